@@ -1,0 +1,225 @@
+"""What a fact file can say about a library. Each class is one kind of TOML table, each field one key.
+
+A **milestone** is a named point that a process passes once. Imports and calls reach milestones, variables are
+read at them, and rules ask for them. Importing a library reaches `import:<module>` for it and its parents.
+Besides the ones named here, a fact file may coin its own, such as `torch.init`.
+
+**Names** are dotted paths, with `()` for the result of a call and `[]` for an item of it:
+`accelerate.Accelerator().prepare`. In a name, `*` stands for any part of one segment and `**` for anything.
+An exact name wins over a pattern, and a longer pattern over a shorter one.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+FRAMEWORK = "framework"
+"""A framework that can start a device has been imported."""
+DRIVER = "cuda.driver"
+"""`cuInit` has been called."""
+CONTEXT = "cuda.context"
+"""A device context exists. Reaching it reaches `DRIVER` too."""
+HPU = "hpu"
+TPU = "tpu"
+MPI = "mpi"
+
+Scalar = str | int | float | bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    kind: Literal["measured", "source", "docs"]
+    release: str
+    where: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact:
+    library: str
+    """The name of the file's library; not a key of the table."""
+    evidence: tuple[Evidence, ...]
+    releases: str = ""
+    """A PEP 440 specifier on the library's release. Empty means all."""
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Argument:
+    """Where a call takes something."""
+
+    position: int | None = None
+    keyword: str | None = None
+    keys: tuple[str, ...] = ()
+    """The argument is a dict, and the value is under the first of these keys that it has."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    """Holds when all of its parts are known to."""
+
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables that the program has set to exactly these values."""
+    milestone: str | None = None
+    argument: Argument | None = None
+    equals: tuple[Scalar, ...] = ()
+    """The values of `argument` that count. If empty, any known true value does."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportFact(Fact):
+    """What importing a module does. Every fact for the module and for its parents applies, once."""
+
+    modules: tuple[str, ...]
+    """Exact names or patterns. `from a import b` also counts as importing `a.b`."""
+    imports: tuple[str, ...] = ()
+    reaches: tuple[str, ...] = ()
+    """Empty records that the import was seen to start nothing."""
+    sets: Mapping[str, str] = field(default_factory=dict)
+    """Variables that the import sets where they are unset."""
+    when: Condition | None = None
+    unless: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallFact(Fact):
+    """What a call does. Every fact that lists the best-matching name applies."""
+
+    names: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+    """Method names that count on any receiver that the project does not define them for."""
+    reaches: tuple[str, ...] = ()
+    """Empty records that the call was seen to start nothing. With `device`, only for a CUDA device."""
+    leaves: tuple[str, ...] = ()
+    """Milestones that the call undoes, as `MPI.Finalize` does."""
+    uses_device: bool | None = None
+    """Whether the call fails in a child forked after the driver started. By default: if it reaches `CONTEXT`."""
+    when: Condition | None = None
+    unless: tuple[Condition, ...] = ()
+    device: Argument | None = None
+    """The argument that names a device, or a list of devices."""
+    syntax: str | None = None
+    """The `DeviceSyntax` that `device` is written in."""
+    default_device: str = "cpu"
+    """Without that argument: `cpu`, `cuda`, or a milestone, meaning CUDA once it has been reached."""
+    result: Literal["object", "device", "placed", "moved", "host", "same", "carrier"] = "object"
+    """`device`: a description of a device, which starts nothing. `placed`: a value that lives on the device.
+    `moved`: the receiver, which has been moved there in place. `host`: a value in host memory. `same`: a value
+    that lives where its first argument, or its receiver, does. `carrier`: an object that holds its arguments,
+    and calls or indexes them when it is called or indexed."""
+    returns: Scalar | None = None
+    """The call's result on the assumed machine: Linux with CUDA."""
+    returns_milestone: str | None = None
+    """The call returns whether this milestone has been reached."""
+    calls: Argument | None = None
+    """A function that the call runs in this process, with unknown arguments."""
+    calls_global: str | None = None
+    """The function of the calling module that it runs when `calls` is not given."""
+    enters: bool = False
+    """The effects come on entering the result in a `with`, not at the call."""
+    example: str = ""
+    """Python that makes such a call, for the oracle."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VariableFact(Fact):
+    """A device variable. Facts of several libraries about one variable add up."""
+
+    names: tuple[str, ...]
+    read_at: tuple[str, ...] = ()
+    """The milestones at which it is read. Empty if it has no deadline."""
+    reader: str = ""
+    """Who reads it, for messages: `the CUDA driver`."""
+    driver: bool = False
+    """A driver reads it, so writing it after `FRAMEWORK` is fragile."""
+    role: Literal["mask", "order", "other"] = "other"
+    value_pattern: str | None = None
+    """The deadline holds only for values in which this regular expression is found."""
+    foreign: bool = False
+    """Another program's own variable: not a device variable, and not a misspelling of one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeviceSyntax(Fact):
+    """How a library spells devices. Patterns are regular expressions that match the whole string."""
+
+    name: str
+    valid: str
+    kinds: Mapping[str, str]
+    """`cuda`, `hpu` or `tpu` to its pattern. A group named `index` holds the card's number."""
+    integers: Literal["cuda", "invalid", "ignored"] = "ignored"
+    respell: tuple[tuple[str, str], ...] = ()
+    """Invalid spellings that have one reading: a pattern and its replacement."""
+    expected: str = ""
+    """Valid examples, for messages."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LauncherFact(Fact):
+    """A library call that runs the user's code in worker processes."""
+
+    names: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+    label: str
+    """What messages call it: `DataLoader`."""
+    functions: tuple[Argument, ...] = ()
+    """Functions that the workers call."""
+    arguments: Argument | None = None
+    """A tuple of arguments for the first of `functions`."""
+    passes_index: bool = False
+    """The worker's number comes before those arguments."""
+    dataset: Argument | None = None
+    """An object that the workers index or iterate."""
+    runs_receiver: bool = False
+    """The workers run the object whose method this is."""
+    count: Argument | None = None
+    count_default: int | None = None
+    """The number of workers when `count` is not given; None if it is the machine's to say."""
+    count_minimum: int = 1
+    """Below this many workers, the work stays in the calling process."""
+    start_method: Literal["default", "fork", "spawn"] = "default"
+    start_method_argument: Argument | None = None
+    """Takes a start method's name, or a context."""
+    starts_on: Literal["call", "iteration"] = "call"
+    data_workers: bool = False
+    """The library's own data workers, which are routinely forked beside a live device."""
+    needs: Literal["hpu", "tpu"] | None = None
+    """A device that the launch itself needs to be free."""
+    command: str | None = None
+    """The launch is a shell command, such as `mpirun`, rather than Python workers."""
+    when: Condition | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AliasFact(Fact):
+    """Another name for the same thing. The longest matching prefix of a name is replaced."""
+
+    names: Mapping[str, str]
+    own_start_method: bool = False
+    """A copy of `multiprocessing` with a start method of its own, which is `fork` on every Python."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleaseHint(Fact):
+    """Code that shows which release an unpinned project uses."""
+
+    pattern: str
+    """A regular expression, searched in the entry's file and in the file of the import."""
+    release: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Library:
+    """One fact file."""
+
+    name: str
+    distributions: tuple[str, ...]
+    """The names that pin it in a requirements file."""
+    newest: str
+    """The release to assume when nothing says otherwise."""
+    imports: tuple[ImportFact, ...] = ()
+    calls: tuple[CallFact, ...] = ()
+    variables: tuple[VariableFact, ...] = ()
+    syntaxes: tuple[DeviceSyntax, ...] = ()
+    launchers: tuple[LauncherFact, ...] = ()
+    aliases: tuple[AliasFact, ...] = ()
+    hints: tuple[ReleaseHint, ...] = ()

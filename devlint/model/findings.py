@@ -1,0 +1,71 @@
+"""What devlint reports. Paths are absolute; cells, lines and columns count from 1; ends are exclusive."""
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+
+class Severity(str, Enum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Applicability(str, Enum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
+
+
+@dataclass(frozen=True)
+class TraceStep:
+    """One step on the way to a finding."""
+
+    path: Path
+    cell: int | None
+    line: int
+    column: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Put `content` in place of a stretch of text. Its line ends are `\\n`, whatever the file uses."""
+
+    path: Path
+    cell: int | None
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    content: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Edits that apply together or not at all."""
+
+    applicability: Applicability
+    message: str
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault at one site."""
+
+    code: str
+    name: str
+    severity: Severity
+    message: str
+    help: str
+    path: Path
+    cell: int | None
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    trace: tuple[TraceStep, ...] = ()
+    fix: Fix | None = None
+    statement: str = ""
+    """The text of the reported statement; of its header, for a compound one."""
+    statement_lines: tuple[int, int] = (0, 0)
+    """The first and last line of `statement`."""

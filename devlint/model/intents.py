@@ -1,0 +1,178 @@
+"""What a rule wants changed. `devlint.fixes` turns intents into text edits.
+
+A span is exactly one libcst node, without its own parentheses. Where an intent is about a statement, the
+span may be any node inside it. On a notebook's magic line, every span means the whole magic.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from devlint.model.spans import Span
+
+
+@dataclass(frozen=True)
+class Replace:
+    """Put `text` in place of an expression."""
+
+    at: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class ReplaceString:
+    """Put a string literal that holds `value` in place of an expression, in the quotes that it or its file uses.
+
+    On a `%env` line, this replaces the value.
+    """
+
+    at: Span
+    value: str
+
+
+@dataclass(frozen=True)
+class Respell:
+    """Replace the one occurrence of `old` in a literal, a keyword argument's name or a magic."""
+
+    at: Span
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Wrap:
+    """Put text around an expression, which gains parentheses if it needs them there."""
+
+    at: Span
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class SetKeyword:
+    """Give a call the argument `name=text`, in place of any that it has."""
+
+    call: Span
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class NameArgument:
+    """Pass a call's argument, given by its keyword or its position, under the keyword `name`."""
+
+    call: Span
+    argument: str | int
+    name: str
+
+
+@dataclass(frozen=True)
+class RemoveArgument:
+    """Drop a call's argument, given by its keyword or its position. Comments stay."""
+
+    call: Span
+    argument: str | int
+
+
+@dataclass(frozen=True)
+class AddParameter:
+    """Add `name=None` after a function's last positional parameter, under another name if that one is in use."""
+
+    function: Span
+    """The name in the `def`."""
+    name: str
+
+
+@dataclass(frozen=True)
+class Hoist:
+    """Move a write to the environment, with its comments, to module level above an import of the same file.
+
+    It takes along `import os`, and the module-level constants that it names, where they would be missing.
+    """
+
+    write: Span
+    above: Span
+
+
+@dataclass(frozen=True)
+class MoveAbove:
+    """Move a statement, with its comments, above an earlier one of the same block."""
+
+    statement: Span
+    above: Span
+
+
+@dataclass(frozen=True)
+class InsertBefore:
+    """Add a statement on a line of its own before another."""
+
+    statement: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class WriteEnvironment:
+    """Put a real write in place of `os.system("export NAME=...")`, `!export NAME=...` or `NAME = ...`."""
+
+    statement: Span
+    name: str
+
+
+@dataclass(frozen=True)
+class LoopOver:
+    """Turn a statement that uses `items[0]` into a loop over `items`."""
+
+    subscript: Span
+    variable: str
+
+
+@dataclass(frozen=True)
+class GuardMain:
+    """Put a top-level statement, and the work after it that depends on it, under `if __name__ == "__main__":`."""
+
+    statement: Span
+
+
+@dataclass(frozen=True)
+class UseSpawn:
+    """Give one pool, process, executor or loader a spawn context, along with the queues and locks it is handed."""
+
+    call: Span
+    constructor: str | None
+    """The context's attribute that replaces the callee (`Pool`, `Process`), or None where `keyword` takes it."""
+    keyword: str | None = None
+    keyword_takes: Literal["context", "name"] = "context"
+    """Whether the keyword takes a context object or the string `"spawn"`."""
+    module: str = "multiprocessing"
+    """Whose `get_context` to use, where the file has imported none."""
+    shared: tuple[tuple[Span, str], ...] = ()
+    """The calls that make the queues and locks, each with its constructor's name."""
+
+
+@dataclass(frozen=True)
+class UseContext:
+    """Make a queue, lock or value from the context of the given start method."""
+
+    call: Span
+    constructor: str
+    method: str
+    module: str = "multiprocessing"
+
+
+Intent = (
+    Replace
+    | ReplaceString
+    | Respell
+    | Wrap
+    | SetKeyword
+    | NameArgument
+    | RemoveArgument
+    | AddParameter
+    | Hoist
+    | MoveAbove
+    | InsertBefore
+    | WriteEnvironment
+    | LoopOver
+    | GuardMain
+    | UseSpawn
+    | UseContext
+)

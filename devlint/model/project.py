@@ -1,0 +1,33 @@
+"""What the analysis is asked, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devlint.model.findings import Finding
+
+
+@dataclass(frozen=True)
+class Project:
+    """A folder of code that is analysed as a whole. Paths are absolute."""
+
+    root: Path
+    files: tuple[Path, ...]
+    """The scripts and notebooks that may be entry points. Other files are read only when imported."""
+    source_roots: tuple[Path, ...] = ()
+    """Folders that absolute imports resolve in, besides the root and the script's own folder."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Normalised distribution name to a PEP 440 specifier such as `==2.1.0` or `>=1.12,<2`."""
+    start_method: str = "fork"
+    fact_files: tuple[Path, ...] = ()
+    import_checkers: frozenset[str] = frozenset()
+    """Which of `flake8`, `pylint` and `isort` the project configures: a hoist needs guards for them."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    findings: tuple[Finding, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Things that the user should know but that are not findings, such as a budget that ran out."""
+    errors: tuple[str, ...] = ()
+    """Internal errors, each naming its file. The findings of the other files still stand."""

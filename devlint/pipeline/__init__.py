@@ -1,0 +1,1 @@
+"""Joins the stages: files in, findings with verified fixes out."""

@@ -1,0 +1,1 @@
+"""Find files, decode scripts and notebooks, map positions and outline code."""

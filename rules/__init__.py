@@ -1,0 +1,1 @@
+"""The built-in rules, found through the `devlint.rules` entry point."""
