@@ -205,6 +205,8 @@ class ReleaseHint(Fact):
     pattern: str
     """A regular expression, searched in the entry's file and in the file of the import."""
     release: str
+    unless_pattern: str | None = None
+    """The hint says nothing about a file in which this regular expression is found."""
 
 
 @dataclass(frozen=True, kw_only=True)

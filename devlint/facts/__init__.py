@@ -1,0 +1,1 @@
+"""Loads fact files and chooses facts by release."""

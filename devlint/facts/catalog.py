@@ -1,0 +1,190 @@
+"""The facts that hold for one project's releases, indexed for the walker."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from packaging.specifiers import InvalidSpecifier
+from packaging.version import Version
+
+from devlint.facts.names import NameTable, prefixes, top_level
+from devlint.facts.releases import admits, newest_admitted
+from devlint.model.facts import (
+    AliasFact,
+    CallFact,
+    DeviceSyntax,
+    Fact,
+    ImportFact,
+    LauncherFact,
+    Library,
+    ReleaseHint,
+    VariableFact,
+)
+
+F = TypeVar("F", bound=Fact)
+
+
+class Catalog:
+    """Files that share a library's name add up. Where only one fact can apply, the later file's does."""
+
+    def __init__(self, libraries: Sequence[Library], versions: Mapping[str, str]) -> None:
+        self.libraries = tuple(libraries)
+        self._versions = versions
+        self._pins: dict[str, str] = {}
+        self._releases: dict[str, Version] = {}
+        for library in libraries:
+            newest = Version(library.newest)
+            self._releases[library.name] = max(newest, self._releases.get(library.name, newest))
+        for library in libraries:
+            for distribution in library.distributions:
+                self._pin(library.name, versions.get(re.sub(r"[-_.]+", "-", distribution).lower(), ""))
+        self._hinted: Mapping[str, Version] = {}
+        self._variants = {frozenset(self._hinted.items()): self}
+        self._canonical: dict[str, str] = {}
+
+    def release(self, library_name: str) -> Version:
+        """Raises `KeyError` for a library that has no fact file."""
+        return self._hinted.get(library_name) or self._releases[library_name]
+
+    def is_pinned(self, library_name: str) -> bool:
+        return library_name in self._pins
+
+    def with_hints(self, text: str) -> "Catalog":
+        """The catalog for code that holds `text`. A hint counts only where the library's pin admits it."""
+        hinted = dict(self._hinted)
+        for hint in self._usable_hints:
+            if re.search(hint.pattern, text) and not (
+                hint.unless_pattern and re.search(hint.unless_pattern, text)
+            ):
+                release = Version(hint.release)
+                hinted[hint.library] = min(release, hinted.get(hint.library, release))
+        key = frozenset(hinted.items())
+        if key not in self._variants:
+            variant = self._variants[key] = Catalog(self.libraries, self._versions)
+            variant._hinted, variant._variants = hinted, self._variants
+        return self._variants[key]
+
+    def canonical(self, dotted: str) -> str:
+        """The name under which the facts list `dotted`."""
+        if dotted not in self._canonical:
+            name, used = dotted, set()
+            while (found := self._alias(name)) and not found[0].own_start_method and found[1] not in used:
+                alias, prefix = found
+                used.add(prefix)
+                name = alias.names[prefix] + name[len(prefix) :]
+            self._canonical[dotted] = name
+        return self._canonical[dotted]
+
+    def own_multiprocessing(self, dotted: str) -> tuple[str, str] | None:
+        """For a name in a copy of `multiprocessing`: the copy's library, and the name in the original."""
+        found = self._alias(dotted)
+        if found is None or not found[0].own_start_method:
+            return None
+        alias, prefix = found
+        return alias.library, alias.names[prefix] + dotted[len(prefix) :]
+
+    def imports(self, module: str) -> tuple[ImportFact, ...]:
+        return self._imports.find(module)
+
+    def calls(self, name: str) -> tuple[CallFact, ...]:
+        return self._calls.find(name)
+
+    def methods(self, method: str) -> tuple[CallFact, ...]:
+        return self._methods.find(method)
+
+    def launcher(self, name: str) -> LauncherFact | None:
+        return _last(self._launchers.find(name))
+
+    def launcher_method(self, method: str) -> LauncherFact | None:
+        return _last(self._launcher_methods.find(method))
+
+    def variable(self, name: str) -> tuple[VariableFact, ...]:
+        """Includes the facts that mark a variable as foreign."""
+        return self._variables.find(name)
+
+    def syntax(self, name: str) -> DeviceSyntax | None:
+        return _last(self._syntaxes.find(name))
+
+    def knows(self, top_level_module: str) -> bool:
+        return top_level_module in self._modules
+
+    @cached_property
+    def variable_names(self) -> frozenset[str]:
+        """The device variables of every release."""
+        facts = (fact for library in self.libraries for fact in library.variables if not fact.foreign)
+        return frozenset(name for fact in facts for name in fact.names)
+
+    def _pin(self, library_name: str, specifier: str) -> None:
+        if not specifier or library_name in self._pins:
+            return
+        try:
+            release = newest_admitted(specifier, self._releases[library_name])
+        except InvalidSpecifier:
+            return
+        if release is not None:
+            self._pins[library_name], self._releases[library_name] = specifier, release
+
+    def _alias(self, dotted: str) -> tuple[AliasFact, str] | None:
+        aliases = self._aliases
+        if top_level(dotted) not in self._modules:
+            return None
+        return next(((aliases[prefix], prefix) for prefix in prefixes(dotted) if prefix in aliases), None)
+
+    def _in_force(self, group: Callable[[Library], Iterable[F]]) -> list[F]:
+        return [
+            fact
+            for library in self.libraries
+            for fact in group(library)
+            if not fact.releases or admits(fact.releases, self.release(library.name))
+        ]
+
+    @cached_property
+    def _usable_hints(self) -> list[ReleaseHint]:
+        return [
+            hint
+            for library in self.libraries
+            for hint in library.hints
+            if Version(hint.release) != self._releases[library.name]
+            and admits(self._pins.get(library.name, ""), Version(hint.release))
+        ]
+
+    @cached_property
+    def _aliases(self) -> dict[str, AliasFact]:
+        return {name: alias for alias in self._in_force(lambda lib: lib.aliases) for name in alias.names}
+
+    @cached_property
+    def _imports(self) -> NameTable[ImportFact]:
+        return NameTable(self._in_force(lambda lib: lib.imports), lambda fact: fact.modules)
+
+    @cached_property
+    def _calls(self) -> NameTable[CallFact]:
+        return NameTable(self._in_force(lambda lib: lib.calls), lambda fact: fact.names)
+
+    @cached_property
+    def _methods(self) -> NameTable[CallFact]:
+        return NameTable(self._in_force(lambda lib: lib.calls), lambda fact: fact.methods)
+
+    @cached_property
+    def _launchers(self) -> NameTable[LauncherFact]:
+        return NameTable(self._in_force(lambda lib: lib.launchers), lambda fact: fact.names)
+
+    @cached_property
+    def _launcher_methods(self) -> NameTable[LauncherFact]:
+        return NameTable(self._in_force(lambda lib: lib.launchers), lambda fact: fact.methods)
+
+    @cached_property
+    def _variables(self) -> NameTable[VariableFact]:
+        return NameTable(self._in_force(lambda lib: lib.variables), lambda fact: fact.names)
+
+    @cached_property
+    def _syntaxes(self) -> NameTable[DeviceSyntax]:
+        return NameTable(self._in_force(lambda lib: lib.syntaxes), lambda fact: [fact.name])
+
+    @cached_property
+    def _modules(self) -> frozenset[str]:
+        return frozenset(map(top_level, [*self._imports, *self._calls, *self._launchers, *self._aliases]))
+
+
+def _last(facts: tuple[F, ...]) -> F | None:
+    return facts[-1] if facts else None

@@ -1,0 +1,100 @@
+"""What a well-typed fact must also satisfy."""
+
+import re
+from collections.abc import Iterable
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from devlint.facts.decode import Invalid, unknown
+from devlint.model.facts import (
+    AliasFact,
+    Argument,
+    CallFact,
+    Condition,
+    DeviceSyntax,
+    Fact,
+    ImportFact,
+    LauncherFact,
+    ReleaseHint,
+    VariableFact,
+)
+
+_SEGMENT = r"[\w*]+(?:\(\)|\[\])*"
+_NAME = re.compile(rf"{_SEGMENT}(?:\.{_SEGMENT})*")
+_DEVICE_KINDS = ("cuda", "hpu", "tpu")
+
+
+def check_fact(fact: Fact) -> None:
+    if fact.releases:
+        try:
+            SpecifierSet(fact.releases)
+        except InvalidSpecifier:
+            raise Invalid(f"releases: {fact.releases!r} is not a specifier such as '>=2.1,<3'") from None
+    for key, value in vars(fact).items():
+        for part in value if key in ("unless", "functions") else [value]:
+            if isinstance(part, Argument | Condition):
+                _check_part(key, part)
+    match fact:
+        case ImportFact():
+            _check_names("modules", fact.modules)
+        case CallFact() | LauncherFact():
+            _check_names("names", fact.names + fact.methods)
+        case AliasFact():
+            _check_names("names", [*fact.names, *fact.names.values()])
+        case VariableFact():
+            _check_pattern("value_pattern", fact.value_pattern)
+        case DeviceSyntax():
+            _check_syntax(fact)
+        case ReleaseHint():
+            _check_pattern("pattern", fact.pattern)
+            _check_pattern("unless_pattern", fact.unless_pattern)
+            check_release("release", fact.release)
+
+
+def check_release(key: str, release: str) -> None:
+    try:
+        Version(release)
+    except InvalidVersion:
+        raise Invalid(f"{key}: {release!r} is not a release such as '2.1.0'") from None
+
+
+def _check_names(key: str, names: Iterable[str]) -> None:
+    if not names:
+        raise Invalid(f"{key}: give at least one name")
+    for name in names:
+        if not _NAME.fullmatch(name):
+            raise Invalid(f"{key}: {name!r} is not a dotted name such as 'package.Class().method'")
+
+
+def _check_part(key: str, part: Argument | Condition) -> None:
+    if isinstance(part, Argument):
+        if part.position is None and part.keyword is None:
+            raise Invalid(f"{key}: give the argument's 'position', its 'keyword', or both")
+        if part.position is not None and part.position < 0:
+            raise Invalid(f"{key}: positions count from 0")
+    elif part.argument:
+        _check_part(key, part.argument)
+    elif part.equals:
+        raise Invalid(f"{key}: 'equals' needs an 'argument'")
+    elif not (part.env or part.milestone):
+        raise Invalid(f"{key}: give 'env', 'milestone' or 'argument'")
+
+
+def _check_syntax(syntax: DeviceSyntax) -> None:
+    _check_pattern("valid", syntax.valid)
+    for kind, pattern in syntax.kinds.items():
+        if kind not in _DEVICE_KINDS:
+            raise unknown("device kind", kind, _DEVICE_KINDS).under("kinds")
+        _check_pattern("kinds", pattern)
+    for pattern, replacement in syntax.respell:
+        _check_pattern("respell", pattern, replacement)
+
+
+def _check_pattern(key: str, pattern: str | None, replacement: str = "") -> None:
+    if pattern is None:
+        return
+    try:
+        re.compile(pattern).sub(replacement, "")
+    except (re.error, IndexError, OverflowError, RecursionError) as error:
+        raise Invalid(f"{key}: bad regular expression {pattern!r}: {error}") from None
