@@ -1,0 +1,38 @@
+"""The `devlint` command."""
+
+import os
+import sys
+from typing import NoReturn
+
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    try:
+        status = _run()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    sys.exit(status)
+
+
+def _run() -> int:
+    import click
+
+    from devlint.cli.command import command
+    from devlint.cli.streams import complain
+    from devlint.model.errors import DevlintError
+
+    try:
+        with command.make_context("devlint", sys.argv[1:]) as context:
+            return int(command.invoke(context))
+    except click.exceptions.Exit as request:
+        return request.exit_code
+    except click.ClickException as error:
+        complain("error", f"{error.format_message().rstrip('.')}; see `devlint --help`")
+    except DevlintError as error:
+        complain("error", str(error))
+    except Exception as error:
+        if os.environ.get("DEVLINT_TRACEBACK"):
+            raise
+        complain("error", f"internal error: {error!r}; DEVLINT_TRACEBACK=1 shows where, for a bug report")
+    return 2

@@ -1,0 +1,30 @@
+"""`--explain` and `--list-rules`."""
+
+from devlint.model.errors import DevlintError
+from devlint.pipeline.registry import all_rules
+from devlint.settings.selection import code_prefix
+
+
+def explain(selector: str) -> str:
+    """The manual page of a rule, or of every rule under a prefix."""
+    try:
+        prefix = code_prefix(selector)
+    except ValueError as error:
+        raise DevlintError(f"--explain: {error}") from error
+    return "\n".join(
+        f"# {rule.code} {rule.name} ({rule.severity.value})\n\n{rule.manual.strip()}\n"
+        for rule in all_rules()
+        if rule.code.startswith(prefix)
+    )
+
+
+def list_rules() -> str:
+    rules = sorted(all_rules(), key=lambda rule: rule.code)
+    width = max(len(rule.name) for rule in rules)
+    return "".join(
+        f"{rule.code}  {rule.name:<{width}}  {rule.severity.value:<7}  {rule.summary}\n" for rule in rules
+    )
+
+
+def manual_of(code: str) -> tuple[str, str]:
+    return next((rule.summary, rule.manual) for rule in all_rules() if rule.code == code)

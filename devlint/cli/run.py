@@ -1,0 +1,143 @@
+"""One run of the command: check, fix or record, then report and choose the exit status."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from devlint.cli import output, summary
+from devlint.cli.progress import progress_bar
+from devlint.cli.streams import complain, emit, say
+from devlint.linter.baseline import Baseline
+from devlint.linter.checker import Checker, in_order
+from devlint.linter.fixing import Result, fix_targets, save
+from devlint.linter.plan import STDIN_NAME, Job, Notes, Planner, absolute
+from devlint.model.errors import DevlintError
+from devlint.model.findings import Severity
+from devlint.settings.keys import Layer, check_layer
+from devlint.settings.options import Options
+
+
+class Request(NamedTuple):
+    """The arguments that are not settings."""
+
+    paths: Sequence[str]
+    stdin_filename: str | None
+    write_baseline: str | None
+    add_noqa: bool
+    config: str | None
+    isolated: bool
+
+
+def run(request: Request, given: Mapping[str, object]) -> int:
+    notes = Notes()
+    config = None if request.config is None else absolute(request.config)
+    planner = Planner(_flags(request, given), notes, config=config, isolated=request.isolated)
+    paths, stdin = _inputs(request)
+    # One run has one report, so the first path's project decides how it looks.
+    options = planner.options_at(paths[0])
+    jobs = planner.plan(paths, stdin)
+    if not jobs and not options.force_exclude:
+        notes.warn("no scripts or notebooks under the given paths")
+    output.refuse_to_overwrite_code(options)
+    baseline = (
+        None if request.write_baseline is None else Baseline.for_rewriting(absolute(request.write_baseline))
+    )
+    with progress_bar(quiet=options.quiet) as progress:
+        checkers = [Checker(job, notes, stdin, progress) for job in jobs]
+        action = _action(request, options)
+        results = [action(checker) for checker in checkers]
+    if not options.diff and not stdin:
+        results = [save(result, checker) for result, checker in zip(results, checkers, strict=True)]
+    for warning in () if options.quiet else notes.warnings:
+        complain("warning", warning)
+    if baseline and not notes.errors:
+        _record(baseline, jobs, results, quiet=options.quiet)
+        return 0
+    _show(_joined(results), options, stdin, add_noqa=request.add_noqa, is_complete=not notes.errors)
+    for error in notes.errors:
+        complain("error", error)
+    return 2 if notes.errors else _status(jobs, results, options)
+
+
+def _flags(request: Request, given: Mapping[str, object]) -> Layer:
+    flags = check_layer(given, Path.cwd(), "--{key}")
+    modes = {"--fix": flags.get("fix"), "--add-noqa": request.add_noqa}
+    if request.write_baseline is not None:
+        modes |= {"--write-baseline": True, "--diff": flags.get("diff")}
+        flags |= {"baseline": None, "affected": False, "fix": False, "diff": False}
+    if request.add_noqa:
+        flags["ignore-noqa"] = False
+    if len(chosen := [flag for flag, is_on in modes.items() if is_on]) > 1:
+        raise DevlintError(f"{' and '.join(chosen)} exclude each other")
+    return flags
+
+
+def _inputs(request: Request) -> tuple[list[Path], dict[Path, bytes]]:
+    """The paths, and standard input under the name that it stands for."""
+    if "" in request.paths:
+        raise DevlintError("a path is empty")
+    if "-" not in request.paths and request.stdin_filename is None:
+        return [absolute(path) for path in request.paths or ["."]], {}
+    if set(request.paths) - {"-"}:
+        raise DevlintError("standard input cannot be checked together with other paths")
+    path = absolute(request.stdin_filename or STDIN_NAME)
+    return [path], {path: sys.stdin.buffer.read() if sys.stdin else b""}
+
+
+def _action(request: Request, options: Options) -> Callable[[Checker], Result]:
+    if request.add_noqa:
+        from devlint.linter.add_noqa import add_noqa
+
+        return add_noqa
+
+    def check_or_fix(checker: Checker) -> Result:
+        # One project's `fix = true` is no leave to change another's files.
+        fixes = options.diff or (options.fix and checker.job.options.fix)
+        return fix_targets(checker) if fixes else Result(checker.check())
+
+    return check_or_fix
+
+
+def _record(baseline: Baseline, jobs: Sequence[Job], results: Sequence[Result], *, quiet: bool) -> None:
+    baseline.record([(job, result.remaining) for job, result in zip(jobs, results, strict=True)])
+    baseline.write()
+    if not quiet:
+        say(f"Recorded {summary.counted(sum(len(result.remaining) for result in results), 'finding')}.")
+
+
+def _joined(results: Sequence[Result]) -> Result:
+    return Result(
+        in_order(finding for result in results for finding in result.remaining),
+        [finding for result in results for finding in result.fixed],
+        {path: content for result in results for path, content in result.originals.items()},
+        {path: content for result in results for path, content in result.contents.items()},
+    )
+
+
+def _show(
+    result: Result, options: Options, stdin: Mapping[Path, bytes], *, add_noqa: bool, is_complete: bool
+) -> None:
+    current = {**stdin, **result.contents}
+    if options.diff:
+        output.show_diff(result, options)
+    elif stdin and (options.fix or add_noqa):
+        emit(next(iter(current.values())), sys.stdout)
+        output.show_findings(result.remaining, options, current, sys.stderr)
+    else:
+        output.show_findings(result.remaining, options, current, sys.stdout)
+    if not options.quiet:
+        for line in summary.lines(result, options, add_noqa=add_noqa, is_complete=is_complete):
+            say(line)
+
+
+def _status(jobs: Sequence[Job], results: Sequence[Result], options: Options) -> int:
+    changed = any(result.contents for result in results)
+    left = any(
+        job.options.fail_on == "warning" or finding.severity is Severity.ERROR
+        for job, result in zip(jobs, results, strict=True)
+        for finding in result.remaining
+    )
+    return int(
+        not options.exit_zero and (left or (changed and (options.diff or options.exit_non_zero_on_fix)))
+    )

@@ -1,0 +1,33 @@
+"""The closing lines on standard error."""
+
+from collections.abc import Iterator
+
+from devlint.linter.fixing import Result
+from devlint.model.findings import Severity
+from devlint.reports.report import has_safe_fix
+from devlint.settings.options import Options
+
+
+def lines(result: Result, options: Options, *, add_noqa: bool, is_complete: bool) -> Iterator[str]:
+    if result.contents:
+        done, proposed = ("Suppressed", "Would suppress") if add_noqa else ("Fixed", "Would fix")
+        what = f"{counted(len(result.fixed), 'finding')} in {counted(len(result.contents), 'file')}"
+        yield f"{proposed if options.diff else done} {what}."
+    if not result.remaining:
+        if is_complete and not result.contents:
+            yield "All checks passed!"
+        return
+    errors = sum(finding.severity is Severity.ERROR for finding in result.remaining)
+    levels = ((errors, "error"), (len(result.remaining) - errors, "warning"))
+    tally = " and ".join(counted(count, level) for count, level in levels if count)
+    yield f"{tally} left." if result.contents else f"Found {tally}."
+    safe = sum(map(has_safe_fix, result.remaining))
+    unsafe = sum(finding.fix is not None for finding in result.remaining) - safe
+    if safe:
+        yield f"[*] {safe} fixable with --fix" + (f", {unsafe} more with --unsafe-fixes." if unsafe else ".")
+    elif unsafe:
+        yield f"{unsafe} fixable with --fix --unsafe-fixes."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)

@@ -1,0 +1,1 @@
+"""devlint inside other tools. These modules use only the public API."""

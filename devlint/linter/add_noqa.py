@@ -1,0 +1,72 @@
+"""Write `# noqa` comments for findings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from devlint.linter.checker import Checker
+from devlint.linter.fixing import Result
+from devlint.linter.suppress import UNREADABLE, UNUSED
+from devlint.model.findings import Edit, Finding
+from devlint.model.spans import Span
+from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.sources.suppressions import LineEnds, Suppression, line_ends, read_suppressions
+
+
+def add_noqa(checker: Checker) -> Result:
+    """Suppress every finding in the targets that a comment can reach. Nothing is written."""
+    findings = checker.check()
+    by_path: defaultdict[Path, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.path in checker.job.targets and finding.code not in (UNREADABLE, UNUSED):
+            by_path[finding.path].append(finding)
+    originals, contents, covered = {}, {}, []
+    for path, own in by_path.items():
+        try:
+            source = load_source(path, data := checker.read(path))
+        except UnreadableFile:
+            continue
+        edits, reached = noqa_edits(source, own)
+        if edits:
+            originals[path], contents[path] = data, source.edited(edits)
+            covered += reached
+    return Result(checker.check(contents) if contents else findings, covered, originals, contents)
+
+
+def noqa_edits(source: Source, findings: Sequence[Finding]) -> tuple[list[Edit], list[Finding]]:
+    """The edits, and the findings that they suppress."""
+    ends = line_ends(source)
+    lines_before = {
+        source.edit(Span(source.path, first, 0, first, 0), "").cell: first - 1 for first, _ in source.blocks
+    }
+    codes: defaultdict[int, set[str]] = defaultdict(set)
+    reached = []
+    for finding in findings:
+        first, last = finding.statement_lines
+        choices = (
+            lines_before[finding.cell] + line for line in (finding.line, *range(max(first, 1), last + 1))
+        )
+        if line := next((line for line in choices if _can_suppress(source, ends, line)), None):
+            codes[line].add(finding.code)
+            reached.append(finding)
+    existing = [each for each in read_suppressions(source) if each.is_noqa and each.selectors]
+    return [_edit(source, line, ", ".join(sorted(codes[line])), existing) for line in sorted(codes)], reached
+
+
+def _can_suppress(source: Source, ends: LineEnds, line: int) -> bool:
+    text = source.lines[line - 1]
+    if source.magic_end(line):
+        return not text.lstrip().startswith("%%")  # nothing may stand before or after a cell magic
+    return line in ends.comments or not (line in ends.in_string or text.endswith("\\"))
+
+
+def _edit(source: Source, line: int, codes: str, existing: Iterable[Suppression]) -> Edit:
+    for suppression in existing:
+        # flake8 reads only the first `noqa` of a line, so the codes join it.
+        if suppression.span.line == line:
+            return source.edit(suppression.span._replace(column=suppression.span.end_column), f", {codes}")
+    text = source.lines[line - 1]
+    if source.magic_end(line):
+        indent = text[: len(text) - len(text.lstrip())]
+        return source.edit(Span(source.path, line, 0, line, 0), f"{indent}# noqa: {codes}\n")
+    return source.edit(Span(source.path, line, len(text.rstrip()), line, len(text)), f"  # noqa: {codes}")

@@ -1,0 +1,130 @@
+"""Known findings, counted by rule, path and statement, so that moving a line changes nothing."""
+
+import contextlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from devlint.linter.plan import Job
+from devlint.model.errors import DevlintError
+from devlint.model.findings import Finding
+from devlint.reports.identity import plain_statement, statement_key
+from devlint.sources.config_text import cause_of, read_config
+from devlint.sources.discovery import CODE_SUFFIXES
+from devlint.sources.projects import Roots
+
+VERSION = 1
+
+
+class _Entry(NamedTuple):
+    path: str
+    code: str
+    statement: str
+
+
+class Baseline:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._root = Roots().of(file.parent).path
+        self._counts: Counter[_Entry] = Counter()
+
+    @classmethod
+    def read(cls, file: Path) -> "Baseline":
+        if not os.path.exists(file):
+            raise DevlintError(f"{file}: no such baseline; make it with --write-baseline")
+        try:
+            data = json.loads(read_config(file))
+        except (ValueError, RecursionError) as error:
+            raise DevlintError(
+                f"{file}: not a baseline: {error}; make it again with --write-baseline"
+            ) from error
+        if not isinstance(data, dict) or "version" not in data:
+            raise DevlintError(f"{file}: not a baseline: it has no `version`; make one with --write-baseline")
+        if data["version"] != VERSION:
+            raise DevlintError(f"{file}: baseline version {data['version']!r}; this devlint reads {VERSION}")
+        if not isinstance(data.get("findings"), list):
+            raise DevlintError(f"{file}: not a baseline: `findings` is not a list")
+        baseline = cls(file)
+        for number, item in enumerate(data["findings"], 1):
+            if not _is_entry(item):
+                raise DevlintError(
+                    f"{file}: entry {number} needs a `path`, a `code`, a `statement` and a `count`"
+                )
+            baseline._counts[_Entry(item["path"], item["code"], item["statement"])] += item["count"]
+        return baseline
+
+    @classmethod
+    def for_rewriting(cls, file: Path) -> "Baseline":
+        """The file's entries for files that still exist, so that a run on some paths loses no others."""
+        if file.suffix in CODE_SUFFIXES:
+            raise DevlintError(
+                f"{file}: a baseline would overwrite this code; name a file such as baseline.json"
+            )
+        try:
+            baseline = cls.read(file)
+        except DevlintError:
+            return cls(file)
+        for entry in list(baseline._counts):
+            if not os.path.exists(baseline._root / entry.path):
+                del baseline._counts[entry]
+        return baseline
+
+    def new_findings(self, findings: Iterable[Finding], root: Path) -> list[Finding]:
+        """Where a fault now has more copies than were recorded, the last ones are new."""
+        allowed: Counter[_Entry] = Counter()
+        for entry, count in self._counts.items():
+            allowed[_comparable(entry)] += count
+        new = []
+        for finding in findings:
+            key = _comparable(self._entry(finding, root))
+            allowed[key] -= 1
+            if allowed[key] < 0:
+                new.append(finding)
+        return new
+
+    def record(self, checked: Sequence[tuple[Job, Sequence[Finding]]]) -> None:
+        """Put each job's findings in place of the entries of its targets."""
+        names = {self._name(path, job.project.root) for job, _ in checked for path in job.targets}
+        for entry in [entry for entry in self._counts if entry.path in names]:
+            del self._counts[entry]
+        self._counts.update(self._entry(f, job.project.root) for job, findings in checked for f in findings)
+
+    def write(self) -> None:
+        entries = [{**entry._asdict(), "count": count} for entry, count in sorted(self._counts.items())]
+        text = json.dumps({"version": VERSION, "findings": entries}, indent=2) + "\n"
+        target = Path(os.path.realpath(self._file))
+        if target.exists() and not target.is_file():
+            raise DevlintError(f"{self._file}: cannot write the baseline: not a regular file")
+        scratch = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            scratch.write_bytes(text.encode())
+            scratch.replace(target)
+        except OSError as error:
+            raise DevlintError(f"{self._file}: cannot write the baseline: {cause_of(error)}") from error
+        finally:
+            with contextlib.suppress(OSError):
+                scratch.unlink()
+
+    def _entry(self, finding: Finding, root: Path) -> _Entry:
+        return _Entry(self._name(finding.path, root), finding.code, plain_statement(finding.statement))
+
+    def _name(self, path: Path, root: Path) -> str:
+        """From the root of the baseline's project; for a file outside that, from its own project's."""
+        return Path(os.path.relpath(path, self._root if path.is_relative_to(self._root) else root)).as_posix()
+
+
+def _comparable(entry: _Entry) -> _Entry:
+    return _Entry(entry.path.replace("\\", "/"), entry.code, statement_key(entry.statement))
+
+
+def _is_entry(item: Any) -> bool:
+    return (
+        isinstance(item, dict)
+        and all(isinstance(item.get(key), str) for key in _Entry._fields)
+        and type(item.get("count")) is int
+        and item["count"] >= 0
+    )

@@ -1,0 +1,125 @@
+"""From the engine's findings to the ones that the user sees."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from devlint.linter.baseline import Baseline
+from devlint.linter.plan import Job, Notes
+from devlint.model.errors import DevlintError
+from devlint.model.findings import Finding
+from devlint.model.project import Analysis
+
+_ANY_SUPPRESSION = re.compile(rb"(?i:noqa|devlint)")
+_OUR_SUPPRESSION = re.compile(rb"#[ \t]*(?i:noqa[ \t]*:[^\r\n#]*dev[0-9]|devlint)")
+
+
+class Checker:
+    """Lints one project's targets, as often as fixing needs."""
+
+    def __init__(
+        self,
+        job: Job,
+        notes: Notes,
+        unsaved: Mapping[Path, bytes],
+        progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        self.job = job
+        self.notes = notes
+        self._unsaved = unsaved
+        self._progress = progress
+        self._baseline = Baseline.read(job.options.baseline) if job.options.baseline else None
+
+    def read(self, path: Path) -> bytes:
+        return self._unsaved[path] if path in self._unsaved else path.read_bytes()
+
+    def check(self, changed: Mapping[Path, bytes] | None = None) -> list[Finding]:
+        """What is left to report when the files in `changed` hold that content."""
+        overlay = {**self._unsaved, **(changed or {})}
+        options = self.job.options
+        analysis = self._analyse(overlay)
+        findings = list(analysis.findings)
+        if options.affected:
+            shown = set(self.job.project.files)
+            findings = [finding for finding in findings if finding.path in shown]
+        if not options.ignore_noqa:
+            findings = self._without_suppressed(findings, overlay, is_complete=not analysis.errors)
+        findings = in_order(finding for finding in findings if options.reports(finding.code, finding.path))
+        if self._baseline:
+            findings = self._baseline.new_findings(findings, self.job.project.root)
+        return [self._within_targets(finding) for finding in findings]
+
+    def _analyse(self, overlay: Mapping[Path, bytes]) -> Analysis:
+        from devlint.pipeline.analyse import analyse
+
+        job = self.job
+        try:
+            analysis = analyse(
+                job.project,
+                job.targets,
+                overlay=overlay,
+                affected=job.options.affected,
+                jobs=job.options.jobs,
+                cache_dir=job.cache_dir,
+                progress=self._progress,
+            )
+        except DevlintError:
+            raise
+        except Exception as error:  # the other projects' findings still stand
+            if os.environ.get("DEVLINT_TRACEBACK"):
+                raise
+            analysis = Analysis(errors=(f"{job.project.root}: internal error: {error!r}",))
+        for warning in analysis.warnings:
+            self.notes.warn(warning)
+        for failure in analysis.errors:
+            self.notes.fail(failure)
+        return analysis
+
+    def _without_suppressed(
+        self, findings: Iterable[Finding], overlay: Mapping[Path, bytes], *, is_complete: bool
+    ) -> list[Finding]:
+        by_path: defaultdict[Path, list[Finding]] = defaultdict(list)
+        for finding in findings:
+            by_path[finding.path].append(finding)
+        # After an internal error, a suppression that seems idle may be one that is needed.
+        audited = self.job.targets if is_complete else frozenset()
+        kept = []
+        for path in audited.union(by_path):
+            own = by_path.get(path, [])
+            data = overlay[path] if path in overlay else _read_or_nothing(path)
+            if (_ANY_SUPPRESSION if own else _OUR_SUPPRESSION).search(data):
+                from devlint.linter.suppress import apply_suppressions
+
+                own = apply_suppressions(path, data, own, self.job.options, audit=path in audited)
+            kept += own
+        return kept
+
+    def _within_targets(self, finding: Finding) -> Finding:
+        """Take away a fix that would write to a file that the user did not give."""
+        outside = {edit.path for edit in finding.fix.edits} - self.job.targets if finding.fix else None
+        if not outside:
+            return finding
+        names = ", ".join(
+            sorted(Path(os.path.relpath(path, self.job.project.root)).as_posix() for path in outside)
+        )
+        advice = re.sub(r" \(--(?:unsafe-)?fix[^()]*\)", "", finding.help)
+        return replace(
+            finding, fix=None, help=f"{advice} (to fix it automatically, give devlint {names} too)"
+        )
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(
+        findings, key=lambda f: (f.path.as_posix(), f.cell or 0, f.line, f.column, f.code, f.message)
+    )
+
+
+def _read_or_nothing(path: Path) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError:
+        return b""  # the engine reports the files that it needs and cannot read

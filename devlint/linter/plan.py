@@ -1,0 +1,141 @@
+"""Split the given paths among their projects."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devlint.model.errors import DevlintError
+from devlint.model.project import Project
+from devlint.settings.files import read_settings
+from devlint.settings.keys import Layer
+from devlint.settings.options import Options, merge
+from devlint.sources.config_text import cause_of
+from devlint.sources.discovery import Survey, is_in_skipped_folder, survey
+from devlint.sources.layout import import_checkers, source_roots
+from devlint.sources.manifests import read_manifest
+from devlint.sources.pins import default_start_method, pinned_versions
+from devlint.sources.projects import Reason, Root, Roots, markers_in, settings_file
+
+STDIN_NAME = "-"
+"""The name, in the working directory, of text that has none."""
+
+
+@dataclass
+class Notes:
+    """What a run has to say besides its findings. Each thing is said once."""
+
+    warnings: dict[str, None] = field(default_factory=dict)
+    errors: dict[str, None] = field(default_factory=dict)
+
+    def warn(self, message: str) -> None:
+        self.warnings[message] = None
+
+    def fail(self, message: str) -> None:
+        self.errors[message] = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """One project's part in a run."""
+
+    project: Project
+    options: Options
+    targets: frozenset[Path]
+    cache_dir: Path | None
+
+
+class Planner:
+    def __init__(
+        self, flags: Layer, notes: Notes, *, config: Path | None = None, isolated: bool = False
+    ) -> None:
+        if config and isolated:
+            raise DevlintError("--config and --isolated exclude each other")
+        self._flags = flags
+        self._notes = notes
+        self._for_all = read_settings(config, Path.cwd()) if config else {} if isolated else None
+        self._roots = Roots()
+        self._options: dict[Root, Options] = {}
+        self._surveys: dict[Path, Survey] = {}
+
+    def options_at(self, path: Path) -> Options:
+        return self._options_of(self._roots.of(path if os.path.isdir(path) else path.parent))
+
+    def plan(self, paths: Iterable[Path], unsaved: Container[Path] = ()) -> list[Job]:
+        """`paths` are absolute. Those in `unsaved` need not exist."""
+        targets: defaultdict[Root, set[Path]] = defaultdict(set)
+        for path in paths:
+            is_folder = path not in unsaved and _is_folder(path)
+            root = self._roots.of(path if is_folder else path.parent)
+            if self._is_forced_out(path, root):
+                continue
+            pending = [(path, root)] if is_folder else []
+            if not is_folder:
+                targets[root].add(path)
+            while pending:
+                folder, root = pending.pop()
+                found = self._survey(folder, root)
+                targets[root].update(found.files)
+                pending += [(nested.path, nested) for nested in found.nested]
+                for warning in found.warnings:
+                    self._notes.warn(warning)
+        roots = sorted(targets, key=lambda root: root.path)
+        return [self._job(root, frozenset(targets[root])) for root in roots if targets[root]]
+
+    def _is_forced_out(self, path: Path, root: Root) -> bool:
+        options = self._options_of(root)
+        return options.force_exclude and (
+            any(globs.covers(path) for globs in options.excludes) or is_in_skipped_folder(path, root.path)
+        )
+
+    def _options_of(self, root: Root) -> Options:
+        if root not in self._options:
+            own = self._for_all
+            if own is None:
+                file = settings_file(root.path, markers_in(root.path))
+                own = read_settings(file, root.path) if file else {}
+            self._options[root] = merge(own, self._flags)
+        return self._options[root]
+
+    def _survey(self, folder: Path, root: Root) -> Survey:
+        if folder not in self._surveys:
+            self._surveys[folder] = survey(folder, root, self._options_of(root).is_excluded)
+        return self._surveys[folder]
+
+    def _job(self, root: Root, targets: frozenset[Path]) -> Job:
+        options, found = self._options_of(root), self._survey(root.path, root)
+        manifests = [read_manifest(path) for path in found.manifests]
+        for folder in options.source_roots:
+            if not os.path.isdir(folder):
+                self._notes.warn(f"{folder}: this source root is not a folder")
+        project = Project(
+            root=root.path,
+            files=tuple(sorted(targets.union(found.files), key=str)),
+            source_roots=tuple(dict.fromkeys((*options.source_roots, *source_roots(root, manifests)))),
+            versions=pinned_versions(root.path, manifests, self._notes.warn) | dict(options.versions),
+            start_method=options.start_method or default_start_method(root.path, manifests),
+            fact_files=options.extend_facts,
+            import_checkers=import_checkers(root.path),
+        )
+        # Every loose folder is a project, and a cache in each would litter the tree.
+        default_cache = None if root.reason is Reason.LOOSE else root.path / ".devlint_cache"
+        return Job(
+            project, options, targets, None if options.no_cache else options.cache_dir or default_cache
+        )
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Links stay as they are, so that findings carry the names that the user gave."""
+    return Path(os.path.abspath(path))
+
+
+def _is_folder(path: Path) -> bool:
+    try:
+        mode = path.stat().st_mode
+    except (OSError, ValueError) as error:
+        raise DevlintError(f"{path}: {cause_of(error)}") from error
+    if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
+        raise DevlintError(f"{path}: neither a file nor a folder; pipe text to `devlint -`")
+    return stat.S_ISDIR(mode)

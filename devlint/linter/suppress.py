@@ -1,0 +1,100 @@
+"""Drop one file's suppressed findings, and report the suppressions that drop nothing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from devlint.model.findings import Applicability, Edit, Finding, Fix
+from devlint.model.spans import Span
+from devlint.pipeline.registry import all_rules
+from devlint.settings.options import Options
+from devlint.settings.selection import suggest
+from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.sources.suppressions import Selector, Suppression, read_suppressions
+
+UNREADABLE = "DEV001"
+UNUSED = "DEV002"
+
+
+def apply_suppressions(
+    path: Path, data: bytes, findings: Sequence[Finding], options: Options, *, audit: bool
+) -> list[Finding]:
+    """`findings` are all of the file's, selected or not. With `audit`, DEV002 is added."""
+    try:
+        source = load_source(path, data)
+    except UnreadableFile as error:
+        if not error.salvaged:
+            return list(findings)
+        source, audit = error.salvaged, False
+    suppressions = read_suppressions(source)
+    candidates = list(findings)
+    # In a file that could not be analysed, nothing shows whether a suppression is needed.
+    if audit and options.reports(UNUSED, path) and all(finding.code != UNREADABLE for finding in findings):
+        for suppression in suppressions:
+            if idle := _idle_selectors(suppression, findings, options):
+                candidates.append(_unused(source, suppression, idle))
+    return [finding for finding in candidates if not any(each.suppresses(finding) for each in suppressions)]
+
+
+def _idle_selectors(
+    suppression: Suppression, findings: Sequence[Finding], options: Options
+) -> list[Selector]:
+    idle = []
+    for selector in suppression.selectors or ():
+        if suppression.is_noqa and selector.text.upper().rstrip("0123456789") != "DEV":
+            continue
+        codes = [rule.code for rule in all_rules() if selector.matches(rule.code, rule.name)]
+        can_judge = UNUSED not in codes and all(
+            options.reports(code, suppression.span.path) for code in codes
+        )
+        if can_judge and not any(
+            suppression.reaches(f) and selector.matches(f.code, f.name) for f in findings
+        ):
+            idle.append(selector)
+    return idle
+
+
+def _unused(source: Source, suppression: Suppression, idle: Sequence[Selector]) -> Finding:
+    rules = all_rules()
+    rule = next(rule for rule in rules if rule.code == UNUSED)
+    names = ", ".join(selector.text for selector in idle)
+    advice = "remove it"
+    fix = Fix(
+        Applicability.SAFE, f"Remove the suppression of {names}", (_removal(source, suppression, idle),)
+    )
+    for selector in idle:
+        if not any(selector.matches(each.code, each.name) for each in rules):
+            hint = suggest(selector.text, (spelling for each in rules for spelling in (each.code, each.name)))
+            advice = f"remove it: there is no rule `{selector.text}`{hint}"
+    span = suppression.span
+    place = source.edit(span, "")  # `locate` would widen it to the whole of a magic
+    return Finding(
+        code=rule.code,
+        name=rule.name,
+        severity=rule.severity,
+        message=f"the suppression of {names} suppresses nothing",
+        help=advice,
+        path=source.path,
+        cell=place.cell,
+        line=place.line,
+        column=place.column,
+        end_line=place.end_line,
+        end_column=place.end_column,
+        fix=fix,
+        statement=source.lines[span.line - 1][span.column : span.end_column],
+        statement_lines=(place.line, place.line),
+    )
+
+
+def _removal(source: Source, suppression: Suppression, idle: Sequence[Selector]) -> Edit:
+    span, selectors = suppression.span, suppression.selectors or ()
+    if kept := [selector.text for selector in selectors if selector not in idle]:
+        end = selectors[-1].column + len(selectors[-1].text)
+        return source.edit(span._replace(column=selectors[0].column, end_column=end), ", ".join(kept))
+    text = source.lines[span.line - 1]
+    before, after = text[: span.column].rstrip(), text[span.end_column :].lstrip(" \t,")
+    if after:  # a reason, or another tool's directive, stays a comment
+        opening = "" if after.startswith("#") else "# "
+        return source.edit(span._replace(end_column=len(text) - len(after)), opening)
+    if before:
+        return source.edit(span._replace(column=len(before), end_column=len(text)), "")
+    return source.edit(Span(source.path, span.line, 0, span.line + 1, 0), "")

@@ -1,0 +1,1 @@
+"""Settings: their keys, their files, and how flags lie over them."""

@@ -1,0 +1,64 @@
+"""The settings in force for one project."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devlint.settings.globs import Globs
+from devlint.settings.keys import FileIgnore, Layer
+from devlint.settings.selection import Choice, is_selected
+
+
+@dataclass(frozen=True)
+class Options:
+    choices: tuple[Choice, ...] = ()
+    per_file_ignores: tuple[FileIgnore, ...] = ()
+    excludes: tuple[Globs, ...] = ()
+    force_exclude: bool = False
+    affected: bool = False
+    ignore_noqa: bool = False
+    baseline: Path | None = None
+    fix: bool = False
+    unsafe_fixes: bool = False
+    diff: bool = False
+    output_format: str | None = None
+    output_file: Path | None = None
+    statistics: bool = False
+    quiet: bool = False
+    fail_on: str = "warning"
+    exit_zero: bool = False
+    exit_non_zero_on_fix: bool = False
+    jobs: int | None = None
+    no_cache: bool = False
+    cache_dir: Path | None = None
+    source_roots: tuple[Path, ...] = ()
+    start_method: str | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)
+    extend_facts: tuple[Path, ...] = ()
+
+    def reports(self, code: str, path: Path) -> bool:
+        """Whether the rule is on for that file."""
+        return is_selected(code, self.choices) and not any(
+            code.startswith(ignore.prefixes) and ignore.files.covers(path) != ignore.negated
+            for ignore in self.per_file_ignores
+        )
+
+    def is_excluded(self, path: str) -> bool:
+        return any(globs.matches(path) for globs in self.excludes)
+
+
+def merge(*layers: Layer) -> Options:
+    """A later layer replaces a value, except that `versions` and the `extend-` keys add up."""
+    values: Layer = {}
+    choices, extra_excludes = [], []
+    versions: dict[str, str] = {}
+    facts: tuple[Path, ...] = ()
+    for layer in map(dict, layers):
+        ignore = layer.pop("ignore", ()) + layer.pop("extend-ignore", ())
+        choices.append(Choice(layer.pop("select", None), layer.pop("extend-select", ()), ignore))
+        extra_excludes.append(layer.pop("extend-exclude", None))
+        versions |= layer.pop("versions", {})
+        facts += layer.pop("extend-facts", ())
+        values |= {key.replace("-", "_"): value for key, value in layer.items()}
+    excludes = tuple(filter(None, (values.pop("exclude", None), *extra_excludes)))
+    return Options(choices=tuple(choices), excludes=excludes, versions=versions, extend_facts=facts, **values)

@@ -1,0 +1,34 @@
+"""Read settings, requirements and baselines, however an editor or a shell saved them."""
+
+import json
+from pathlib import Path
+
+from devlint.model.errors import DevlintError
+
+
+def read_config(path: Path) -> str:
+    """The file's text, with `\\n` line ends and no byte order mark."""
+    try:
+        if path.exists() and not path.is_file():  # opening a pipe would hang
+            raise DevlintError(f"{path}: not a regular file")
+        data = path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise DevlintError(f"{path}: {cause_of(error)}") from error
+    try:
+        # PowerShell redirects to UTF-16, which JSON's detection finds with or without a mark.
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_config_or_nothing(path: Path) -> str:
+    try:
+        return read_config(path)
+    except DevlintError:
+        return ""
+
+
+def cause_of(error: Exception) -> str:
+    """An error's reason, without the number and the path that Python adds."""
+    return (error.strerror or str(error)).lower() if isinstance(error, OSError) else str(error)

@@ -1,0 +1,76 @@
+"""Read one requirement, as pip or conda writes it."""
+
+import re
+from typing import NamedTuple
+
+from packaging.markers import Marker
+from packaging.specifiers import SpecifierSet
+
+_CONDA_NAMES = {"pytorch": "torch", "pytorch-gpu": "torch", "py-xgboost": "xgboost"}
+_NAME = r"([A-Za-z0-9][A-Za-z0-9._-]*)"
+_LINUX = {
+    "os_name": "posix",
+    "sys_platform": "linux",
+    "platform_system": "Linux",
+    "platform_machine": "x86_64",
+    "platform_release": "6.0",
+    "platform_version": "1",
+    "platform_python_implementation": "CPython",
+    "implementation_name": "cpython",
+}
+_PYTHONS = (*(f"3.{minor}" for minor in range(14, 4, -1)), "2.7")
+
+
+class Pin(NamedTuple):
+    name: str
+    specifier: str
+    age: int
+    """0 if it holds on the newest Python, and more the older the Python that its marker asks for."""
+
+
+def parse_requirement(line: str) -> Pin | None:
+    """None where the line limits no release on Linux. Raises ValueError where it is malformed."""
+    text, _, marker = (part.strip() for part in line.partition(";"))
+    if wheel := re.search(r"/([\w.]+)-(\d[\w.]*)[^/]*\.whl", text):
+        name, specifier = wheel[1], "==" + wheel[2]
+    elif re.search(r"[@/\\]|^\.|^file:", text) or not text:
+        return None
+    elif conda := re.fullmatch(_NAME + r"(?: *= *| +)(\d[\w.]*?)(\.?\*)?([= ]\S+)?", text):
+        # To conda, `=1.4` is any 1.4.x.
+        exact = not conda[3] and (conda[4] or conda[2].count(".") > 1 or re.search("[a-z_]", conda[2]))
+        name, specifier = conda[1], f"=={conda[2]}" + ("" if exact else ".*")
+        if not re.fullmatch(r"[\d.]+", conda[2]):
+            return None  # `openssl=1.1.1w`: conda's releases need not be Python's
+    elif pip := re.fullmatch(_NAME + r"\s*(?:\[[^\]]*\])?\s*\(?([^()]*)\)?", text):
+        name, specifier = pip[1], pip[2]
+    else:
+        raise ValueError(line)
+    specifier = normalise_specifier(specifier)
+    age = _age(Marker(marker)) if marker else 0
+    name = normalise_name(name)
+    return Pin(_CONDA_NAMES.get(name, name), specifier, age) if specifier and age is not None else None
+
+
+def normalise_name(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def normalise_specifier(specifier: str) -> str:
+    """Without build labels such as `+cu118`. Raises ValueError."""
+    plain = re.sub(r"\+[\w.]+", "", specifier).replace("===", "==")
+    plain = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", plain)  # old pips took `>=1.4.*`
+    SpecifierSet(plain)
+    return ",".join(filter(None, "".join(plain.split()).split(",")))
+
+
+def _age(marker: Marker) -> int | None:
+    """Judged for the assumed machine, so that the one that runs devlint changes nothing."""
+    for age, python in enumerate(_PYTHONS):
+        full = f"{python}.0"
+        versions = {"python_version": python, "python_full_version": full, "implementation_version": full}
+        try:
+            if marker.evaluate(_LINUX | versions):
+                return age
+        except KeyError as error:
+            raise ValueError(str(marker)) from error
+    return None
