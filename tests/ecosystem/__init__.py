@@ -1,0 +1,1 @@
+"""Opt-in: how findings on pinned public repositories change between two commits of devlint."""
