@@ -1,0 +1,1 @@
+"""Opt-in: the time and memory of devlint beside ruff and flake8."""

@@ -1,0 +1,69 @@
+"""The benchmark's own machinery, on tiny inputs. No test here judges a time."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+import devlint
+from tests.benchmark import corpus
+from tests.benchmark.measure import Command, peak_mebibytes, seconds
+from tests.benchmark.projects import write_long_script, write_scripts
+from tests.benchmark.rows import Benchmark
+from tests.benchmark.tools import Tools
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
+
+TWO_HEAVY_PROCESSES = """
+import os, time
+child = os.fork()
+ballast = b"x" * (100 << 20)
+time.sleep(1)
+if child:
+    os.wait()
+"""
+
+
+def test_memory_counts_child_processes(tmp_path: Path) -> None:
+    assert 200 < peak_mebibytes(Command([sys.executable, "-c", TWO_HEAVY_PROCESSES], tmp_path)) < 300
+
+
+def test_a_failed_run_gives_no_figure(tmp_path: Path) -> None:
+    with pytest.raises(click.ClickException, match="exited 1: broken"):
+        seconds(Command([sys.executable, "-c", "raise SystemExit('bro' + 'ken')"], tmp_path))
+
+
+def test_flake8_runs_without_the_devlint_plugin(tmp_path: Path) -> None:
+    command = Tools(tmp_path).flake8(tmp_path, "--version")
+    version = subprocess.check_output(command.arguments, env=command.environment, text=True)
+    assert "pyflakes" in version
+    assert "devlint" not in version
+
+
+def test_generated_projects_give_devlint_real_work(tmp_path: Path) -> None:
+    scripts = write_scripts(tmp_path / "scripts", 16)
+    assert corpus.describe(scripts).startswith("20 files")
+    for folder in (scripts, write_long_script(tmp_path / "long", 4)):
+        names = {finding.name for finding in devlint.lint([folder])}
+        assert {"env-too-late", "fork-after-init", "fork-with-live-device"} <= names
+        assert "unreadable-file" not in names
+
+
+def test_the_corpus_is_left_unchanged(tmp_path: Path) -> None:
+    folder, scratch = tmp_path / "corpus", tmp_path / "scratch"
+    scratch.mkdir()
+    for path in (*(Path(name, "__init__.py") for name in corpus.PINS), corpus.EDITED_FILE):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text("import os\n")
+
+    def contents() -> dict[Path, bytes | None]:
+        return {path: path.read_bytes() if path.is_file() else None for path in folder.rglob("*")}
+
+    before = contents()
+    benchmark = Benchmark(folder, Tools(scratch), runs=1, flake8_on_corpus=True)
+    rows = [*benchmark.cold(), *benchmark.cached(), *benchmark.edited()]
+
+    assert [len(row.figures) for row in rows] == [3, 2, 2]
+    assert contents() == before
