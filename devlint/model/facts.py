@@ -78,6 +78,8 @@ class ImportFact(Fact):
     """Variables that the import sets where they are unset."""
     when: Condition | None = None
     unless: tuple[Condition, ...] = ()
+    example: str = ""
+    """Imports that match the patterns, for the oracle."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,6 +181,8 @@ class LauncherFact(Fact):
     start_method: Literal["default", "fork", "spawn"] = "default"
     start_method_argument: Argument | None = None
     """Takes a start method's name, or a context."""
+    start_method_of: str | None = None
+    """The copy of `multiprocessing` whose `set_start_method` overrides `start_method`: `multiprocess`."""
     starts_on: Literal["call", "iteration"] = "call"
     data_workers: bool = False
     """The library's own data workers, which are routinely forked beside a live device."""
@@ -186,6 +190,8 @@ class LauncherFact(Fact):
     """A device that the launch itself needs to be free."""
     command: str | None = None
     """The launch is a shell command, such as `mpirun`, rather than Python workers."""
+    command_when: Condition | None = None
+    """Where this does not hold, the launch is some other shell command."""
     when: Condition | None = None
 
 
