@@ -19,7 +19,7 @@ def _run() -> int:
     import click
 
     from devlint.cli.command import command
-    from devlint.cli.streams import complain
+    from devlint.cli.streams import complain, emit
     from devlint.model.errors import DevlintError
 
     try:
@@ -27,6 +27,9 @@ def _run() -> int:
             return int(command.invoke(context))
     except click.exceptions.Exit as request:
         return request.exit_code
+    except BrokenPipeError:  # click prints --help itself
+        emit("", sys.stdout)
+        return 0
     except click.ClickException as error:
         complain("error", f"{error.format_message().rstrip('.')}; see `devlint --help`")
     except DevlintError as error:

@@ -1,7 +1,7 @@
 """Write `# noqa` comments for findings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from devlint.linter.checker import Checker
@@ -10,7 +10,7 @@ from devlint.linter.suppress import UNREADABLE, UNUSED
 from devlint.model.findings import Edit, Finding
 from devlint.model.spans import Span
 from devlint.sources.source import Source, UnreadableFile, load_source
-from devlint.sources.suppressions import LineEnds, Suppression, line_ends, read_suppressions
+from devlint.sources.suppressions import LineEnds, Suppressions, line_ends
 
 
 def add_noqa(checker: Checker) -> Result:
@@ -49,8 +49,14 @@ def noqa_edits(source: Source, findings: Sequence[Finding]) -> tuple[list[Edit],
         if line := next((line for line in choices if _can_suppress(source, ends, line)), None):
             codes[line].add(finding.code)
             reached.append(finding)
-    existing = [each for each in read_suppressions(source) if each.is_noqa and each.selectors]
-    return [_edit(source, line, ", ".join(sorted(codes[line])), existing) for line in sorted(codes)], reached
+    existing = {
+        each.span.line: each.span
+        for each in reversed(Suppressions(source).all)
+        if each.is_noqa and each.selectors
+    }
+    return [
+        _edit(source, line, ", ".join(sorted(codes[line])), existing.get(line)) for line in codes
+    ], reached
 
 
 def _can_suppress(source: Source, ends: LineEnds, line: int) -> bool:
@@ -60,11 +66,9 @@ def _can_suppress(source: Source, ends: LineEnds, line: int) -> bool:
     return line in ends.comments or not (line in ends.in_string or text.endswith("\\"))
 
 
-def _edit(source: Source, line: int, codes: str, existing: Iterable[Suppression]) -> Edit:
-    for suppression in existing:
-        # flake8 reads only the first `noqa` of a line, so the codes join it.
-        if suppression.span.line == line:
-            return source.edit(suppression.span._replace(column=suppression.span.end_column), f", {codes}")
+def _edit(source: Source, line: int, codes: str, noqa: Span | None) -> Edit:
+    if noqa:  # flake8 reads only the first of a line, so the codes join it
+        return source.edit(noqa._replace(column=noqa.end_column), f", {codes}")
     text = source.lines[line - 1]
     if source.magic_end(line):
         indent = text[: len(text) - len(text.lstrip())]

@@ -9,7 +9,7 @@ from devlint.pipeline.registry import all_rules
 from devlint.settings.options import Options
 from devlint.settings.selection import suggest
 from devlint.sources.source import Source, UnreadableFile, load_source
-from devlint.sources.suppressions import Selector, Suppression, read_suppressions
+from devlint.sources.suppressions import Selector, Suppression, Suppressions
 
 UNREADABLE = "DEV001"
 UNUSED = "DEV002"
@@ -25,32 +25,24 @@ def apply_suppressions(
         if not error.salvaged:
             return list(findings)
         source, audit = error.salvaged, False
-    suppressions = read_suppressions(source)
+    suppressions = Suppressions(source)
     candidates = list(findings)
     # In a file that could not be analysed, nothing shows whether a suppression is needed.
     if audit and options.reports(UNUSED, path) and all(finding.code != UNREADABLE for finding in findings):
-        for suppression in suppressions:
-            if idle := _idle_selectors(suppression, findings, options):
+        used = {hit for finding in findings for hit in suppressions.hits(finding)}
+        for suppression in suppressions.all:
+            unhit = (each for each in suppression.selectors or () if (suppression.span, each) not in used)
+            if idle := [selector for selector in unhit if _can_judge(selector, suppression, options)]:
                 candidates.append(_unused(source, suppression, idle))
-    return [finding for finding in candidates if not any(each.suppresses(finding) for each in suppressions)]
+    return [finding for finding in candidates if not suppressions.hits(finding)]
 
 
-def _idle_selectors(
-    suppression: Suppression, findings: Sequence[Finding], options: Options
-) -> list[Selector]:
-    idle = []
-    for selector in suppression.selectors or ():
-        if suppression.is_noqa and selector.text.upper().rstrip("0123456789") != "DEV":
-            continue
-        codes = [rule.code for rule in all_rules() if selector.matches(rule.code, rule.name)]
-        can_judge = UNUSED not in codes and all(
-            options.reports(code, suppression.span.path) for code in codes
-        )
-        if can_judge and not any(
-            suppression.reaches(f) and selector.matches(f.code, f.name) for f in findings
-        ):
-            idle.append(selector)
-    return idle
+def _can_judge(selector: Selector, suppression: Suppression, options: Options) -> bool:
+    """Whether the selector is ours, and every rule that it names is on."""
+    if suppression.is_noqa and selector.text.upper().rstrip("0123456789") != "DEV":
+        return False
+    codes = [rule.code for rule in all_rules() if selector.matches(rule.code, rule.name)]
+    return UNUSED not in codes and all(options.reports(code, suppression.span.path) for code in codes)
 
 
 def _unused(source: Source, suppression: Suppression, idle: Sequence[Selector]) -> Finding:

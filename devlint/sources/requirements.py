@@ -7,7 +7,7 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 
 _CONDA_NAMES = {"pytorch": "torch", "pytorch-gpu": "torch", "py-xgboost": "xgboost"}
-_NAME = r"([A-Za-z0-9][A-Za-z0-9._-]*)"
+_NAME = r"([A-Za-z0-9_][A-Za-z0-9._-]*)"
 _LINUX = {
     "os_name": "posix",
     "sys_platform": "linux",

@@ -16,6 +16,7 @@ _DIRECTIVE = re.compile(
     r"|devlint\s*:\s*ignore(?P<file>-file)?(?:\s*\[(?P<rules>[^\]#]*)\]|(?![\w-]|\s*\[)))",
     re.IGNORECASE,
 )
+_WHOLE_FILE = (None, -1)
 
 
 class Selector(NamedTuple):
@@ -35,20 +36,32 @@ class Suppression:
     selectors: tuple[Selector, ...] | None
     """None if it covers every rule."""
     is_noqa: bool
-    covers: tuple[int | None, int, int] | None
-    """The cell and the first and last line that it applies to; None for the whole file."""
+    covers: tuple[tuple[int | None, int], ...]
+    """The cell and number of each line that it applies to; `_WHOLE_FILE` stands for them all."""
 
-    def reaches(self, finding: Finding) -> bool:
-        if self.covers is None:
-            return True
-        cell, first, last = self.covers
-        extents = (finding.statement_lines, (finding.line, finding.line))
-        return cell == finding.cell and any(start <= last and first <= end for start, end in extents)
 
-    def suppresses(self, finding: Finding) -> bool:
-        return self.reaches(finding) and (
-            self.selectors is None or any(each.matches(finding.code, finding.name) for each in self.selectors)
-        )
+class Suppressions:
+    """Those of one source, by the lines that they cover."""
+
+    def __init__(self, source: Source) -> None:
+        comments = sorted(line_ends(source).comments.items())
+        self.all = [found for line, column in comments for found in _in_comment(source, line, column)]
+        self._by_line: dict[tuple[int | None, int], list[Suppression]] = {}
+        for suppression in self.all:
+            for place in suppression.covers:
+                self._by_line.setdefault(place, []).append(suppression)
+
+    def hits(self, finding: Finding) -> set[tuple[Span, Selector | None]]:
+        """Each comment that suppresses the finding, with the selector that does."""
+        first, last = finding.statement_lines
+        places = [(finding.cell, line) for line in (finding.line, *range(first, last + 1))]
+        return {
+            (suppression.span, selector)
+            for place in (_WHOLE_FILE, *places)
+            for suppression in self._by_line.get(place, ())
+            for selector in ((None,) if suppression.selectors is None else suppression.selectors)
+            if selector is None or selector.matches(finding.code, finding.name)
+        }
 
 
 class LineEnds(NamedTuple):
@@ -78,11 +91,6 @@ def line_ends(source: Source) -> LineEnds:
     return found
 
 
-def read_suppressions(source: Source) -> list[Suppression]:
-    comments = sorted(line_ends(source).comments.items())
-    return [found for line, column in comments for found in _in_comment(source, line, column)]
-
-
 def _in_comment(source: Source, line: int, column: int) -> Iterator[Suppression]:
     text = source.lines[line - 1]
     for directive in _DIRECTIVE.finditer(text, column):
@@ -95,5 +103,6 @@ def _in_comment(source: Source, line: int, column: int) -> Iterator[Suppression]
         place = source.locate(span)
         # `%env` takes a comment for part of the value, so a magic's suppression may stand on the line above.
         above_magic = not text[:column].strip() and source.magic_end(line + 1) is not None
-        covers = None if directive["file"] else (place.cell, place.line, place.line + above_magic)
+        lines = (place.line, place.line + 1) if above_magic else (place.line,)
+        covers = (_WHOLE_FILE,) if directive["file"] else tuple((place.cell, each) for each in lines)
         yield Suppression(span, selectors, bool(directive["noqa"]), covers)
