@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from devlint.sources.json_scan import JsonScanner
 from devlint.sources.unreadable import UnreadableFile
@@ -92,7 +92,7 @@ def _read_cell(scanner: JsonScanner, number: int) -> Cell | None:
             scanner.skip()
     if kind != "code":
         return None
-    parts = source if isinstance(source, list) else [source or ""]
+    parts: list[Any] = source if isinstance(source, list) else [source or ""]
     if not all(isinstance(part, str) for part in parts):
         scanner.position = start
         raise scanner.error(f"the source of cell {number} is not text")

@@ -1,0 +1,85 @@
+"""Hand each intent of a fix to the code that knows it, and gather the edits."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from devlint.fixes import arguments, blocks, contexts, values
+from devlint.fixes.comma_lists import finish_list
+from devlint.fixes.document import Document
+from devlint.fixes.draft import Draft
+from devlint.fixes.environment import write_environment
+from devlint.fixes.hoist import hoist
+from devlint.fixes.imports import drop_released_imports
+from devlint.fixes.main_guard import guard_main
+from devlint.fixes.refusal import CannotFix
+from devlint.fixes.removal import finish_removals
+from devlint.model import intents as kinds
+from devlint.model.findings import Edit
+from devlint.model.intents import Intent
+from devlint.model.spans import Span
+from devlint.sources.source import Source, UnreadableFile
+
+_HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
+    kinds.Replace: values.replace,
+    kinds.ReplaceString: values.replace_string,
+    kinds.Respell: values.respell,
+    kinds.Wrap: values.wrap,
+    kinds.SetKeyword: arguments.set_keyword,
+    kinds.NameArgument: arguments.name_argument,
+    kinds.RemoveArgument: arguments.remove_argument,
+    kinds.AddParameter: arguments.add_parameter,
+    kinds.MoveAbove: blocks.move_above,
+    kinds.InsertBefore: blocks.insert_before,
+    kinds.LoopOver: blocks.loop_over,
+    kinds.WriteEnvironment: write_environment,
+    kinds.GuardMain: guard_main,
+    kinds.UseSpawn: contexts.use_spawn,
+    kinds.UseContext: contexts.use_context,
+}
+_document_of = lru_cache(maxsize=4)(Document)
+
+
+def plan(
+    intents: Iterable[Intent], source_of: Callable[[Path], Source], import_checkers: frozenset[str]
+) -> tuple[Edit, ...]:
+    by_file: dict[Path, list[Intent]] = {}
+    for intent in dict.fromkeys(_with_shared_objects(intents)):
+        by_file.setdefault(_place(intent).path, []).append(intent)
+    edits: list[Edit] = []
+    for path in sorted(by_file):
+        try:
+            edits += _plan_file(Draft(_document_of(source_of(path))), by_file[path], import_checkers)
+        except UnreadableFile as error:
+            raise CannotFix(f"{path.name} cannot be read: {error.cause}") from None
+        except RecursionError:
+            raise CannotFix("the statement is nested too deeply to rewrite") from None
+    return tuple(edits)
+
+
+def _plan_file(draft: Draft, intents: list[Intent], import_checkers: frozenset[str]) -> list[Edit]:
+    # In source order, so that an import that one intent adds serves the later ones.
+    for intent in sorted(intents, key=lambda intent: _place(intent).line):
+        if not isinstance(intent, kinds.Hoist):
+            _HANDLERS[type(intent)](draft, intent)
+    if hoists := [intent for intent in intents if isinstance(intent, kinds.Hoist)]:
+        hoist(draft, hoists, import_checkers)
+    drop_released_imports(draft)
+    for listed in draft.lists.values():
+        finish_list(draft, listed)
+    finish_removals(draft)
+    return draft.edits()
+
+
+def _with_shared_objects(intents: Iterable[Intent]) -> Iterator[Intent]:
+    for intent in intents:
+        yield intent
+        if isinstance(intent, kinds.UseSpawn):
+            for call, constructor in intent.shared:
+                yield kinds.UseContext(call, constructor, "spawn", intent.module)
+
+
+def _place(intent: Intent) -> Span:
+    """Every intent's first field is the place that it changes."""
+    return next(value for value in vars(intent).values() if isinstance(value, Span))
