@@ -118,7 +118,7 @@ def _choose(units: list[_Unit], index: int) -> set[_Unit]:
     for unit in later:
         if unit.is_definition and not unit.binds & needed and not _runs_with(unit, hidden):
             continue
-        missing = _runs_with(unit, hidden) if unit.is_definition else unit.reads(hidden)
+        missing = _runs_with(unit, hidden) if unit.is_definition else unit.reads(_with_users(units, hidden))
         depends = missing | (unit.receivers & touched)
         if unit.binds & needed or unit.is_definition or (unit.has_import and not depends):
             if depends:
@@ -128,6 +128,14 @@ def _choose(units: list[_Unit], index: int) -> set[_Unit]:
             hidden |= unit.binds
             touched |= unit.receivers & variables
     return guarded
+
+
+def _with_users(units: list[_Unit], names: set[str]) -> set[str]:
+    """These names, and the functions and classes that cannot run without one of them."""
+    names = set(names)
+    while users := [u for u in units if u.is_definition and not u.binds <= names and u.reads(names)]:
+        names = names.union(*(unit.binds for unit in users))
+    return names
 
 
 def _runs_with(definition: _Unit, names: set[str]) -> set[str]:

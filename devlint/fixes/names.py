@@ -127,7 +127,7 @@ class Binding(NamedTuple):
 def resolve(document: Document, name: str, at: Statement) -> Binding:
     binders: dict[Statement | None, list[Statement]] = {}
     shared: dict[Statement | None, str] = {}
-    for statement in dict.fromkeys(map(document.statement_at, mentions(document, name))):
+    for statement in dict.fromkeys(_possible_binders(document, name)):
         if declared := re.match(r"global\b|nonlocal\b", document.code_of(statement)):
             shared[statement.scope] = declared[0]
         elif name in bound_by(document, statement):
@@ -148,6 +148,7 @@ def import_target(document: Document, name: str, at: Statement) -> str:
     targets = {
         next((item.target for item in imported(document, statement) if item.name == name), "")
         for statement in resolve(document, name, at).statements
+        if not re.match(r"\w+\s*\|=", document.code_of(statement))  # `environ |= ...` keeps the object.
     }
     return targets.pop() if len(targets) == 1 else ""
 
@@ -171,6 +172,15 @@ def run_before(statement: Statement) -> Iterator[Statement]:
     for inner in (statement, *statement.ancestors()):
         if inner.scope is statement.scope or not inner.scope or inner.scope.keyword == "def":
             yield from reversed(inner.block[: inner.index])
+
+
+def _possible_binders(document: Document, name: str) -> Iterator[Statement]:
+    """Most uses are `name.x`, `name[i]` or `name()`, which need no parsing to rule out."""
+    for at in mentions(document, name):
+        statement = document.statement_at(at)
+        is_use = document.masked[at + len(name)] in ".[("
+        if not is_use or statement.keyword in ("def", "class") or is_import(document, statement):
+            yield statement
 
 
 def _targets(node: cst.CSTNode) -> set[str]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from devlint.sources.lexing import line_end, logical_line_end
 
 _OS = '__import__("os")'
-_TARGETS = r"[\w.*(\[][\w.,*()\[\]'\" \t]*"
+_TARGETS = r"""(?:[\w.,*()\[\] \t]|"[^"\\]*"|'[^'\\]*'){1,200}"""
 _MAGIC = re.compile(rf"(?:(?P<targets>{_TARGETS})=[ \t]*)?(?:!!?|%%?(?P<name>[^\s#]*))[ \t]*(?P<rest>.*)")
 _AUTOMAGIC = re.compile(
     r"(?:pip3?|conda|mamba|uv|cd|ls|ll|cat|cp|mv|rm|rmdir|mkdir|env|set_env|run|load|load_ext|reload_ext"
@@ -98,8 +98,13 @@ def _rewrite_line_magics(lines: list[str], extents: dict[int, int]) -> None:
     while index < len(lines):
         body = lines[index].lstrip()
         indent = lines[index][: len(lines[index]) - len(body)]
-        if not _is_magic(body):
-            end = logical_line_end(text, position)
+        python = _python_for(body) if _is_magic(body) else body
+        if python == body or (python != "pass" and body.endswith(python)):
+            # The user's own code, alone or after `%time`, so brackets and strings may run over lines.
+            end = logical_line_end(text, position + len(lines[index]) - len(python))
+            if python != body:
+                lines[index] = indent + python
+                extents[index] = index + text.count("\n", position, end)
             index += text.count("\n", position, end) + 1
             position = end + 1
             continue
