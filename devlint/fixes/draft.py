@@ -51,6 +51,8 @@ class Draft:
         """Names that lost a use, whose import may now be unused."""
         self.replaced: list[tuple[int, int, str]] = []
         self.added_imports: set[tuple[int, str]] = set()
+        self.gains_lines: set[int] = set()
+        """The lines above which others are inserted."""
         self._changes: list[_Change] = []
 
     def replace(self, start: int, end: int, content: str, *, rank: int = 0) -> None:
@@ -73,6 +75,7 @@ class Draft:
         """Insert whole lines above `line`, in its cell."""
         if lines:
             self._refuse_indented_cell(line)
+            self.gains_lines.add(line)
             self._changes.append(_Change((line, 0), (line, 0), -2, "".join(f"{text}\n" for text in lines)))
 
     def delete_lines(self, first: int, last: int) -> None:
@@ -81,7 +84,7 @@ class Draft:
             # The next line belongs to another cell, so take the line end before instead.
             lines = self.document.source.lines
             end = (last, len(lines[last - 1]))
-            if first > self.document.part_of(first)[0]:
+            if first > self.document.part_of(first)[0] and first not in self.gains_lines:
                 self._changes.append(_Change((first - 1, len(lines[first - 2])), end, 0, ""))
                 return
         self._changes.append(_Change((first, 0), end, 0, ""))

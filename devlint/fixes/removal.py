@@ -2,6 +2,7 @@
 
 from devlint.fixes.document import Document
 from devlint.fixes.draft import Draft
+from devlint.fixes.imports import statements_of_part
 from devlint.fixes.refusal import CannotFix
 from devlint.fixes.statements import Statement
 
@@ -34,11 +35,7 @@ def take(draft: Draft, statement: Statement, indent: str = "") -> list[str]:
 
 def finish_removals(draft: Draft) -> None:
     document = draft.document
-    placeholders = {
-        statement
-        for statement in draft.removed
-        if statement.parent and not statement.index and all(s in draft.removed for s in statement.block)
-    }
+    placeholders = {statement for statement in draft.removed if _heads_emptied_body(draft, statement)}
     whole_lines: list[tuple[int, int]] = []
     for statement in sorted(draft.removed, key=lambda statement: statement.start):
         if len(statement.line) == 1:
@@ -49,8 +46,21 @@ def finish_removals(draft: Draft) -> None:
             draft.replace(statement.start, statement.end, "pass")
         else:
             whole_lines += _remove_shared(draft, statement, placeholders)
-    for first, last in _joined(document, whole_lines):
-        draft.delete_lines(*_with_spare_blanks(document, first, last))
+    for first, last in _joined(draft, whole_lines):
+        wide_first, wide_last = _with_spare_blanks(document, first, last)
+        if draft.gains_lines.isdisjoint(range(wide_first, wide_last + 2)):
+            first, last = wide_first, wide_last  # Otherwise new lines take their place, and need the gaps.
+        draft.delete_lines(first, last)
+
+
+def _heads_emptied_body(draft: Draft, statement: Statement) -> bool:
+    """A block may not be empty, and neither may the cell below a magic such as `%%time`."""
+    body = statement.block
+    if not statement.parent:
+        head, *body = statements_of_part(draft.document, statement)
+        if not draft.document.source.lines[draft.document.first_line(head) - 1].lstrip().startswith("%%"):
+            return False
+    return body[:1] == [statement] and all(other in draft.removed for other in body)
 
 
 def _remove_alone(draft: Draft, statement: Statement, leave_pass: bool) -> list[tuple[int, int]]:
@@ -90,13 +100,15 @@ def _trailing_comment(document: Document, statement: Statement) -> str:
     return rest.lstrip(" \t").removeprefix(";") if rest.lstrip().startswith(";") else rest.rstrip()
 
 
-def _joined(document: Document, ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _joined(draft: Draft, ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """Join ranges of lines that only blank lines part."""
+    document = draft.document
     joined: list[tuple[int, int]] = []
     for first, last in ranges:
         if (
             joined
             and document.part_of(first) == document.part_of(joined[-1][0])
+            and draft.gains_lines.isdisjoint(range(joined[-1][1] + 1, first + 1))
             and all(map(document.is_blank, range(joined[-1][1] + 1, first)))
         ):
             first = joined.pop()[0]

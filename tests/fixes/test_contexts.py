@@ -95,3 +95,10 @@ def test_refusal(head, call):
     file = File(f"{head}{call}\n")
     with pytest.raises(CannotFix):
         file.fixed(UseSpawn(file.at(call), None, "mp_context"))
+
+
+@pytest.mark.parametrize("head", ["", '"""Doc."""\n\n'])
+def test_a_new_import_takes_the_place_of_the_dropped_one(head):
+    file = File(f"{head}from multiprocessing.pool import Pool\n\n\nPool()\n")
+    fixed = file.fixed(UseSpawn(file.at("Pool()"), "Pool"))
+    assert fixed == f"{head}import multiprocessing\n\n\nmultiprocessing.{SPAWN}.Pool()\n"

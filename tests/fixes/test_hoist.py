@@ -214,6 +214,7 @@ def test_two_writes_in_one_fix():
         (["import torch", "x\n# why\n%env A=1", "y"], ["# why\n%env A=1\n\nimport torch", "x", "y"]),
         (["%%time\nimport torch", "%env A=1"], ["%%time\n%env A=1\n\nimport torch", ""]),
         (["%env B=1\n\nimport torch", "%env A=1\n"], ["%env B=1\n%env A=1\n\nimport torch", ""]),
+        (["import torch", "%%time\n%env A=1"], ["%env A=1\n\nimport torch", "%%time\npass"]),
         (["%env B=1", "import torch\n%env A=1"], ["%env B=1", "%env A=1\n\nimport torch"]),
         (["import torch", "g = 1\n%env A=$g"], ["g = 1\n%env A=$g\n\nimport torch", ""]),
         (["import os, torch", f"  {W}\n  run()"], [f"import os\n\n{W}\n\nimport torch", "  run()"]),

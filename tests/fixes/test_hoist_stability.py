@@ -154,3 +154,10 @@ def test_generated_layouts_stay_right_under_formatters(tmp_path):
         run_tool(command, tmp_path)
         for path, count in counts.items():
             assert_writes_come_first(path.read_text(), count)
+
+
+def test_flake8_passes_after_isort_has_rewrapped_in_its_own_style(tmp_path):
+    (tmp_path / "train.py").write_bytes(hoist_all(TIDY.encode(), 2, ALL))
+    run_tool(["isort", "-q"], tmp_path)
+    assert run_tool(["flake8", "--isolated"], tmp_path) == ""
+    assert_writes_come_first((tmp_path / "train.py").read_text(), 2)
