@@ -54,6 +54,8 @@ def run(request: Request, given: Mapping[str, object]) -> int:
     if baseline and not notes.errors:
         _record(baseline, jobs, results, quiet=options.quiet)
         return 0
+    if baseline:
+        notes.fail("the baseline was not written, because it would be incomplete")
     _show(_joined(results), options, stdin, add_noqa=request.add_noqa, is_complete=not notes.errors)
     for error in notes.errors:
         complain("error", error)

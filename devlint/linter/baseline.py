@@ -86,10 +86,14 @@ class Baseline:
         return new
 
     def record(self, checked: Sequence[tuple[Job, Sequence[Finding]]]) -> None:
-        """Put each job's findings in place of the entries of its targets."""
-        names = {self._name(path, job.project.root) for job, _ in checked for path in job.targets}
-        for entry in [entry for entry in self._counts if entry.path in names]:
-            del self._counts[entry]
+        """Put each job's findings in place of the entries for its targets and its rules."""
+        targets = {
+            self._name(path, job.project.root): (job, path) for job, _ in checked for path in job.targets
+        }
+        for entry in [entry for entry in self._counts if entry.path in targets]:
+            job, path = targets[entry.path]
+            if job.options.reports(entry.code, path):
+                del self._counts[entry]
         self._counts.update(self._entry(f, job.project.root) for job, findings in checked for f in findings)
 
     def write(self) -> None:

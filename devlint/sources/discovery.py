@@ -24,7 +24,7 @@ _SKIPPED_FOLDERS = frozenset(
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.py|setup\.cfg|(uv|poetry|pdm|Pipfile)\.lock|Pipfile|pylock\.toml"
-    r"|(.*requirements?|constraints).*\.(txt|in)|(environment.*|env|conda.*)\.ya?ml"
+    r"|(?i:(.*requirements?|constraints).*\.(txt|in))|(environment.*|env|conda.*)\.ya?ml"
 )
 
 

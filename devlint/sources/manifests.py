@@ -31,7 +31,7 @@ class Manifest:
 def read_manifest(path: Path) -> Manifest:
     """A file that is broken gives a warning, and what could be read before the fault."""
     manifest = Manifest(path)
-    read = _BY_NAME.get(path.name) or _BY_SUFFIX[path.suffix]
+    read = _BY_NAME.get(path.name) or _BY_SUFFIX["." + path.name.rpartition(".")[2].lower()]
     try:
         read(read_config(path), manifest)
     except DevlintError as error:

@@ -152,6 +152,12 @@ def test_a_baseline_lets_only_new_findings_through(project):
     assert devlint(project).found == ["late.py:6 DEV101"]
 
 
+def test_writing_a_baseline_for_some_rules_keeps_the_others(project):
+    devlint(project, "--write-baseline", "known.json")
+    devlint(project, "--write-baseline", "known.json", "--select", "DEV101")
+    assert devlint(project, "--baseline", "known.json").found == []
+
+
 def test_the_cache_goes_where_it_is_told(project):
     devlint(project, "--no-cache")
     devlint(project, "--cache-dir", "elsewhere")

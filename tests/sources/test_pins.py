@@ -72,6 +72,7 @@ def test_requirements_saved_on_windows(tmp_path, encoding, line_end):
         ("setup.cfg", "[options]\ninstall_requires =\n    torch>=1.9\n", ">=1.9"),
         ("setup.py", 'NEEDS = ["torch==1.3"]\nsetup(install_requires=NEEDS, package_dir=f())', "==1.3"),
         ("requirements/train.txt", "torch==1.2", "==1.2"),
+        ("Requirements.TXT", "torch==1.2", "==1.2"),
         ("code/requirements.txt", "torch==1.1", "==1.1"),
     ],
 )
