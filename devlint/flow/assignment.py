@@ -1,0 +1,119 @@
+"""Assignment, to every kind of target."""
+
+from typing import TYPE_CHECKING
+
+from devlint.flow import attributes, containers, loops, names, operators
+from devlint.flow.computing import bounded, constant, key_of, sequence
+from devlint.flow.objects import Class
+from devlint.flow.tables import NATIVES, executes
+from devlint.model.events import VariableAssigned
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Arguments, Cell, Mapping, Sequence, Unknown, Value
+from devlint.summary import nodes
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+
+def assign(
+    w: "Walker", target: nodes.Expression, value: Value, statement: Site, value_site: Site | None = None
+) -> None:
+    if isinstance(target, nodes.Name):
+        names.bind(w, target.name, value)
+    elif isinstance(target, nodes.Attribute):
+        attributes.put(w, w.evaluate(target.owner), target.name, value, statement)
+    elif isinstance(target, nodes.Subscript):
+        owner, key = w.evaluate(target.owner), w.evaluate(target.key)
+        attributes.put_item(w, owner, key, value, containers.EntrySites(statement, target.key, value_site))
+    elif isinstance(target, nodes.Sequence):
+        _unpack(w, target.items, value, statement)
+    elif isinstance(target, nodes.Starred):
+        assign(w, target.value, value, statement)
+
+
+def _unpack(w: "Walker", targets: tuple[nodes.Expression, ...], value: Value, statement: Site) -> None:
+    star = next((at for at, target in enumerate(targets) if isinstance(target, nodes.Starred)), None)
+
+    def part(whole: Value, at: int) -> Value:
+        items = containers.known_items(w, whole)
+        count = len(items.values)
+        if items.complete and star is None and count == len(targets):
+            return items.values[at]
+        if items.complete and star is not None and count >= len(targets) - 1:
+            if at == star:
+                return sequence(w, "list", items.values[at : count - (len(targets) - at - 1)])
+            return items.values[at if at < star else at - len(targets)]
+        if isinstance(whole, Unknown) and whole.slots:
+            return whole
+        return w.unknown(key=hash((key_of(whole), "part", at)))
+
+    parts = [w.map(value, lambda whole, at=at: part(whole, at)) for at in range(len(targets))]  # type: ignore[misc]
+    for target, each in zip(targets, parts, strict=True):
+        assign(w, target, each, statement)
+
+
+@executes(nodes.Assign)
+def _assign(w: "Walker", node: nodes.Assign) -> None:
+    scope, first = w.frame.scope, node.targets[0]
+    if node.annotated and isinstance(scope, Class) and isinstance(first, nodes.Name):
+        scope.fields += (first.name,)
+    if node.value is None:
+        return
+    value = w.evaluate(node.value)
+    for target in node.targets:
+        assign(w, target, value, node, node.value)
+    if (
+        isinstance(first, nodes.Name)
+        and first.name in w.catalog.variable_names
+        and not isinstance(scope, Class)
+    ):
+        meant_as_value = constant(w, value) not in (None, first.name) and len(node.targets) == 1
+        if (
+            meant_as_value
+            or (getattr(value, "example", None)
+            and not getattr(value, "attribute", None) == "environ")
+        ):
+            w.emit(VariableAssigned(site=node, trace=w.trace(), name=first.name))
+
+
+@executes(nodes.AugmentedAssign)
+def _augmented(w: "Walker", node: nodes.AugmentedAssign) -> None:
+    current, value = w.evaluate(node.target), w.evaluate(node.value)
+    if isinstance(current, Unknown) and current.name == "os.environ":
+        NATIVES["os.environ.update"](w, Arguments(node, [value], sites={0: node.value}, discarded=True))
+    elif isinstance(current, Mapping) and node.operator == "|":
+        containers.update(w, current, value)
+    elif isinstance(current, Sequence) and current.kind == "list" and node.operator == "+":
+        extend(w, current, loops.iterate(w, value, node))
+    else:
+        assign(w, node.target, operators.binary(w, node.operator, current, value, node), node)
+
+
+def extend(w: "Walker", target: Sequence, more: containers.Items) -> None:
+    def longer(content: Value) -> Value:
+        items = containers.known_items(w, content)
+        return bounded(items.values + more.values, items.complete and more.complete)
+
+    w.change(target, "items", w.map(w.store.get(target, "items"), longer))
+
+
+@executes(nodes.Delete)
+def _delete(w: "Walker", node: nodes.Delete) -> None:
+    _forget(w, node.target)
+
+
+def _forget(w: "Walker", target: nodes.Expression) -> None:
+    if isinstance(target, nodes.Sequence):
+        for item in target.items:
+            _forget(w, item)
+    elif isinstance(target, nodes.Name):
+        names.bind(w, target.name, MISSING)
+    elif isinstance(target, nodes.Attribute):
+        if isinstance(owner := w.evaluate(target.owner), Cell):
+            w.change(owner, target.name, MISSING)
+    elif isinstance(target, nodes.Subscript):
+        owner, key = w.evaluate(target.owner), w.evaluate(target.key)
+        if isinstance(owner, Unknown | Mapping | Sequence):
+            remove = attributes.get(w, owner, "pop", target)
+            if isinstance(remove, Unknown) and (special := NATIVES.get(remove.name or "")):
+                special(w, Arguments(target, [key], receiver=owner))

@@ -1,0 +1,216 @@
+"""Calling: the project's functions and classes, and the way to everything else."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from devlint.flow import attributes, containers, libraries, loops, placement
+from devlint.flow.computing import key_of, sequence
+from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
+from devlint.flow.store import Junction, PathEnd
+from devlint.flow.truth import OPEN
+from devlint.model.values import MISSING, NONE, Arguments, Choice, Const, Items, Mapping, Unknown, Value
+from devlint.summary import nodes
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_CALL_METHODS = ("forward", "call")
+"""What a library's base class conventionally runs when its instance is called."""
+
+
+class Returned(Exception):
+    """A function returns on its only path, so that there is nothing to merge."""
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+
+def call(w: "Walker", callee: Value, arguments: Arguments) -> Value:
+    w.budget.steps += 1
+    if isinstance(callee, Unknown):
+        return libraries.call(w, callee, arguments)
+    if isinstance(callee, Function):
+        return _call_function(w, callee, arguments)
+    if isinstance(callee, Partial):
+        return call(w, callee.function, _with_leading(arguments, callee))
+    if isinstance(callee, Class):
+        return instantiate(w, callee, arguments)
+    if isinstance(callee, Choice):
+        return w.each(callee, lambda each: call(w, each, replace(arguments)))
+    if isinstance(callee, Instance):
+        return _call_instance(w, callee, arguments)
+    return w.unknown()
+
+
+def with_unknown_arguments(site: nodes.Site) -> Arguments:
+    return Arguments(site, more_positional=True, more_keywords=True)
+
+
+def spread(w: "Walker", arguments: Arguments, value: Value) -> None:
+    items = loops.iterate(w, value, arguments.site)
+    if items.complete and not arguments.more_positional:
+        arguments.positional += items.values
+    else:
+        arguments.more_positional = True
+
+
+def spread_keywords(w: "Walker", arguments: Arguments, value: Value) -> None:
+    if isinstance(value, Mapping):
+        arguments.keywords.update(
+            (key, each) for key, each in containers.entries(w, value) if isinstance(key, str)
+        )
+    arguments.more_keywords |= not (isinstance(value, Mapping) and containers.is_closed(value))
+
+
+def _with_leading(arguments: Arguments, given: Partial) -> Arguments:
+    shift = len(given.positional)
+    return Arguments(
+        arguments.site,
+        [*given.positional, *arguments.positional],
+        {**given.keywords, **arguments.keywords},
+        {at + shift if isinstance(at, int) else at: site for at, site in arguments.sites.items()},
+        arguments.more_positional,
+        arguments.more_keywords or given.more_keywords,
+        discarded=arguments.discarded,
+    )
+
+
+def _call_function(w: "Walker", function: Function, arguments: Arguments) -> Value:
+    if function.is_cached:
+        slot = ("result", _identity(function, arguments))
+        if isinstance(known := w.store.get(function, slot), Choice) or known is MISSING:
+            known = run(w, function, arguments) or w.unknown()
+            w.store.set(function, slot, known)
+        return known
+    result = run(w, function, arguments)
+    return w.unknown(key=_identity(function, arguments)) if result is None else result
+
+
+def _identity(function: Function, arguments: Arguments) -> int:
+    return hash((function.key, *map(key_of, arguments.positional), *map(key_of, arguments.keywords.values())))
+
+
+def run(
+    w: "Walker", function: Function, arguments: Arguments, on_yield: Callable[[Items], None] | None = None
+) -> Value | None:
+    """Walk a function's body. None if it is not followed."""
+    caller, budget, definition = w.frame, w.budget, function.definition
+    state = definition, w.process.id, len(w.process.milestones.slots)
+    if (
+        w.active.count(function) > 1
+        or (account := budget.account(state, arguments.site, caller.depth)) is None
+    ):
+        return None
+    code = definition.code
+    if code is None:
+        w.files.note_unreadable(definition.path)
+        return None
+    if code.is_generator and on_yield is None:
+        return Generator(function, arguments)
+    w.visit(definition.path, function.qualified_name)
+    scope = Scope(w.store.epoch)
+    scope.parent = function.scope
+    frame = w.frame = Frame(
+        scope, function.module, caller, arguments.site, f"calls {_display_name(function)}"
+    )
+    frame.function, frame.on_yield, frame.qualified_name = function, on_yield, function.qualified_name
+    frame.first_argument = arguments.get(0)
+    exits = frame.exits = Junction(w.store)
+    start, reserve = budget.steps, budget.enter()
+    w.active.append(function)
+    try:
+        _bind_parameters(w, function, code, arguments)
+        w.execute(code.body)
+        if not exits.arms:
+            return NONE
+        exits.arrive()
+    except Returned as returned:
+        return returned.value
+    except PathEnd:
+        pass
+    finally:
+        w.active.pop()
+        w.frame = caller
+        budget.leave(reserve)
+        account[1] += budget.steps - start
+    return exits.join(ignore=None if frame.has_closures else scope)
+
+
+def _display_name(function: Function) -> str:
+    names = function.qualified_name
+    return f"{names[-2]}()" if names[-1] == "__init__" and len(names) > 1 else f"{names[-1]}()"
+
+
+def _bind_parameters(w: "Walker", function: Function, code: nodes.Code, arguments: Arguments) -> None:
+    slots = w.frame.scope.slots
+    keywords = dict(arguments.keywords)
+    supplied_elsewhere = function.is_wrapped and not (arguments.positional or keywords)
+    taken = 0
+    for name, kind, default in code.parameters:
+        if kind == "*":
+            slots[name] = sequence(w, "tuple", arguments.positional[taken:], not arguments.more_positional)
+        elif kind == "**":
+            slots[name] = rest = containers.new_mapping(w, arguments.site)
+            rest.slots.update(keywords.items())
+            if arguments.more_keywords:
+                rest.slots[OPEN] = Const(True)
+        elif kind != "keyword-only" and taken < len(arguments.positional):
+            slots[name] = arguments.positional[taken]
+            taken += 1
+        elif name in keywords:
+            slots[name] = keywords.pop(name)
+        elif (
+            default is None or supplied_elsewhere or arguments.may_hide(None if kind == "keyword-only" else 0)
+        ):
+            slots[name] = w.unknown()
+        elif function.defaults is not None:
+            slots[name] = function.defaults[name]
+        else:
+            slots[name] = _default(w, function, default)
+
+
+def _default(w: "Walker", function: Function, default: nodes.Expression) -> Value:
+    """A default without a call has no effects, so it is evaluated only when it is needed."""
+    frame = w.frame
+    scope, frame.scope = frame.scope, function.owner or function.scope
+    try:
+        return w.evaluate(default)
+    finally:
+        frame.scope = scope
+
+
+def instantiate(w: "Walker", cls: Class, arguments: Arguments) -> Value:
+    instance = Instance(w.store.epoch, cls, arguments.site)
+    if initializer := attributes.find_method(w, instance, "__init__"):
+        result = call(w, initializer, arguments)
+        if isinstance(
+            result, Unknown
+        ):  # It was not followed, so the class's defaults may not be the instance's.
+            w.store.set(instance, OPEN, Const(True))
+    elif cls.fields:
+        _set_fields(w, instance, arguments)
+    elif cls.library_base is not None:
+        call(w, attributes.library_member(w, instance, "__init__"), arguments)
+    return instance
+
+
+def _set_fields(w: "Walker", instance: Instance, arguments: Arguments) -> None:
+    """A dataclass, or anything else that is built from annotated fields."""
+    fields = list(dict.fromkeys(instance.cls.fields))
+    for name, value in (*zip(fields, arguments.positional, strict=False), *arguments.keywords.items()):
+        w.store.set(instance, name, value)
+    if arguments.more_keywords or arguments.more_positional or instance.cls.library_base is not None:
+        w.store.set(instance, OPEN, Const(True))
+    if finish := attributes.find_method(w, instance, "__post_init__"):
+        call(w, finish, Arguments(arguments.site))
+
+
+def _call_instance(w: "Walker", instance: Instance, arguments: Arguments) -> Value:
+    device = placement.device_of(w, instance)
+    placed = device and placement.operate(w, device, arguments.site, "calling a model that lives there")
+    for name in ("__call__", *(_CALL_METHODS if instance.cls.library_base else ())):
+        if method := attributes.find_method(w, instance, name):
+            result = call(w, method, arguments)
+            return placed if placed and isinstance(result, Unknown) and not result.slots else result
+    return placed or libraries.call_carried(w, instance, arguments) or w.unknown()

@@ -1,0 +1,108 @@
+"""`def` and `class`, and their decorators."""
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+from devlint.flow import calls, names
+from devlint.flow.objects import Class, Frame, Function, Instance, Partial, Scope
+from devlint.flow.tables import executes
+from devlint.model.values import Arguments, Choice, Unknown, Value
+from devlint.summary import nodes
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+STANDS_FOR_DECORATED = ("stands for the decorated",)
+"""The slot that marks a library decorator's result as one to keep, rather than the plain function."""
+
+
+def make_function(w: "Walker", definition: nodes.FunctionDef) -> Function:
+    frame = w.frame
+    scope = frame.scope
+    function = Function(w.store.epoch, definition, _enclosing(scope), frame.module)
+    function.qualified_name = (*frame.qualified_name, definition.name)
+    function.is_nested = function.scope is not frame.module or definition.name == "<lambda>"
+    function.is_guarded = w.guarded and frame.module is w.script
+    function.owner = scope if isinstance(scope, Class) else frame.function and frame.function.owner
+    frame.has_closures = True
+    if definition.defaults_may_call or function.is_nested:
+        code = definition.code
+        if code and (code.defaults_call or function.is_nested):
+            function.defaults = {name: w.evaluate(default) for name, _, default in code.parameters if default}
+    return function
+
+
+def variant(function: Function, **changes: object) -> Function:
+    made = copy(function)
+    vars(made).update(changes)
+    return made
+
+
+def _enclosing(scope: Scope) -> Scope:
+    while isinstance(scope, Class) and scope.parent is not None:
+        scope = scope.parent
+    return scope
+
+
+@executes(nodes.FunctionDef)
+def _function(w: "Walker", node: nodes.FunctionDef) -> None:
+    decorators = [w.evaluate(decorator) for decorator in node.decorators]
+    names.bind(w, node.name, _decorate(w, make_function(w, node), node.decorators, decorators))
+
+
+@executes(nodes.ClassDef)
+def _class(w: "Walker", node: nodes.ClassDef) -> None:
+    decorators = [w.evaluate(decorator) for decorator in node.decorators]
+    outer = w.frame
+    cls = Class(w.store.epoch)
+    cls.name, cls.parent = node.name, _enclosing(outer.scope)
+    cls.importable = cls.parent is outer.module and not (w.guarded and outer.module is w.script)
+    ancestors: list[Class] = [cls]
+    for expression in node.bases:
+        base = w.evaluate(expression)
+        base = base.options[0][1] if isinstance(base, Choice) else base
+        base = base.receiver if isinstance(base, Unknown) and (base.name or "").endswith("[]") else base
+        if isinstance(base, Class):
+            ancestors = [each for each in ancestors if each not in base.ancestors] + list(base.ancestors)
+            cls.fields = (*base.fields, *cls.fields)
+            base = base.library_base
+        if isinstance(base, Unknown) and _is_better_base(base, cls.library_base):
+            cls.library_base = base
+    cls.ancestors = tuple(ancestors)
+    w.frame = Frame(cls, outer.module, outer, None, "")
+    w.frame.function, w.frame.qualified_name, w.frame.nesting = (
+        outer.function,
+        (*outer.qualified_name, node.name),
+        1,
+    )
+    outer.has_closures = True
+    try:
+        w.execute(node.body)
+    finally:
+        w.frame = outer
+    names.bind(w, node.name, _decorate(w, cls, node.decorators, decorators))
+
+
+def _is_better_base(base: Unknown, current: Unknown | None) -> bool:
+    def says_nothing(each: Unknown) -> bool:
+        return (each.name or "abc.").startswith(("abc.", "typing.", "builtins.object"))
+
+    return (current is None and not base.name) or (
+        not says_nothing(base) and (current is None or says_nothing(current))
+    )
+
+
+def _decorate(
+    w: "Walker", value: Value, sites: tuple[nodes.Expression, ...], decorators: list[Value]
+) -> Value:
+    for site, decorator in zip(reversed(sites), reversed(decorators), strict=True):
+        result = calls.call(w, decorator, Arguments(site, [value]))
+        if isinstance(result, Function | Class | Instance | Partial) or (
+            isinstance(result, Unknown) and STANDS_FOR_DECORATED in result.slots
+        ) or (isinstance(result, Choice) and all(
+            isinstance(each, Function | Class) for _, each in result.options
+        )):
+            value = result
+        elif isinstance(value, Function):
+            value = variant(value, is_wrapped=True)
+    return value

@@ -1,0 +1,337 @@
+"""Apply the facts about one library call."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from devlint.flow import calls, containers, names, placement, process
+from devlint.flow.computing import constant, from_plain, key_of, refined, sequence
+from devlint.flow.definitions import STANDS_FOR_DECORATED
+from devlint.flow.objects import Instance, Partial
+from devlint.flow.placement import CUDA, HOST, Device
+from devlint.flow.shapes import shape
+from devlint.model.facts import (
+    CONTEXT,
+    DRIVER,
+    HPU,
+    TPU,
+    Argument,
+    CallFact,
+    Condition,
+    ImportFact,
+    LauncherFact,
+)
+from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Mapping, Sequence, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+
+def argument(w: "Walker", call: Arguments, where: Argument | None) -> Value | None:
+    value = where and call.get(where.position, where.keyword)
+    if value is None or where is None or not where.keys:
+        return value
+
+    def entry(holder: Value) -> Value:
+        if not isinstance(holder, Mapping):
+            return w.unknown()
+        found = (w.store.present(holder, key) for key in where.keys)
+        return next(
+            (each for each in found if each is not MISSING),
+            NONE if containers.is_closed(holder) else w.unknown(),
+        )
+
+    return w.map(value, entry)
+
+
+def when_it_applies(
+    w: "Walker", fact: CallFact | ImportFact | LauncherFact, call: Arguments, run: Callable[[], Value | None]
+) -> Value | None:
+    """Run `run` on the paths where a fact's conditions are known to hold. None if there is no such path."""
+    tests = [(condition, False) for condition in getattr(fact, "unless", ())]
+    tests += [(fact.when, True)] if fact.when else []
+    if not tests:
+        return run()
+    ran = False
+
+    def check(at: int) -> Value | None:
+        nonlocal ran
+        if at == len(tests):
+            ran = True
+            return run()
+        arms = (lambda: check(at + 1)), w.unknown
+        return w.decide(holds(w, tests[at][0], call), *(arms if tests[at][1] else arms[::-1]))
+
+    result = check(0)
+    return result if ran else None
+
+
+def holds(w: "Walker", condition: Condition, call: Arguments) -> Value:
+    parts = [
+        w.map(
+            w.store.get(w.process.environment, name),
+            lambda value, wanted=wanted: Const(constant(w, value) == wanted),
+        )  # type: ignore[misc]
+        for name, wanted in condition.env.items()
+    ]
+    if condition.milestone:
+        parts.append(process.has_reached(w, condition.milestone))
+    if condition.argument:
+        given = (
+            argument(w, call, condition.argument) or argument_of_receiver(w, call, condition.argument) or NONE
+        )
+        parts.append(w.map(given, lambda value: Const(_is_among(w, value, condition.equals))))
+    result: Value = Const(True)
+    for part in parts:
+        result = w.map(result, lambda so_far, part=part: part if constant(w, so_far) else so_far)  # type: ignore[misc]
+    return result
+
+
+def _is_among(w: "Walker", value: Value, wanted: tuple[object, ...]) -> bool:
+    if isinstance(value, Unknown) and value.name:
+        return value.name in wanted
+    known = constant(w, value)
+    return known in wanted if wanted else bool(known)
+
+
+def argument_of_receiver(w: "Walker", call: Arguments, where: Argument | None) -> Value | None:
+    """A keyword that was given to the call that made the receiver."""
+    made_by = call.receiver.made_by if isinstance(call.receiver, Unknown) else None
+    return argument(w, made_by, replace(where, position=None)) if made_by and where else None
+
+
+def apply_call(
+    w: "Walker", facts: tuple[CallFact, ...], call: Arguments, made: Cell, entering: bool = False
+) -> Value:
+    result: Value = made
+    for fact in facts:
+        if fact.enters and not entering:
+            _on_each_device(w, fact, call, lambda device: None)
+            continue
+        outcome = when_it_applies(w, fact, call, lambda fact=fact: _apply(w, fact, call, made))  # type: ignore[misc]
+        if outcome is not None and outcome is not made and result is made:
+            result = outcome
+    return result
+
+
+def _apply(w: "Walker", fact: CallFact, call: Arguments, made: Cell) -> Value:
+    for milestone in fact.leaves:
+        w.store.set(w.process.milestones, milestone, MISSING)
+    if fact.calls or fact.calls_global:
+        function = argument(w, call, fact.calls) or (
+            names.read(w, fact.calls_global) if fact.calls_global else NONE
+        )
+        calls.call(w, function, calls.with_unknown_arguments(call.site))
+    if fact.device or fact.default_device != HOST:
+        return _on_each_device(w, fact, call, lambda device: _act(w, fact, call, made, device))
+    return _act(w, fact, call, made, None)
+
+
+def _on_each_device(
+    w: "Walker", fact: CallFact, call: Arguments, act: Callable[[Device], Value | None]
+) -> Value:
+    syntax = w.catalog.syntax(fact.syntax) if fact.syntax else None
+
+    def with_value(value: Value) -> Value | None:
+        if isinstance(value, Const) and value.value is None:
+            return with_default()
+        if isinstance(value, Sequence):
+            devices = [each for item in containers.known_items(w, value).values for each in read_all(item)]
+            return act(
+                Device(
+                    CUDA
+                    if any(each.kind == CUDA for each in devices) or fact.default_device == CUDA
+                    else None
+                )
+            )
+        device, default = read(value), placement.read_default(w, value, syntax)
+        if default and isinstance(value, Unknown) and value.example:
+            when = value.example.when
+            if device.kind is None and default.kind and len(when) == 1:
+                usual = from_plain(w, value.example.value)
+                return w.branch(
+                    [(when, lambda: act(read(usual))), ((when[0].negated(),), lambda: act(device))]
+                )
+            announce(default)
+        if (
+            device.kind is None
+            and device.is_valid
+            and fact.default_device == CUDA
+            and fact.result != "placed"
+        ):
+            device = replace(device, kind=CUDA)
+        return act(device)
+
+    def with_default() -> Value | None:
+        if fact.default_device in (HOST, CUDA):
+            return act(
+                Device(fact.default_device if fact.default_device == CUDA or fact.result != "moved" else None)
+            )
+        return w.decide(
+            process.has_reached(w, fact.default_device), lambda: act(Device(CUDA)), lambda: act(Device(HOST))
+        )
+
+    def read_all(value: Value) -> list[Device]:
+        return [read(option) for _, option in w.cases(value)]
+
+    def read(value: Value) -> Device:
+        device = placement.read_device(w, value, syntax)
+        number = call.get(1, "index") if fact.result == "device" and device.kind == CUDA else None
+        if number is not None and constant(w, number) is not False:
+            index = shape(w, number)
+            device = replace(device, named_by=index, index=index if index.type in ("int", None) else None)
+        announce(device)
+        return device
+
+    def announce(device: Device) -> None:
+        # A method's receiver may be anything, so its argument is invalid only if the library is there.
+        if syntax and (device.is_valid or not fact.methods or process.reached(w, f"import:{syntax.library}")):
+            written = call.site_of(fact.device.position, fact.device.keyword) if fact.device else None
+            if fact.result == "device" and device.index is device.named_by:
+                written = call.site_of(1, "index") or written
+            placement.announce(
+                w,
+                device,
+                syntax,
+                call.site,
+                written,
+                shape(w, given).items if isinstance(given, Sequence) else (),
+            )
+
+    given = argument(w, call, fact.device)
+    if given is None and fact.device and call.more_keywords and fact.result == "placed":
+        return act(Device(None)) or NONE
+    return w.each(NONE if given is None else given, with_value)
+
+
+def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Device | None) -> Value:
+    kind = (
+        device.kind
+        if device
+        else CUDA
+        if CONTEXT in fact.reaches
+        else next((m for m in fact.reaches if m in (HPU, TPU)), None)
+    )
+    cause = f"{_short_name(call, fact)}()"
+    if fact.result == "device":
+        described = replace(device or Device(kind), first_site=(device and device.first_site) or call.site)
+        if device is None:
+            _reach(w, fact, call, cause)
+        return placement.description(w, described, made.key)
+    if device is None or kind == CUDA:
+        _reach(w, fact, call, cause)
+    elif kind in (HPU, TPU) and fact.reaches:
+        process.reach(w, kind, call.site, cause, f"{cause} takes the {kind.upper()}")
+        process.use_device(w, call.site, cause, kind)
+    if fact.returns_milestone:
+        return process.has_reached(w, fact.returns_milestone)
+    if fact.returns is True:
+        return w.map(
+            process.mask_in_force(w),
+            lambda mask: Const(not process.hides_every_card(mask), assumed=mask is MISSING),
+        )
+    if fact.returns is not None:
+        return Const(fact.returns, assumed=True)
+    return _result(w, fact, call, made, kind)
+
+
+def _short_name(call: Arguments, fact: CallFact) -> str:
+    if call.name and (fact.names or not fact.methods) and "(" not in call.name:
+        return call.name
+    callee = getattr(call.site, "callee", None)
+    return (
+        f".{callee.name}"
+        if hasattr(callee, "owner") and hasattr(callee, "name")
+        else call.name.removesuffix("()")
+    )
+
+
+def _reach(w: "Walker", fact: CallFact, call: Arguments, cause: str) -> None:
+    if fact.uses_device or (fact.uses_device is None and CONTEXT in fact.reaches):
+        named = fact.device is not None or fact.default_device != HOST
+        if named or not process.hides_every_card(process.mask_in_force(w)) or not w.process.started_by:
+            process.use_device(w, call.site, cause, library=fact.library, needs_gpu=CONTEXT in fact.reaches)
+    for milestone in fact.reaches:
+        if milestone in (DRIVER, CONTEXT):
+            process.start_cuda(w, milestone, call.site, cause)
+        elif milestone in (HPU, TPU):
+            process.reach(w, milestone, call.site, cause, f"{cause} takes the {milestone.upper()}")
+            process.use_device(w, call.site, cause, milestone)
+        else:
+            process.reach(w, milestone, call.site, cause, f"calls {cause}")
+
+
+def _result(w: "Walker", fact: CallFact, call: Arguments, made: Cell, kind: str | None) -> Value:
+    on_accelerator = kind not in (None, HOST)
+    if (
+        fact.result == "placed"
+        and on_accelerator
+        and not (fact.device is None and process.hides_every_card(process.mask_in_force(w)))
+    ):
+        w.store.set(made, placement.LIVES_ON, Const(kind))
+    elif fact.result == "moved" and call.receiver is not None:
+        return w.each(call.receiver, lambda receiver: _move(w, receiver, kind, call))
+    elif fact.result == "carrier":
+        _carry(w, call, made)
+    elif fact.result in ("same", "host"):
+        is_method = "(" in call.name or (fact.methods and call.name not in fact.names)
+        subject = call.receiver if is_method else call.get(0)
+        lives_on = subject and placement.holds_device_value(w, subject)
+        if lives_on and fact.uses_device is not False:
+            placement.operate(w, lives_on, call.site, "working on a value that lives there")
+        if lives_on and fact.result == "same":
+            w.store.set(made, placement.LIVES_ON, Const(lives_on))
+        if (
+            isinstance(subject, Cell)
+            and lives_on
+            and fact.result == "host"
+            and _moves_back(subject, call, fact)
+        ):
+            w.change(subject, placement.LIVES_ON, Const(HOST))
+            return subject
+    return made
+
+
+def _moves_back(subject: Cell, call: Arguments, fact: CallFact) -> bool:
+    """`model.cpu()`: a method that is named after the host moves a model there in place."""
+    return getattr(getattr(call.site, "callee", None), "name", None) == HOST and _is_model(subject, call)
+
+
+def _is_model(receiver: Value, call: Arguments) -> bool:
+    """A model moves in place, and a tensor is copied. Only a model is moved for the effect alone."""
+    return call.discarded or isinstance(receiver, Instance)
+
+
+def _move(w: "Walker", receiver: Value, kind: str | None, call: Arguments) -> Value:
+    before = placement.device_of(w, receiver)
+    if before:
+        placement.operate(w, before, call.site, "moving a value that lives there")
+    target = call.get(0, "device")
+    if kind is None and (
+        target is None or (isinstance(target, Unknown) and target.name and "(" not in target.name)
+    ):
+        kind = before  # Only the data type changes.
+    if isinstance(receiver, Cell) and _is_model(receiver, call):
+        w.change(receiver, placement.LIVES_ON, Const(kind or HOST))
+        return receiver
+    moved = w.unknown(key=hash((key_of(refined(w, receiver)), kind)))
+    if isinstance(receiver, Unknown):
+        moved.name, moved.carries, moved.made_by = receiver.name, receiver.carries, receiver.made_by
+    if kind not in (None, HOST):
+        moved.slots[placement.LIVES_ON] = Const(kind)
+    return moved
+
+
+def _carry(w: "Walker", call: Arguments, made: Cell) -> None:
+    parts: list[Value] = []
+    for value in (*call.positional, *call.keywords.values()):
+        inner = containers.known_items(w, value).values if isinstance(value, Sequence) else ()
+        parts += [value] if not inner or all(isinstance(each, Const) for each in inner) else inner
+    kept = tuple(part for part in parts if not isinstance(part, Const))
+    if call.name.endswith("()") and isinstance(call.receiver, Unknown) and len(call.receiver.carries) == 1:
+        kept = (Partial(call.receiver.carries[0], tuple(call.positional), call.keywords, call.more_keywords),)
+    if isinstance(made, Unknown):
+        made.carries = kept
+        made.slots[STANDS_FOR_DECORATED] = NONE
+    else:
+        w.store.set(made, placement.CARRIES, sequence(w, "tuple", kept))

@@ -1,0 +1,75 @@
+"""Find the project's file for a module name, as Python would."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from devlint.flow.host import Files
+from devlint.flow.process import held
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+SEARCH_PATH = "sys.path"
+_ALREADY_LOADED = frozenset(
+    {"os", "sys", "builtins", "time", "__future__", "abc", "io", "site", "codecs", "itertools"}
+)
+_STANDARD = frozenset(
+    ["argparse", "asyncio", "collections", "concurrent", "contextlib", "copy", "dataclasses", "functools", "importlib", "json", "logging", "math", "multiprocessing", "pathlib", "platform", "queue", "random", "re", "shlex", "subprocess", "threading", "types", "typing", "unittest"]
+)
+
+
+class Found(NamedTuple):
+    path: Path | None
+    """None for a namespace package."""
+    folders: tuple[Path, ...]
+
+
+class SearchPath(NamedTuple):
+    front: tuple[Path, ...]
+    back: tuple[Path, ...] = ()
+    """Folders that come after the installed libraries."""
+
+
+def search_path(w: "Walker") -> SearchPath:
+    options = held(w, w.process.notes, SEARCH_PATH, SearchPath)
+    if len(options) == 1:
+        return options[0]
+    front = dict.fromkeys(folder for option in options for folder in option.front)
+    return SearchPath(
+        tuple(front), tuple(dict.fromkeys(folder for option in options for folder in option.back))
+    )
+
+
+def find_in(files: Files, folders: Iterable[Path], name: str) -> Found | None:
+    portions = []
+    for folder in folders:
+        found = files.module_in(folder, name)
+        if found and found[0]:
+            return Found(*found)
+        portions += found[1] if found else ()
+    return Found(None, tuple(portions)) if portions else None
+
+
+def find_top_level(w: "Walker", name: str, rest: list[str]) -> Found | None:
+    if name in _ALREADY_LOADED:
+        return None
+    path = search_path(w)
+    is_library = name in _STANDARD or w.catalog.knows(name)
+    importer = w.frame.module.path
+    folders = path.front
+    if not is_library:
+        # A script is often run from a folder above it, or with a path that the walk cannot compute.
+        above = importer.parents if importer else ()
+        folders += (*path.back, *(folder for folder in above if folder.is_relative_to(w.project.root)))
+    found = find_in(w.files, dict.fromkeys(folders), name)
+    if is_library and found and found.path == importer and w.frame.module is w.script:
+        return None  # A script named after a library cannot have meant itself.
+    if (
+        found
+        and found.path is None
+        and is_library
+        and not (rest and find_in(w.files, found.folders, rest[0]))
+    ):
+        return None  # A folder without __init__.py yields to an installed package.
+    return found

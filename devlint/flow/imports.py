@@ -1,0 +1,213 @@
+"""Import statements, and running a module."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devlint.flow import attributes, containers, libraries, names, spawnability
+from devlint.flow.computing import constant, refined
+from devlint.flow.finder import Found, find_in, find_top_level
+from devlint.flow.objects import Frame, Lazy, Module
+from devlint.flow.tables import executes
+from devlint.model.events import Reached
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Choice, Const, Unknown, Value
+from devlint.summary import nodes
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_MAX_IMPORT_DEPTH = 400
+
+
+@executes(nodes.Import)
+def _import(w: "Walker", node: nodes.Import) -> None:
+    if node.module is None:
+        for name, alias in node.names:
+            module = import_module(w, name, node)
+            top = name.partition(".")[0]
+            names.bind(w, alias or top, module if alias or top == name else import_module(w, top, node))
+        return
+    source = _source_of(w, w.frame.module, node)
+    for name, alias in node.names:
+        if name == "*":
+            _import_all(w, source)
+        else:
+            names.bind(w, alias or name, _from(w, source, name, node))
+
+
+def bind_lazily(w: "Walker", block: nodes.Block) -> None:
+    """Bind the names of imports that only type checkers run. Using such a name imports it."""
+    module = w.frame.module
+    for node in block:
+        for nested in nodes.nested_blocks(node):
+            bind_lazily(w, nested)
+        if not isinstance(node, nodes.Import):
+            continue
+        for name, alias in node.names:
+            if name == "*":
+                continue
+            if node.module is not None:
+                names.bind(w, alias or name, Lazy(partial(_load_lazily, w, module, node, name)))
+            else:
+                top = name if alias else name.partition(".")[0]
+                names.bind(w, alias or top, Lazy(partial(import_module, w, top, node)))
+
+
+def _load_lazily(w: "Walker", module: Module, node: nodes.Import, name: str) -> Value:
+    if (node, name) in w.active:
+        return w.unknown()
+    w.active.append((node, name))
+    try:
+        return _from(w, _source_of(w, module, node), name, node)
+    finally:
+        w.active.pop()
+
+
+def _source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
+    if not node.level:
+        return import_module(w, node.module or "", node)
+    if importer.path is None or node.level > len(importer.path.parents):
+        return w.unknown()
+    folder = importer.path.parents[node.level - 1]
+    package = import_path(w, folder / "__init__.py", node)
+    for part in node.module.split(".") if node.module else ():
+        package = _submodule(w, package, part, node)
+    return package
+
+
+def _from(w: "Walker", source: Value, name: str, site: nodes.Import) -> Value:
+    if isinstance(source, Module):
+        if type(value := source.slots.get(name)) is Lazy:
+            return value
+        return member(w, source, name, site)
+    if isinstance(source, Unknown) and source.name:
+        libraries.import_library(w, f"{site.module}.{name}", site)
+    imported = attributes.get(w, source, name, site)
+    if isinstance(imported, Unknown) and imported.name:
+        imported.optional = False
+    return imported
+
+
+def _import_all(w: "Walker", source: Value) -> None:
+    module = w.frame.module
+    if isinstance(source, Unknown) and source.name:
+        module.star_libraries.append(source)
+    if not isinstance(source, Module):
+        return
+    module.star_libraries += [each for each in source.star_libraries if each not in module.star_libraries]
+    listed = constant(w, w.store.present(source, "__all__"))
+    for name, value in containers.entries(w, source):
+        if isinstance(name, str) and (name in listed if isinstance(listed, list | tuple) else name[0] != "_"):
+            names.bind(w, name, value)
+
+
+def member(w: "Walker", module: Module, name: str, site: Site) -> Value:
+    value = w.store.present(module, name)
+    if value is not MISSING:
+        if w.process.started_by:
+            spawnability.note_global(w, module, name, value)
+        return value.load() if isinstance(value, Lazy) else refined(w, value)
+    if found := find_in(w.files, module.folders, name):
+        return _load(w, found, f"{module.name}.{name}", site, module)
+    return w.unknown(key=hash((module.name, name)))
+
+
+def import_module(w: "Walker", dotted: str, site: Site) -> Value:
+    """Import a module by its absolute name, from the project if it is there."""
+    top, *rest = dotted.split(".")
+    if ("replaced", top) in w.modules.slots or ("replaced", dotted) in w.modules.slots:
+        return w.unknown()
+    current = _loaded(w, top)
+    if current is None and (found := find_top_level(w, top, rest)):
+        current = _load(w, found, top, site, None)
+        w.store.set(w.modules, top, current)
+    if current is None:
+        return libraries.import_library(w, dotted, site)
+    for part in rest:
+        current = _submodule(w, current, part, site)
+    return current
+
+
+def _submodule(w: "Walker", package: Value, name: str, site: Site) -> Value:
+    if isinstance(package, Module) and (found := find_in(w.files, package.folders, name)):
+        return _load(w, found, f"{package.name}.{name}", site, package)
+    return w.unknown()
+
+
+def import_path(w: "Walker", path: Path, site: Site | None) -> Value:
+    """Import a file through the packages that it lies in."""
+    is_package = path.name == "__init__.py"
+    exists = w.files.is_file(path)
+    found = Found(path if exists else None, (path.parent,) if is_package else ())
+    if (loaded := _loaded(w, found)) is not None:
+        return loaded
+    name, folder = (path.parent.name, path.parent.parent) if is_package else (path.stem, path.parent)
+    parent = None
+    if folder != folder.parent and w.files.is_file(folder / "__init__.py") and (exists or is_package):
+        parent = import_path(w, folder / "__init__.py", site)
+    package = parent if isinstance(parent, Module) else None
+    return _load(w, found, f"{package.name}.{name}" if package else name, site, package)
+
+
+def _loaded(w: "Walker", key: str | Found) -> Value | None:
+    value = w.store.present(w.modules, key)
+    return None if value is MISSING else value.options[0][1] if isinstance(value, Choice) else value
+
+
+def _load(w: "Walker", found: Found, name: str, site: Site | None, package: Module | None) -> Value:
+    if (loaded := _loaded(w, found)) is not None:
+        return loaded
+    module = new_module(w, found, name)
+    w.store.set(w.modules, found, module)
+    if w.frame.depth < _MAX_IMPORT_DEPTH:
+        steps = w.budget.suspend()
+        try:
+            run_module(w, module, site)
+        finally:
+            w.budget.resume(steps)
+    if package is not None:
+        w.store.set(package, name.rpartition(".")[2], module)
+    return module
+
+
+def new_module(w: "Walker", found: Found, name: str) -> Module:
+    module = Module(w.store.epoch)
+    module.name, module.path, module.folders = name, found.path, found.folders
+    module.slots.update(
+        {"__name__": Const(name), "__file__": Const(found.path.as_posix() if found.path else None)}
+    )
+    return module
+
+
+def run_module(w: "Walker", module: Module, site: Site | None) -> None:
+    summary = w.files.summary(module.path) if module.path else None
+    if summary is None or module.path is None:
+        return
+    module.is_notebook = summary.source.is_notebook
+    w.visit(module.path, ())
+    importer = w.frame
+    frame = w.frame = Frame(module, module, importer, site, f"imports {module.name}")
+    frame.is_import = True
+    try:
+        for statement in summary.body:
+            frame.statement = statement
+            if module.is_notebook:
+                w.survive(partial(w.execute, (statement,)))
+            else:
+                w.execute((statement,))
+    finally:
+        w.frame = importer
+
+
+def forget(w: "Walker", name: str) -> None:
+    """`sys.modules` was edited, so what importing a module did, or will do, is no longer known."""
+    w.store.set(w.modules, ("replaced", name), Const(True))
+    for milestone, value in list(w.process.milestones.slots.items()):
+        causes = [
+            each.cause
+            for _, each in w.store.options(value)
+            if isinstance(each, Reached) and each.trace[-1].is_import
+        ]
+        if milestone == f"import:{name}" or name in causes:
+            w.store.set(w.process.milestones, milestone, MISSING)

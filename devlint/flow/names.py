@@ -1,0 +1,56 @@
+"""Reading and binding variables."""
+
+from typing import TYPE_CHECKING
+
+from devlint.flow import attributes, spawnability
+from devlint.flow.computing import refined
+from devlint.flow.objects import Lazy, Module, Scope
+from devlint.flow.tables import NATIVES
+from devlint.model.values import MISSING, Choice, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+
+def read(w: "Walker", name: str) -> Value:
+    frame = w.frame
+    scope: Scope | None = frame.module if name in frame.global_names else frame.scope
+    while scope is not None:
+        value = scope.slots.get(name, MISSING)
+        if type(value) is Choice:
+            value = w.store.present(scope, name)
+        if value is not MISSING:
+            if w.process.started_by and isinstance(scope, Module):
+                spawnability.note_global(w, scope, name, value)
+            if type(value) is Unknown:
+                return refined(w, value)
+            return value.load() if type(value) is Lazy else value
+        scope = scope.parent
+    return _unbound(w, name)
+
+
+def _unbound(w: "Walker", name: str) -> Value:
+    builtin = f"builtins.{name}"
+    if builtin not in NATIVES:
+        for library in reversed(w.frame.module.star_libraries):
+            member = attributes.library_member(w, library, name)
+            if member.name and (member.name in NATIVES or attributes.is_described(w, member.name)):
+                return member
+    if builtin in NATIVES or name in ("object", "bytes", "type"):
+        return w.library(builtin)
+    return w.unknown(key=hash((w.frame.module.name, name)))
+
+
+def bind(w: "Walker", name: str, value: Value) -> None:
+    frame = w.frame
+    scope = frame.scope
+    if name in frame.global_names:
+        scope = frame.module
+    elif name in frame.nonlocal_names:
+        outer = scope.parent
+        while outer is not None and name not in outer.slots:
+            outer = outer.parent
+        scope = outer or scope
+    if scope is frame.module:
+        spawnability.note_assignment(w, frame.module, name)
+    w.store.set(scope, name, value)

@@ -1,0 +1,194 @@
+"""Arithmetic, comparison and string formatting."""
+
+import operator
+import re
+import string
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from devlint.flow import containers, placement
+from devlint.flow.computing import concatenate, constant, distribute, key_of, lift, refined, sequence, type_of
+from devlint.flow.truth import claim, sides
+from devlint.model.sites import Site
+from devlint.model.values import (
+    TRUTH,
+    Arguments,
+    Assumption,
+    Const,
+    Items,
+    Mapping,
+    Sequence,
+    Test,
+    Unknown,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_PLACEHOLDER = re.compile(r"(%[^a-zA-Z%]*[a-zA-Z%])")
+_NEGATIONS = {"!=": "==", "is not": "is", "not in": "in", "<": ">=", "<=": ">"}
+_MIRRORS = {">": "<", ">=": "<="}
+_NUMBERS = ("int", "float", "bool")
+
+
+def _multiply(left: Any, right: Any) -> Any:
+    if not isinstance(left, int | float) or not isinstance(right, int | float):
+        if max(each for each in (left, right) if isinstance(each, int)) > 256:
+            raise ValueError
+    return left * right
+
+
+def _remainder(left: Any, right: Any) -> Any:
+    if isinstance(left, str):
+        raise TypeError
+    return left % right
+
+
+_FUNCTIONS: dict[str, Callable[[Any, Any], object]] = {
+    "+": operator.add, "-": operator.sub, "*": _multiply, "/": operator.truediv, "//": operator.floordiv,
+    "%": _remainder, "|": operator.or_, "&": operator.and_, "==": operator.eq, "is": operator.eq,
+    ">": operator.gt, ">=": operator.ge, "in": lambda item, container: item in container,
+}  # fmt: skip
+
+
+def binary(w: "Walker", symbol: str, left: Value, right: Value, site: Site) -> Value:
+    if symbol in _NEGATIONS:
+        return negate(w, binary(w, _NEGATIONS[symbol], left, right, site))
+    if symbol != "is" and (device := placement.device_of(w, left) or placement.device_of(w, right)):
+        return placement.operate(w, device, site, "this operation")
+    compute = _compare if symbol in ("==", "is", ">", ">=", "in") else _arithmetic
+    return distribute(
+        w, [left, right], lambda both: compute(w, symbol, refined(w, both[0]), refined(w, both[1]), site)
+    )
+
+
+def negate(w: "Walker", value: Value) -> Value:
+    def compute(value: Value) -> Value:
+        if isinstance(value, Unknown) and value.type != "object":
+            made = lift(w, "not", operator.not_, [value], None, "bool")
+            if isinstance(made, Unknown):
+                made.answers = claim(value).negated()
+            return made
+        when_true, when_false = sides(w, value)
+        if when_true is None or when_false is None:
+            return Const(when_true is None, assumed=isinstance(value, Const) and value.assumed)
+        return w.store.merge([(when_true, Const(False)), (when_false, Const(True))])
+
+    return w.map(value, compute)
+
+
+def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) -> Value:
+    if symbol == "in" and (found := containers.contains(w, right, left, site)) is not None:
+        return found
+    if symbol in ("==", "is"):
+        if isinstance(left, Const) and not isinstance(right, Const):
+            left, right = right, left
+        if left is right or (isinstance(left, Unknown) and key_of(left) == key_of(right)):
+            return Const(True)
+        if isinstance(right, Const) and not isinstance(left, Const):
+            if right.value is None and not (isinstance(left, Unknown) and left.optional):
+                return Const(False)
+            if placement.is_device(left):
+                return w.unknown("bool", hash(("==", key_of(left), key_of(right))))
+    elif symbol in _MIRRORS and isinstance(left, Const) and isinstance(right, Unknown):
+        return binary(w, _MIRRORS[symbol], right, left, site)
+    made = lift(w, symbol, _FUNCTIONS[symbol], [left, right], site, "bool")
+    if isinstance(made, Unknown) and isinstance(left, Unknown):
+        made.answers = _question(w, symbol, left, right)
+    return made
+
+
+def _question(w: "Walker", symbol: str, left: Unknown, right: Value) -> Assumption | None:
+    """A comparison as a test on its unknown side, so that other tests of the same value bear on it."""
+    if symbol == "in":
+        options = constant(w, right)
+        plain = isinstance(options, list | tuple) and not any(
+            isinstance(each, list | tuple) for each in options
+        )
+        return Assumption(left.key, Test("in", tuple(options)), True) if plain else None
+    if not isinstance(right, Const):
+        return None
+    if symbol in ("==", "is") and isinstance(right.value, bool) and left.type == "bool":
+        return claim(left) if right.value else claim(left).negated()
+    if (
+        left.answers and left.answers.test == TRUTH and left.type == "int"
+    ):  # A length is true with its collection.
+        if (symbol, right.value) in ((">", 0), (">=", 1), ("==", 0)):
+            return left.answers.negated() if symbol == "==" else left.answers
+    return Assumption(left.key, Test("==" if symbol == "is" else symbol, right.value), True)
+
+
+def _arithmetic(w: "Walker", symbol: str, left: Value, right: Value, site: Site) -> Value:
+    kinds = type_of(left), type_of(right)
+    if symbol == "+" and "str" in kinds:
+        return concatenate(w, [left, right], site)
+    if symbol == "%" and isinstance(left, Const) and isinstance(left.value, str):
+        return _percent_format(w, left.value, right, site)
+    if (
+        symbol == "+"
+        and (isinstance(left, Sequence) or isinstance(right, Sequence))
+        and {*kinds} <= {"list", "tuple", None}
+    ):
+        first, second = containers.known_items(w, left), containers.known_items(w, right)
+        if None not in kinds or isinstance(left, Sequence):
+            return sequence(
+                w, kinds[0] or "list", first.values + second.values, first.complete and second.complete, site
+            )
+    if symbol == "*" and isinstance(left, Sequence):
+        items, times = containers.known_items(w, left), constant(w, right)
+        exact = isinstance(times, int) and times <= 64
+        return sequence(w, left.kind, items.values * (times if exact else 1), exact and items.complete, site)
+    if symbol == "|" and (isinstance(left, Mapping) or isinstance(right, Mapping)):
+        merged = containers.new_mapping(w, site)
+        containers.update(w, merged, left)
+        containers.update(w, merged, right)
+        return merged
+    numeric = kinds[0] in _NUMBERS and kinds[1] in _NUMBERS
+    result = ("float" if symbol == "/" or "float" in kinds else "int") if numeric else None
+    if symbol not in _FUNCTIONS:
+        return w.unknown(result, hash((symbol, key_of(left), key_of(right))))
+    return lift(w, symbol, _FUNCTIONS[symbol], [left, right], site, result)
+
+
+def _percent_format(w: "Walker", template: str, operand: Value, site: Site) -> Value:
+    items = Items((operand,))
+    if isinstance(operand, Sequence) and operand.kind == "tuple":
+        items = containers.known_items(w, operand)
+    pieces, values = _PLACEHOLDER.split(template), list(items.values)
+    if not items.complete or sum(piece != "%%" for piece in pieces[1::2]) != len(values):
+        return w.unknown("str")
+    parts: list[Value] = []
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0 or piece == "%%":
+            parts.append(Const(piece if index % 2 == 0 else "%"))
+            continue
+        value = values.pop(0)
+        exact = piece == "%s" or (piece in ("%d", "%i") and type_of(value) in ("int", None))
+        parts.append(value if exact else w.unknown("str", hash((piece, key_of(value)))))
+    return concatenate(w, parts, site)
+
+
+def brace_format(w: "Walker", template: str, call: Arguments) -> Value:
+    parts: list[Value] = []
+    automatic = 0
+    try:
+        fields = list(string.Formatter().parse(template))
+    except ValueError:
+        return w.unknown("str")
+    for text, name, spec, conversion in fields:
+        parts.append(Const(text))
+        if name is None:
+            continue
+        position = (
+            automatic
+            if name == ""
+            else int(name)
+            if name.isascii() and name.isdigit() and len(name) < 4
+            else None
+        )
+        automatic += name == ""
+        value = call.get(position, name)
+        exact = spec in ("", "d", "s") and conversion in (None, "s")
+        parts.append(value if value is not None and exact else w.unknown("str"))
+    return concatenate(w, parts, call.site)

@@ -1,0 +1,192 @@
+"""Where values live, and how devices are named."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from devlint.flow import containers, process
+from devlint.flow.computing import key_of, refined
+from devlint.flow.objects import Instance, Partial
+from devlint.flow.shapes import default_shape, shape, shapes
+from devlint.model.events import DeviceNamed, EnvWrite
+from devlint.model.facts import DRIVER, DeviceSyntax
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Cell, Const, Held, Mapping, Sequence, Shape, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+CUDA = "cuda"
+HOST = "cpu"
+LIVES_ON = ("lives on",)
+CARRIES = ("carries",)
+_DESCRIBES = ("describes",)
+_ANY_NUMBER = "8675"
+
+
+@dataclass(frozen=True)
+class Device:
+    """A device, as far as it is known."""
+
+    kind: str | None
+    """`cuda`, `cpu`, another vendor's name, or None if it is unknown."""
+    named_by: Shape | None = None
+    index: Shape | None = None
+    is_valid: bool = True
+    first_site: Site | None = None
+    """Where a description of it was made."""
+
+
+def device_of(w: "Walker", value: Value) -> str | None:
+    """The accelerator that a value can live on, on the current path."""
+    for _, option in w.store.options(value):
+        if isinstance(option, Cell) and LIVES_ON in option.slots:
+            for _, place in w.store.options(option.slots[LIVES_ON]):
+                if isinstance(place, Const) and place.value != HOST:
+                    return str(place.value)
+    return None
+
+
+def placed(w: "Walker", kind: str) -> Unknown:
+    made = w.unknown()
+    made.optional = False
+    made.slots[LIVES_ON] = Const(kind)
+    return made
+
+
+def operate(w: "Walker", kind: str, site: Site, what: str) -> Unknown:
+    """Work on a value that lives on a device, which gives another."""
+    process.use_device(w, site, what, DRIVER if kind == CUDA else kind)
+    return placed(w, kind)
+
+
+def holds_device_value(w: "Walker", value: Value, depth: int = 0) -> str | None:
+    """Like `device_of`, looking inside containers too."""
+    if kind := device_of(w, value):
+        return kind
+    for _, option in w.store.options(value) if depth < 3 else ():
+        inner: tuple[Value, ...] = ()
+        if isinstance(option, Sequence):
+            inner = containers.known_items(w, option).values
+        elif isinstance(option, Mapping):
+            inner = tuple(entry for _, entry in containers.entries(w, option))
+        elif isinstance(option, Partial):
+            inner = (*option.positional, *option.keywords.values())
+        if kind := next(filter(None, (holds_device_value(w, each, depth + 1) for each in inner)), None):
+            return kind
+    return None
+
+
+def carried_by(w: "Walker", value: Unknown | Instance) -> tuple[Value, ...]:
+    if isinstance(value, Unknown):
+        return value.carries
+    return containers.known_items(w, value.slots[CARRIES]).values if CARRIES in value.slots else ()
+
+
+def is_device(value: Value) -> bool:
+    return isinstance(value, Unknown) and _DESCRIBES in value.slots
+
+
+def description(w: "Walker", device: Device, key: int) -> Unknown:
+    made = w.unknown("object", key)
+    made.slots[_DESCRIBES] = Held(device)
+    if device.kind:
+        made.slots["type"] = Const(device.kind)
+    return made
+
+
+def describe(w: "Walker", value: Cell) -> Value | None:
+    """The `device` attribute of a value that is known to live on one."""
+    kind = device_of(w, value)
+    return description(w, Device(kind), hash((value.key, "device"))) if kind else None
+
+
+def read_device(w: "Walker", value: Value, syntax: DeviceSyntax | None) -> Device:
+    """What a single value says when it is given as a device."""
+    value = refined(w, value)
+    if isinstance(value, Unknown):
+        described = value.slots.get(_DESCRIBES)
+        if isinstance(described, Held) and isinstance(described.content, Device):
+            return described.content
+        if kind := device_of(w, value):
+            return Device(kind)
+    if syntax is None or not isinstance(value, Const | Unknown):
+        return Device(None)
+    if (
+        isinstance(value, Unknown) and value.name and "(" not in value.name
+    ):  # A class, named in place of a string.
+        return Device(
+            next((kind for kind, pattern in syntax.kinds.items() if re.fullmatch(pattern, value.name)), None)
+        )
+    return _read_shape(shape(w, value), syntax)
+
+
+def read_default(w: "Walker", value: Value, syntax: DeviceSyntax | None) -> Device | None:
+    """The same, for the default of an option."""
+    default = default_shape(w, value)
+    return _read_shape(default, syntax) if default and syntax else None
+
+
+def _read_shape(named: Shape, syntax: DeviceSyntax) -> Device:
+    if named.type == "int":
+        if syntax.integers == "cuda":
+            negative = isinstance(named.value, int) and named.value < 0
+            return Device(HOST) if negative else Device(CUDA, named, named)
+        return Device(None, named, is_valid=syntax.integers != "invalid")
+    if named.type is None and syntax.integers == "cuda":
+        return Device(None, named, named)
+    unknown = [part for part in named.parts if not part.known]
+    text = named.text
+    if len(unknown) == 1 and named.parts[-1] is unknown[0] and len(named.parts) > 1:
+        text = "".join(str(part.value) for part in named.parts[:-1]) + _ANY_NUMBER
+    if text is None:
+        return Device(None)
+    for kind, pattern in syntax.kinds.items():
+        if found := re.fullmatch(pattern, text):
+            number = found.groupdict().get("index")
+            index = number and number.isdigit() and Shape(True, int(number), "int", origin=named.origin)
+            if unknown:
+                index = unknown[0] if number == _ANY_NUMBER else None
+            return Device(kind, named, index or None)
+    if unknown:
+        return Device(None)
+    valid = re.fullmatch(syntax.valid, text) is not None
+    return Device(HOST if valid else None, named, is_valid=valid)
+
+
+def announce(
+    w: "Walker",
+    device: Device,
+    syntax: DeviceSyntax,
+    site: Site,
+    argument: Site | None,
+    among: tuple[Shape, ...],
+) -> None:
+    """Tell the rules about a device, unless this same value was handed over before under the same mask."""
+    named = device.named_by
+    if named is None or (device.is_valid and device.index is None):
+        return
+    for _, mask in w.cases(process.mask_in_force(w)):
+        handed = ("handed", named.origin or named.key, named.key, key_of(mask))
+        first = device.first_site or next(iter(process.held(w, w.process.notes, handed, Site)), site)
+        if first is site:
+            w.store.set(w.process.notes, handed, Held(site))
+        writes = process.held(w, w.process.writes, process.MASK, EnvWrite)
+        for value in shapes(w, mask) if mask is not MISSING else (None,):
+            write = next(
+                (each for each in writes if value and value.key in {one.key for one in each.values}), None
+            )
+            w.emit(
+                DeviceNamed(
+                    site=first,
+                    trace=w.trace() if first is site else (),
+                    syntax=syntax,
+                    device=named,
+                    is_valid=device.is_valid,
+                    index=device.index,
+                    mask=value,
+                    mask_site=write.site if write else None,
+                    argument_site=argument if first is site else None,
+                    among=among,
+                )
+            )

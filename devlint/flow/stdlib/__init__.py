@@ -1,0 +1,25 @@
+"""What the walk knows of Python's own library. Importing a module here registers its natives."""
+
+from devlint.flow.stdlib import (
+    builtin_functions,
+    builtin_methods,
+    concurrency,
+    decorators,
+    environ,
+    options,
+    pools,
+    programs,
+    system,
+)
+
+__all__ = [
+    "builtin_functions",
+    "builtin_methods",
+    "concurrency",
+    "decorators",
+    "environ",
+    "options",
+    "pools",
+    "programs",
+    "system",
+]

@@ -1,0 +1,332 @@
+"""Built-in functions."""
+
+from typing import TYPE_CHECKING
+
+from devlint.flow import attributes, calls, containers, loops
+from devlint.flow.computing import constant, convert, key_of, lift, sequence, type_of
+from devlint.flow.objects import Class, Function, Instance, Module, Super
+from devlint.flow.operators import negate
+from devlint.flow.tables import native
+from devlint.flow.truth import OPEN, claim
+from devlint.model.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Cell,
+    Const,
+    Example,
+    Items,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_CONVERSIONS = {"builtins.str": str, "builtins.repr": str, "builtins.int": int, "builtins.float": float}
+_TYPES = {"str", "int", "float", "bool", "list", "tuple", "dict", "set"}
+
+
+@native(*_CONVERSIONS)
+def _convert(w: "Walker", call: Arguments) -> Value | None:
+    if len(call.positional) != 1 or (
+        call.name == "builtins.repr" and type_of(call.positional[0]) in ("str", None)
+    ):
+        return w.unknown(_CONVERSIONS[call.name].__name__)
+    return convert(w, _CONVERSIONS[call.name], call.positional[0], call.site)
+
+
+@native("builtins.bool")
+def _bool(w: "Walker", call: Arguments) -> Value:
+    return negate(w, negate(w, call.get(0) or NONE))
+
+
+@native("builtins.print")
+def _print(w: "Walker", call: Arguments) -> Value:
+    return NONE
+
+
+@native("builtins.len")
+def _len(w: "Walker", call: Arguments) -> Value:
+    def length(value: Value) -> Value:
+        if isinstance(value, Sequence):
+            return w.map(w.store.get(value, "items"), lambda items: count(value, items))
+        made = lift(w, "len", len, [value], call.site, "int")
+        if isinstance(made, Unknown) and isinstance(value, Unknown):
+            made.answers = claim(value)
+        return made
+
+    def count(whole: Sequence, items: Value) -> Value:
+        if isinstance(items, Items) and items.complete:
+            return Const(len(items.values))
+        made = w.unknown("int", hash(("len", whole.key)))
+        made.answers = claim(w.unknown(key=whole.key))
+        return made
+
+    return w.map(call.get(0) or NONE, length)
+
+
+@native(
+    "builtins.list", "builtins.tuple", "builtins.set", "builtins.sorted", "builtins.reversed", "builtins.iter"
+)
+def _collect(w: "Walker", call: Arguments) -> Value:
+    name = call.name.removeprefix("builtins.")
+    kind = {"sorted": "list", "reversed": "iterator", "iter": "iterator"}.get(name, name)
+    if not call.positional:
+        return sequence(w, kind, (), origin=call.site)
+    if len(call.positional) > 1:
+        return w.unknown()
+
+    def collect(value: Value) -> Value:
+        items = loops.iterate(w, value, call.site)
+        values, known = items.values, constant(w, sequence(w, "list", items.values, items.complete))
+        if name in ("sorted", "set") and len(values) > 1:
+            sortable = known and len({type(each) for each in known}) == 1 and isinstance(known[0], int | str)
+            if not sortable or call.keywords:
+                return sequence(w, kind, values, complete=False)
+            values = tuple(map(Const, sorted(set(known) if name == "set" else known)))
+        made = sequence(w, kind, values[::-1] if name == "reversed" else values, items.complete, call.site)
+        made.key = hash((name, key_of(value)))
+        return made
+
+    return w.each(call.positional[0], collect)
+
+
+@native("builtins.next")
+def _next(w: "Walker", call: Arguments) -> Value:
+    return (
+        containers.any_of(w, loops.iterate(w, call.get(0) or NONE, call.site).values[:1])
+        if call.get(0) and not isinstance(call.get(0), Sequence)
+        else w.unknown()
+    )
+
+
+@native("builtins.dict", "collections.OrderedDict")
+def _dict(w: "Walker", call: Arguments) -> Value:
+    made = containers.new_mapping(w, call.site)
+    fill(w, made, call)
+    return made
+
+
+def fill(w: "Walker", mapping: Mapping, call: Arguments) -> None:
+    """What `dict(...)` and `dict.update(...)` do with their arguments."""
+    if call.positional:
+        w.each(call.positional[0], lambda other: containers.update(w, mapping, other))
+    if call.more_keywords or call.more_positional:
+        containers.blur(w, mapping)
+    for name, value in call.keywords.items():
+        given = call.sites.get(name)
+        containers.put(
+            w, mapping, Const(name), value, given and containers.EntrySites(call.site, call.site, given)
+        )
+
+
+@native("builtins.range")
+def _range(w: "Walker", call: Arguments) -> Value:
+    def counted(value: Value) -> Value:
+        if isinstance(value, Const) and isinstance(value.value, range) and not value.value[16:]:
+            return value
+        start = call.positional[0] if len(call.positional) > 1 else Const(0)
+        made = sequence(w, "range", [_counter(w, start)], complete=False, origin=call.site)
+        made.key = key_of(value)
+        return made
+
+    return w.map(lift(w, "range", range, call.positional, call.site), counted)
+
+
+def _counter(w: "Walker", start: Value) -> Unknown:
+    counter = w.unknown("int")
+    counter.slots[loops.COUNTS_FROM] = start
+    return counter
+
+
+@native("builtins.enumerate")
+def _enumerate(w: "Walker", call: Arguments) -> Value:
+    items, start = loops.iterate(w, call.get(0) or NONE, call.site), call.get(1, "start") or Const(0)
+    first = constant(w, start)
+    numbers = (
+        Const(first + at)
+        if items.complete and isinstance(first, int)
+        else _counter(w, start)
+        if len(items.values) == 1
+        else w.unknown("int")
+        for at in range(len(items.values))
+    )
+    pairs = [sequence(w, "tuple", pair) for pair in zip(numbers, items.values, strict=True)]
+    return sequence(w, "iterator", pairs, items.complete)
+
+
+@native("builtins.zip")
+def _zip(w: "Walker", call: Arguments) -> Value:
+    columns = [loops.iterate(w, value, call.site) for value in call.positional]
+    if call.more_positional or not columns:
+        return w.unknown()
+    if all(column.complete for column in columns):
+        rows = zip(*(column.values for column in columns), strict=False)
+        return sequence(w, "iterator", [sequence(w, "tuple", row) for row in rows])
+    row = [
+        column.values[0] if len(column.values) == 1 else containers.any_of(w, column.values)
+        for column in columns
+    ]
+    return sequence(w, "iterator", [sequence(w, "tuple", row)], complete=False)
+
+
+@native("builtins.map")
+def _map(w: "Walker", call: Arguments) -> Value | None:
+    if len(call.positional) != 2:
+        return None
+    function, source = call.positional
+
+    def mapped(each: Value) -> Value:
+        items = loops.iterate(w, each, call.site)
+        results = [calls.call(w, function, Arguments(call.site, [item])) for item in items.values]
+        made = sequence(w, "iterator", results, items.complete, call.site)
+        made.key = hash(("map", key_of(function), key_of(each)))
+        if isinstance(each, Unknown) and each.example and getattr(function, "name", "") == "builtins.str":
+            if isinstance(each.example.value, list | tuple):
+                listed = w.unknown("iterator", made.key)
+                listed.element = w.unknown("str")
+                listed.example = Example([str(item) for item in each.example.value], each.example.when)
+                return listed
+        return made
+
+    return w.each(source, mapped)
+
+
+@native("builtins.min", "builtins.max")
+def _extreme(w: "Walker", call: Arguments) -> Value | None:
+    kind = "int" if any(type_of(value) == "int" for value in call.positional) else None
+    return (
+        None
+        if call.keywords
+        else lift(w, call.name, min if call.name.endswith("n") else max, call.positional, call.site, kind)
+    )
+
+
+@native("builtins.isinstance")
+def _isinstance(w: "Walker", call: Arguments) -> Value | None:
+    if len(call.positional) != 2:
+        return None
+    subject, wanted = call.positional
+    classes = containers.known_items(w, wanted).values if isinstance(wanted, Sequence) else (wanted,)
+    builtin = {
+        name
+        for each in classes
+        if (name := str(getattr(each, "name", "")).removeprefix("builtins.")) in _TYPES
+        and isinstance(each, Unknown)
+    }
+    all_known = len(builtin) + sum(isinstance(each, Class) for each in classes) == len(classes)
+
+    def matches(kind: str) -> bool:
+        return kind in builtin or (kind == "bool" and "int" in builtin)
+
+    def test(value: Value) -> Value:
+        kind = "dict" if isinstance(value, Mapping) else type_of(value)
+        if isinstance(value, Instance):
+            if any(each in value.cls.ancestors for each in classes) or (
+                all_known and value.cls.library_base is None
+            ):
+                return Const(any(each in value.cls.ancestors for each in classes))
+        elif kind == "NoneType":
+            return Const(False)
+        elif kind not in (None, "object") and (all_known or matches(kind or "")):
+            if not (matches(kind or "") and isinstance(value, Unknown) and value.optional):
+                return Const(matches(kind or ""))
+        made = w.unknown("bool", hash(("isinstance", key_of(value), key_of(wanted))))
+        if isinstance(value, Unknown) and value.example and all_known:
+            made.example = Example(matches(type(value.example.value).__name__), value.example.when)
+        return made
+
+    return w.map(subject, test)
+
+
+@native("builtins.getattr")
+def _getattr(w: "Walker", call: Arguments) -> Value | None:
+    if len(call.positional) < 2:
+        return None
+    owner = call.positional[0]
+    return w.each(
+        call.positional[1],
+        lambda name: (
+            attributes.get(w, owner, name.value, call.site)
+            if isinstance(name, Const) and isinstance(name.value, str)
+            else w.unknown()
+        ),
+    )
+
+
+@native("builtins.hasattr")
+def _hasattr(w: "Walker", call: Arguments) -> Value | None:
+    owner, name = call.get(0), constant(w, call.get(1))
+    if isinstance(owner, Instance | Class | Module | Function) and name in owner.slots:
+        return w.map(
+            w.store.get(owner, name),
+            lambda value: (
+                w.unknown("bool", hash((owner.key, "has", name))) if value is MISSING else Const(True)
+            ),
+        )
+    return None
+
+
+@native("builtins.setattr")
+def _setattr(w: "Walker", call: Arguments) -> Value:
+    if len(call.positional) == 3:
+        attributes.set_by_name(w, *call.positional, call.site)  # type: ignore[call-arg]
+    return NONE
+
+
+@native("builtins.vars")
+def _vars(w: "Walker", call: Arguments) -> Value | None:
+    owner = call.get(0)
+    return attributes.library_member(w, owner, "__dict__") if isinstance(owner, Instance | Unknown) else None
+
+
+@native("builtins.globals")
+def _globals(w: "Walker", call: Arguments) -> Value:
+    view = w.unknown()
+    view.receiver, view.attribute = w.frame.module, "__dict__"
+    return view
+
+
+@native("*.update")
+def _update_attributes(w: "Walker", call: Arguments) -> Value | None:
+    """`self.__dict__.update(...)`."""
+    view = call.receiver
+    if not (isinstance(view, Unknown) and view.attribute == "__dict__" and isinstance(view.receiver, Cell)):
+        return None
+    given = containers.new_mapping(w, call.site)
+    fill(w, given, call)
+    if OPEN in given.slots:
+        containers.blur(w, view.receiver)
+    for name, value in containers.entries(w, given):
+        w.change(view.receiver, name, value)
+    return NONE
+
+
+@native("builtins.super")
+def _super(w: "Walker", call: Arguments) -> Value:
+    frame = w.frame
+    cls = call.get(0) or (frame.function and frame.function.owner)
+    instance = call.get(1) or frame.first_argument
+    return Super(cls, instance) if isinstance(cls, Class) and instance is not None else w.unknown()
+
+
+@native("copy.copy", "copy.deepcopy")
+def _copy(w: "Walker", call: Arguments) -> Value | None:
+    original = call.get(0)
+    if isinstance(original, Mapping) or getattr(original, "name", None) == "os.environ":
+        return _dict(w, Arguments(call.site, call.positional[:1]))
+    if isinstance(original, Sequence):
+        items = containers.known_items(w, original)
+        return sequence(w, original.kind, items.values, items.complete)
+    return original if isinstance(original, Const) else None
+
+
+@native("argparse.Namespace", "types.SimpleNamespace")
+def _namespace(w: "Walker", call: Arguments) -> Value:
+    made = call.builds or w.unknown("object")
+    for name, value in call.keywords.items():
+        w.store.set(made, name, value)
+    return made

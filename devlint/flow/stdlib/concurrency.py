@@ -1,0 +1,173 @@
+"""Start methods, contexts and what is made from them; `os.fork`; threads."""
+
+from typing import TYPE_CHECKING
+
+from devlint.flow import calls, containers, forks, loops, process, start_methods, workers
+from devlint.flow.computing import constant, sequence
+from devlint.flow.spawnability import SHARED
+from devlint.flow.start_methods import CONTEXT_METHOD, Fixed
+from devlint.flow.tables import native
+from devlint.model.events import Shared, StartMethodRefused
+from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_SHARED = ["Queue", "JoinableQueue", "SimpleQueue", "Lock", "RLock", "Semaphore", "BoundedSemaphore", "Condition", "Event", "Barrier", "Value", "Array"]
+_THREAD_POOLS = (
+    "concurrent.futures.ThreadPoolExecutor",
+    "multiprocessing.pool.ThreadPool",
+    "multiprocessing.dummy.Pool",
+)
+
+
+def context_of(call: Arguments) -> Value | None:
+    """The context object that a constructor was taken from, if any."""
+    receiver = call.receiver
+    return receiver if isinstance(receiver, Cell) and CONTEXT_METHOD in receiver.slots else None
+
+
+@native("multiprocessing.set_start_method")
+def _set_start_method(w: "Walker", call: Arguments) -> Value:
+    slot, force = start_methods.slot(call.family), call.get(1, "force") or Const(call.more_keywords)
+    method = call.get(0, "method") or w.unknown()
+
+    def attempt(state: Value) -> None:
+        fixed = state.content if isinstance(state, Held) else None
+        if not isinstance(fixed, Fixed) or not (isinstance(force, Const) and not force.value):
+            now = Held(Fixed(method, w.trace(call.site, "sets the start method")))
+            w.store.set(
+                w.process.notes, slot, MISSING if isinstance(method, Const) and method.value is None else now
+            )
+        elif w.would_catch("RuntimeError"):
+            raise w.throw("RuntimeError")
+        elif w.bootstrapping:
+            start_methods.fail_bootstrap(w, call.site, "sets the start method again", sets_start_method=True)
+        else:
+            w.emit(StartMethodRefused(site=call.site, trace=w.trace(), fixed_by=fixed.trace))
+
+    if context_of(call) is None:
+        w.each(w.store.get(w.process.notes, slot), attempt)
+    return NONE
+
+
+@native("multiprocessing.get_start_method")
+def _get_start_method(w: "Walker", call: Arguments) -> Value:
+    if context_of(call) is None and constant(w, call.get(0, "allow_none")):
+        return start_methods.current(w, call.family, NONE)
+    return start_methods.of_context(w, context_of(call), call.family, call.site, "get_start_method()")
+
+
+@native("multiprocessing.get_context")
+def _get_context(w: "Walker", call: Arguments) -> Value:
+    context = w.unknown("object")
+    context.name, context.made_by = "multiprocessing", call
+    named = call.get(0, "method") or context_of(call)
+    context.slots[CONTEXT_METHOD] = start_methods.of_context(
+        w, named, call.family, call.site, "get_context()"
+    )
+    return context
+
+
+@native("multiprocessing.current_process")
+def _current_process(w: "Walker", call: Arguments) -> Value:
+    current = w.unknown("object", hash("current_process"))
+    current.slots["name"] = Const("Process-1" if w.bootstrapping or w.process.is_worker else "MainProcess")
+    return current
+
+
+@native(*(f"multiprocessing.{name}" for name in _SHARED))
+def _shared(w: "Walker", call: Arguments) -> Value:
+    constructor = call.name.rpartition(".")[2]
+    made = w.unknown("object")
+    if constant(w, call.keywords.get("lock")) is not False:
+        method = start_methods.of_context(w, context_of(call), call.family, call.site, f"{constructor}()")
+        made.slots[SHARED] = w.map(
+            method, lambda each: Held(Shared(call.site, constructor, start_methods.name_of(w, each)))
+        )
+    return made
+
+
+@native("multiprocessing.Manager")
+def _manager(w: "Walker", call: Arguments) -> Value:
+    method = start_methods.of_context(w, context_of(call), call.family, call.site, "Manager()")
+    if start_methods.name_of(w, method) in ("spawn", "forkserver"):
+        workers.start(
+            w,
+            workers.Origin(call.site, "manager", data_workers=True),
+            start_methods.name_of(w, method),
+            call.site,
+        )
+    return w.unknown("object")
+
+
+@native("os.fork")
+def _fork(w: "Walker", call: Arguments) -> Value:
+    pid = w.unknown("int")
+    birth = workers.start(
+        w,
+        workers.Origin(call.site, "os.fork()", cannot_spawn="os.fork() has no spawn form"),
+        "fork",
+        call.site,
+    )
+    if birth.event is not None:
+        running = [*forks.raw_forks(w)[-4:], forks.RawFork(pid.key, birth.event, birth.milestones)]
+        w.store.set(w.process.notes, forks.RAW_FORKS, Held(running))
+    return pid
+
+
+@native("threading.Thread", "multiprocessing.dummy.Process")
+def _thread(w: "Walker", call: Arguments) -> Value:
+    made = call.builds or w.unknown("object")
+    if call.builds is None:
+        made.name = "threading.Thread()"  # type: ignore[attr-defined]
+    w.store.set(made, ("thread",), Held(call))
+    return made
+
+
+@native("threading.Thread().start")
+def _start_thread(w: "Walker", call: Arguments) -> Value:
+    from devlint.flow.stdlib.pools import run_target
+
+    thread = call.receiver
+    if isinstance(thread, Cell):
+        built = next(iter(process.held(w, thread, ("thread",), Arguments)), None)
+        w.survive(lambda: run_target(w, thread, built, call.site))
+    return NONE
+
+
+@native(
+    *(
+        f"{pool}().{method}"
+        for pool in _THREAD_POOLS
+        for method in ("submit", "map", "imap", "imap_unordered", "starmap", "apply", "apply_async")
+    )
+)
+def _in_thread(w: "Walker", call: Arguments) -> Value:
+    function = call.get(0) or NONE
+    w.survive(lambda: calls.call(w, function, task_arguments(w, call)))
+    return w.unknown()
+
+
+def task_arguments(w: "Walker", call: Arguments) -> Arguments:
+    """The arguments that one task gets from a pool's or an executor's method."""
+    method = call.name.rpartition(".")[2]
+    task = Arguments(call.site)
+    if method == "submit":
+        return Arguments(
+            call.site, call.positional[1:], call.keywords, {}, call.more_positional, call.more_keywords
+        )
+    if "apply" in method:
+        calls.spread(w, task, call.get(1, "args") or sequence(w, "tuple", ()))
+        calls.spread_keywords(w, task, call.get(2, "kwds") or containers.new_mapping(w, None))
+        return task
+    several = "Executor" in call.name or method in ("amap", "uimap")
+    iterables = call.positional[1:] if several else [call.get(1, "iterable") or w.unknown()]
+    for iterable in iterables:
+        item = loops.sample(w, loops.iterate(w, iterable, call.site))
+        if method.startswith("starmap"):
+            calls.spread(w, task, item)
+        else:
+            task.positional.append(item)
+    task.more_positional |= call.more_positional or call.family != start_methods.STANDARD
+    return task

@@ -1,0 +1,153 @@
+"""Paths, the import system and leaving the process."""
+
+import posixpath
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from devlint.flow import containers, imports
+from devlint.flow.computing import concatenate, constant, lift
+from devlint.flow.finder import SEARCH_PATH, search_path
+from devlint.flow.store import PathEnd
+from devlint.flow.tables import native
+from devlint.model.values import NONE, Arguments, Const, Held, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_WORKING_FOLDER = "working folder"
+_PURE: dict[str, Callable[..., object]] = {
+    "os.path.dirname": posixpath.dirname,
+    "os.path.basename": posixpath.basename,
+    "os.path.normpath": posixpath.normpath,
+    "os.path.split": posixpath.split,
+    "os.fspath": str,
+    "pathlib.Path": PurePosixPath,
+    "pathlib.PurePath": PurePosixPath,
+    "builtins.path.joinpath": PurePosixPath.joinpath,
+    "builtins.path.with_name": PurePosixPath.with_name,
+    "builtins.path.as_posix": str,
+    "shlex.quote": str,
+}
+
+
+def _operands(call: Arguments) -> list[Value]:
+    return (
+        [call.receiver, *call.positional]
+        if call.name.startswith("builtins.") and call.receiver
+        else call.positional
+    )
+
+
+@native(*_PURE)
+def _pure(w: "Walker", call: Arguments) -> Value:
+    return lift(w, call.name, _PURE[call.name], _operands(call), call.site)
+
+
+@native("os.path.join")
+def _join(w: "Walker", call: Arguments) -> Value:
+    made = lift(w, call.name, posixpath.join, call.positional, call.site, "str")
+    if isinstance(made, Unknown) and len(call.positional) > 1:
+        return concatenate(
+            w, [part for each in call.positional for part in (Const("/"), each)][1:], call.site
+        )
+    return made
+
+
+def _working_folder(w: "Walker") -> str:
+    return constant(w, w.store.get(w.process.notes, _WORKING_FOLDER)) or w.folder.as_posix()
+
+
+@native("os.getcwd", "pathlib.Path.cwd")
+def _getcwd(w: "Walker", call: Arguments) -> Value:
+    return Const(_working_folder(w) if call.name == "os.getcwd" else PurePosixPath(_working_folder(w)))
+
+
+@native("os.chdir")
+def _chdir(w: "Walker", call: Arguments) -> Value:
+    if isinstance(folder := constant(w, call.get(0)), str | PurePosixPath):
+        w.store.set(
+            w.process.notes,
+            _WORKING_FOLDER,
+            Const(posixpath.normpath(posixpath.join(_working_folder(w), folder))),
+        )
+        _extend_path(w, [Const(".")], front=False)
+    return NONE
+
+
+@native("os.path.abspath", "os.path.realpath", "builtins.path.resolve", "builtins.path.absolute")
+def _absolute(w: "Walker", call: Arguments) -> Value:
+    def absolute(path: str | PurePosixPath) -> object:
+        return type(path)(posixpath.normpath(posixpath.join(_working_folder(w), path)))
+
+    return lift(w, "absolute", absolute, _operands(call)[:1], call.site)
+
+
+@native("sys.path.insert", "sys.path.append", "site.addsitedir")
+def _add_to_path(w: "Walker", call: Arguments) -> Value:
+    _extend_path(w, call.positional[-1:], front=call.name.endswith("insert"))
+    return NONE
+
+
+@native("sys.path.extend")
+def _add_several(w: "Walker", call: Arguments) -> Value:
+    _extend_path(w, list(containers.known_items(w, call.get(0) or NONE).values), front=False)
+    return NONE
+
+
+def _extend_path(w: "Walker", values: list[Value], front: bool) -> None:
+    added: list[Path] = []
+    for _, value in (option for each in values for option in w.store.options(each)):
+        if isinstance(text := constant(w, value), str | PurePosixPath) and "\0" not in str(text):
+            # The working folder is the script's own or the project's root, and either may be meant.
+            folder = Path(posixpath.normpath(posixpath.join(_working_folder(w), text)))
+            added.append(folder)
+            if folder.is_relative_to(w.folder):
+                added.append(w.project.root / folder.relative_to(w.folder))
+    path = search_path(w)
+    changed = (
+        path._replace(front=(*added, *path.front)) if front else path._replace(back=(*path.back, *added))
+    )
+    if any(folder not in (path.front[: len(added)] if front else path.back) for folder in added):
+        w.store.set(w.process.notes, SEARCH_PATH, Held(changed))
+
+
+@native("builtins.__import__", "importlib.import_module")
+def _import(w: "Walker", call: Arguments) -> Value | None:
+    def load(name: Value) -> Value:
+        dotted = constant(w, name)
+        if not isinstance(dotted, str) or not all(part.isidentifier() for part in dotted.split(".")):
+            return w.unknown()
+        module = imports.import_module(w, dotted, call.site)
+        whole = call.name.endswith("module") or call.get(3, "fromlist")
+        return module if whole else imports.import_module(w, dotted.partition(".")[0], call.site)
+
+    return w.each(call.get(0, "name") or NONE, load)
+
+
+@native("sys.modules.__setitem__", "sys.modules.pop", "sys.modules.setdefault")
+def _replace_module(w: "Walker", call: Arguments) -> Value:
+    name = constant(w, call.get(0))
+    if isinstance(name, str) and name != w.frame.module.name:
+        imports.forget(w, name)
+    return w.unknown()
+
+
+@native("sys.exit", "builtins.exit", "builtins.quit")
+def _exit(w: "Walker", call: Arguments) -> Value:
+    raise w.throw("SystemExit")
+
+
+@native("os._exit", "os.abort")
+def _exit_at_once(w: "Walker", call: Arguments) -> Value:
+    raise PathEnd
+
+
+@native("platform.system")
+def _system(w: "Walker", call: Arguments) -> Value:
+    return Const("Linux", assumed=True)
+
+
+@native("os.cpu_count", "multiprocessing.cpu_count")
+def _cpu_count(w: "Walker", call: Arguments) -> Value:
+    return w.unknown("int", hash("cpu_count"))

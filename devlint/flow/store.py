@@ -1,0 +1,162 @@
+"""The state of a walk, and how paths part and meet again.
+
+There is one heap. A branch runs on it, is undone from a trail of writes, and its results are written back as
+choices, each guarded by the conditions of its path. So the cost grows with the code, not with the number of
+paths, and values from branches that exclude each other are never combined.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from devlint.flow.assumptions import Assumptions, common, either
+from devlint.model.values import MISSING, NONE, Cell, Choice, Const, Guard, Items, Unknown, Value
+
+_MAX_CHOICES = 8
+_MAX_GUARD = 16
+
+
+class PathEnd(Exception):
+    """The current path goes no further from here."""
+
+
+class Mark(NamedTuple):
+    writes: int
+    assumptions: int
+
+
+class Store:
+    def __init__(self) -> None:
+        self.path = Assumptions()
+        self.epoch = 0
+        self.trail: list[tuple[Cell, object, Value]] = []
+
+    def set(self, cell: Cell, slot: object, value: Value) -> None:
+        if cell.birth < self.epoch:  # No undo can concern a cell that is younger than the last branch.
+            self.trail.append((cell, slot, cell.slots.get(slot, MISSING)))
+        cell.slots[slot] = value
+
+    def get(self, cell: Cell, slot: object) -> Value:
+        value = cell.slots.get(slot, MISSING)
+        return self.narrow(value) if type(value) is Choice else value
+
+    def present(self, cell: Cell, slot: object) -> Value:
+        """A slot's content on the paths where it has any."""
+        value = cell.slots.get(slot, MISSING)
+        if type(value) is not Choice:
+            return value
+        options = [(guard, option) for guard, option in self.options(value) if option is not MISSING]
+        return Choice(tuple(options)) if len(options) > 1 else options[0][1] if options else MISSING
+
+    def options(self, value: Value) -> list[tuple[Guard, Value]]:
+        """What a value can be on the current path."""
+        if type(value) is not Choice:
+            return [((), value)]
+        return [option for option in value.options if self.path.possible(option[0])]
+
+    def narrow(self, value: Choice) -> Value:
+        options = self.options(value)
+        if len(options) == len(value.options):
+            return value
+        return Choice(tuple(options)) if len(options) > 1 else options[0][1] if options else MISSING
+
+    def merge(self, arms: Iterable[tuple[Guard, Value]]) -> Value:
+        grouped: dict[object, tuple[Value, list[Guard]]] = {}
+        for guard, value in arms:
+            if type(value) is Choice:
+                for inner, option in value.options:
+                    if not any(len(item) == 3 and (item[0], item[1], not item[2]) in guard for item in inner):
+                        both = (*guard, *(item for item in inner if item not in guard))
+                        grouped.setdefault(_identity(option), (option, []))[1].append(both)
+            else:
+                grouped.setdefault(_identity(value), (value, []))[1].append(guard)
+        if len(grouped) == 1:
+            return next(iter(grouped.values()))[0]
+        options = [(either(guards)[-_MAX_GUARD:], value) for value, guards in grouped.values()]
+        if len(options) > _MAX_CHOICES and any(value.sticky for _, value in options):
+            options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
+        if 0 < len(options) <= _MAX_CHOICES:
+            return Choice(tuple(options))
+        samples = [value for _, value in options if type(value) is Items]
+        return Items(samples[0].values[:_MAX_CHOICES], complete=False) if samples else Unknown(self.epoch)
+
+    def mark(self) -> Mark:
+        return Mark(len(self.trail), len(self.path.log))
+
+    def tick(self) -> int:
+        self.epoch += 1
+        return self.epoch
+
+    def undo(self, mark: Mark, keep_born_since: int | None = None) -> None:
+        trail = self.trail
+        limit = self.epoch + 1 if keep_born_since is None else keep_born_since
+        while len(trail) > mark.writes:
+            cell, slot, old = trail.pop()
+            if cell.birth >= limit:
+                continue
+            if old is MISSING:
+                cell.slots.pop(slot, None)
+            else:
+                cell.slots[slot] = old
+        self.path.restore(mark.assumptions)
+
+
+def _identity(value: Value) -> object:
+    if type(value) is Const and value.source is None and isinstance(value.value, str | int | None):
+        return type(value.value), value.value, value.assumed
+    return value
+
+
+class _Arm(NamedTuple):
+    guard: Guard
+    changes: dict[tuple[Cell, object], Value]
+    result: Value
+    epoch: int
+
+
+class Junction:
+    """A point where paths meet: the end of an `if`, a loop or a function, or an exception handler."""
+
+    __slots__ = ("arms", "mark", "store")
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.mark = store.mark()
+        self.arms: list[_Arm] = []
+
+    def arrive(self, result: Value = NONE, own_since: int | None = None) -> None:
+        """Record the current path. Cells born since `own_since` are its own, and need no merging."""
+        store = self.store
+        limit = store.epoch + 1 if own_since is None else own_since
+        changes = {
+            (cell, slot): cell.slots.get(slot, MISSING)
+            for cell, slot, _ in store.trail[self.mark.writes :]
+            if cell.birth < limit
+        }
+        self.arms.append(_Arm(tuple(store.path.log[self.mark.assumptions :]), changes, result, store.epoch))
+        store.tick()
+
+    def join(self, *, exact: bool = False, ignore: Cell | None = None) -> Value:
+        """Go on with all the recorded paths at once. With `exact`, remember which paths those are."""
+        store, arms = self.store, self.arms
+        if not arms:
+            raise PathEnd
+        store.undo(self.mark)
+        guards = [arm.guard for arm in arms]
+        shared = common(guards)
+        store.path.assume(either(guards) if exact else shared)
+        if shared:
+            guards = [tuple(item for item in guard if item not in shared) for guard in guards]
+        for place in {place: None for arm in arms for place in arm.changes}:
+            cell, slot = place
+            if cell is ignore:
+                continue
+            before = cell.slots.get(slot, MISSING)
+            values = [
+                (guard, arm.changes.get(place, before))
+                for guard, arm in zip(guards, arms, strict=True)
+                if cell.birth <= arm.epoch
+            ]
+            store.set(cell, slot, values[0][1] if len(values) == 1 else store.merge(values))
+        if all(arm.result is arms[0].result for arm in arms):
+            return arms[0].result
+        return store.merge(zip(guards, (arm.result for arm in arms), strict=True))

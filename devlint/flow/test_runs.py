@@ -1,0 +1,47 @@
+"""A pytest run: every file is imported, and then the tests run in one process, in the default order."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devlint.flow import calls, entries, loops
+from devlint.flow.objects import Function, Generator, Module
+from devlint.model.values import Arguments
+from devlint.summary import nodes
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+
+def run(w: "Walker", paths: list[Path]) -> None:
+    modules: list[Module] = []
+    for path in sorted(paths, key=lambda path: path.name != "conftest.py"):
+        entries.begin(w, path, as_script=False)
+        w.survive(lambda path=path: modules.extend(filter(None, [entries.import_file(w, path)])))  # type: ignore[misc]
+    conftests = [module for module in modules if module.path and module.path.name == "conftest.py"]
+    for module in modules:
+        summary = w.files.summary(module.path) if module.path and module not in conftests else None
+        for chain in _tests_in(summary.body) if summary else ():
+            w.survive(lambda module=module, chain=chain: _run_test(w, module, chain, conftests))  # type: ignore[misc]
+
+
+def _tests_in(block: nodes.Block) -> Iterator[tuple[entries.Definition, ...]]:
+    for statement in block:
+        if isinstance(statement, nodes.FunctionDef) and statement.name.startswith("test"):
+            yield (statement,)
+        elif isinstance(statement, nodes.ClassDef) and (statement.name.startswith("Test") or statement.bases):
+            yield from ((statement, *test) for test in _tests_in(statement.body))
+
+
+def _run_test(
+    w: "Walker", module: Module, chain: tuple[entries.Definition, ...], conftests: list[Module]
+) -> None:
+    test = chain[-1]
+    code = test.code if isinstance(test, nodes.FunctionDef) else None
+    for parameter in code.parameters if code else ():
+        fixtures = (holder.slots.get(parameter.name) for holder in (module, *conftests))
+        if fixture := next((each for each in fixtures if isinstance(each, Function)), None):
+            value = calls.call(w, fixture, Arguments(test, more_positional=True))
+            if isinstance(value, Generator):
+                loops.iterate(w, value, test)
+    entries.call_unseen(w, module, chain)

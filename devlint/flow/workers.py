@@ -1,0 +1,158 @@
+"""Start child processes, and run the program's code in them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from devlint.flow import calls, forks, placement, process, spawnability, start_methods
+from devlint.flow.objects import Frame
+from devlint.flow.process import Process
+from devlint.model.events import ContextOption, Reached, WorkersStarted
+from devlint.model.facts import DRIVER
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Const, Held, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_SERVER = "the fork server is running"
+_MAX_GENERATIONS = 3
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What starts some workers."""
+
+    site: Site
+    label: str
+    context_option: ContextOption | None = None
+    data_workers: bool = False
+    needs: str | None = None
+    cannot_spawn: str | None = None
+
+
+@dataclass(frozen=True)
+class Birth:
+    """The parent's state at the moment at which its children started."""
+
+    event: WorkersStarted | None
+    method: str | None
+    milestones: dict[object, Value]
+    environment: dict[object, Value]
+    notes: dict[object, Value]
+
+
+def snapshot(w: "Walker", event: WorkersStarted | None = None, method: str | None = None) -> Birth:
+    parent = w.process
+    return Birth(
+        event, method, dict(parent.milestones.slots), dict(parent.environment.slots), dict(parent.notes.slots)
+    )
+
+
+def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
+    """The process gets children now."""
+    event = WorkersStarted(
+        site=origin.site,
+        trace=w.trace() if site is origin.site else w.trace(site, f"starts the {origin.label}'s workers"),
+        label=origin.label,
+        method=method,
+        data_workers=origin.data_workers,
+        needs=origin.needs,
+        context_option=origin.context_option,
+        cannot_spawn=origin.cannot_spawn,
+    )
+    event.held = {name: found for name in forks.DEVICES if (found := process.reached(w, name))}
+    spawnability.note_start(w, event)
+    if not w.other_machine:
+        w.defer(event)
+    if not origin.data_workers and not (method == "forkserver" and _SERVER in w.process.notes.slots):
+        for write in process.standing_writes(w):
+            write.inherited = True
+    if method in ("spawn", "forkserver"):
+        _note_spawn(w, origin, method, site)
+    return snapshot(w, event, method)
+
+
+def _note_spawn(w: "Walker", origin: Origin, method: str, site: Site) -> None:
+    default = start_methods.fix_default(w, start_methods.STANDARD, site, f"starting the {origin.label}")
+    if method == "forkserver":
+        w.store.set(w.process.notes, _SERVER, Const(True))
+    if w.process.is_worker or w.other_machine or w.muted:
+        return
+    if w.bootstrapping:
+        start_methods.fail_bootstrap(w, site, f"starts the {origin.label} again", sets_start_method=False)
+    w.spawned_with = w.spawned_with or start_methods.name_of(w, default) or method
+
+
+@contextmanager
+def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Process]:
+    """Run code in a child. Nothing that it does reaches the parent."""
+    parent, frame = w.process, w.frame
+    with w.aside():
+        child = Process(w.store.epoch)
+        child.is_worker, child.started_by, child.inherited = True, birth.event, birth.milestones
+        child.generation, child.branch_depth = parent.generation + 1, w.branch_depth
+        child.environment.slots.update(birth.environment)
+        child.notes.slots.update(item for item in birth.notes.items() if item[0] != forks.RAW_FORKS)
+        if birth.method == "fork":
+            child.shares_driver = True
+            child.milestones.slots.update(birth.milestones)
+        elif birth.method is not None:
+            child.milestones.slots.update(_reached_on_import(w, birth))
+            # From Python 3.14 the fork server imports the script itself, and its children inherit what that started.
+            if birth.method == w.project.start_method == "forkserver":
+                child.shares_driver = True
+                child.inherited = {**birth.milestones, DRIVER: child.milestones.slots.get(DRIVER, MISSING)}
+        w.process = child
+        w.frame = Frame(frame.scope, frame.module, frame, None, message)
+        w.frame.function = frame.function
+        w.frame.in_worker = message
+        try:
+            yield child
+        finally:
+            w.process, w.frame = parent, frame
+
+
+def _reached_on_import(w: "Walker", birth: Birth) -> Iterator[tuple[object, Value]]:
+    for name, value in birth.milestones.items():
+        kept = w.map(value, lambda each: each if isinstance(each, Reached) and each.on_import else MISSING)
+        if kept is not MISSING:
+            yield name, kept
+
+
+def work(
+    w: "Walker", birth: Birth, site: Site, job: Callable[[], object], handed: Iterable[Value] = ()
+) -> Process | None:
+    """Run a job in a child that is handed some values."""
+    if w.process.generation >= _MAX_GENERATIONS:
+        return None
+    with in_child(w, birth, site, "in a child process") as child:
+        for value in handed:
+            if birth.event:
+                spawnability.note_handed(w, birth.event, value)
+            if kind := placement.holds_device_value(w, value):
+                placement.operate(w, kind, site, "receiving a value that lives there")
+        job()
+    return child
+
+
+def run_unplaced(w: "Walker", function: Value, site: Site) -> None:
+    """Run a function in a worker whose start the walk has not seen."""
+    work(w, snapshot(w), site, lambda: calls.call(w, function, calls.with_unknown_arguments(site)))
+
+
+def run_afresh(
+    w: "Walker", site: Site, job: Callable[[], object], mask: Value | None = None
+) -> Process | None:
+    """Run a job in a new interpreter that a library manages. It inherits only the environment."""
+    for write in process.standing_writes(w):
+        write.inherited = True
+    birth = snapshot(w)
+    if mask is not None:
+        birth.environment[process.MASK] = mask
+    return work(w, birth, site, job)
+
+
+def birth_in(value: Value) -> Birth | None:
+    return value.content if isinstance(value, Held) and isinstance(value.content, Birth) else None

@@ -1,0 +1,185 @@
+"""What the walk tells the rules."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from devlint.model.facts import DeviceSyntax, VariableFact
+from devlint.model.sites import Site, Trace
+from devlint.model.values import Shape, Value
+
+
+@dataclass(eq=False)
+class Reached(Value):
+    """A milestone that a process has passed."""
+
+    milestone: str
+    trace: Trace
+    cause: str
+    """The module or call that reached it."""
+    environment: Mapping[object, Value]
+    process: int
+    on_import: bool
+    """A spawned child, which imports the script again, reaches it too."""
+    sticky = True
+
+    @property
+    def site(self) -> Site:
+        return self.trace[-1].site
+
+
+@dataclass(frozen=True)
+class DeviceUse:
+    trace: Trace
+    library: str
+    """Whose fact says so. Empty for an operation on a value that lives on the device."""
+    is_certain: bool
+    """It needs a card, under no condition, and the process can see none."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Event:
+    site: Site
+    trace: Trace
+    """How the entry point gets to the site, without the site itself."""
+    withdrawn: bool = False
+    """It was a guess that the rest of the walk made needless."""
+
+
+@dataclass(eq=False, kw_only=True)
+class EnvWrite(Event):
+    """A variable is written to the environment, or to a dict that becomes a child's. Judged after the walk."""
+
+    name: str
+    values: tuple[Shape, ...]
+    name_site: Site | None
+    value_site: Site | None
+    facts: tuple[VariableFact, ...]
+    """Empty if it is no device variable."""
+    near_miss_of: str | None = None
+    deadline: Reached | None = None
+    """The read that this write comes after, unless the reader saw this same value."""
+    deadline_fact: VariableFact | None = None
+    framework: Reached | None = None
+    """The framework import that it comes after, unless the value has been the same since."""
+    in_worker: bool = False
+    in_uncalled_function: bool = False
+    restores: bool = False
+    inherited: bool = False
+    """A child process was started while the value stood."""
+    used_here: bool = False
+    """This process used a device while the value stood."""
+    read_later: bool = False
+    """Another library read the value in time."""
+    position: Literal["module", "block", "conditional"] = "conditional"
+    """`block`: unconditionally, in a main guard or a function."""
+    is_constant: bool = False
+    is_only_write: bool = True
+    other_names: frozenset[str] = frozenset()
+    """The other device variables that the walk saw written."""
+
+    @property
+    def is_for_child(self) -> bool:
+        return self.inherited and not self.used_here
+
+
+@dataclass(eq=False, kw_only=True)
+class VariableAssigned(Event):
+    """A Python variable has the name of a device variable."""
+
+    name: str
+
+
+@dataclass(eq=False, kw_only=True)
+class Command(Event):
+    """Another program is started."""
+
+    words: tuple[str, ...]
+    """The command line, with `UNKNOWN_WORD` for each part that is not known."""
+    script: str | None
+    """The text given to a shell, if there is one."""
+    inherits_environment: bool
+    needs: str | None
+    """A device that a library's launcher is known to need."""
+    is_statement: bool
+    device_variables: frozenset[str]
+    reached: Callable[[str], Reached | None]
+    child_reaches: Callable[[str], Reached | None]
+    """Walks the project's script that the command runs, if it names one."""
+
+
+UNKNOWN_WORD = "\ufffc"
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A queue, lock or value of `multiprocessing`."""
+
+    site: Site
+    constructor: str
+    method: str | None
+
+
+@dataclass(frozen=True)
+class ContextOption:
+    """How the call that built some workers could be given another start method."""
+
+    call: Site
+    constructor: str | None = None
+    keyword: str | None = None
+    keyword_takes: Literal["context", "name"] = "context"
+    module: str = "multiprocessing"
+
+
+@dataclass(eq=False, kw_only=True)
+class WorkersStarted(Event):
+    """A process gets children that run the program's own code. Judged after the walk."""
+
+    label: str
+    method: str | None
+    """None if it is not known."""
+    data_workers: bool = False
+    needs: str | None = None
+    """A device that the launch itself needs to be free."""
+    held: dict[str, Reached] = field(default_factory=dict)
+    """The devices that the parent had started at that moment, by milestone."""
+    child_reached: dict[str, Trace] = field(default_factory=dict)
+    """Which of those the child goes on to use, and where. For CUDA, only on a path where it was inherited."""
+    shared: list[Shared] = field(default_factory=list)
+    context_option: ContextOption | None = None
+    cannot_spawn: str | None = None
+    """Why the workers would not run if they were spawned."""
+    spawn_doubt: str | None = None
+    """Why they might not."""
+
+
+@dataclass(eq=False, kw_only=True)
+class StartMethodRefused(Event):
+    """`set_start_method` raises, and nothing catches it."""
+
+    fixed_by: Trace
+
+
+@dataclass(eq=False, kw_only=True)
+class FailsInSpawnedChild(Event):
+    """A spawned child fails while it imports the script again. The site is the top-level statement."""
+
+    sets_start_method: bool
+    in_entry_script: bool
+
+
+@dataclass(eq=False, kw_only=True)
+class DeviceNamed(Event):
+    """A library is handed a device for the first time."""
+
+    syntax: DeviceSyntax
+    device: Shape
+    is_valid: bool
+    index: Shape | None
+    """The number of the CUDA card, if one is named."""
+    mask: Shape | None
+    """The value of `CUDA_VISIBLE_DEVICES` that is in force, if the program set it."""
+    mask_site: Site | None
+    argument_site: Site | None
+    among: tuple[Shape, ...]
+    """The whole list, if the device is one of several."""

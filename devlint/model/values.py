@@ -1,0 +1,205 @@
+"""What the walk knows about a value."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+from devlint.model.sites import Site
+
+fresh_key = count(1).__next__
+
+
+class Test(NamedTuple):
+    """A question about a value: `truth`, or `==`, `>`, `>=` or `in` against a constant."""
+
+    operator: str
+    operand: object = None
+
+
+TRUTH = Test("truth")
+
+
+class Assumption(NamedTuple):
+    subject: int
+    """The key of an unknown value."""
+    test: Test
+    outcome: bool
+
+    def negated(self) -> "Assumption":
+        return Assumption(self.subject, self.test, not self.outcome)
+
+
+class AnyOf(NamedTuple):
+    options: tuple[tuple[Assumption, ...], ...]
+
+
+Guard = tuple[Assumption | AnyOf, ...]
+"""What must all be true on a path."""
+
+
+class Value:
+    __slots__ = ()
+    sticky = False
+    """Too many alternatives of such a value are thinned out, never merged into an unknown."""
+
+
+MISSING = Value()
+"""The content of a slot that was never set."""
+
+
+@dataclass(slots=True, eq=False)
+class Const(Value):
+    value: object
+    origin: Site | None = None
+    """The expression that made it."""
+    source: Value | None = None
+    """The value that it is a conversion of, as with `str(x)`."""
+    assumed: bool = False
+    """It follows from the assumed machine, not from the program."""
+
+
+NONE = Const(None)
+
+
+@dataclass(slots=True, eq=False)
+class Choice(Value):
+    """Different values on different paths. Never nested."""
+
+    options: tuple[tuple[Guard, Value], ...]
+
+
+@dataclass(slots=True, eq=False)
+class Items(Value):
+    """The content of a sequence. If incomplete, `values` are samples and the length is unknown."""
+
+    values: tuple[Value, ...]
+    complete: bool = True
+
+
+@dataclass(slots=True, eq=False)
+class Held(Value):
+    """Any Python object that the walk keeps in a slot."""
+
+    content: object
+    sticky = True
+
+
+class Cell(Value):
+    """Something mutable. Slots are written only through the store, so that a branch can be undone."""
+
+    exact = False
+    """Loops never blur its content."""
+    changed_late = False
+    """It was changed by code that a spawned process would not run again."""
+
+    def __init__(self, birth: int) -> None:
+        self.slots: dict[object, Value] = {}
+        self.birth = birth
+        self.key = fresh_key()
+
+
+class Example(NamedTuple):
+    """One concrete value that an unknown really takes, and when."""
+
+    value: object
+    when: tuple[Assumption, ...]
+
+
+class Unknown(Cell):
+    """A value from outside the project, or one that the walk cannot compute. Equal keys mean equal values."""
+
+    name: str | None = None
+    """Its dotted path in a library, with `()` for the result of a call."""
+    type: str | None = None
+    optional = True
+    """It may be None."""
+    example: Example | None = None
+    origin: Site | None = None
+    source: Value | None = None
+    parts: tuple[Value, ...] = ()
+    """The pieces of a string."""
+    element: Value | None = None
+    answers: Assumption | None = None
+    """It is true exactly when this holds."""
+    receiver: Value | None = None
+    attribute: str | None = None
+    made_by: "Arguments | None" = None
+    carries: tuple[Value, ...] = ()
+    """What it calls or indexes when it is called or indexed."""
+    members: "dict[object, Unknown] | None" = None
+
+
+class Sequence(Cell):
+    """A list, tuple, set or iterator. Its one slot is `items`."""
+
+    kind = "list"
+    origin: Site | None = None
+
+
+class Mapping(Cell):
+    """A dict. Constant keys are its slots."""
+
+    origin: Site | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Arguments:
+    """One call."""
+
+    site: Site
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    sites: dict[int | str, Site] = field(default_factory=dict)
+    """The expression of each argument that is written out in the call."""
+    more_positional: bool = False
+    more_keywords: bool = False
+    receiver: Value | None = None
+    name: str = ""
+    discarded: bool = False
+    """The call is a statement of its own."""
+    builds: Cell | None = None
+    """The instance, when the call is a base class's `__init__`."""
+    family: str = "multiprocessing"
+    """Which copy of `multiprocessing` the callee belongs to."""
+
+    def get(self, position: int | None, keyword: str | None = None) -> Value | None:
+        if keyword in self.keywords:
+            return self.keywords[keyword]
+        return self.positional[position] if position is not None and position < len(self.positional) else None
+
+    def may_hide(self, position: int | None) -> bool:
+        """Whether `*` or `**` of an unknown value could hold an argument that `get` does not find."""
+        return self.more_keywords or (self.more_positional and position is not None)
+
+    def site_of(self, position: int | None, keyword: str | None = None) -> Site | None:
+        return self.sites.get(keyword or "") or (None if position is None else self.sites.get(position))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One thing that a value can be, frozen for the rules to judge."""
+
+    known: bool = False
+    value: object = None
+    """The constant, if `known`."""
+    type: str | None = None
+    key: int = 0
+    origin: Site | None = None
+    source: "Shape | None" = None
+    """What it is a conversion of."""
+    parts: "tuple[Shape, ...]" = ()
+    """The pieces of a partly known string."""
+    items: "tuple[Shape, ...]" = ()
+    """A collection's items: all of them if `complete`, else samples."""
+    complete: bool = False
+    is_default: bool = False
+    """It is what the value is when an option is left at its default."""
+
+    @property
+    def text(self) -> str | None:
+        return self.value if isinstance(self.value, str) else None
+
+    @property
+    def root(self) -> "Shape":
+        """The value before any conversion."""
+        return self.source.root if self.source else self

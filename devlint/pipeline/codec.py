@@ -1,0 +1,44 @@
+"""Records to JSON and back. A cache can arrive with a cloned repository, so it is never pickled."""
+
+import dataclasses
+import types
+import typing
+from collections.abc import Callable
+from enum import Enum
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+def to_json(value: object) -> object:
+    """For `json.dumps(default=...)`."""
+    if dataclasses.is_dataclass(value):
+        return [getattr(value, field.name) for field in dataclasses.fields(value)]
+    return str(value)
+
+
+@cache
+def reader(kind: Any) -> Callable[[Any], Any]:
+    """A function that makes a `kind` from its JSON, and raises TypeError or ValueError for anything else."""
+    arguments = typing.get_args(kind)
+    if isinstance(kind, types.UnionType):
+        present = reader(arguments[0])
+        return lambda data: None if data is None else present(data)
+    if typing.get_origin(kind) is tuple and arguments[-1] is ...:
+        item = reader(arguments[0])
+        return lambda data: tuple(map(item, _checked(list, data)))
+    if typing.get_origin(kind) is tuple or dataclasses.is_dataclass(kind):
+        parts = [reader(each) for each in arguments or typing.get_type_hints(kind).values()]
+        build: Any = (lambda *values: values) if arguments else kind
+        return lambda data: build(
+            *(part(each) for part, each in zip(parts, _checked(list, data), strict=True))
+        )
+    if kind is Path or issubclass(kind, Enum):
+        return lambda data: kind(_checked(str, data))
+    return lambda data: _checked(kind, data)
+
+
+def _checked(kind: type, data: Any) -> Any:
+    if type(data) is not kind:
+        raise TypeError(f"expected {kind.__name__}")
+    return data

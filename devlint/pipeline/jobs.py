@@ -1,0 +1,133 @@
+"""Walk one job, and let the rules judge its events."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from devlint.facts.catalog import Catalog
+from devlint.flow import entries, test_runs
+from devlint.flow.host import Models
+from devlint.flow.walker import Walker
+from devlint.model.events import Event, FailsInSpawnedChild
+from devlint.model.project import Project
+from devlint.pipeline.drafts import Drafter
+from devlint.pipeline.records import Draft, Job, Outcome, Unit, unreadable_finding
+from devlint.pipeline.registry import Plugins
+from devlint.pipeline.workspace import Workspace
+from devlint.rule_api import Objection, Problem, Rule
+
+
+class JobRunner:
+    def __init__(self, project: Project, workspace: Workspace, catalog: Catalog, plugins: Plugins) -> None:
+        self._project = project
+        self._workspace = workspace
+        self._catalog = catalog
+        self._rules = plugins.rules
+        self._models = _index(plugins)
+        self._drafter = Drafter(project, workspace)
+        self._problems: dict[tuple[str, object], tuple[Rule, Problem]] = {}
+        self._objections: set[tuple[str, str, bool]] = set()
+        self._warnings: list[str] = []
+        self._visited: set[Unit] = set()
+
+    def run(self, job: Job, edited: Mapping[Path, bytes]) -> Outcome:
+        self._problems, self._objections, self._warnings, self._visited = {}, set(), [], set()
+        self._workspace.start_job(edited)
+        self._workspace.unreadable |= set(edited)
+        try:
+            self._walk(job)
+            drafts = [self._drafter.draft(rule, problem) for rule, problem in self._problems.values()]
+        except Exception as error:
+            if os.environ.get("DEVLINT_TRACEBACK"):
+                raise
+            return Outcome(errors=(f"{job.path}: internal error: {type(error).__name__}: {error}",))
+        for path in sorted(self._workspace.unreadable):
+            if fault := self._workspace.fault(path):
+                drafts.append(Draft(unreadable_finding(path, fault)))
+        return Outcome(
+            tuple(drafts),
+            tuple(sorted(self._visited)),
+            tuple(sorted(self._objections)),
+            tuple(self._warnings),
+        )
+
+    def _walk(self, job: Job) -> None:
+        path = Path(job.path)
+        w = self._walker(job)
+        if job.kind == "functions":
+            self._walk_functions(w, job)
+            return
+        if job.kind == "tests":
+            rules = tuple(rule for rule in self._rules if rule.in_test_runs)
+            w.judge = lambda event: self._judge(event, rules)
+            test_runs.run(w, [Path(file) for (file,) in job.functions])
+            entries.finish(w)
+            return
+        if job.kind == "module":
+            entries.import_file(w, path)
+        else:
+            entries.run_script(w, path, job.kind == "package script")
+        self._finish(w, job.path)
+        if w.spawned_with and job.kind != "module" and path.suffix == ".py" and path.name != "__main__.py":
+            child = self._walker(job)
+            child.judge = lambda event: (
+                self._judge(event, self._rules) if isinstance(event, FailsInSpawnedChild) else None
+            )
+            entries.rerun_in_spawned_child(child, path, job.kind == "package script", w.spawned_with)
+
+    def _walk_functions(self, w: Walker, job: Job) -> None:
+        path = Path(job.path)
+        w.muted = True  # What the import does by itself is judged at its own entry points.
+        module = entries.import_file(w, path)
+        w.muted = False
+        summary = self._workspace.summary(path)
+        for function in job.functions if module and summary else ():
+            for chain in summary.functions(function) if module and summary else ():
+                with w.aside():
+                    entries.call_unseen(w, module, chain)  # type: ignore[arg-type]
+                self._finish(w, job.path)
+
+    def _walker(self, job: Job) -> Walker:
+        w = Walker(
+            self._project, self._workspace, self._catalog.with_hints("\n".join(job.hints)), self._models
+        )
+        w.judge = lambda event: self._judge(event, self._rules)
+        entries.begin(w, Path(job.path), as_script=job.kind == "script" or not job.path.endswith(".py"))
+        return w
+
+    def _finish(self, w: Walker, entry: str) -> None:
+        entries.finish(w)
+        self._visited |= {(str(path), function) for path, function in w.visited}
+        if site := w.budget.ran_out_at:
+            start = Path(os.path.relpath(entry, self._project.root)).as_posix()
+            self._warnings.append(
+                f"{site.seen_from(site)}: the analysis budget for {start} ran out here, so some calls were not followed"
+            )
+
+    def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:
+        for rule in rules:
+            for found in rule.check(event) if isinstance(event, rule.events) else ():
+                if isinstance(found, Objection):
+                    self._objections.add((str(found.site.path), found.reason, found.is_doubt))
+                    continue
+                known = self._problems.get((rule.code, found.site))
+                if known is None or _caution(found) > _caution(known[1]):
+                    self._problems[rule.code, found.site] = rule, found
+
+
+def _caution(problem: Problem) -> tuple[int, int]:
+    """Of two reports of one site, the one with the more cautious fix wins, and then the shorter trace."""
+    options = problem.fix if isinstance(problem.fix, tuple) else (problem.fix,)
+    return -max((1 + getattr(option, "safe", -1) for option in options), default=0), -len(problem.trace)
+
+
+def _index(plugins: Plugins) -> Models:
+    names = [(name, model.run) for model in plugins.models for name in model.names]
+    patterns = [(name.replace("[", "[[]"), run) for name, run in names if "*" in name]
+    return Models(
+        {name: run for name, run in names if "*" not in name},
+        {method: model.run for model in plugins.models for method in model.methods},
+        tuple((re.compile(fnmatch.translate(pattern)).match, run) for pattern, run in patterns),
+    )

@@ -1,0 +1,73 @@
+"""What the stages of the pipeline hand each other, and the cache keeps: plain data only."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from devlint.model.findings import Finding, Fix, Severity
+from devlint.sources.source import UnreadableFile
+
+Function = tuple[str, ...]
+"""A qualified name. Empty for a file's top level."""
+Unit = tuple[str, Function]
+"""A function in a file."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What can be told about a file without parsing it."""
+
+    imports: tuple[str, ...] = ()
+    """As `module name name ...`, with the dots of a relative import. A plain `import` has no names."""
+    has_main_guard: bool = False
+    edits_path: bool = False
+    sites: tuple[tuple[int, Function], ...] = ()
+    """The number of each trigger that matches, and the function in which it does."""
+    hints: tuple[str, ...] = ()
+    """A library, a space, and text that shows its release."""
+    hinted_libraries: tuple[str, ...] = ()
+    """The libraries with hints that it mentions."""
+    fault: Finding | None = None
+
+
+class Job(NamedTuple):
+    """One entry point, or several functions of one file."""
+
+    kind: Literal["script", "package script", "module", "functions", "tests"]
+    path: str
+    functions: tuple[Function, ...] = ()
+    """For a test run: each file, as a name of one part."""
+    hints: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A finding as one entry point has it, with fixes that have not been tried."""
+
+    finding: Finding
+    fixes: tuple[Fix, ...] = ()
+    no_fix: str = ""
+    unless_read: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    drafts: tuple[Draft, ...] = ()
+    visited: tuple[Unit, ...] = ()
+    objections: tuple[tuple[str, str, bool], ...] = ()
+    """The file, the reason, and whether it is only a doubt."""
+    warnings: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+
+
+def unreadable_finding(path: Path, fault: UnreadableFile) -> Finding:
+    return Finding(
+        "DEV001",
+        "unreadable-file",
+        Severity.ERROR,
+        f"cannot read this file: {fault.cause}",
+        "mend the file, or leave it out with `exclude`; until then, faults in it or behind it may be missed",
+        path,
+        *fault.location,
+        statement_lines=(fault.location.line, fault.location.line),
+    )

@@ -1,0 +1,75 @@
+"""Find the rules, models and fact files of every package in the `devlint.rules` entry point group."""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+from devlint.model.errors import DevlintError
+from devlint.rule_api import Model, Rule
+
+
+@dataclass(frozen=True)
+class Plugins:
+    rules: tuple[Rule, ...]
+    models: tuple[Model, ...]
+    fact_files: tuple[Path, ...]
+    code_files: tuple[Path, ...]
+
+
+def all_rules() -> tuple[Rule, ...]:
+    return plugins().rules
+
+
+@cache
+def plugins() -> Plugins:
+    modules: dict[str, ModuleType] = {}
+    for point in sorted(
+        entry_points(group="devlint.rules"), key=lambda point: (point.name != "devlint", point.name)
+    ):
+        try:
+            modules.update((module.__name__, module) for module in _modules(point.module))
+        except Exception as error:
+            raise DevlintError(f"the rule package {point.module} cannot be loaded: {error!r}") from error
+    members = {id(member): member for module in modules.values() for member in vars(module).values()}.values()
+    rules = sorted((member for member in members if isinstance(member, Rule)), key=lambda rule: rule.code)
+    _check_names(rules)
+    folders = [Path(folder) for module in modules.values() for folder in getattr(module, "__path__", ())]
+    return Plugins(
+        tuple(rules),
+        tuple(member for member in members if isinstance(member, Model)),
+        tuple(
+            path
+            for folder in folders
+            if folder.name == "frameworks"
+            for path in sorted(folder.glob("*.toml"))
+        ),
+        tuple(Path(module.__file__) for module in modules.values() if module.__file__),
+    )
+
+
+def _modules(name: str) -> Iterator[ModuleType]:
+    module = importlib.import_module(name)
+    yield module
+    for child in pkgutil.iter_modules(getattr(module, "__path__", ())):
+        yield from _modules(f"{name}.{child.name}")
+
+
+def _check_names(rules: list[Rule]) -> None:
+    if not rules:
+        raise DevlintError("no rules were found: devlint must be installed, for example with `pip install .`")
+    seen: set[str] = set()
+    for rule in rules:
+        where = rule.check.__module__
+        if not re.fullmatch(r"[A-Z]+[0-9]+", rule.code):
+            raise DevlintError(
+                f"{where}: the rule code {rule.code!r} is not capital letters followed by digits"
+            )
+        if taken := seen & {rule.code, rule.name}:
+            raise DevlintError(f"{where}: another rule is already called {taken.pop()}")
+        seen |= {rule.code, rule.name}

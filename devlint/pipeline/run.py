@@ -1,0 +1,138 @@
+"""One analysis, stage by stage: survey, choose entry points, walk, merge, and try the fixes."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from devlint.model.findings import Edit
+from devlint.model.project import Analysis, Project
+from devlint.pipeline.cache import Cache
+from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.entry_points import EntryPoints
+from devlint.pipeline.import_graph import ImportGraph
+from devlint.pipeline.merge import merge
+from devlint.pipeline.parallel import Runner, TaskFailed
+from devlint.pipeline.reads import ProjectReads
+from devlint.pipeline.records import Draft, Function, Job, Outcome, Survey, Unit
+from devlint.pipeline.registry import all_rules
+from devlint.pipeline.verify import with_tried_fixes
+
+
+class Run:
+    def __init__(
+        self,
+        project: Project,
+        overlay: Mapping[Path, bytes],
+        disk: Disk,
+        cache: Cache,
+        jobs: int | None,
+        use_outline: bool,
+        progress: Callable[[int, int], None] | None,
+    ) -> None:
+        self._project = project
+        self._disk = disk
+        self._cache = cache
+        self._use_outline = use_outline
+        self._runner = Runner(project, overlay, jobs, use_outline)
+        self._progress = progress or (lambda done, total: None)
+        self._done = self._total = 0
+        self._errors: list[str] = []
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._runner.close()
+
+    def analyse(self, wanted: set[str], affected: bool) -> Analysis:
+        files = sorted({*map(str, self._project.files), *wanted})
+        surveys, graph = self._survey(files)
+        outcomes = self._walk_entry_points(
+            EntryPoints(surveys, files, wanted, graph, self._runner.tasks.triggers, self._mentions)
+        )
+        faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
+        reads = ProjectReads(self._disk, list(surveys))
+
+        def is_shown(draft: Draft) -> bool:
+            finding = draft.finding
+            passes_through = affected and any(str(step.path) in wanted for step in finding.trace)
+            return (str(finding.path) in wanted or passes_through) and not reads.clears(draft)
+
+        merged = [each for each in merge(outcomes, faults) if is_shown(each.draft)]
+        findings = with_tried_fixes(merged, outcomes, self._walk, self._depends_on, reads.clears)
+        return Analysis(
+            tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),
+            tuple(
+                dict.fromkeys(
+                    text
+                    for job, outcome in outcomes.items()
+                    if job.path in wanted
+                    for text in outcome.warnings
+                )
+            ),
+            tuple(
+                dict.fromkeys(
+                    (*self._errors, *(text for outcome in outcomes.values() for text in outcome.errors))
+                )
+            ),
+        )
+
+    def _survey(self, files: list[str]) -> tuple[dict[str, Survey], ImportGraph]:
+        """The project's files, and then the excluded ones that they import."""
+        graph = ImportGraph(self._project, self._disk, self._runner.tasks.catalog.knows)
+        surveys: dict[str, Survey] = {}
+        pending = files
+        while pending:
+            found = dict(
+                zip(
+                    pending, self._ask("survey", Survey, Survey(), [(path,) for path in pending]), strict=True
+                )
+            )
+            surveys |= found
+            graph.paths_are_edited |= any(survey.edits_path for survey in found.values())
+            pending = sorted(graph.add(found) - set(surveys))
+        return surveys, graph
+
+    def _walk_entry_points(self, entry_points: EntryPoints) -> dict[Job, Outcome]:
+        outcomes: dict[Job, Outcome] = {}
+        visited: set[Unit] = set()
+        test_triggers = {trigger for rule in all_rules() if rule.in_test_runs for trigger in rule.triggers}
+        for jobs in entry_points.rounds(visited, test_triggers, exhaustive=not self._use_outline):
+            for job, outcome in zip(jobs, self._walk([(job, ()) for job in jobs]), strict=True):
+                outcomes[job] = outcome
+                visited.update(outcome.visited)
+        return outcomes
+
+    def _mentions(self, questions: list[tuple[str, str, str]]) -> list[tuple[Function, ...]]:
+        return self._ask("mentions", tuple[Function, ...], (), list(questions))
+
+    def _walk(self, walks: list[tuple[Job, tuple[Edit, ...]]]) -> list[Outcome]:
+        return self._ask("walk", Outcome, Outcome(), [(job.path, job, edits) for job, edits in walks])
+
+    def _depends_on(self, job: Job, path: Path) -> bool:
+        return self._cache.depends_on(_key("walk", (job.path, job, ())), str(path))
+
+    def _ask(self, kind: str, result: Any, fallback: object, calls: list[tuple[Any, ...]]) -> list[Any]:
+        """The results of tasks, from the cache where it has them."""
+        keys = [_key(kind, call) for call in calls]
+        known = {key: value for key in keys if (value := self._cache.get(key, result)) is not None}
+        missing = {key: call for key, call in zip(keys, calls, strict=True) if key not in known}
+        self._total += len(missing)
+
+        def take(key: str, answer: Any) -> None:
+            if isinstance(answer, TaskFailed):
+                self._errors.append(str(answer))
+                answer = fallback, None
+            known[key] = answer[0]
+            if answer[1] is not None and not getattr(answer[0], "errors", ()):
+                self._cache.put(key, *answer)
+            self._done += 1
+            self._progress(self._done, self._total)
+
+        order = list(missing)
+        self._runner.run(kind, list(missing.values()), lambda at, answer: take(order[at], answer))
+        return [known[key] for key in keys]
+
+
+def _key(kind: str, call: tuple[Any, ...]) -> str:
+    return digest(f"{kind} {call!a}".encode())

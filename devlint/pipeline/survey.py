@@ -1,0 +1,125 @@
+"""Look over one file without parsing it: its imports, and where it holds anything that a rule could report."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from devlint.facts.near_misses import near_miss
+from devlint.model.facts import Library
+from devlint.pipeline.records import Function, Survey, unreadable_finding
+from devlint.rule_api import Trigger
+from devlint.sources.outline import Outline
+from devlint.sources.outline_imports import scan_imports
+from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.summary.module import ModuleSummary
+
+_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
+_MAIN_GUARD = re.compile(
+    r"""^[ \t]*if\b[^\n#]*(?:__name__[^\n#]*["']__main__|__main__["'][^\n#]*__name__)""", re.MULTILINE
+)
+_ENVIRONMENT_WORDS = frozenset({b"environ", b"putenv", b"env"})
+_POSSIBLE_NAME = re.compile(r"""["']([A-Za-z][\w -]{9,63})["'](?=\s*[\]:,])|\b([A-Z][A-Z_]{9,63})=""")
+_DEFINED = re.compile(r"(?:def|class)[ \t]+$")
+NEAR_MISS = -1
+"""The number of the trigger that is no fixed text."""
+
+
+class Surveyor:
+    def __init__(
+        self, triggers: tuple[Trigger, ...], libraries: tuple[Library, ...], variables: frozenset[str]
+    ) -> None:
+        self._triggers = triggers
+        self._variables = variables
+        self._by_word: dict[bytes, list[int]] = {}
+        for number, trigger in enumerate(triggers):
+            for word in trigger.words:
+                self._by_word.setdefault(word.encode(), []).append(number)
+        self._hints = [hint for library in libraries for hint in library.hints]
+        self._words = frozenset({*self._by_word, *_ENVIRONMENT_WORDS, b"__main__", b"sys"})
+
+    def survey(self, path: Path, data: bytes) -> Survey:
+        try:
+            source, fault = load_source(path, data), None
+        except UnreadableFile as error:
+            if error.salvaged is None:
+                return Survey(fault=unreadable_finding(path, error))
+            source, fault = error.salvaged, error
+        code = source.code
+        words = self._words.intersection(
+            (code.encode() if source.is_notebook else data).translate(_WORD_BYTES).split()
+        )
+        places = list(self._places(code, words))
+        hinted = sorted({hint.library for hint in self._hints if hint.library in code})
+        outline = Outline(code, source.blocks) if places or hinted else None
+        sites = (
+            sorted({(number, outline.function_at(at)) for number, at in places if _is_code(outline, at)})
+            if outline
+            else []
+        )
+        if sites and fault is None:
+            fault = ModuleSummary(source, "").fault
+        return Survey(
+            imports=tuple(dict.fromkeys(_import_texts(code))),
+            has_main_guard=b"__main__" in words and _MAIN_GUARD.search(code) is not None,
+            edits_path=b"sys" in words and "sys.path" in code,
+            sites=tuple(sites),
+            hints=tuple(self._release_hints(outline, hinted)) if outline else (),
+            hinted_libraries=tuple(hinted),
+            fault=unreadable_finding(path, fault) if fault and sites else None,
+        )
+
+    def _places(self, code: str, words: frozenset[bytes]) -> Iterator[tuple[int, int]]:
+        for number in sorted({number for word in words for number in self._by_word.get(word, ())}):
+            trigger = self._triggers[number]
+            pattern = trigger.pattern or rf"\b(?:{'|'.join(map(re.escape, trigger.words))})\b"
+            yield from ((number, found.start()) for found in re.finditer(pattern, code, re.MULTILINE))
+        if words & _ENVIRONMENT_WORDS:
+            for found in _POSSIBLE_NAME.finditer(code):
+                if near_miss(found[1] or found[2], self._variables):
+                    yield NEAR_MISS, found.start()
+
+    def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[str]:
+        for hint in self._hints:
+            if hint.library in libraries and not (
+                hint.unless_pattern and re.search(hint.unless_pattern, outline.code)
+            ):
+                matches = re.finditer(hint.pattern, outline.code)
+                if found := next(
+                    (each for each in matches if outline.masked[each.end() - 1].strip("` \x01")), None
+                ):
+                    yield f"{hint.library} {found[0]}"
+
+
+def _is_code(outline: Outline, offset: int) -> bool:
+    """Not prose, nor a name that is only imported under its own name."""
+    if outline.is_prose(offset):
+        return False
+    line = outline.masked[
+        outline.masked.rfind("\n", 0, offset) + 1 : outline.masked.find("\n", offset)
+    ].strip()
+    return not line.startswith(("from ", "import ")) or " as " in line or ";" in line
+
+
+def _import_texts(code: str) -> Iterator[str]:
+    for module, level, names in scan_imports(code):
+        if module is None:
+            yield from (name for name, _ in names)
+        else:
+            yield " ".join(
+                ("." * level + module, *(f"{name}={alias}" if alias else name for name, alias in names))
+            )
+
+
+def mentions(source: Source, name: str, also: str) -> tuple[Function, ...]:
+    """The functions of a file that use a name. `.name` stands for an attribute. The file must hold `also` too."""
+    if name.lstrip(".") not in source.code or also not in source.code:
+        return ()
+    outline = Outline(source.code, source.blocks)
+    masked = outline.masked
+    uses = (
+        found.start()
+        for found in re.finditer(rf"{re.escape(name)}\b", masked)
+        if name[0] == "." or not (masked[found.start() - 1].isalnum() or masked[found.start() - 1] == "_")
+        if not _DEFINED.search(masked, max(0, found.start() - 12), found.start())
+    )
+    return tuple(sorted({outline.function_at(offset) for offset in uses} - {()}))

@@ -1,0 +1,76 @@
+"""The work that can be handed to another process. Arguments and results are plain data."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devlint.facts.catalog import Catalog
+from devlint.facts.load import load_library
+from devlint.model.facts import Library
+from devlint.model.findings import Edit
+from devlint.model.project import Project
+from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.records import Function, Job, Outcome, Survey, unreadable_finding
+from devlint.pipeline.registry import plugins
+from devlint.pipeline.survey import Surveyor, mentions
+from devlint.pipeline.triggers import all_triggers
+from devlint.pipeline.workspace import Workspace
+from devlint.rule_api import Trigger
+from devlint.sources.source import UnreadableFile, load_source
+
+if TYPE_CHECKING:
+    from devlint.pipeline.jobs import JobRunner
+
+Dependencies = dict[str, str]
+
+
+@lru_cache(maxsize=1)
+def _shipped_libraries(paths: tuple[Path, ...]) -> tuple[Library, ...]:
+    return tuple(map(load_library, paths))
+
+
+class Tasks:
+    """Each returns its result, and the state of every file and folder that the result depends on."""
+
+    def __init__(self, project: Project, overlay: Mapping[Path, bytes], use_outline: bool) -> None:
+        self._project = project
+        self._disk = Disk(overlay)
+        self._workspace = Workspace(project.root, self._disk, use_outline=use_outline)
+        libraries = (*_shipped_libraries(plugins().fact_files), *map(load_library, project.fact_files))
+        self.catalog = Catalog(libraries, project.versions)
+        self.triggers: tuple[Trigger, ...] = all_triggers(plugins(), libraries)
+
+    def survey(self, path: str) -> tuple[Survey, Dependencies]:
+        try:
+            data = self._disk.read(path)
+        except UnreadableFile as fault:
+            return Survey(fault=unreadable_finding(Path(path), fault)), {path: self._disk.state(path)}
+        return self._surveyor.survey(Path(path), data), {path: digest(data)}
+
+    def mentions(self, path: str, name: str, also: str) -> tuple[tuple[Function, ...], Dependencies]:
+        try:
+            data = self._disk.read(path)
+            return mentions(load_source(Path(path), data), name, also), {path: digest(data)}
+        except UnreadableFile:
+            return (), {path: self._disk.state(path)}
+
+    def walk(self, path: str, job: Job, edits: tuple[Edit, ...]) -> tuple[Outcome, Dependencies]:
+        """Walk a job, on files as they would be after some edits."""
+        by_file = defaultdict(list)
+        for edit in edits:
+            by_file[edit.path].append(edit)
+        self._workspace.start_job({})
+        edited = {file: self._workspace.source(file).edited(changes) for file, changes in by_file.items()}
+        return self._runner.run(job, edited), self._workspace.looked_at
+
+    @cached_property
+    def _surveyor(self) -> Surveyor:
+        return Surveyor(self.triggers, self.catalog.libraries, self.catalog.variable_names)
+
+    @cached_property
+    def _runner(self) -> "JobRunner":
+        from devlint.pipeline.jobs import JobRunner
+
+        return JobRunner(self._project, self._workspace, self.catalog, plugins())

@@ -1,0 +1,115 @@
+"""The walker's access to files. It keeps summaries for the next walk, and records what each walk looked at."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from devlint.pipeline.disk import FOLDER, Disk, digest
+from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.summary.module import ModuleSummary
+
+_KEPT_CHARACTERS = 16_000_000
+"""How much source has its summaries kept between walks."""
+
+_Module = tuple[Path | None, tuple[Path, ...]] | None
+
+
+class _Loaded(NamedTuple):
+    summary: ModuleSummary | None
+    fault: UnreadableFile | None
+    state: str
+
+
+class Workspace:
+    def __init__(self, root: Path, disk: Disk, *, use_outline: bool = True) -> None:
+        self._root = root
+        self._disk = disk
+        self._use_outline = use_outline
+        self._loaded: dict[Path, _Loaded] = {}
+        self._modules: dict[tuple[Path, str], tuple[_Module, dict[str, str]]] = {}
+        self._edited: dict[Path, _Loaded] = {}
+        self._size = 0
+        self.looked_at: dict[str, str] = {}
+        """Each file and folder that the current job depends on, with the state that it saw."""
+        self.unreadable: set[Path] = set()
+
+    def start_job(self, edited: Mapping[Path, bytes]) -> None:
+        """Forget the last job, and see some files with other contents."""
+        self.looked_at, self.unreadable, self._edited = {}, set(), {}
+        while self._size > _KEPT_CHARACTERS:
+            oldest = self._loaded.pop(next(iter(self._loaded)))
+            self._size -= len(oldest.summary.source.code) if oldest.summary else 0
+        self._edited = {
+            path: self._parse(path, data)._replace(state=self._load(path).state)
+            for path, data in edited.items()
+        }
+
+    def summary(self, path: Path) -> ModuleSummary | None:
+        loaded = self._load(path)
+        if loaded.fault:
+            self.unreadable.add(path)
+        return loaded.summary
+
+    def source(self, path: Path) -> Source:
+        """Raises UnreadableFile."""
+        loaded = self._load(path)
+        if loaded.summary is None:
+            raise loaded.fault or UnreadableFile("it is missing")
+        return loaded.summary.source
+
+    def fault(self, path: Path) -> UnreadableFile | None:
+        loaded = self._load(path)
+        return loaded.fault or (loaded.summary.fault if loaded.summary else None)
+
+    def note_unreadable(self, path: Path) -> None:
+        self.unreadable.add(path)
+
+    def is_file(self, path: Path) -> bool:
+        return path.name in self._listing(str(path.parent), self.looked_at)
+
+    def module_in(self, folder: Path, name: str) -> _Module:
+        known = self._modules.get((folder, name))
+        if known is None:
+            seen: dict[str, str] = {}
+            known = self._modules[folder, name] = self._find(folder, name, seen), seen
+        self.looked_at.update(known[1])
+        return known[0]
+
+    def _find(self, folder: Path, name: str, seen: dict[str, str]) -> _Module:
+        listing = self._listing(str(folder), seen)
+        has_folder = name + FOLDER in listing
+        if has_folder and "__init__.py" in self._listing(os.path.join(folder, name), seen):
+            return folder / name / "__init__.py", (folder / name,)
+        if f"{name}.py" in listing:
+            return folder / f"{name}.py", ()
+        return (None, (folder / name,)) if has_folder else None
+
+    def _listing(self, folder: str, seen: dict[str, str]) -> frozenset[str]:
+        seen[folder + FOLDER] = self._disk.state(folder + FOLDER)
+        return self._disk.listing(folder)
+
+    def _load(self, path: Path) -> _Loaded:
+        loaded = self._edited.get(path)
+        if loaded is None:
+            loaded = self._loaded.pop(path, None)
+            if loaded is None:
+                try:
+                    loaded = self._parse(path, self._disk.read(str(path)))
+                except UnreadableFile as fault:
+                    loaded = _Loaded(None, fault, self._disk.state(str(path)))
+                self._size += len(loaded.summary.source.code) if loaded.summary else 0
+            self._loaded[path] = loaded
+        self.looked_at[str(path)] = loaded.state
+        return loaded
+
+    def _parse(self, path: Path, data: bytes) -> _Loaded:
+        source: Source | None
+        try:
+            source, fault = load_source(path, data), None
+        except UnreadableFile as error:
+            source, fault = error.salvaged, error
+        label = Path(os.path.relpath(path, self._root)).as_posix()
+        return _Loaded(
+            source and ModuleSummary(source, label, use_outline=self._use_outline), fault, digest(data)
+        )

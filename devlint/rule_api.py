@@ -1,0 +1,182 @@
+"""What a rule, or the model of a library, is written against. `docs/writing-rules.md` is the guide."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+
+from devlint.model import intents
+from devlint.model.events import (
+    UNKNOWN_WORD,
+    Command,
+    DeviceNamed,
+    DeviceUse,
+    EnvWrite,
+    Event,
+    FailsInSpawnedChild,
+    Reached,
+    StartMethodRefused,
+    VariableAssigned,
+    WorkersStarted,
+)
+from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU
+from devlint.model.findings import Severity
+from devlint.model.sites import Site, Step, Trace
+from devlint.model.values import Shape, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.library_call import LibraryCall, Signature
+
+__all__ = [
+    "CONTEXT",
+    "DRIVER",
+    "HPU",
+    "MPI",
+    "TPU",
+    "UNKNOWN_WORD",
+    "Command",
+    "DeviceNamed",
+    "DeviceUse",
+    "EnvWrite",
+    "Event",
+    "FailsInSpawnedChild",
+    "LibraryCall",
+    "NoRepair",
+    "Objection",
+    "Problem",
+    "Reached",
+    "Repair",
+    "Severity",
+    "Shape",
+    "Signature",
+    "Site",
+    "StartMethodRefused",
+    "Step",
+    "Trace",
+    "Trigger",
+    "Value",
+    "VariableAssigned",
+    "WorkersStarted",
+    "intents",
+    "model",
+    "rule",
+]
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """Text that makes a place worth walking to. Code that leads to no trigger is never parsed."""
+
+    words: tuple[str, ...]
+    """Whole identifiers, in code or in a string. The file must hold one of them."""
+    pattern: str | None = None
+    """A regular expression for the place itself. By default, the words."""
+    only_with: tuple[str, ...] = ()
+    """The project must import one of these top-level modules."""
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A fix, before it has been turned into edits and tried."""
+
+    message: str
+    edits: tuple[intents.Intent, ...]
+    safe: bool
+
+
+@dataclass(frozen=True)
+class NoRepair:
+    reason: str
+    """A clause for the help: why there is no fix."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    site: Site
+    message: str
+    help: str
+    trace: Trace = ()
+    fix: Repair | NoRepair | tuple[Repair | NoRepair, ...] = ()
+    """Of several, the first that works is offered."""
+    unless_read: str | None = None
+    """A name that clears the problem if any file of the project reads it."""
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Not a finding, but a fix that brings it about is withheld or, if it is only a doubt, unsafe."""
+
+    site: Site
+    reason: str
+    is_doubt: bool = False
+
+
+Check = Callable[[Any], Iterable[Problem | Objection]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    name: str
+    severity: Severity
+    manual: str
+    check: Check
+    events: tuple[type, ...]
+    replaces: tuple[str, ...]
+    triggers: tuple[Trigger, ...]
+    in_test_runs: bool
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.manual.split("\n\n")[0].split())
+
+
+@dataclass(frozen=True)
+class Model:
+    run: "Callable[[LibraryCall], Value | None]"
+    names: tuple[str, ...]
+    methods: tuple[str, ...]
+    triggers: tuple[Trigger, ...]
+
+
+def rule(
+    code: str,
+    name: str,
+    severity: Severity,
+    *,
+    replaces: tuple[str, ...] = (),
+    triggers: tuple[Trigger, ...] = (),
+    in_test_runs: bool = False,
+) -> Callable[[Check], Rule]:
+    """Make a rule of a function. Its docstring is its manual page, and its parameter's type picks its events.
+
+    `replaces` names the rules that it silences on the same statement. With `in_test_runs`, it also sees the
+    events of a whole pytest run.
+    """
+
+    def make(check: Check) -> Rule:
+        hints = [hint for parameter, hint in get_type_hints(check).items() if parameter != "return"]
+        events = (get_args(hints[0]) or (hints[0],)) if hints else ()
+        return Rule(
+            code, name, severity, inspect.getdoc(check) or "", check, events, replaces, triggers, in_test_runs
+        )
+
+    return make
+
+
+def model(
+    *names: str, methods: tuple[str, ...] = (), triggers: tuple[Trigger, ...] = ()
+) -> "Callable[[Callable[[LibraryCall], Value | None]], Model]":
+    """Have a function called for each call of these library names, or of these methods on any receiver.
+
+    `*` in a name stands for anything. What the function returns, unless it is None, is the call's result.
+    """
+    return lambda run: Model(run, names, methods, triggers)
+
+
+def __getattr__(name: str) -> object:
+    if name not in ("LibraryCall", "Signature"):
+        raise AttributeError(name)
+    from devlint.flow import library_call  # The walker is not loaded for a run that is wholly cached.
+
+    return getattr(library_call, name)

@@ -1,0 +1,71 @@
+"""Read import statements from text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from devlint.sources.outline import mask
+
+_NAME = r"[^\W\d]\w*"
+_DOTTED = rf"{_NAME}(?:\.{_NAME})*"
+_ITEM = re.compile(rf"\s*({_DOTTED}|\*)(?:\s+as\s+({_NAME}))?\s*")
+_STATEMENT = re.compile(
+    rf"\s*(?:from[ \t]+(\.*)({_DOTTED})?[ \t]+)?import\b[ \t]*(?:\(([^()]*)\)|((?:[^\n;\\]|\\\n)*))"
+)
+_KEYWORD = re.compile(r"import\b")
+_BRACKETED = re.compile(r"\((?:[^)#]|#[^\n]*\n)*\)")
+_COMMENT = re.compile(r"#[^\n]*")
+
+
+class ImportLine(NamedTuple):
+    module: str | None
+    """What follows `from`, without its dots. None for a plain `import`."""
+    level: int
+    names: tuple[tuple[str, str | None], ...]
+    """Each name with its alias."""
+
+
+def read_import(masked: str) -> ImportLine | None:
+    """The import that is all of this masked text, if it is a plain one."""
+    found = _STATEMENT.match(masked)
+    return _parse(found) if found and not masked[found.end() :].strip() else None
+
+
+def scan_imports(code: str) -> Iterator[ImportLine]:
+    """Every import in a file, at any depth.
+
+    Masking every file would double the cost of a cold run, so docstrings are told by counting their quotes
+    wherever that is sound.
+    """
+    if "'''" in code or code.count('"""') % 2:
+        code = mask(code)
+    quotes = counted = 0
+    for keyword in _KEYWORD.finditer(code):
+        at = keyword.start()
+        quotes += code.count('"""', counted, at)
+        counted = at
+        line = code.rfind("\n", 0, at) + 1
+        before = code[line:at]
+        if quotes % 2 or "#" in before:
+            continue
+        start = line + max(before.rfind(";"), before.rfind(":")) + 1
+        end = code.find("\n", at)
+        while end > 0 and code[end - 1] == "\\":
+            end = code.find("\n", end + 1)
+        text = code[start:end].partition("#")[0]
+        if "(" in text and (bracketed := _BRACKETED.match(code, start + text.index("("))):
+            text = _COMMENT.sub("", code[start : bracketed.end()])
+        if (found := _STATEMENT.match(text)) and (parsed := _parse(found)):
+            yield parsed
+
+
+def _parse(found: re.Match[str]) -> ImportLine | None:
+    dots, module, bracketed, bare = found.groups()
+    listed = bare.replace("\\\n", " ") if bracketed is None else bracketed.strip().removesuffix(",")
+    names = []
+    for text in listed.split(","):
+        item = _ITEM.fullmatch(text)
+        if item is None:
+            return None
+        names.append((item[1], item[2]))
+    return ImportLine(None if dots is None else module or "", len(dots or ""), tuple(names))

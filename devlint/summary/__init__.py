@@ -1,0 +1,1 @@
+"""Lower Python to small, plain summaries that the flow walk reads."""

@@ -1,0 +1,227 @@
+"""The summary of one file: its top level at once, and each function when it is first called."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
+from keyword import iskeyword
+from typing import TypeVar
+
+from devlint.model.sites import Site
+from devlint.model.spans import Span
+from devlint.sources.outline import Chunk, Outline
+from devlint.sources.outline_imports import read_import
+from devlint.sources.source import Source, UnreadableFile
+from devlint.summary import nodes
+from devlint.summary.limits import exceeded_limit
+from devlint.summary.pieces import ParsedPiece, Piece
+from devlint.summary.python2 import may_be_python2
+
+_SiteT = TypeVar("_SiteT", bound=Site)
+_DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+_CLASS_HEADER = re.compile(r"\s*class[ \t]+\w+[ \t]*(?:\(([\w\s.,]*)\))?[ \t]*:")
+_CALL = re.compile(r"[\w)][ \t]*\(")
+_BRACKETS = re.compile(r"[\[\]{}]")
+
+
+class ModuleSummary:
+    def __init__(self, source: Source, label: str, *, use_outline: bool = True) -> None:
+        self.source = source
+        self.label = label
+        self._use_outline = use_outline
+
+    @cached_property
+    def body(self) -> nodes.Block:
+        outline = Outline(self.source.code, self.source.blocks)
+        body: list[nodes.Statement] = []
+        for start, end in outline.blocks:
+            sure = outline.is_sure(start, end)
+            if not (sure and self._use_outline):
+                block, valid = self._piece(start, end, "").lower()
+                if block is not None and valid:
+                    body += block
+                    continue
+            if not sure or may_be_python2(outline.masked[start:end]):
+                body.append(self._unreadable(start))
+            body += self._outlined(outline, start, end)
+        return tuple(body)
+
+    @cached_property
+    def fault(self) -> UnreadableFile | None:
+        """The first syntax error in the file."""
+        source = self.source
+        for first, last in source.blocks:
+            code = (
+                source.code
+                if len(source.blocks) == 1
+                else "\n".join(self._code_lines[first - 1 : last]) + "\n"
+            )
+            if _plainly_valid(code):
+                continue
+            from devlint.summary.parser import syntax_fault
+
+            if fault := syntax_fault(code):
+                line = min(first + fault.line - 1, last)
+                span = Span(source.path, line, fault.column, line, fault.column + 1)
+                return UnreadableFile(fault.cause, source.locate(span))
+        return None
+
+    def functions(
+        self, qualified_name: tuple[str, ...]
+    ) -> list[tuple[nodes.FunctionDef | nodes.ClassDef, ...]]:
+        """Each function of that name, after the definitions that it is nested in."""
+        chains: list[tuple[nodes.FunctionDef | nodes.ClassDef, ...]] = [()]
+        for name in qualified_name:
+            chains = [
+                (*chain, found)
+                for chain in chains
+                for found in definitions(body_of(chain[-1]) if chain else self.body)
+                if found.name == name
+            ]
+        return [chain for chain in chains if isinstance(chain[-1], nodes.FunctionDef)]
+
+    @cached_property
+    def _code_lines(self) -> list[str]:
+        return self.source.code.split("\n")
+
+    def _outlined(self, outline: Outline, start: int, end: int) -> list[nodes.Statement]:
+        body: list[nodes.Statement] = []
+        waiting: list[Chunk] = []
+        for chunk in outline.statements(start, end):
+            made = self._without_parsing(outline, chunk)
+            if made is None:
+                waiting.append(chunk)
+            else:
+                body += self._parsed(waiting)
+                body += made
+                waiting = []
+        return body + self._parsed(waiting)
+
+    def _without_parsing(self, outline: Outline, chunk: Chunk) -> nodes.Block | None:
+        if chunk.keyword == "def":
+            return self._function(outline, chunk)
+        if chunk.keyword == "class":
+            return self._class(outline, chunk)
+        if outline.is_only_text(chunk):
+            return ()
+        if line := read_import(outline.masked[chunk.start : chunk.end]):
+            return (_sited(nodes.Import(*line), self._trimmed(outline, chunk.start, chunk.end)),)
+        return None
+
+    def _parsed(self, chunks: list[Chunk]) -> list[nodes.Statement]:
+        """Neighbouring statements are parsed together, unless one of them is broken."""
+        if not chunks:
+            return []
+        block, valid = self._piece(chunks[0].start, chunks[-1].end, chunks[0].indent).lower()
+        if block is None and len(chunks) > 1:
+            return [statement for chunk in chunks for statement in self._parsed([chunk])]
+        return [*([] if valid else [self._unreadable(chunks[0].start)]), *(block or ())]
+
+    def _function(self, outline: Outline, chunk: Chunk) -> nodes.Block | None:
+        body = outline.body_start(chunk)
+        decorators = self._decorators(outline, chunk)
+        if body is None or decorators is None:
+            return None
+        parameters = outline.masked[chunk.head : body].partition("(")[2]
+        may_call = "=" in parameters and _CALL.search(
+            _BRACKETS.sub(" ", outline.code[body - len(parameters) : body])
+        )
+        load = cache(partial(self._code, chunk.head, chunk.end, chunk.indent))
+        made = nodes.FunctionDef(chunk.name, decorators, load, bool(may_call))
+        return (_sited(made, self._trimmed(outline, chunk.head, body)),)
+
+    def _code(self, start: int, end: int, indent: str) -> nodes.Code | None:
+        block, valid = self._piece(start, end, indent).lower()
+        code = block[0].code if block and isinstance(block[0], nodes.FunctionDef) else None
+        if code is not None and not valid:
+            code.body = (self._unreadable(start), *code.body)
+        return code
+
+    def _class(self, outline: Outline, chunk: Chunk) -> nodes.Block | None:
+        body = outline.body_start(chunk)
+        decorators = self._decorators(outline, chunk)
+        if body is None or decorators is None:
+            return None
+        piece = self._trimmed(outline, chunk.head, body)
+        header = _CLASS_HEADER.fullmatch(outline.code, chunk.head, piece.end)
+        bases = (
+            _names([base.strip() for base in (header[1] or "").split(",") if base.strip()], piece)
+            if header
+            else None
+        )
+        if bases is None:
+            block, _ = self._piece(chunk.head, body, chunk.indent, f"{chunk.indent} pass\n").lower()
+            if not block or not isinstance(block[0], nodes.ClassDef):
+                return None
+            bases = block[0].bases
+        members = tuple(self._outlined(outline, body, chunk.end))
+        return (_sited(nodes.ClassDef(chunk.name, decorators, bases, members), piece),)
+
+    def _decorators(self, outline: Outline, chunk: Chunk) -> tuple[nodes.Expression, ...] | None:
+        if chunk.start == chunk.head:
+            return ()
+        if outline.masked.count("\n", chunk.start, chunk.head) == 1:
+            piece = self._trimmed(outline, chunk.start, chunk.head)
+            piece.start += 1
+            if plain := _names([outline.code[piece.start : piece.end]], piece):
+                return plain
+        block, _ = self._piece(chunk.start, chunk.head, chunk.indent, f"{chunk.indent}class _:0\n").lower()
+        return block[0].decorators if block and isinstance(block[0], nodes.ClassDef) else None
+
+    def _piece(self, start: int, end: int, indent: str, suffix: str = "") -> ParsedPiece:
+        return ParsedPiece(self.source, self.label, start, end, bool(indent), suffix)
+
+    def _trimmed(self, outline: Outline, start: int, end: int) -> Piece:
+        text = outline.masked[start:end]
+        return Piece(self.source, self.label, end - len(text.lstrip()), start + len(text.rstrip()))
+
+    def _unreadable(self, offset: int) -> nodes.Statement:
+        return _sited(nodes.Unreadable(), Piece(self.source, self.label, offset, offset))
+
+
+def definitions(block: nodes.Block) -> Iterator[nodes.FunctionDef | nodes.ClassDef]:
+    """The functions and classes of one scope, whatever conditions they stand under."""
+    for statement in block:
+        if isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
+            yield statement
+        for nested in nodes.nested_blocks(statement):
+            yield from definitions(nested)
+
+
+def body_of(definition: nodes.FunctionDef | nodes.ClassDef) -> nodes.Block:
+    holder = definition if isinstance(definition, nodes.ClassDef) else definition.code
+    return holder.body if holder else ()
+
+
+def _sited(made: _SiteT, piece: Piece) -> _SiteT:
+    made.piece = piece
+    made.index = 0
+    return made
+
+
+def _names(texts: list[str], piece: Piece) -> tuple[nodes.Expression, ...] | None:
+    """Dotted names need no parser. None if any text is something else."""
+    made = []
+    for text in texts:
+        first, *rest = text.split(".")
+        if not _DOTTED.fullmatch(text) or iskeyword(first):
+            return None
+        name: nodes.Expression = _sited(nodes.Name(first), piece)
+        for attribute in rest:
+            name = _sited(nodes.Attribute(name, attribute), piece)
+        made.append(name)
+    return tuple(made)
+
+
+def _plainly_valid(code: str) -> bool:
+    """Python's parser is quicker, but knows only its own syntax: it may accept a text, never reject one."""
+    if exceeded_limit(code):
+        return False
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            ast.parse(code)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+    return True

@@ -1,0 +1,325 @@
+"""The summary language: what is left of Python once syntax that cannot matter is gone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from devlint.model.sites import Site
+
+
+class Expression(Site):
+    __slots__ = ()
+
+
+class Statement(Site):
+    __slots__ = ()
+
+
+Block = tuple[Statement, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Constant(Expression):
+    value: object
+
+    @property
+    def is_literal(self) -> bool:
+        return True
+
+
+@dataclass(slots=True, eq=False)
+class Name(Expression):
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Attribute(Expression):
+    owner: Expression
+    name: str
+
+    @property
+    def children(self) -> tuple[Site, ...]:
+        return (self.owner,)
+
+
+@dataclass(slots=True, eq=False)
+class Subscript(Expression):
+    owner: Expression
+    key: Expression
+
+    @property
+    def children(self) -> tuple[Site, ...]:
+        return (self.owner,)
+
+
+@dataclass(slots=True, eq=False)
+class Slice(Expression):
+    bounds: tuple[Expression | None, Expression | None, Expression | None]
+
+
+class Argument(NamedTuple):
+    keyword: str | None
+    star: str
+    value: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Call(Expression):
+    callee: Expression
+    arguments: tuple[Argument, ...]
+
+    @property
+    def children(self) -> tuple[Site, ...]:
+        return self.callee, *(argument.value for argument in self.arguments)
+
+
+@dataclass(slots=True, eq=False)
+class Starred(Expression):
+    value: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Sequence(Expression):
+    kind: Literal["list", "tuple", "set"]
+    items: tuple[Expression, ...]
+
+    @property
+    def children(self) -> tuple[Site, ...]:
+        return self.items
+
+
+@dataclass(slots=True, eq=False)
+class Mapping(Expression):
+    entries: tuple[tuple[Expression | None, Expression], ...]
+    """A key of None stands for `**`."""
+
+
+@dataclass(slots=True, eq=False)
+class Interpolation(Expression):
+    parts: tuple[str | Expression, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Binary(Expression):
+    """Arithmetic, or one comparison."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Unary(Expression):
+    operator: str
+    operand: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Logical(Expression):
+    is_and: bool
+    left: Expression
+    right: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Conditional(Expression):
+    test: Expression
+    then: Expression
+    otherwise: Expression
+
+
+class Clause(NamedTuple):
+    target: Expression
+    iterable: Expression
+    tests: tuple[Expression, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Comprehension(Expression):
+    kind: Literal["list", "set", "dict", "iterator"]
+    element: Expression
+    """A pair, for a dict."""
+    clauses: tuple[Clause, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Walrus(Expression):
+    target: Expression
+    value: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Yield(Expression):
+    value: Expression | None
+    delegates: bool
+
+
+@dataclass(slots=True, eq=False)
+class Opaque(Expression):
+    """An unknown value, whose parts are still evaluated."""
+
+    parts: tuple[Expression, ...] = ()
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Literal["positional-only", "positional", "keyword-only", "*", "**"]
+    default: Expression | None
+
+
+@dataclass(slots=True, eq=False)
+class Code(Site):
+    """The summary of a function. Its site is the function's name."""
+
+    parameters: tuple[Parameter, ...]
+    body: Block
+    is_generator: bool
+    defaults_call: bool
+    """A default argument holds a call, which runs where the function is defined."""
+
+
+@dataclass(slots=True, eq=False)
+class FunctionDef(Statement):
+    name: str
+    decorators: tuple[Expression, ...]
+    summary: Code | Callable[[], Code | None]
+    defaults_may_call: bool
+
+    @property
+    def code(self) -> Code | None:
+        """The summary, parsed when it is first needed. None if the function cannot be parsed."""
+        return self.summary if isinstance(self.summary, Code) else self.summary()
+
+
+@dataclass(slots=True, eq=False)
+class Lambda(Expression):
+    definition: FunctionDef
+
+
+@dataclass(slots=True, eq=False)
+class ClassDef(Statement):
+    name: str
+    decorators: tuple[Expression, ...]
+    bases: tuple[Expression, ...]
+    body: Block
+
+
+@dataclass(slots=True, eq=False)
+class Evaluate(Statement):
+    value: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Assign(Statement):
+    targets: tuple[Expression, ...]
+    value: Expression | None
+    """None for a bare annotation."""
+    annotated: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class AugmentedAssign(Statement):
+    target: Expression
+    operator: str
+    value: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Delete(Statement):
+    target: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Import(Statement):
+    module: str | None
+    """What follows `from`, without its dots. None for a plain `import`."""
+    level: int
+    names: tuple[tuple[str, str | None], ...]
+
+
+@dataclass(slots=True, eq=False)
+class If(Statement):
+    test: Expression
+    then: Block
+    otherwise: Block
+
+
+@dataclass(slots=True, eq=False)
+class For(Statement):
+    target: Expression
+    iterable: Expression
+    body: Block
+    otherwise: Block
+
+
+@dataclass(slots=True, eq=False)
+class While(Statement):
+    test: Expression
+    body: Block
+    otherwise: Block
+
+
+@dataclass(slots=True, eq=False)
+class With(Statement):
+    items: tuple[tuple[Expression, Expression | None], ...]
+    body: Block
+
+
+class Handler(NamedTuple):
+    catches: tuple[str, ...]
+    """The last part of each exception's name. Empty for a bare `except`."""
+    body: Block
+
+
+@dataclass(slots=True, eq=False)
+class Try(Statement):
+    body: Block
+    handlers: tuple[Handler, ...]
+    otherwise: Block
+    final: Block
+
+
+@dataclass(slots=True, eq=False)
+class Return(Statement):
+    value: Expression | None
+
+
+@dataclass(slots=True, eq=False)
+class Raise(Statement):
+    exception: str
+    """The last part of its name, or empty."""
+
+
+@dataclass(slots=True, eq=False)
+class Assert(Statement):
+    test: Expression
+
+
+@dataclass(slots=True, eq=False)
+class Jump(Statement):
+    is_break: bool
+
+
+@dataclass(slots=True, eq=False)
+class Declare(Statement):
+    is_global: bool
+    names: tuple[str, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Unreadable(Statement):
+    """Stands where code could not be parsed as it is. Reaching it means that the file was needed."""
+
+
+def nested_blocks(statement: Statement) -> tuple[Block, ...]:
+    """The blocks of a compound statement that run in the same scope."""
+    if isinstance(statement, If):
+        return statement.then, statement.otherwise
+    if isinstance(statement, For | While):
+        return statement.body, statement.otherwise
+    if isinstance(statement, With):
+        return (statement.body,)
+    if isinstance(statement, Try):
+        handlers = (handler.body for handler in statement.handlers)
+        return statement.body, *handlers, statement.otherwise, statement.final
+    return ()

@@ -1,0 +1,31 @@
+"""Respell Python 2 so that it parses, without moving any character."""
+
+import re
+
+from devlint.sources.outline import STRING, mask
+
+_REPAIRS = [
+    (re.compile(r"(?m)(?:^|(?<=[:;]))[ \t]*(print[ \t]*>>)"), "_ ="),
+    (re.compile(rf"(?m)(?:^|(?<=[:;]))[ \t]*(print|exec)(?=[ \t]+[\w{STRING}\x01-]|[{STRING}\x01])"), "_ ="),
+    (re.compile(r"\b(async)(?=[ \t]*[=,)])"), "asyn_"),
+    (re.compile(r"(<>)"), "!="),
+    (re.compile(r"\b\d+(L)\b"), " "),
+    (re.compile(r"(?<![\w.])(0+)(?=[1-7]+\b(?![.eEj]))"), " "),
+    (re.compile(rf"\b([uU])(?=[rR][{STRING}\x01])"), " "),
+    (re.compile(r"(?m)^[ \t]*raise[ \t]+[\w.]+[ \t]*(,)"), ";"),
+]
+_TELLTALE = re.compile(rf"print(?:[ \t]+[\w{STRING}\x01]|[{STRING}\x01])|async[ \t]*=")
+
+
+def may_be_python2(masked: str) -> bool:
+    """A quick test on masked text. The parser has the last word."""
+    return _TELLTALE.search(masked) is not None
+
+
+def as_python3(code: str) -> str:
+    masked = mask(code)
+    characters = list(code)
+    for pattern, replacement in _REPAIRS:
+        for found in pattern.finditer(masked):
+            characters[found.start(1) : found.end(1)] = replacement.ljust(len(found[1]))
+    return "".join(characters)

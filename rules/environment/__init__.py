@@ -1,0 +1,1 @@
+"""DEV1: environment variables."""

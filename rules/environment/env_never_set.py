@@ -1,0 +1,59 @@
+import re
+from collections.abc import Iterator
+
+from devlint.rule_api import Command, NoRepair, Problem, Repair, Severity, VariableAssigned, intents, rule
+
+_ASSIGNMENTS = re.compile(r"""(?:(?:export|set)\s+)?(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])*\s*)+""")
+
+
+@rule("DEV107", "env-never-set", Severity.WARNING)
+def env_never_set(event: Command | VariableAssigned) -> Iterator[Problem]:
+    """A device variable is set where this process cannot see it.
+
+    `os.system("export ...")` and a notebook's `!export` change a shell that ends at once. A Python variable
+    called `CUDA_VISIBLE_DEVICES` is not an environment variable, unless some code copies it there. An `export`
+    that shares its shell with the program that it is meant for is right, and is left alone.
+
+    ## Bad
+
+    ```python
+    import os
+
+    os.system("export CUDA_VISIBLE_DEVICES=1")
+    ```
+
+    ## Good
+
+    ```python
+    import os
+
+    os.environ["CUDA_VISIBLE_DEVICES"] = "1"
+    ```
+
+    ## Fix
+
+    Unsafe: a real write takes its place, and the program starts to run with a setting that it never had.
+    """
+    if isinstance(event, VariableAssigned):
+        message = f"{event.name} is only a Python variable here, and nothing reads it"
+        yield _problem(event, event.name, message, is_whole_statement=True)
+        return
+    lines = (line.strip() for line in re.split(r"&&|[;\n]", event.script or ""))
+    commands = [line for line in lines if line and not line.startswith(("#", "echo "))]
+    if commands and all(_ASSIGNMENTS.fullmatch(command) for command in commands):
+        assigned = re.findall(r"(?:^|\s)(\w+)=", " ".join(commands))
+        if name := next((name for name in assigned if name in event.device_variables), None):
+            message = f"{name} is set only in a shell that ends at once, and not in this process"
+            yield _problem(event, name, message, event.is_statement and len(assigned) == 1)
+
+
+def _problem(event: Command | VariableAssigned, name: str, message: str, is_whole_statement: bool) -> Problem:
+    fix: Repair | NoRepair = NoRepair("the statement does more than set this variable")
+    if is_whole_statement:
+        fix = Repair(
+            f"write {name} to os.environ", (intents.WriteEnvironment(event.site.span, name),), safe=False
+        )
+    help_ = f'write os.environ["{name}"] = ... before the framework is imported'
+    return Problem(
+        event.site, message, help_, event.trace, fix, name if isinstance(event, VariableAssigned) else None
+    )

@@ -1,0 +1,84 @@
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from devlint.rule_api import EnvWrite, NoRepair, Problem, Repair, Severity, Shape, intents, rule
+
+from ..masks import MASK
+
+_ORDER = "CUDA_DEVICE_ORDER"
+_ORDERINGS = ("PCI_BUS_ID", "FASTEST_FIRST")
+
+
+@rule("DEV103", "invalid-device-order", Severity.ERROR)
+def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
+    """`CUDA_DEVICE_ORDER` is given something other than an ordering.
+
+    The variable says how cards are numbered, and selects none. NVIDIA documents two values, `PCI_BUS_ID` and
+    `FASTEST_FIRST`. To choose a card, set `CUDA_VISIBLE_DEVICES`.
+
+    ## Bad
+
+    ```python
+    import os
+
+    os.environ["CUDA_DEVICE_ORDER"] = "1"
+    ```
+
+    ## Good
+
+    ```python
+    import os
+
+    os.environ["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
+    os.environ["CUDA_VISIBLE_DEVICES"] = "1"
+    ```
+
+    ## Fix
+
+    Safe for a near spelling of an ordering. Unsafe for card numbers, which go to `CUDA_VISIBLE_DEVICES`: that
+    renumbers the cards that are left.
+    """
+    if write.name != _ORDER or write.restores:
+        return
+    for value in write.values:
+        if _is_number(value):
+            message = f"{_ORDER} is given a card number, but it only orders the cards and selects none"
+            yield Problem(write.site, message, f"put the number in {MASK}", write.trace, _use_as_mask(write))
+        elif value.text is not None and value.text not in _ORDERINGS:
+            meant = next(
+                iter(
+                    get_close_matches(re.sub(r"[\s-]+", "_", value.text.strip().upper()), _ORDERINGS, 1, 0.75)
+                ),
+                None,
+            )
+            help_ = f'use "{meant}"' if meant else f'use "{_ORDERINGS[0]}" or "{_ORDERINGS[1]}"'
+            yield Problem(
+                write.site,
+                f"{value.text!r} is not a documented value of {_ORDER}",
+                help_,
+                write.trace,
+                _respell(value, meant),
+            )
+
+
+def _is_number(value: Shape) -> bool:
+    return (
+        value.root.type == "int" or re.fullmatch(r"\s*-?\d+(?:\s*,\s*\d+)*\s*", value.text or "") is not None
+    )
+
+
+def _use_as_mask(write: EnvWrite) -> Repair | NoRepair:
+    if MASK in write.other_names:
+        return NoRepair(f"the program sets {MASK} too")
+    if write.name_site is None:
+        return NoRepair("the name is not written out here")
+    return Repair(f"set {MASK} instead", (intents.Respell(write.name_site.span, _ORDER, MASK),), safe=False)
+
+
+def _respell(value: Shape, meant: str | None) -> Repair | NoRepair:
+    if meant is None:
+        return NoRepair("it is not clear which ordering is meant")
+    if value.origin is None or not value.origin.is_literal:
+        return NoRepair("the value is not a literal")
+    return Repair(f'write "{meant}"', (intents.ReplaceString(value.origin.span, meant),), safe=True)

@@ -1,0 +1,1 @@
+"""DEV0: the checked files themselves."""

@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from devlint.rule_api import Problem, Severity, rule
+
+
+@rule("DEV002", "unused-suppression", Severity.WARNING)
+def unused_suppression(event: None) -> Iterator[Problem]:
+    """A comment suppresses a DEV code that is not reported there.
+
+    A stale suppression hides the next real fault on its line. Other tools' codes, a bare `# noqa`, and codes
+    that are not selected are left alone.
+
+    ## Bad
+
+    ```python
+    import os
+
+    os.environ["CUDA_VISIBLE_DEVICES"] = "0"  # noqa: DEV101
+    ```
+
+    ## Good
+
+    ```python
+    import os
+
+    os.environ["CUDA_VISIBLE_DEVICES"] = "0"
+    ```
+
+    ## Fix
+
+    Safe: the code is removed, and the comment too if nothing is left of it.
+    """
+    yield from ()  # It is reported where suppressions are applied, after every other rule.

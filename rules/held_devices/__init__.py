@@ -1,0 +1,1 @@
+"""DEV5: devices that a process keeps while another needs them."""

@@ -1,0 +1,1 @@
+"""DEV4: which device the work lands on."""

@@ -1,0 +1,66 @@
+import re
+from collections.abc import Iterator
+
+from devlint.rule_api import DeviceNamed, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
+
+_SPELLINGS = [f"{word}{number}" for word in ("cuda", "gpu", "cpu") for number in ("", *range(8))]
+_TRIGGERS = (
+    # A string that begins like a device and is not one of torch's own.
+    Trigger(
+        (*_SPELLINGS, *map(str.upper, _SPELLINGS), "Cuda", "Gpu"),
+        r"""["'](?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["']""",
+        only_with=("torch", "tensorflow", "lightgbm", "xgboost"),
+    ),
+    Trigger(
+        ("device",),
+        r"""\.device\(\s*["'](?!/|(?:cuda|cpu|meta|mps|xpu|hpu|npu|xla|mlu|musa)\b)|tf\.device\(\s*(?:\d|["']cuda)""",
+    ),
+    Trigger(("lightgbm", "xgboost"), r"""\bdevice(?:_type)?["']?\]?\s*[:=]"""),
+)
+
+
+@rule("DEV402", "invalid-device-string", Severity.ERROR, triggers=_TRIGGERS)
+def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
+    """A device is spelled in a way that its library rejects.
+
+    Each library has its own form. torch takes `"cuda:0"` and one card only; `tf.device` takes `"/gpu:0"`;
+    LightGBM takes `"gpu"` in any case and no index; XGBoost takes `"cuda:0"` but not `"GPU"`. The fault often
+    hides in a branch that runs only on a machine with a GPU.
+
+    ## Bad
+
+    ```python
+    import torch
+
+    device = torch.device("gpu" if torch.cuda.is_available() else "cpu")
+    ```
+
+    ## Good
+
+    ```python
+    import torch
+
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    ```
+
+    ## Fix
+
+    Safe where the spelling has one reading and stands in the reported statement. Unsafe where it stands
+    elsewhere, since other code may compare with it.
+    """
+    if named.is_valid:
+        return
+    device, syntax = named.device, named.syntax
+    text = device.text or ""
+    meant = next(
+        (found.expand(new) for pattern, new in syntax.respell if (found := re.fullmatch(pattern, text))), None
+    )
+    fix: Repair | NoRepair = NoRepair(
+        "the value is not a literal" if meant else "the value has no one reading"
+    )
+    if meant and device.origin and device.origin.is_literal:
+        safe = device.origin.statement == named.site.statement
+        fix = Repair(f'write "{meant}"', (intents.ReplaceString(device.origin.span, meant),), safe)
+    shown = repr(device.value) if device.known else "an integer"
+    help_ = f'write "{meant}"' if meant else f"name one device, such as {syntax.expected}"
+    yield Problem(named.site, f"{syntax.library} rejects {shown} as a device", help_, named.trace, fix)

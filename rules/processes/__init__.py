@@ -1,0 +1,1 @@
+"""DEV2: forks and start methods."""

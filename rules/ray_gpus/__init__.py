@@ -1,0 +1,1 @@
+"""DEV6: the GPUs that Ray reserves."""
