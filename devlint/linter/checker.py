@@ -105,7 +105,7 @@ class Checker:
         names = ", ".join(
             sorted(Path(os.path.relpath(path, self.job.project.root)).as_posix() for path in outside)
         )
-        advice = re.sub(r" \(--(?:unsafe-)?fix[^()]*\)", "", finding.help)
+        advice = re.sub(r" \(--fix[^()]*\)", "", finding.help)
         return replace(
             finding, fix=None, help=f"{advice} (to fix it automatically, give devlint {names} too)"
         )

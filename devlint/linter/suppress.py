@@ -49,14 +49,14 @@ def _unused(source: Source, suppression: Suppression, idle: Sequence[Selector]) 
     rules = all_rules()
     rule = next(rule for rule in rules if rule.code == UNUSED)
     names = ", ".join(selector.text for selector in idle)
-    advice = "remove it"
+    advice = "remove it (--fix does this)"
     fix = Fix(
         Applicability.SAFE, f"Remove the suppression of {names}", (_removal(source, suppression, idle),)
     )
     for selector in idle:
         if not any(selector.matches(each.code, each.name) for each in rules):
             hint = suggest(selector.text, (spelling for each in rules for spelling in (each.code, each.name)))
-            advice = f"remove it: there is no rule `{selector.text}`{hint}"
+            advice = f"there is no rule `{selector.text}`{hint}"
     span = suppression.span
     place = source.edit(span, "")  # `locate` would widen it to the whole of a magic
     return Finding(

@@ -3,7 +3,7 @@
 import unicodedata
 
 from devlint.model.findings import Finding, Severity
-from devlint.reports.report import Report, has_safe_fix, printable
+from devlint.reports.report import Report, printable
 
 _BOLD, _RED, _YELLOW, _BLUE, _CYAN = "1", "1;31", "1;33", "1;34", "1;36"
 _MAX_LINES = 6
@@ -34,17 +34,9 @@ def _block(report: Report, finding: Finding) -> list[str]:
     places = [printable(report.place(step)) for step in finding.trace]
     for number, (place, step) in enumerate(zip(places, finding.trace, strict=True), 1):
         lines.append(f"  {number}. {place:<{max(map(len, places))}}  {printable(step.message)}")
-    if advice := _advice(finding):
-        lines.append(paint("help", _CYAN) + ": " + "\n      ".join(map(printable, advice.split("\n"))))
+    if finding.help:
+        lines.append(paint("help", _CYAN) + ": " + "\n      ".join(map(printable, finding.help.split("\n"))))
     return lines
-
-
-def _advice(finding: Finding) -> str:
-    if not finding.fix or "--fix" in finding.help or "--unsafe-fixes" in finding.help:
-        return finding.help
-    flags = "--fix" if has_safe_fix(finding) else "--fix --unsafe-fixes"
-    first, newline, rest = (finding.help or finding.fix.message).partition("\n")
-    return f"{first} ({flags} does this){newline}{rest}"
 
 
 def _excerpt(report: Report, finding: Finding) -> dict[int, tuple[str, str]]:

@@ -52,7 +52,7 @@ def test_full():
         "  | " + "^" * len(WRITE),
         "  1. train.py:3   imports config",
         "  2. config.py:4  starts CUDA",
-        "help: set it sooner (--fix does this)",
+        "help: set it sooner",
         "",
     ]
     assert "\x1b[1;31merror[DEV102]\x1b[0m" in render("full", TRAIN, colour=True)
