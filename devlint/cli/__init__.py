@@ -31,7 +31,7 @@ def _run() -> int:
         emit("", sys.stdout)
         return 0
     except click.ClickException as error:
-        complain("error", f"{error.format_message().rstrip('.')}; see `devlint --help`")
+        complain("error", error.format_message())
     except DevlintError as error:
         complain("error", str(error))
     except Exception as error:

@@ -60,16 +60,17 @@ def noqa_edits(source: Source, findings: Sequence[Finding]) -> tuple[list[Edit],
 
 
 def _can_suppress(source: Source, ends: LineEnds, line: int) -> bool:
-    text = source.lines[line - 1]
-    if source.magic_end(line):
-        return not text.lstrip().startswith("%%")  # nothing may stand before or after a cell magic
-    return line in ends.comments or not (line in ends.in_string or text.endswith("\\"))
+    if source.magic_end(line) or line in ends.comments:
+        return True
+    return line not in ends.in_string and not source.lines[line - 1].endswith("\\")
 
 
 def _edit(source: Source, line: int, codes: str, noqa: Span | None) -> Edit:
     if noqa:  # flake8 reads only the first of a line, so the codes join it
         return source.edit(noqa._replace(column=noqa.end_column), f", {codes}")
     text = source.lines[line - 1]
+    if text.lstrip().startswith("%%"):  # a cell magic must stay first, and takes a comment for arguments
+        return source.edit(Span(source.path, line, len(text), line, len(text)), f"\n# noqa: {codes}")
     if source.magic_end(line):
         indent = text[: len(text) - len(text.lstrip())]
         return source.edit(Span(source.path, line, 0, line, 0), f"{indent}# noqa: {codes}\n")

@@ -113,6 +113,13 @@ def test_add_noqa_opens_the_gate(tmp_path):
     assert len(devlint(tmp_path, "--ignore-noqa").found) == len(before) == 4
 
 
+def test_add_noqa_leaves_a_shell_cells_script_as_it_was(tmp_path):
+    write(tmp_path, {"a.ipynb": notebook("%%bash\nexport CUDA_VISIBLE_DEVICES=1")})
+    assert devlint(tmp_path, "--add-noqa").status == 0
+    cell = json.loads((tmp_path / "a.ipynb").read_text())["cells"][1]["source"]
+    assert cell == ["%%bash\n", "# noqa: DEV107\n", "export CUDA_VISIBLE_DEVICES=1"]
+
+
 @pytest.mark.parametrize(
     ("line", "fixed"),
     [
