@@ -44,7 +44,7 @@ def test_fixes_settle(project: Path, tmp_path: Path) -> None:
     folder = copy_project(project, tmp_path / "project")
     original, before = contents(folder), devlint.lint([folder])
 
-    devlint.fix([folder], unsafe=True)
+    devlint.fix([folder], devlint.Settings(unsafe_fixes=True))
     fixed = contents(folder)
     for path, expected in fixed_files(project).items():
         assert fixed[path] == expected
@@ -59,7 +59,7 @@ def test_fixes_settle(project: Path, tmp_path: Path) -> None:
     assert {f.name for f in after} <= {f.name for f in before}, "fixing brought a new finding"
     assert [f.name for f in after if f.fix] == [], "an offered fix was not applied"
 
-    devlint.fix([folder], unsafe=True)
+    devlint.fix([folder], devlint.Settings(unsafe_fixes=True))
     assert contents(folder) == fixed, "a second run changed the files again"
 
 

@@ -5,64 +5,85 @@ from typing import Any
 
 from devlint.model.values import AnyOf, Assumption, Guard, Test
 
-_MAX_DISJUNCTIONS = 8
-_MAX_OPTIONS = 6
+_MAX_OPTIONS = 4
+_MAX_ASSUMPTIONS = 8
+"""The size of a disjunction that is worth keeping. Without one, only what its options share is known."""
 
 
 class Assumptions:
     def __init__(self) -> None:
         self.log: list[Assumption | AnyOf] = []
-        self.about: dict[int, list[Assumption]] = {}
-        self._disjunctions: list[AnyOf] = []
+        self.about: dict[int, list[Assumption | AnyOf]] = {}
 
     def assume(self, guard: Iterable[Assumption | AnyOf]) -> None:
+        about = self.about
         for item in guard:
-            if isinstance(item, AnyOf):
-                self._disjunctions.append(item)
-            elif item in self.about.get(item.subject, ()):
+            if type(item) is AnyOf:
+                for subject in item.subjects:
+                    about.setdefault(subject, []).append(item)
+            elif (known := about.get(item[0])) is None:  # type: ignore[arg-type]
+                about[item[0]] = [item]  # type: ignore[index]
+            elif item in known:
                 continue
             else:
-                self.about.setdefault(item.subject, []).append(item)
+                known.append(item)
             self.log.append(item)
 
     def restore(self, length: int) -> None:
-        log = self.log
+        log, about = self.log, self.about
         while len(log) > length:
             item = log.pop()
-            if isinstance(item, AnyOf):
-                self._disjunctions.pop()
-            elif len(self.about[item.subject]) == 1:
-                del self.about[item.subject]
-            else:
-                self.about[item.subject].pop()
+            for subject in item.subjects if isinstance(item, AnyOf) else (item.subject,):
+                if len(known := about[subject]) == 1:
+                    del about[subject]
+                else:
+                    known.pop()
 
     def possible(self, guard: Guard) -> bool:
-        plain = True
+        about = self.about
+        disjunctions: list[AnyOf] = []
         for item in guard:
             if isinstance(item, AnyOf):
-                plain = False
-            elif item.subject in self.about and self._denies(item):
-                return False
-        if plain and not self._disjunctions:
+                if not about.keys().isdisjoint(item.subjects):
+                    disjunctions.append(item)
+                continue
+            for known in about.get(item.subject, ()):
+                if isinstance(known, AnyOf):
+                    disjunctions.append(known)
+                elif _contradict(known, item):
+                    return False
+        if not disjunctions:
             return True
         length = len(self.log)
         self.assume(guard)
-        result = all(
-            any(not any(map(self._denies, option)) for option in disjunction.options)
-            for disjunction in self._disjunctions[-_MAX_DISJUNCTIONS:]
-        )
+        result = all(any(map(self._allows, each.options)) for each in disjunctions)
         self.restore(length)
         return result
 
     def equal_constant(self, subject: int) -> Test | None:
         """The `==` test that the subject is assumed to pass."""
         for known in self.about.get(subject, ()):
-            if known.outcome and known.test.operator == "==":
+            if isinstance(known, Assumption) and known.outcome and known.test.operator == "==":
                 return known.test
         return None
 
-    def _denies(self, claim: Assumption) -> bool:
-        return any(_contradict(known, claim) for known in self.about.get(claim.subject, ()))
+    def _allows(self, claims: tuple[Assumption, ...]) -> bool:
+        for claim in claims:
+            for known in self.about.get(claim.subject, ()):
+                if isinstance(known, Assumption) and _contradict(known, claim):
+                    return False
+        return True
+
+
+def subjects_of(guards: Iterable[Guard]) -> frozenset[int]:
+    found: set[int] = set()
+    for guard in guards:
+        for item in guard:
+            if isinstance(item, AnyOf):
+                found |= item.subjects
+            else:
+                found.add(item.subject)
+    return frozenset(found)
 
 
 def _contradict(first: Assumption, second: Assumption) -> bool:
@@ -108,21 +129,23 @@ def _passes(test: Test, value: Any) -> bool | None:
 
 def common(guards: Sequence[Guard]) -> Guard:
     """What all the guards say."""
-    return tuple(item for item in guards[0] if all(item in other for other in guards[1:]))
+    shared = guards[0]
+    for other in guards[1:]:
+        if not shared:
+            break
+        shared = tuple([item for item in shared if item in other])
+    return shared
 
 
 def either(guards: Sequence[Guard]) -> Guard:
     """A guard that holds whenever one of these does."""
-    if len(guards) == 1:
-        return guards[0]
     shared = common(guards)
-    options = {
-        tuple(item for item in guard if isinstance(item, Assumption) and item not in shared): None
-        for guard in guards
-    }
-    if () in options or len(options) > _MAX_OPTIONS or _exhaustive(list(options)):
+    if not 1 < len(guards) <= _MAX_OPTIONS:
         return shared
-    return (*shared, AnyOf(tuple(options)))
+    options = [tuple([item for item in guard if type(item) is Assumption and item not in shared]) for guard in guards]
+    if () in options or sum(map(len, options)) > _MAX_ASSUMPTIONS or _exhaustive(options):
+        return shared
+    return (*shared, AnyOf(tuple(options), subjects_of(options)))
 
 
 def _exhaustive(options: list[tuple[Assumption, ...]]) -> bool:

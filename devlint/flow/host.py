@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from devlint.facts.catalog import Catalog
+from devlint.flow.tables import NATIVES
 from devlint.model.values import Value
 from devlint.summary.module import ModuleSummary
 
@@ -35,7 +38,23 @@ class Models:
     by_method: Mapping[str, Model] = field(default_factory=dict)
     by_pattern: tuple[tuple[Callable[[str], object], Model], ...] = ()
 
+    _for_name: dict[str, Model | None] = field(default_factory=dict)
+    _results: set[str] = field(default_factory=set)
+    _described: dict[str, bool] = field(default_factory=dict)
+
     def for_name(self, name: str) -> Model | None:
-        return self.by_name.get(name) or next(
-            (model for matches, model in self.by_pattern if matches(name)), None
-        )
+        if name not in self._for_name:
+            matching = (model for matches, model in self.by_pattern if matches(name))
+            self._for_name[name] = self.by_name.get(name) or next(matching, None)
+        return self._for_name[name]
+
+    def describes_result(self, name: str, catalog: Catalog) -> bool:
+        """Whether anything is known about what a call returns, so that the result is worth telling from others."""
+        if name not in self._described:
+            known = self._results
+            if not known:
+                facts = (fact for library in catalog.libraries for fact in (*library.calls, *library.launchers))
+                names = (*(each for fact in facts for each in fact.names), *self.by_name, *NATIVES)
+                known.update(each[: each.index("()") + 2] for each in names if "()" in each)
+            self._described[name] = name in known or any(fnmatchcase(name, each) for each in known if "*" in each)
+        return self._described[name]

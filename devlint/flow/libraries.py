@@ -122,6 +122,7 @@ def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
     given = (*arguments.positional, *arguments.keywords.values())
     if name and ("(" not in name or w.catalog.knows(name.partition(".")[0])):
         made.name = w.catalog.canonical(f"{name}()")
+        made.is_notable = w.models.describes_result(made.name, w.catalog)
     if method not in _STATEFUL and (method != "get" or given):
         made.key = hash((callee.key, *map(key_of, given)))
     if method and method[0].isupper():

@@ -5,14 +5,14 @@ choices, each guarded by the conditions of its path. So the cost grows with the 
 paths, and values from branches that exclude each other are never combined.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from devlint.flow.assumptions import Assumptions, common, either
-from devlint.model.values import MISSING, NONE, Cell, Choice, Const, Guard, Items, Unknown, Value
+from devlint.flow.assumptions import Assumptions, common, either, subjects_of
+from devlint.model.values import MISSING, NONE, Assumption, Cell, Choice, Const, Guard, Items, Unknown, Value
 
 _MAX_CHOICES = 8
-_MAX_GUARD = 16
+_MAX_GUARD = 10
 
 
 class PathEnd(Exception):
@@ -44,40 +44,52 @@ class Store:
         value = cell.slots.get(slot, MISSING)
         if type(value) is not Choice:
             return value
-        options = [(guard, option) for guard, option in self.options(value) if option is not MISSING]
-        return Choice(tuple(options)) if len(options) > 1 else options[0][1] if options else MISSING
+        return _chosen(value, [option for option in self.options(value) if option[1] is not MISSING])
 
-    def options(self, value: Value) -> list[tuple[Guard, Value]]:
+    def options(self, value: Value) -> Sequence[tuple[Guard, Value]]:
         """What a value can be on the current path."""
         if type(value) is not Choice:
-            return [((), value)]
-        return [option for option in value.options if self.path.possible(option[0])]
+            return (((), value),)
+        if value.subjects is None:
+            value.subjects = subjects_of(guard for guard, _ in value.options)
+        if self.path.about.keys().isdisjoint(value.subjects):
+            return value.options
+        possible = self.path.possible
+        return [option for option in value.options if possible(option[0])]
 
     def narrow(self, value: Choice) -> Value:
-        options = self.options(value)
-        if len(options) == len(value.options):
-            return value
-        return Choice(tuple(options)) if len(options) > 1 else options[0][1] if options else MISSING
+        return _chosen(value, self.options(value))
 
     def merge(self, arms: Iterable[tuple[Guard, Value]]) -> Value:
-        grouped: dict[object, tuple[Value, list[Guard]]] = {}
+        grouped: dict[object, list[tuple[Guard, Value]]] = {}
         for guard, value in arms:
-            if type(value) is Choice:
-                for inner, option in value.options:
-                    if not any(len(item) == 3 and (item[0], item[1], not item[2]) in guard for item in inner):
-                        both = (*guard, *(item for item in inner if item not in guard))
-                        grouped.setdefault(_identity(option), (option, []))[1].append(both)
-            else:
-                grouped.setdefault(_identity(value), (value, []))[1].append(guard)
+            if type(value) is not Choice:
+                grouped.setdefault(_identity(value), []).append((guard, value))
+                continue
+            denied = {(item[0], item[1], not item[2]) for item in guard if type(item) is Assumption}
+            for inner, option in value.options:
+                if denied.isdisjoint(inner):
+                    both = guard + tuple([item for item in inner if item not in guard])
+                    grouped.setdefault(_identity(option), []).append((both, option))
         if len(grouped) == 1:
-            return next(iter(grouped.values()))[0]
-        options = [(either(guards)[-_MAX_GUARD:], value) for value, guards in grouped.values()]
+            return self._one_of(*grouped.values())
+        options = [(either([guard for guard, _ in group])[-_MAX_GUARD:], self._one_of(group)) for group in grouped.values()]
         if len(options) > _MAX_CHOICES and any(value.sticky for _, value in options):
             options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
         if 0 < len(options) <= _MAX_CHOICES:
             return Choice(tuple(options))
         samples = [value for _, value in options if type(value) is Items]
         return Items(samples[0].values[:_MAX_CHOICES], complete=False) if samples else Unknown(self.epoch)
+
+    def _one_of(self, group: list[tuple[Guard, Value]]) -> Value:
+        """The value for alternatives that there is no use in telling apart."""
+        first = group[0][1]
+        if type(first) is not Unknown or all(type(value) is Unknown and value.key == first.key for _, value in group):
+            return first
+        made = Unknown(self.epoch)
+        made.key = hash(tuple([value.key for _, value in group if isinstance(value, Unknown)]))
+        made.type = first.type
+        return made
 
     def mark(self) -> Mark:
         return Mark(len(self.trail), len(self.path.log))
@@ -103,7 +115,17 @@ class Store:
 def _identity(value: Value) -> object:
     if type(value) is Const and value.source is None and isinstance(value.value, str | int | None):
         return type(value.value), value.value, value.assumed
+    if type(value) is Unknown and not (
+        value.slots or value.is_notable or value.example or value.answers or value.parts or value.carries or value.source
+    ):
+        return ("unknown", value.type) if value.attribute is None else value
     return value
+
+
+def _chosen(whole: Choice, options: Sequence[tuple[Guard, Value]]) -> Value:
+    if len(options) == len(whole.options):
+        return whole
+    return Choice(tuple(options)) if len(options) > 1 else options[0][1] if options else MISSING
 
 
 class _Arm(NamedTuple):

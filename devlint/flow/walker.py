@@ -81,7 +81,7 @@ class Walker:
         found = self.libraries.get(name)
         if found is None:
             found = self.libraries[name] = Unknown(-1)
-            found.name, found.key, found.optional = name, hash(name), False
+            found.name, found.key, found.optional, found.is_notable = name, hash(name), False, True
         return found
 
     def change(self, cell: Cell, slot: object, value: Value) -> None:

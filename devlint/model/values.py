@@ -31,6 +31,7 @@ class Assumption(NamedTuple):
 
 class AnyOf(NamedTuple):
     options: tuple[tuple[Assumption, ...], ...]
+    subjects: frozenset[int]
 
 
 Guard = tuple[Assumption | AnyOf, ...]
@@ -66,6 +67,8 @@ class Choice(Value):
     """Different values on different paths. Never nested."""
 
     options: tuple[tuple[Guard, Value], ...]
+    subjects: frozenset[int] | None = None
+    """What its guards are about, once that has been worked out."""
 
 
 @dataclass(slots=True, eq=False)
@@ -126,6 +129,8 @@ class Unknown(Cell):
     made_by: "Arguments | None" = None
     carries: tuple[Value, ...] = ()
     """What it calls or indexes when it is called or indexed."""
+    is_notable = False
+    """Something is known about its methods."""
     members: "dict[object, Unknown] | None" = None
 
 

@@ -64,7 +64,7 @@ def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
 
 def _is_number(value: Shape) -> bool:
     return (
-        value.root.type == "int" or re.fullmatch(r"\s*-?\d+(?:\s*,\s*\d+)*\s*", value.text or "") is not None
+        "int" in (value.type, value.source and value.source.type) or re.fullmatch(r"\s*-?\d+(?:\s*,\s*\d+)*\s*", value.text or "") is not None
     )
 
 
