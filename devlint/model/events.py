@@ -75,6 +75,8 @@ class EnvWrite(Event):
     """`block`: unconditionally, in a main guard or a function."""
     is_constant: bool = False
     is_only_write: bool = True
+    overwrites: "tuple[EnvWrite, ...]" = ()
+    """The writes whose value can stand when this one runs."""
     other_names: frozenset[str] = frozenset()
     """The other device variables that the walk saw written."""
 
