@@ -2,7 +2,9 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -31,45 +33,54 @@ def analyse(
     """
     disk = Disk(overlay or {})
     use_outline = not os.environ.get(_WITHOUT_OUTLINE)
-    context = _context(project, disk, use_outline) if cache_dir else ""
+    context = _context(project, use_outline) if cache_dir else ""
     wanted = set(map(str, targets))
-    question = json.dumps([list(map(str, project.files)), sorted(wanted), affected])
-    answers = Cache(cache_dir, f"{context}-{digest(question.encode())}", disk)
+    question = json.dumps([context, list(map(str, project.files)), sorted(wanted), affected])
+    answers = Cache(cache_dir, f"answer-{digest(question.encode())}", disk)
     if isinstance(known := answers.get("analysis", Analysis), Analysis):
         return known
 
     from devlint.pipeline.run import Run  # With all that it imports, it is not needed for a cached answer.
 
-    results = Cache(cache_dir, context, disk)
+    results = Cache(cache_dir, f"results-{context}", disk)
     with Run(project, overlay or {}, disk, results, jobs, use_outline, progress) as run:
         analysis = run.analyse(wanted, affected)
+    if cache_dir is None or context != _context(project, use_outline):  # A fact file may have changed.
+        return analysis
     results.save()
-    seen = [*results.used_dependencies(), *disk.listings_read()]
-    states = dict(seen)
-    if not analysis.errors and len(states) == len(set(seen)):  # Otherwise a file changed during the run.
+    seen = {*results.used_dependencies(), *disk.dependencies()}
+    states = dict(sorted(seen))
+    nothing_changed_meanwhile = len(states) == len(seen) and disk.agrees_with(states)
+    if nothing_changed_meanwhile and not analysis.errors:
         answers.put("analysis", analysis, states)
         answers.save()
     return analysis
 
 
-def _context(project: Project, disk: Disk, use_outline: bool) -> str:
-    """All that a result depends on besides the project's code: settings, pins, facts, plugins and devlint itself."""
-    package = Path(__file__).parents[1]
-    own = sorted(
-        os.path.join(folder, name)
-        for folder, _, names in os.walk(package)
-        for name in names
-        if name.endswith(".py")
-    )
-    files = [*own, *map(str, (*plugins().code_files, *plugins().fact_files, *project.fact_files))]
+def _context(project: Project, use_outline: bool) -> str:
+    """All that a result depends on besides the project's code: settings, pins, facts, plugins and devlint."""
+    disk = Disk({})
     parts = (
+        _installation(),
         project.root,
         project.source_roots,
         sorted(project.versions.items()),
         project.start_method,
         sorted(project.import_checkers),
+        [(file, disk.state(str(file))) for file in project.fact_files],
         use_outline,
-        version("libcst"),
-        [disk.state(file) for file in files],
     )
     return digest(ascii(parts).encode())
+
+
+@cache
+def _installation() -> str:
+    """Taken once: a language server that outlives an upgrade still runs the old code."""
+    own = sorted(
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(Path(__file__).parents[1])
+        for name in names
+        if name.endswith(".py")
+    )
+    files = [*own, *map(str, (*plugins().code_files, *plugins().fact_files))]
+    return ascii((sys.version_info[:2], version("libcst"), list(map(Disk({}).state, files))))

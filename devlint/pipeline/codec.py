@@ -14,7 +14,9 @@ def to_json(value: object) -> object:
     """For `json.dumps(default=...)`."""
     if dataclasses.is_dataclass(value):
         return [getattr(value, field.name) for field in dataclasses.fields(value)]
-    return str(value)
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"a {type(value).__name__} cannot be cached")
 
 
 @cache

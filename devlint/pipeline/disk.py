@@ -3,10 +3,12 @@
 import hashlib
 import os
 import stat
+from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from devlint.sources.source import MAX_NOTEBOOK_BYTES, UnreadableFile
+from devlint.sources.source import UnreadableFile, check_file_size
 
 FOLDER = "/"
 """Ends the name of a folder in a listing, and the key of a dependency on a folder's listing."""
@@ -21,6 +23,13 @@ class Disk:
         self.overlay = {str(path): data for path, data in overlay.items()}
         self._digests: dict[str, str] = {}
         self._listings: dict[str, frozenset[str]] = {}
+        self._consulted: set[tuple[str, str]] = set()
+        self._unsaved: defaultdict[str, set[str]] = defaultdict(set)
+        for module in (path for path in overlay if path.suffix == ".py"):
+            self._unsaved[str(module.parent)].add(module.name)
+            for folder in module.parents:
+                if _is_importable(folder.name):
+                    self._unsaved[str(folder.parent)].add(folder.name + FOLDER)
 
     def read(self, path: str) -> bytes:
         """Raises UnreadableFile."""
@@ -30,28 +39,24 @@ class Disk:
             status = os.stat(path)
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableFile("it is not a regular file")
-            if status.st_size > MAX_NOTEBOOK_BYTES:
-                raise UnreadableFile(f"it is larger than the limit of {MAX_NOTEBOOK_BYTES // 2**20} MiB")
+            check_file_size(path, status.st_size)
             with open(path, "rb", buffering=0) as file:
                 return file.readall()
         except OSError as error:
             raise UnreadableFile((error.strerror or str(error)).lower()) from error
 
+    def consult(self, path: str) -> bytes:
+        """Read a file for a result that no task records the dependencies of. Raises UnreadableFile."""
+        data = self.read(path)
+        self._consulted.add((path, digest(data)))
+        return data
+
     def listing(self, folder: str) -> frozenset[str]:
-        """The modules and folders in a folder."""
+        """The modules and folders in a folder that an import can find."""
         if folder not in self._listings:
-            names = {os.path.basename(path) for path in self.overlay if os.path.dirname(path) == folder}
-            try:
-                with os.scandir(folder) as entries:
-                    for entry in entries:
-                        if entry.name.endswith(".py"):
-                            names.add(entry.name)
-                        elif (
-                            entry.name.isidentifier() and entry.name != "__pycache__" and os.path.isdir(entry)
-                        ):
-                            names.add(entry.name + FOLDER)
-            except (OSError, ValueError):
-                pass
+            names = set(self._unsaved.get(folder, ()))
+            with suppress(OSError, ValueError), os.scandir(folder) as entries:
+                names.update(name for entry in entries if (name := _listed_name(entry)))
             self._listings[folder] = frozenset(names)
         return self._listings[folder]
 
@@ -59,7 +64,7 @@ class Disk:
         """A digest of a file's content or of a folder's listing. Sizes and times are never trusted."""
         if dependency not in self._digests:
             if dependency.endswith(FOLDER):
-                data = "\0".join(sorted(self.listing(dependency[:-1]))).encode(errors="surrogateescape")
+                data = os.fsencode("\0".join(sorted(self.listing(dependency[:-1]))))
             else:
                 try:
                     data = self.read(dependency)
@@ -68,5 +73,26 @@ class Disk:
             self._digests[dependency] = digest(data)
         return self._digests[dependency]
 
-    def listings_read(self) -> list[tuple[str, str]]:
-        return [(folder + FOLDER, self.state(folder + FOLDER)) for folder in self._listings]
+    def dependencies(self) -> list[tuple[str, str]]:
+        """The folders that were listed and the files that were consulted, each with its state."""
+        return [
+            *((folder + FOLDER, self.state(folder + FOLDER)) for folder in self._listings),
+            *sorted(self._consulted),
+        ]
+
+    def agrees_with(self, states: Mapping[str, str]) -> bool:
+        """Whether nothing was seen here in another state."""
+        return all(states.get(dependency, state) == state for dependency, state in self._digests.items())
+
+
+def _is_importable(folder_name: str) -> bool:
+    return folder_name.isidentifier() and folder_name != "__pycache__"
+
+
+def _listed_name(entry: os.DirEntry[str]) -> str | None:
+    try:
+        if entry.name.endswith(".py"):
+            return entry.name if entry.is_file() else None
+        return entry.name + FOLDER if _is_importable(entry.name) and entry.is_dir() else None
+    except OSError:  # a link that leads to itself
+        return None

@@ -1,5 +1,6 @@
 """Whether any file of the project reads a name, rather than only writing it."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from devlint.pipeline.records import Draft
 from devlint.sources.outline import STRING, Outline
 from devlint.sources.source import UnreadableFile, load_source
 
-_WRITTEN_AFTER = re.compile(r"""["']?\s*\]?\s*(?::[^=\n]*)?=(?!=)|["']\s*:""")
+_WRITTEN_AFTER = re.compile(r"""(?:["']\s*\]\s*|\s*(?::[^=\n]*)?)=(?!=)|["']\s*:""")
 _WRITTEN_BEFORE = re.compile(r"""(?:setdefault|putenv|setenv)\(\s*["']$""")
 _GOES_THROUGH_NAMES = re.compile(r"\b(?:globals|locals)\(\)")
 
@@ -32,12 +33,16 @@ class ProjectReads:
 
     def _reads(self, file: str, name: str, variable_in: Path | None) -> bool:
         try:
-            data = self._disk.read(file)
-            if name.encode() not in data and not (variable_in and variable_in.stem.encode() in data):
+            data = self._disk.consult(file)
+            if name.encode() not in data and not (
+                variable_in and (file == str(variable_in) or os.fsencode(variable_in.stem) in data)
+            ):
                 return False
             source = load_source(Path(file), data)
-        except UnreadableFile:
-            return False
+        except UnreadableFile as fault:
+            if fault.salvaged is None:
+                return False
+            source = fault.salvaged
         code = source.code
         outline = Outline(code, source.blocks)
         if variable_in and _reads_every_variable(outline.masked, variable_in, source.path):

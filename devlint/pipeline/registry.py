@@ -34,21 +34,16 @@ def plugins() -> Plugins:
     ):
         try:
             modules.update((module.__name__, module) for module in _modules(point.module))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise DevlintError(f"the rule package {point.module} cannot be loaded: {error!r}") from error
     members = {id(member): member for module in modules.values() for member in vars(module).values()}.values()
     rules = sorted((member for member in members if isinstance(member, Rule)), key=lambda rule: rule.code)
-    _check_names(rules)
+    _check_rules(rules)
     folders = [Path(folder) for module in modules.values() for folder in getattr(module, "__path__", ())]
     return Plugins(
         tuple(rules),
         tuple(member for member in members if isinstance(member, Model)),
-        tuple(
-            path
-            for folder in folders
-            if folder.name == "frameworks"
-            for path in sorted(folder.glob("*.toml"))
-        ),
+        tuple(path for folder in folders for path in sorted(folder.glob("frameworks/*.toml"))),
         tuple(Path(module.__file__) for module in modules.values() if module.__file__),
     )
 
@@ -57,10 +52,11 @@ def _modules(name: str) -> Iterator[ModuleType]:
     module = importlib.import_module(name)
     yield module
     for child in pkgutil.iter_modules(getattr(module, "__path__", ())):
-        yield from _modules(f"{name}.{child.name}")
+        if child.name != "__main__":
+            yield from _modules(f"{name}.{child.name}")
 
 
-def _check_names(rules: list[Rule]) -> None:
+def _check_rules(rules: list[Rule]) -> None:
     if not rules:
         raise DevlintError("no rules were found: devlint must be installed, for example with `pip install .`")
     seen: set[str] = set()
@@ -70,6 +66,8 @@ def _check_names(rules: list[Rule]) -> None:
             raise DevlintError(
                 f"{where}: the rule code {rule.code!r} is not capital letters followed by digits"
             )
+        if not rule.events or not all(isinstance(event, type) for event in rule.events):
+            raise DevlintError(f"{where}: the parameter of {rule.code} needs an event as its type")
         if taken := seen & {rule.code, rule.name}:
             raise DevlintError(f"{where}: another rule is already called {taken.pop()}")
         seen |= {rule.code, rule.name}

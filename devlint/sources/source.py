@@ -14,7 +14,14 @@ from devlint.sources.notebook import Cell, encode_source, read_code_cells
 from devlint.sources.splice import spliced, splices_for
 from devlint.sources.unreadable import UnreadableFile
 
-__all__ = ["MAX_CODE_BYTES", "MAX_NOTEBOOK_BYTES", "Source", "UnreadableFile", "load_source"]
+__all__ = [
+    "MAX_CODE_BYTES",
+    "MAX_NOTEBOOK_BYTES",
+    "Source",
+    "UnreadableFile",
+    "check_file_size",
+    "load_source",
+]
 
 MAX_CODE_BYTES = 64 * 2**20
 """The limit on a script, and on the code in a notebook."""
@@ -68,10 +75,9 @@ class Source(ABC):
 
 def load_source(path: Path, data: bytes) -> Source:
     """Raises UnreadableFile."""
-    is_notebook = path.suffix.lower() == ".ipynb"
-    _check_size("it", len(data), MAX_NOTEBOOK_BYTES if is_notebook else MAX_CODE_BYTES)
+    check_file_size(path.name, len(data))
     refuse_other_content(data)
-    if is_notebook:
+    if _is_notebook(path.name):
         cells = read_code_cells(data)
         _check_size("its code", sum(cell.end - cell.start for cell in cells), MAX_CODE_BYTES)
         return _NotebookSource(path, data, cells)
@@ -79,6 +85,15 @@ def load_source(path: Path, data: bytes) -> Source:
     if script.fault:
         raise UnreadableFile(script.fault.cause, script.fault.location, _ScriptSource(path, script))
     return _ScriptSource(path, script)
+
+
+def check_file_size(name: str, size: int) -> None:
+    """Raises UnreadableFile."""
+    _check_size("it", size, MAX_NOTEBOOK_BYTES if _is_notebook(name) else MAX_CODE_BYTES)
+
+
+def _is_notebook(name: str) -> bool:
+    return name.lower().endswith(".ipynb")
 
 
 def _check_size(subject: str, size: int, limit: int) -> None:

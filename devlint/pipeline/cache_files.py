@@ -1,0 +1,80 @@
+"""The files in a cache folder: sealed, replaced atomically, bounded, and hidden from git."""
+
+import os
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from devlint.pipeline.disk import digest
+
+SUFFIX = ".devlint.json"
+MAX_FILES = 128
+"""Of each kind, which is a name's text up to its first dash. So many small answers push out no results."""
+MAX_BYTES = 256 * 2**20
+_MARKERS = {
+    ".gitignore": "# Made by devlint.\n*\n",
+    "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n# devlint's cache: safe to delete.\n",
+}
+
+
+def read(file: Path) -> bytes | None:
+    """What `write` put there, if nothing else has touched it."""
+    with suppress(OSError):
+        if not file.is_symlink() and file.is_file():
+            with open(file, "rb") as stream:
+                status = os.fstat(stream.fileno())
+                if status.st_size <= MAX_BYTES:
+                    seal, body = stream.readline(), stream.read()
+                    return body if seal == _seal(body, status.st_mtime) else None
+    return None
+
+
+def write(file: Path, body: bytes) -> None:
+    """A cache that cannot be written costs only time."""
+    scratch = file.with_name(f"{file.name}.{os.urandom(6).hex()}")
+    now = time.time() // 2 * 2  # The coarsest file systems count in two seconds.
+    try:
+        _prepare(file.parent)
+        with open(scratch, "xb") as output:
+            output.writelines((_seal(body, now), body))
+        os.utime(scratch, (now, now))
+        os.replace(scratch, file)
+        _trim(file)
+    except OSError:
+        pass
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def _seal(body: bytes, modified: float) -> bytes:
+    """Git does not keep modification times, so a cache that came with a clone is not believed."""
+    return f"{digest(body)} {modified:.0f}\n".encode()
+
+
+def _prepare(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if all(name in _MARKERS or SUFFIX in name for name in os.listdir(folder)):
+        for name, text in _MARKERS.items():  # Never hide a folder that holds anything of the user's from git.
+            with suppress(FileExistsError), open(folder / name, "x", encoding="ascii") as marker:
+                marker.write(text)
+
+
+def _trim(newest: Path) -> None:
+    """Delete the oldest files that are over a bound. Another run may be doing the same."""
+    files = []
+    for name in os.listdir(newest.parent):
+        if SUFFIX in name:
+            with suppress(OSError):
+                status = os.lstat(newest.parent / name)
+                files.append((name == newest.name, status.st_ctime_ns, status.st_size, name))
+    counts, total = Counter[str](), 0
+    for _, _, size, name in sorted(files, reverse=True):
+        kind = name.partition("-")[0]
+        if counts[kind] < MAX_FILES and total + size <= MAX_BYTES:
+            counts[kind] += 1
+            total += size
+        else:
+            with suppress(OSError):
+                os.unlink(newest.parent / name)

@@ -1,0 +1,68 @@
+"""Run a function on a stack that is deep enough for generated code."""
+
+import gc
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+_T = TypeVar("_T")
+_STACK_BYTES = 256 * 2**20
+_RECURSION_LIMIT = 100_000
+_COLLECT_AFTER = 200_000
+"""Allocations between garbage collections. At the default, collecting takes half of the parser's time."""
+_one_at_a_time = threading.Lock()
+"""The settings that are changed here belong to the whole process."""
+
+
+def on_deep_stack(run: Callable[[], _T]) -> _T:
+    results: list[_T] = []
+    errors: list[BaseException] = []
+    has_ended = threading.Event()  # `Thread.join` cannot be trusted once Ctrl-C has cut it short.
+
+    def target() -> None:
+        try:
+            results.append(run())
+            has_ended.set()
+        except BaseException as error:
+            errors.append(error)
+            has_ended.set()
+
+    thread = threading.Thread(target=target, daemon=True)
+    with _one_at_a_time:
+        limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+        size = threading.stack_size(_STACK_BYTES)
+        try:
+            sys.setrecursionlimit(_RECURSION_LIMIT)
+            gc.set_threshold(_COLLECT_AFTER, 10, 10)
+            thread.start()
+            has_ended.wait()
+            thread.join()
+        finally:
+            if thread.ident is not None and not has_ended.is_set():
+                _stop(thread.ident)
+                while not has_ended.wait(0.1) and thread.is_alive():
+                    pass
+            threading.stack_size(size)
+            gc.set_threshold(*thresholds)
+            sys.setrecursionlimit(limit)
+    if errors:
+        raise errors[0]
+    return results[0]
+
+
+def _stop(thread: int) -> None:
+    """Ctrl-C reaches only the main thread, so it is passed on."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
+
+
+def _renew_lock() -> None:
+    global _one_at_a_time
+    _one_at_a_time = threading.Lock()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_renew_lock)  # Another thread may hold it at the fork.
