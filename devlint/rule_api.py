@@ -9,6 +9,7 @@ from devlint.model import intents
 from devlint.model.events import (
     UNKNOWN_WORD,
     Command,
+    ContextOption,
     DeviceNamed,
     DeviceUse,
     EnvWrite,
@@ -21,6 +22,7 @@ from devlint.model.events import (
 )
 from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU
 from devlint.model.findings import Severity
+from devlint.model.masks import MASK, visible_cards
 from devlint.model.sites import Site, Step, Trace
 from devlint.model.values import Shape, Value
 
@@ -31,10 +33,12 @@ __all__ = [
     "CONTEXT",
     "DRIVER",
     "HPU",
+    "MASK",
     "MPI",
     "TPU",
     "UNKNOWN_WORD",
     "Command",
+    "ContextOption",
     "DeviceNamed",
     "DeviceUse",
     "EnvWrite",
@@ -60,6 +64,7 @@ __all__ = [
     "intents",
     "model",
     "rule",
+    "visible_cards",
 ]
 
 
@@ -80,6 +85,7 @@ class Repair:
     """A fix, before it has been turned into edits and tried."""
 
     message: str
+    """What it does, as advice. It leads the help, so let the problem's own help begin with these words."""
     edits: tuple[intents.Intent, ...]
     safe: bool
 

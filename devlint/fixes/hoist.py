@@ -109,7 +109,8 @@ class _Cargo:
     def _provide(self, name: str, user: Statement, write: Statement) -> None:
         document = self._document
         scope, binders = resolve(document, name, user)
-        binders = [binder for binder in binders if binder not in self._writes]
+        if import_target(document, name, user):  # `environ |= ...` binds the name to the same object.
+            binders = [binder for binder in binders if is_import(document, binder)]
         if not binders and name == "os":
             self.imports.setdefault("import os", ["import os"])  # It came from a star import.
         elif not binders:

@@ -1,20 +1,21 @@
 """Hand each intent of a fix to the code that knows it, and gather the edits."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from devlint.fixes import arguments, blocks, contexts, values
 from devlint.fixes.comma_lists import finish_list
-from devlint.fixes.document import Document
 from devlint.fixes.draft import Draft
 from devlint.fixes.environment import write_environment
 from devlint.fixes.hoist import hoist
+from devlint.fixes.hoist_doubts import hoist_doubt
 from devlint.fixes.imports import drop_released_imports
 from devlint.fixes.main_guard import guard_main
 from devlint.fixes.refusal import CannotFix
 from devlint.fixes.removal import finish_removals
+from devlint.fixes.running import FindModule, document_of
+from devlint.fixes.spawn_doubts import spawn_doubt
 from devlint.model import intents as kinds
 from devlint.model.findings import Edit
 from devlint.model.intents import Intent
@@ -38,7 +39,6 @@ _HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
     kinds.UseSpawn: contexts.use_spawn,
     kinds.UseContext: contexts.use_context,
 }
-_document_of = lru_cache(maxsize=4)(Document)
 
 
 def plan(
@@ -50,12 +50,26 @@ def plan(
     edits: list[Edit] = []
     for path in sorted(by_file):
         try:
-            edits += _plan_file(Draft(_document_of(source_of(path))), by_file[path], import_checkers)
+            edits += _plan_file(Draft(document_of(source_of(path))), by_file[path], import_checkers)
         except UnreadableFile as error:
             raise CannotFix(f"{path.name} cannot be read: {error.cause}") from None
         except RecursionError:
             raise CannotFix("the statement is nested too deeply to rewrite") from None
     return tuple(edits)
+
+
+def doubt(
+    intents: Iterable[Intent], source_of: Callable[[Path], Source], find_module: FindModule
+) -> str | None:
+    try:
+        for intent in intents:
+            if isinstance(intent, kinds.Hoist):
+                return hoist_doubt(document_of(source_of(intent.write.path)), intent, find_module)
+            if isinstance(intent, kinds.UseSpawn) and intent.script:
+                return spawn_doubt(document_of(source_of(intent.script)), find_module)
+    except (CannotFix, UnreadableFile, RecursionError):
+        return "some of the code around it could not be read"
+    return None
 
 
 def _plan_file(draft: Draft, intents: list[Intent], import_checkers: frozenset[str]) -> list[Edit]:

@@ -5,6 +5,7 @@ span may be any node inside it. On a notebook's magic line, every span means the
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from devlint.model.spans import Span
@@ -91,6 +92,8 @@ class Hoist:
 
     write: Span
     above: Span
+    variable: str = ""
+    """What it writes. Other uses of that on the way make the move unsafe."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,8 @@ class UseSpawn:
     """Whose `get_context` to use, where the file has imported none."""
     shared: tuple[tuple[Span, str], ...] = ()
     """The calls that make the queues and locks, each with its constructor's name."""
+    script: Path | None = None
+    """The entry script, which each worker will import again."""
 
 
 @dataclass(frozen=True)

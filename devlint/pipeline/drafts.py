@@ -1,12 +1,18 @@
 """Turn a rule's problem into a finding with positions, and its repairs into edits."""
 
-from devlint.fixes import CannotFix, plan_edits
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from devlint.fixes import CannotFix, find_doubt, plan_edits
 from devlint.model.findings import Applicability, Finding, Fix, TraceStep
 from devlint.model.project import Project
 from devlint.model.sites import Trace
 from devlint.pipeline.records import Draft
 from devlint.pipeline.workspace import Workspace
 from devlint.rule_api import NoRepair, Problem, Repair, Rule
+from devlint.sources.source import Source, UnreadableFile
 
 
 class Drafter:
@@ -32,16 +38,36 @@ class Drafter:
         fixes, reasons = [], []
         for option in problem.fix if isinstance(problem.fix, tuple) else (problem.fix,):
             try:
-                fixes.append(self._fix(option))
+                fix, doubt = self._fix(option)
             except CannotFix as refusal:
                 reasons.append(str(refusal))
+                continue
+            fixes.append(fix)
+            if doubt:
+                finding = replace(finding, help=f"{problem.help}. Check first: {doubt}")
         return Draft(finding, tuple(fixes), next(iter(reasons), ""), problem.unless_read)
 
-    def _fix(self, repair: Repair | NoRepair) -> Fix:
+    def _fix(self, repair: Repair | NoRepair) -> tuple[Fix, str | None]:
+        """The fix, and what makes it unsafe although its rule holds it to be safe."""
         if isinstance(repair, NoRepair):
             raise CannotFix(repair.reason)
-        edits = plan_edits(repair.edits, self._workspace.source, self._project.import_checkers)
-        return Fix(Applicability.SAFE if repair.safe else Applicability.UNSAFE, repair.message, edits)
+        source_of = self._workspace.source
+        edits = plan_edits(repair.edits, source_of, self._project.import_checkers)
+        doubt = find_doubt(repair.edits, source_of, self._imported_files) if repair.safe else None
+        applicability = Applicability.SAFE if repair.safe and not doubt else Applicability.UNSAFE
+        return Fix(applicability, repair.message, edits), doubt
+
+    def _imported_files(self, importer: Path, dotted: str) -> Iterator[Source]:
+        name = dotted.lstrip(".")
+        level = len(dotted) - len(name)
+        roots = (importer.parent, self._project.root, *self._project.source_roots)
+        folders = importer.parents[level - 1 : level] if level else roots
+        for part in name.split("."):
+            modules = (self._workspace.module_in(folder, part) for folder in folders)
+            file, folders = next(filter(None, modules), (None, ()))
+            if file:
+                with suppress(UnreadableFile):
+                    yield self._workspace.source(file)
 
 
 def _steps(trace: Trace) -> tuple[TraceStep, ...]:

@@ -23,8 +23,8 @@ def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list
         by_site[_statement(draft.finding, draft.finding.code)].append((job, draft))
     replaces = {rule.code: rule.replaces for rule in all_rules()}
     replaced = {
-        _statement(draft.finding, code): key
-        for key, ((_, draft), *_) in by_site.items()
+        _statement(draft.finding, code)
+        for (_, draft), *_ in by_site.values()
         for code in replaces.get(draft.finding.code, ())
     }
     merged = []

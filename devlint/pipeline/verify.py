@@ -1,5 +1,6 @@
 """Try each fix in memory, by walking the entry points that see the edited files again."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -11,6 +12,7 @@ from devlint.pipeline.records import Draft, Job, Outcome
 
 _BYSTANDERS = 24
 """How many entry points without the finding a fix is tried on. With more than that, it is at best unsafe."""
+_POSITION = re.compile(r"(?<=\.py:)\d+|(?<=line )\d+")
 
 Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
 
@@ -26,19 +28,22 @@ def with_tried_fixes(
         path: [job for job in outcomes if depends_on(job, path)]
         for path in {edit.path for each in merged for fix in each.draft.fixes for edit in fix.edits}
     }
-    verdicts: dict[int, Fix | str] = {at: each.draft.no_fix for at, each in enumerate(merged)}
+    verdicts: dict[int, Fix | str] = {}
     for attempt in range(max((len(each.draft.fixes) for each in merged), default=0)):
         trials = [
             _Trial(at, each, each.draft.fixes[attempt], seeing)
             for at, each in enumerate(merged)
-            if attempt < len(each.draft.fixes) and not isinstance(verdicts[at], Fix)
+            if attempt < len(each.draft.fixes) and not isinstance(verdicts.get(at), Fix)
         ]
         results = iter(walk([(job, trial.fix.edits) for trial in trials for job in trial.jobs]))
         for trial in trials:
             after = {job: next(results) for job in trial.jobs}
             verdict = trial.judge({job: outcomes[job] for job in trial.jobs}, after, is_cleared)
-            verdicts[trial.at] = verdict if isinstance(verdict, Fix) else verdicts[trial.at] or verdict
-    return [_finished(each.draft.finding, verdicts[at]) for at, each in enumerate(merged)]
+            if isinstance(verdict, Fix) or trial.at not in verdicts:
+                verdicts[trial.at] = verdict
+    return [
+        _finished(each.draft.finding, verdicts.get(at, each.draft.no_fix)) for at, each in enumerate(merged)
+    ]
 
 
 class _Trial:
@@ -55,37 +60,23 @@ class _Trial:
         self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]
     ) -> Fix | str:
         """The fix as it can be offered, or why it cannot."""
-        old, new = (
-            [each.draft for each in merge(side) if not is_cleared(each.draft)] for side in (before, after)
-        )
+        old, new = _drafts(before, is_cleared), _drafts(after, is_cleared)
         edited = {edit.path for edit in self.fix.edits}
         if any(draft.finding.code == "DEV001" and draft.finding.path in edited for draft in new):
             return "the file would not parse"
-        if any(
-            outcome.errors or (not outcome.visited and before[job].visited) for job, outcome in after.items()
-        ):
-            return "it could not be tried"
-        had, has = (
-            Counter((draft.finding.code, draft.finding.path) for draft in side) for side in (old, new)
-        )
-        own = self._finding.code, self._finding.path
-        if has[own] >= had[own]:
-            return (
-                "it would not be enough, because of what runs before this file"
-                if len(before) > 1 or self._finding.path != Path(self.jobs[0].path)
-                else "it would not be enough"
+        for job, outcome in after.items():
+            if outcome.errors or (before[job].visited and not outcome.visited):
+                return "it could not be tried"
+        if not self._is_mended(old, new):
+            is_own_entry = all(Path(job.path) == self._finding.path for job in before)
+            return "it would not be enough" + (
+                "" if is_own_entry else ", because of what runs before this file"
             )
         safe = self.fix.applicability is Applicability.SAFE and not self._is_partial
-        unchanged = {(draft.finding.code, draft.finding.path, draft.finding.statement) for draft in old}
-        for draft in new:
-            finding = draft.finding
-            if (
-                has[finding.code, finding.path] > had[finding.code, finding.path]
-                and (finding.code, finding.path, finding.statement) not in unchanged
-            ):
-                if not draft.fixes:
-                    return f"it would bring {finding.code} ({finding.name})"
-                safe &= draft.fixes[0].applicability is Applicability.SAFE
+        for draft in _brought(old, new):
+            if not draft.fixes:
+                return f"it would bring {draft.finding.code} ({draft.finding.name})"
+            safe &= draft.fixes[0].applicability is Applicability.SAFE
         for job, outcome in after.items():
             for _, reason, is_doubt in sorted(set(outcome.objections) - set(before[job].objections)):
                 if not is_doubt:
@@ -93,11 +84,48 @@ class _Trial:
                 safe = False
         return self.fix if safe else replace(self.fix, applicability=Applicability.UNSAFE)
 
+    def _is_mended(self, old: list[Draft], new: list[Draft]) -> bool:
+        own = _kind(self._finding)
+        had = [draft for draft in old if _kind(draft.finding) == own]
+        has = [draft for draft in new if _kind(draft.finding) == own]
+        if len(has) < len(had):
+            return True
+        # One statement can hold several faults of a rule, and shows the next when one is mended.
+        known = {_complaint(draft.finding) for draft in had}
+        uncovered = [draft for draft in has if _complaint(draft.finding) not in known]
+        in_place = all("\n" not in edit.content for edit in self.fix.edits)
+        return in_place and len(has) == len(had) and bool(uncovered) and all(each.fixes for each in uncovered)
+
+
+def _drafts(outcomes: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]) -> list[Draft]:
+    return [each.draft for each in merge(outcomes) if not is_cleared(each.draft)]
+
+
+def _kind(finding: Finding) -> tuple[str, Path]:
+    return finding.code, finding.path
+
+
+def _complaint(finding: Finding) -> str:
+    return _POSITION.sub("", finding.message)
+
+
+def _brought(old: list[Draft], new: list[Draft]) -> list[Draft]:
+    """The new findings. Edits move lines and change statements, so a rule's count in a file must grow too."""
+    grown = Counter(_kind(draft.finding) for draft in new) - Counter(_kind(draft.finding) for draft in old)
+    unchanged = {(_kind(draft.finding), draft.finding.statement) for draft in old}
+    return [
+        draft
+        for draft in new
+        if _kind(draft.finding) in grown and (_kind(draft.finding), draft.finding.statement) not in unchanged
+    ]
+
 
 def _finished(finding: Finding, verdict: Fix | str) -> Finding:
-    if isinstance(verdict, Fix):
-        flags = "--fix" if verdict.applicability is Applicability.SAFE else "--fix --unsafe-fixes"
-        return replace(finding, fix=verdict, help=f"{finding.help} ({flags} does this)")
-    return (
-        replace(finding, help=f"{finding.help}. There is no automatic fix: {verdict}") if verdict else finding
-    )
+    """Only the fix's own message is ever said to be what `--fix` does."""
+    if not isinstance(verdict, Fix):
+        why = f". There is no automatic fix: {verdict}" if verdict else ""
+        return replace(finding, help=finding.help + why)
+    flags = "--fix" if verdict.applicability is Applicability.SAFE else "--fix --unsafe-fixes"
+    opens_with_it = re.match(rf"{re.escape(verdict.message)}(?![\w:])", finding.help)
+    rest = finding.help[opens_with_it.end() :] if opens_with_it else f"; or {finding.help}"
+    return replace(finding, fix=verdict, help=f"{verdict.message} ({flags} does this){rest}")

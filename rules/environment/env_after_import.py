@@ -10,13 +10,13 @@ def env_after_import(write: EnvWrite) -> Iterator[Problem]:
     """A variable that the GPU driver reads is set after a framework was imported.
 
     The driver reads `CUDA_VISIBLE_DEVICES`, `CUDA_DEVICE_ORDER` and its other variables once, when it starts.
-    After torch, TensorFlow, JAX or CuPy has been imported, directly or through another module, the write works
-    only while nothing has started CUDA. Some releases start it on import, and so does one new
+    After torch, TensorFlow, JAX or CuPy has been imported, directly or through another module, the write
+    works only while nothing has started CUDA. Some releases start it on import, and so does one new
     `torch.cuda.is_available()` in any helper. Then the job runs on the wrong card, and nothing says so.
 
     Left alone: a write meant for a child process, a restored value, a value that has been the same since the
-    import, and a write in a worker. In a function that nothing is seen to call, only masks and the device order
-    are reported.
+    import, and a write in a worker. In a function that nothing is seen to call, only masks and the device
+    order are reported.
 
     ## Bad
 
@@ -41,7 +41,8 @@ def env_after_import(write: EnvWrite) -> Iterator[Problem]:
     ## Fix
 
     The write moves above the first import that reaches a framework. That is safe for the only write of a
-    constant at module level, and unsafe for a constant in a main guard or a function. A write under a condition
+    constant at module level. It is unsafe for a constant in a main guard or a function, and where the code
+    that it passes uses the variable or starts a process that would inherit it. A write under a condition
     or from an option is never moved: set the variable in the shell, or parse the option before the imports.
     """
     imported = write.framework

@@ -11,8 +11,8 @@ def env_never_set(event: Command | VariableAssigned) -> Iterator[Problem]:
     """A device variable is set where this process cannot see it.
 
     `os.system("export ...")` and a notebook's `!export` change a shell that ends at once. A Python variable
-    called `CUDA_VISIBLE_DEVICES` is not an environment variable, unless some code copies it there. An `export`
-    that shares its shell with the program that it is meant for is right, and is left alone.
+    called `CUDA_VISIBLE_DEVICES` is not an environment variable, unless some code copies it there. An
+    `export` that shares its shell with the program that it is meant for is right, and is left alone.
 
     ## Bad
 
@@ -48,12 +48,16 @@ def env_never_set(event: Command | VariableAssigned) -> Iterator[Problem]:
 
 
 def _problem(event: Command | VariableAssigned, name: str, message: str, is_whole_statement: bool) -> Problem:
+    is_magic = event.site.path.suffix == ".ipynb" and event.site.piece.text(event.site.statement)[:1] in "!%"
+    advice = f"write `%env {name}=...` instead" if is_magic else f'assign to os.environ["{name}"] instead'
     fix: Repair | NoRepair = NoRepair("the statement does more than set this variable")
     if is_whole_statement:
-        fix = Repair(
-            f"write {name} to os.environ", (intents.WriteEnvironment(event.site.span, name),), safe=False
-        )
-    help_ = f'write os.environ["{name}"] = ... before the framework is imported'
+        fix = Repair(advice, (intents.WriteEnvironment(event.site.span, name),), safe=False)
     return Problem(
-        event.site, message, help_, event.trace, fix, name if isinstance(event, VariableAssigned) else None
+        event.site,
+        message,
+        f"{advice}; that must run before the framework is imported",
+        event.trace,
+        fix,
+        unless_read=name if isinstance(event, VariableAssigned) else None,
     )

@@ -1,6 +1,7 @@
+import re
 from collections.abc import Iterator
 
-from devlint.rule_api import EnvWrite, NoRepair, Problem, Repair, Severity, intents, rule
+from devlint.rule_api import EnvWrite, NoRepair, Problem, Repair, Severity, Site, intents, rule
 
 _NAMES = {
     "int": "an int",
@@ -39,19 +40,27 @@ def env_not_string(write: EnvWrite) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: `str(...)` for a number, a join for a list, and the spelling that the variable's reader accepts for a
-    bool.
+    Safe: `str(...)` for a number, a join for a list, and the spelling that the variable's reader accepts for
+    a bool.
     """
     wrong = next((value.type for value in write.values if value.type in _NAMES), None)
     if write.facts and wrong:
-        before, after = _conversion(write, wrong)
+        message = f"{write.name} is given {_NAMES[wrong]}, which raises TypeError"
         yield Problem(
             write.site,
-            f"{write.name} is given {_NAMES[wrong]}, which raises TypeError: the environment holds only strings",
-            f"convert it: {before}...{after}",
+            f"{message}: the environment holds only strings",
+            _advice(write, wrong),
             write.trace,
             _convert(write, wrong),
         )
+
+
+def _advice(write: EnvWrite, kind: str) -> str:
+    if (text := _written_out(write)) is not None:
+        return f'write "{text}"'
+    value = write.value_site.text if write.value_site else ""
+    before, after = _conversion(write, kind)
+    return f"write {before}{value if re.fullmatch(r'.{1,40}', value) else '...'}{after}"
 
 
 def _conversion(write: EnvWrite, kind: str) -> tuple[str, str]:
@@ -60,26 +69,39 @@ def _conversion(write: EnvWrite, kind: str) -> tuple[str, str]:
     return ("str(", ")") if kind in ("int", "float") else ('",".join(map(str, ', "))")
 
 
+def _written_out(write: EnvWrite) -> str | None:
+    """The string for a value that is spelled at the write: a number, a bool or a list of numbers."""
+    written = write.value_site.text if write.value_site else ""
+    if written in ("True", "False"):
+        return written.lower() if write.name in _TAKE_TRUE_OR_FALSE else str(int(written == "True"))
+    if re.fullmatch(r"-?\d+(?:\.\d+)?", written):
+        return written
+    if re.fullmatch(r"[(\[]?\s*(?:\d+\s*,\s*)*\d+[\s,]*[)\]]?", written):
+        return ",".join(re.findall(r"\d+", written))
+    return None
+
+
 def _convert(write: EnvWrite, kind: str) -> Repair | NoRepair:
     site, is_mask = write.value_site, any(fact.role == "mask" for fact in write.facts)
     is_number = kind in ("int", "float")
     agree = {"int", "float", "str", None} if is_number else {kind}
     if site is None:
         return NoRepair("the value is not written out here")
-    if any(value.type not in agree for value in write.values):
+    if any(value.type not in agree or (is_number and value.items) for value in write.values):
         return NoRepair("the value can be of several types")
     if not is_number and is_mask == (kind == "bool"):
         return NoRepair(f"it is not clear what {_NAMES[kind]} means for this variable")
-    if site.is_literal:
-        value = write.values[0].value
-        text = (
-            str(value)
-            if is_number
-            else str(value).lower()
-            if write.name in _TAKE_TRUE_OR_FALSE
-            else "01"[bool(value)]
-        )
-        return Repair(f'write "{text}"', (intents.ReplaceString(site.span, text),), safe=True)
-    return Repair(
-        "convert the value to a string", (intents.Wrap(site.span, *_conversion(write, kind)),), safe=True
+    text = _written_out(write)
+    edit = (
+        intents.Wrap(site.span, *_conversion(write, kind))
+        if text is None
+        else intents.ReplaceString(site.span, text)
     )
+    return Repair(_advice(write, kind), (edit,), safe=not _is_shared_entry(write, site))
+
+
+def _is_shared_entry(write: EnvWrite, site: Site) -> bool:
+    """The value is in a dict that is made elsewhere, where other code may want it as it is."""
+    if site.statement == write.site.statement:
+        return False
+    return site.path != write.site.path or site.piece.code.count(write.name) > 1

@@ -4,18 +4,20 @@ from devlint.rule_api import CONTEXT, DRIVER, EnvWrite, Problem, Severity, rule
 
 from . import hoisting
 
+_SEVERAL_CARDS = "To use several cards, show them all and pick one by index, or give each its own process"
+
 
 @rule("DEV102", "env-too-late", Severity.ERROR, replaces=("DEV101",))
 def env_too_late(write: EnvWrite) -> Iterator[Problem]:
     """A variable is set after its reader has already read it.
 
-    The driver reads its variables when CUDA starts, which `torch.cuda.is_available()` is enough for. Others have
-    their own deadline: `TF_CPP_MIN_LOG_LEVEL` is read when TensorFlow 2 is imported, and `XLA_FLAGS` at JAX's
-    first computation. A later write changes `os.environ` and nothing else, so one process cannot switch cards
-    this way. `docs/frameworks.md` lists every deadline.
+    The driver reads its variables when CUDA starts, which `torch.cuda.is_available()` is enough for. Others
+    have their own deadline: `TF_CPP_MIN_LOG_LEVEL` is read when TensorFlow 2 is imported, and `XLA_FLAGS` at
+    JAX's first computation. A later write changes `os.environ` and nothing else, so one process cannot switch
+    cards this way. `docs/frameworks.md` lists every deadline.
 
-    Left alone: a write meant for a child process, a restored value, the value that the reader already saw, and
-    a write in a worker that has not started CUDA itself.
+    Left alone: a write meant for a child process, a restored value, the value that the reader already saw,
+    and a write in a worker that has not started CUDA itself.
 
     ## Bad
 
@@ -56,9 +58,9 @@ def env_too_late(write: EnvWrite) -> Iterator[Problem]:
     else:
         message = f"{write.name} has no effect here: {fact.reader} read it at {where}"
     switching = write.name in read.environment and fact.role == "mask"
-    help_ = hoisting.advice(write, write.framework or read)
+    help_ = hoisting.advice(write, write.framework, read)
     if switching:
-        help_ = f"{help_}; to use several cards, show them all and pick one by index, or give each its own process"
+        help_ = f"{help_}. {_SEVERAL_CARDS}"
     yield Problem(
         write.site, message, help_, read.trace + write.trace, hoisting.repairs(write, write.framework, read)
     )

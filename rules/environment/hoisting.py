@@ -2,62 +2,103 @@
 
 import re
 
-from devlint.rule_api import EnvWrite, NoRepair, Reached, Repair, Step, intents
+from devlint.rule_api import MASK, EnvWrite, NoRepair, Reached, Repair, Site, Step, intents, visible_cards
+
+_NEEDS_A_CARD = re.compile(r"""(?m)^[^#\n]*(?:\.cuda\(|(?:\.to\(|\bdevice=)\s*["']cuda[:\d]*["']\s*[,)])""")
 
 
 def is_exempt(write: EnvWrite) -> bool:
     return write.restores or write.is_for_child
 
 
-def advice(write: EnvWrite, after: Reached) -> str:
-    target = _import_in_same_file(write, after) or _first_own_step(write, after)
-    where = f"line {target.site.location.line}" if target.site.path == write.site.path else ""
-    if not where or target.site.location.cell is not None:
-        where = target.site.seen_from(write.site)
-    value = next((each.value for each in write.values if each.known and each.value is not None), "...")
+def advice(write: EnvWrite, *causes: Reached | None) -> str:
+    reached = [cause for cause in causes if cause]
+    target = _first_import(write, reached) or _first_own_step(write, reached[0])
+    where = _where(target.site, write)
+    if write.in_worker:
+        read = _where(reached[-1].site, write)
+        return f"set it in the worker before {read} runs there; move that line into a function if need be"
+    if target.site.path != write.site.path and write.is_constant:
+        return f"set it above {where}, or {_from_outside(write)}"
     if write.is_constant and write.position != "conditional":
         return f"set it above {where}"
-    return (
-        f"work out the value and set it before {where} runs (parse the options first, and import afterwards), "
-        f"or set it in the shell: {write.name}={_quoted(str(value))} python ..."
-    )
+    if write.is_constant:
+        return f"move the write and its condition above {where}, or {_from_outside(write)}"
+    return f"work out the value (parse any option first) and set it above {where}, or {_from_outside(write)}"
 
 
 def repairs(write: EnvWrite, *causes: Reached | None) -> tuple[Repair | NoRepair, ...]:
-    if write.in_uncalled_function:
-        return (
-            NoRepair("nothing is seen to call this function, so it is unknown when it should take effect"),
-        )
-    if write.in_worker:
-        return (NoRepair("the write belongs to a worker process"),)
-    if write.position == "conditional":
-        return (NoRepair("the write runs only under a condition, in a loop or in a block"),)
-    found: list[Repair | NoRepair] = []
+    if reason := _why_it_must_stay(write):
+        return (NoRepair(reason),)
     reached = [cause for cause in causes if cause]
-    above = next(filter(None, (_import_in_same_file(write, cause) for cause in reached)), None)
+    above = _first_import(write, reached)
+    if write.is_constant and above:
+        return (_hoist(write, above.site),)
+    steps = [_first_own_step(write, cause) for cause in reached]
     if not write.is_constant:
-        found.append(NoRepair("the value is not a constant"))
-    elif above:
-        safe = write.position == "module" and write.is_only_write and not _is_written_elsewhere_in_file(write)
-        hoist = intents.Hoist(write.site.span, above.site.span)
-        found.append(Repair(f"move the write of {write.name} above the imports", (hoist,), safe))
-    for step in (_first_own_step(write, cause) for cause in reached):
-        if (
-            step.site.path == write.site.path
-            and (write.deadline or write.is_constant)
-            and not (above and write.is_constant)
-        ):
-            move = intents.MoveAbove(write.site.span, step.site.span)
-            found.append(
-                Repair(f"move the write of {write.name} above line {step.site.location.line}", (move,), False)
-            )
-    return tuple(found) or (NoRepair("what it must come before is in another file"),)
+        # It is never hoisted, but it may pass the call that comes too early.
+        steps = [step for step in steps if write.deadline and not (step.is_import and step.top_level)]
+    moves = tuple(
+        Repair(f"set it above {_where(site, write)}", (intents.MoveAbove(write.site.span, site.span),), False)
+        for site in dict.fromkeys(step.site for step in steps)
+        if site.path == write.site.path
+    )
+    if write.is_constant:
+        return moves or (NoRepair("what it must come before is in another file"),)
+    return NoRepair("the value is not a constant"), *moves
 
 
-def _import_in_same_file(write: EnvWrite, cause: Reached) -> Step | None:
+def _why_it_must_stay(write: EnvWrite) -> str | None:
+    if write.in_uncalled_function:
+        return "nothing is seen to call this function, so it is unknown when it should take effect"
+    if write.in_worker:
+        return "the write belongs to a worker process"
+    if write.position == "conditional":
+        return "the write runs only under a condition, in a loop or in a block"
+    return None
+
+
+def _hoist(write: EnvWrite, above: Site) -> Repair | NoRepair:
+    for earlier in write.overwrites:
+        if _would_win(earlier, write, above):
+            return NoRepair(f"the write at {earlier.site.seen_from(write.site)} would then replace this one")
+    safe = (
+        write.position == "module"
+        and write.is_only_write
+        and not _is_written_elsewhere_in_file(write)
+        and not _hides_a_needed_card(write)
+    )
+    hoist = intents.Hoist(write.site.span, above.span, write.name)
+    return Repair(f"set it above {_where(above, write)}", (hoist,), safe)
+
+
+def _would_win(earlier: EnvWrite, write: EnvWrite, above: Site) -> bool:
+    """Whether an earlier write of another value is sure to run after the hoisted one."""
+    if earlier.position == "conditional" or "setdefault" in earlier.site.text:
+        return False
+    if {each.key for each in earlier.values} == {each.key for each in write.values}:
+        return False
+    way = (*(step.site for step in earlier.trace), earlier.site)
+    in_this_file = next((site for site in way if site.path == write.site.path), None)
+    return in_this_file is not None and in_this_file.span.line >= above.span.line
+
+
+def _hides_a_needed_card(write: EnvWrite) -> bool:
+    """A mask that hides every card does no harm while it has no effect, and would stop the program."""
+    hides_all = write.name == MASK and any(not visible_cards(str(each.value)) for each in write.values)
+    return hides_all and write.deadline is not None and bool(_NEEDS_A_CARD.search(write.site.piece.code))
+
+
+def _first_import(write: EnvWrite, causes: list[Reached]) -> Step | None:
+    """The first top-level statement of the write's own file that leads to one of the causes."""
     shared = {step.site for step in write.trace}
-    steps = (step for step in cause.trace if step.site.path == write.site.path and step.site not in shared)
-    return next((step for step in steps if step.top_level), None)
+    steps = (
+        step
+        for cause in causes
+        for step in cause.trace
+        if step.top_level and step.site.path == write.site.path and step.site not in shared
+    )
+    return min(steps, key=lambda step: step.site.span.line, default=None)
 
 
 def _first_own_step(write: EnvWrite, cause: Reached) -> Step:
@@ -73,5 +114,20 @@ def _is_written_elsewhere_in_file(write: EnvWrite) -> bool:
     return len(re.findall(pattern, write.site.piece.code)) > 1
 
 
-def _quoted(value: str) -> str:
-    return value if re.fullmatch(r"[\w.,:=/-]+", value) else f'"{value}"'
+def _where(site: Site, write: EnvWrite) -> str:
+    cell, line = site.location[:2]
+    return f"line {line}" if site.path == write.site.path and cell is None else site.seen_from(write.site)
+
+
+def _from_outside(write: EnvWrite) -> str:
+    value = next((str(each.value) for each in write.values if each.known and each.value is not None), "...")
+    entry = (write.trace[0].site if write.trace else write.site).piece.label
+    if entry.endswith(".ipynb"):
+        return f"begin the notebook with `%env {write.name}={value}`"
+    if not re.fullmatch(r"[\w.,:=/-]+", value):
+        value = f'"{value}"'
+    if entry.endswith("/__main__.py"):
+        entry = f"-m {entry.split('/')[-2]}"
+    elif write.in_uncalled_function or entry.endswith("__init__.py"):
+        entry = "..."
+    return f"set it in the shell: `{write.name}={value} python {entry}`"

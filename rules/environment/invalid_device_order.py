@@ -2,12 +2,13 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from devlint.rule_api import EnvWrite, NoRepair, Problem, Repair, Severity, Shape, intents, rule
+from devlint.rule_api import MASK, EnvWrite, NoRepair, Problem, Repair, Severity, Shape, intents, rule
 
-from ..masks import MASK
+from ..literals import serves_only
 
 _ORDER = "CUDA_DEVICE_ORDER"
 _ORDERINGS = ("PCI_BUS_ID", "FASTEST_FIRST")
+_USE_THE_MASK = f"put the number in {MASK}"
 
 
 @rule("DEV103", "invalid-device-order", Severity.ERROR)
@@ -36,36 +37,31 @@ def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe for a near spelling of an ordering. Unsafe for card numbers, which go to `CUDA_VISIBLE_DEVICES`: that
-    renumbers the cards that are left.
+    Safe for a near spelling of an ordering, unless other code uses the same string. Unsafe for card numbers,
+    which go to `CUDA_VISIBLE_DEVICES`: that renumbers the cards that are left.
     """
     if write.name != _ORDER or write.restores:
         return
     for value in write.values:
         if _is_number(value):
             message = f"{_ORDER} is given a card number, but it only orders the cards and selects none"
-            yield Problem(write.site, message, f"put the number in {MASK}", write.trace, _use_as_mask(write))
+            yield Problem(write.site, message, _USE_THE_MASK, write.trace, _use_as_mask(write))
         elif value.text is not None and value.text not in _ORDERINGS:
-            meant = next(
-                iter(
-                    get_close_matches(re.sub(r"[\s-]+", "_", value.text.strip().upper()), _ORDERINGS, 1, 0.75)
-                ),
-                None,
-            )
-            help_ = f'use "{meant}"' if meant else f'use "{_ORDERINGS[0]}" or "{_ORDERINGS[1]}"'
-            yield Problem(
-                write.site,
-                f"{value.text!r} is not a documented value of {_ORDER}",
-                help_,
-                write.trace,
-                _respell(value, meant),
-            )
+            meant = _nearest_ordering(value.text)
+            help_ = f'write "{meant}"' if meant else f'write "{_ORDERINGS[0]}" or "{_ORDERINGS[1]}"'
+            message = f"{value.text!r} is not a documented value of {_ORDER}"
+            yield Problem(write.site, message, help_, write.trace, _respell(write, value, meant))
+
+
+def _nearest_ordering(text: str) -> str | None:
+    spelling = re.sub(r"[\s-]+", "_", text.strip().upper())
+    return next(iter(get_close_matches(spelling, _ORDERINGS, 1, 0.75)), None)
 
 
 def _is_number(value: Shape) -> bool:
-    return (
-        "int" in (value.type, value.source and value.source.type) or re.fullmatch(r"\s*-?\d+(?:\s*,\s*\d+)*\s*", value.text or "") is not None
-    )
+    if value.type == "int" or (value.source and value.source.type == "int"):
+        return True
+    return re.fullmatch(r"\s*-?\d+(?:\s*,\s*\d+)*\s*", value.text or "") is not None
 
 
 def _use_as_mask(write: EnvWrite) -> Repair | NoRepair:
@@ -73,12 +69,13 @@ def _use_as_mask(write: EnvWrite) -> Repair | NoRepair:
         return NoRepair(f"the program sets {MASK} too")
     if write.name_site is None:
         return NoRepair("the name is not written out here")
-    return Repair(f"set {MASK} instead", (intents.Respell(write.name_site.span, _ORDER, MASK),), safe=False)
+    return Repair(_USE_THE_MASK, (intents.Respell(write.name_site.span, _ORDER, MASK),), safe=False)
 
 
-def _respell(value: Shape, meant: str | None) -> Repair | NoRepair:
+def _respell(write: EnvWrite, value: Shape, meant: str | None) -> Repair | NoRepair:
     if meant is None:
         return NoRepair("it is not clear which ordering is meant")
     if value.origin is None or not value.origin.is_literal:
         return NoRepair("the value is not a literal")
-    return Repair(f'write "{meant}"', (intents.ReplaceString(value.origin.span, meant),), safe=True)
+    safe = serves_only(value.origin, write.site, write.trace)
+    return Repair(f'write "{meant}"', (intents.ReplaceString(value.origin.span, meant),), safe)

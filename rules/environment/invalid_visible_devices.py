@@ -1,9 +1,18 @@
 import re
 from collections.abc import Iterator
 
-from devlint.rule_api import EnvWrite, NoRepair, Problem, Repair, Severity, Shape, Site, intents, rule
+from devlint.rule_api import (
+    MASK,
+    EnvWrite,
+    NoRepair,
+    Problem,
+    Severity,
+    Shape,
+    rule,
+    visible_cards,
+)
 
-from ..masks import MASK, visible_cards
+from . import mask_repairs
 
 _DEVICE_PREFIX = re.compile(r"(?i)/?(?:device:)?(?:cuda|gpu)\s*:?\s*(?=\d)")
 _NUMBERS = re.compile(r"[\s,;\uff0c\u3001]*[0-9]{1,4}(?:[\s,;\uff0c\u3001]+[0-9]{1,4})*[\s,;]*")
@@ -17,8 +26,9 @@ def invalid_visible_devices(write: EnvWrite) -> Iterator[Problem]:
     """A device mask is written in a form that is misread.
 
     `CUDA_VISIBLE_DEVICES` takes card numbers or UUIDs with commas between them. Nothing rejects another form:
-    `"cuda:0"`, `"[0, 1]"`, `"all"`, `"0,0"` and a stringified `None` hide every card, and `"0 1"`, `"0;1"` and
-    `"0-3"` show only the first. `""`, `"-1"`, `"0, 1"` and a literal `"none"` or `"cpu"` do what they say.
+    `"cuda:0"`, `"[0, 1]"`, `"all"`, `"0,0"` and a stringified `None` hide every card, and `"0 1"`, `"0;1"`
+    and `"0-3"` show only the first. `""`, `"-1"`, `"0, 1"` and a literal `"none"` or `"cpu"` do what they
+    say.
 
     ## Bad
 
@@ -40,8 +50,8 @@ def invalid_visible_devices(write: EnvWrite) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe where the value has one reading and is spelled at the write. Unsafe where it is spelled elsewhere,
-    since other code may rely on that form.
+    Safe where the value has one reading and only the write uses it. Unsafe where other code may rely on that
+    form, and where a card is named twice.
     """
     if write.restores or all(fact.role != "mask" for fact in write.facts):
         return
@@ -57,37 +67,30 @@ def invalid_visible_devices(write: EnvWrite) -> Iterator[Problem]:
         elif source in ("list", "tuple"):
             message = f"{write.name} is given a {source} as text, brackets and all, which hides every card"
             yield Problem(
-                write.site,
-                message,
-                'join the numbers: ",".join(map(str, ids))',
-                write.trace,
-                _join(write, value),
+                write.site, message, mask_repairs.JOIN, write.trace, mask_repairs.join(write, value)
             )
         elif text is not None and _is_misread(write.name, text, meant := _meaning(text)):
             shown = repr(text) if value.known else "this value"
-            cards = visible_cards(text) if write.name == MASK else None
-            effect = (
-                "is misread"
-                if cards is None
-                else f"shows only card {cards[0]}"
-                if cards and value.known
-                else "shows only its first card"
-                if cards
-                else "hides every card"
-            )
-            example = meant if meant and value.known else "0,1"
-            help_ = (
-                "leave the variable unset to show every card"
-                if text.lower() == "all"
-                else f'write card numbers with commas between them: "{example}"'
-            )
-            yield Problem(
-                write.site,
-                f"{shown} in {write.name} {effect}",
-                help_,
-                write.trace,
-                _respell(write, value, meant),
-            )
+            fix = mask_repairs.respell(write, value, meant)
+            help_ = _advice(value, text, meant) if isinstance(fix, NoRepair) else fix.message
+            message = f"{shown} in {write.name} {_effect(write, value, text)}"
+            yield Problem(write.site, message, help_, write.trace, fix)
+
+
+def _effect(write: EnvWrite, value: Shape, text: str) -> str:
+    if write.name != MASK:
+        return "is misread"
+    if not (cards := visible_cards(text)):
+        return "hides every card"
+    return f"shows only card {cards[0]}" if value.known else "shows only its first card"
+
+
+def _advice(value: Shape, text: str, meant: str | None) -> str:
+    if text.strip().lower() == "all":
+        return "leave the variable unset to show every card"
+    if meant and value.is_default:
+        return f'make the default "{meant}"'
+    return f'write card numbers with commas between them: "{meant if meant and value.known else "0,1"}"'
 
 
 def _as_text(value: Shape) -> str | None:
@@ -118,38 +121,3 @@ def _is_misread(name: str, text: str, meant: str | None) -> bool:
         return visible_cards(text) != meant.split(",")
     mixed = re.fullmatch(r"GPU-[\w-]+,\d+|\d+,GPU-[\w-]+", text)
     return mixed is not None or text.strip().lower() in ("all", "cuda", "gpu", "-")
-
-
-def _join(write: EnvWrite, value: Shape) -> Repair | NoRepair:
-    call = value.origin or write.value_site
-    if call is None or len(call.children) != 2 or call.children[0].text != "str":
-        return NoRepair("the conversion is not a plain str(...)")
-    edits = (
-        intents.Replace(call.children[0].span, '",".join'),
-        intents.Wrap(call.children[1].span, "map(str, ", ")"),
-    )
-    only_lists = all(each.source and each.source.type in ("list", "tuple") for each in write.values)
-    return Repair("join the numbers with commas", edits, only_lists and _is_at_write(write, call))
-
-
-def _respell(write: EnvWrite, value: Shape, meant: str | None) -> Repair | NoRepair:
-    origin = value.origin
-    if meant is None:
-        return NoRepair("the value has no one reading")
-    if origin is None:
-        return NoRepair("the value is not spelled out in the code")
-    safe = _is_at_write(write, origin) and len(set(re.findall(r"\d+", value.text or ""))) == len(
-        re.findall(r"\d+", value.text or "")
-    )
-    if origin.is_literal:
-        return Repair(f'write "{meant}"', (intents.ReplaceString(origin.span, meant),), safe)
-    callee = next(iter(origin.children), None)
-    if callee and callee.text.endswith(".join") and callee.children[0].is_literal:
-        return Repair("join with commas", (intents.ReplaceString(callee.children[0].span, ","),), safe)
-    if prefix := re.match(r"""f["']((?:cuda|gpu):)\{[^{}]*\}["']$""", origin.text):
-        return Repair(f'drop "{prefix[1]}"', (intents.Respell(origin.span, prefix[1], ""),), safe)
-    return NoRepair("the value is computed")
-
-
-def _is_at_write(write: EnvWrite, site: Site) -> bool:
-    return site.statement == (write.value_site or write.site).statement

@@ -28,12 +28,14 @@ def misspelled_env(write: EnvWrite) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: the name is corrected. Unsafe if the program also sets the right name, which the write would override.
+    Safe: the name is corrected. Unsafe for an unconditional write in a program that also sets the right
+    name, since one of the two would be lost.
     """
     if meant := write.near_miss_of:
         fix: Repair | NoRepair = NoRepair("the name is not written out here")
         if write.name_site:
             respell = intents.Respell(write.name_site.span, write.name, meant)
-            fix = Repair(f"write {meant}", (respell,), safe=meant not in write.other_names)
+            competes = meant in write.other_names and write.position != "conditional"
+            fix = Repair(f"write {meant}", (respell,), safe=not competes)
         message = f"nothing reads {write.name}: the variable is called {meant}"
         yield Problem(write.site, message, f"write {meant}", write.trace, fix, unless_read=write.name)

@@ -8,9 +8,9 @@ def unreadable_file(event: None) -> Iterator[Problem]:
     """A file that devlint needed could not be read.
 
     A file is needed if it holds something that a rule could report, or if code that does imports it. A file
-    whose content cannot be seen at all (no permission, binary, a Git LFS pointer, a cut notebook) always counts.
-    The message gives the position and the cause. The run goes on, and the parts of the file that can be read,
-    Python 2 included, are still analysed.
+    whose content cannot be seen at all (no permission, binary, a Git LFS pointer, a cut notebook) always
+    counts. The message gives the position and the cause. The run goes on, and the parts of the file that can
+    be read, Python 2 included, are still analysed.
 
     ## Bad
 

@@ -5,9 +5,7 @@ Run on tensorflow 2.20.0 and 1.15.5 and on jax 0.10.2; read in tensorflow/python
 
 from dataclasses import dataclass
 
-from devlint.rule_api import Event, LibraryCall, Reached, Site, Trigger, model
-
-from ..masks import visible_cards
+from devlint.rule_api import Event, LibraryCall, Reached, Site, Trigger, model, visible_cards
 
 _SETTERS = (
     "set_visible_devices",

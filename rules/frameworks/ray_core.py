@@ -1,4 +1,7 @@
-"""Ray's cluster, tasks and actors. Read in Ray 2.9.0 to 2.61.0 (_private/worker.py, _private/utils.py); never run."""
+"""Ray's cluster, tasks and actors.
+
+Read in Ray 2.9.0 to 2.61.0 (_private/worker.py, _private/utils.py); never run.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

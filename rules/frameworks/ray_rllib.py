@@ -1,6 +1,7 @@
 """The GPUs that Tune reserves for one RLlib trial.
 
-Read in rllib/algorithms (algorithm.py, algorithm_config.py, utils.py, ppo, impala) of Ray 2.9.0 to 2.61.0; never run.
+Read in rllib/algorithms (algorithm.py, algorithm_config.py, utils.py, ppo, impala) of Ray 2.9.0 to 2.61.0;
+never run.
 """
 
 from collections.abc import Mapping

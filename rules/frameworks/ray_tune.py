@@ -1,4 +1,7 @@
-"""Ray Tune and Ray Train. Read in Ray 2.61.0 (air/config.py, tune/trainable/util.py, tune/experiment/trial.py); never run."""
+"""Ray Tune and Ray Train.
+
+Read in Ray 2.61.0 (air/config.py, tune/trainable/util.py, tune/experiment/trial.py); never run.
+"""
 
 from dataclasses import dataclass, replace
 

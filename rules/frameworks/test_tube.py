@@ -1,4 +1,7 @@
-"""test-tube's sweeps, by release. Read in argparse_hopt.py and hpc.py from 0.6.6 to 0.7.5; run on 0.7.5 and 0.6.7.4."""
+"""test-tube's sweeps, by release.
+
+Read in argparse_hopt.py and hpc.py from 0.6.6 to 0.7.5; run on 0.7.5 and 0.6.7.4.
+"""
 
 from dataclasses import dataclass, field
 

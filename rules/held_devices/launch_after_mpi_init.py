@@ -19,8 +19,8 @@ def launch_after_mpi_init(command: Command) -> Iterator[Problem]:
 
     Importing `mpi4py.MPI` initializes MPI, and Open MPI then leaves variables in the environment that make a
     child `mpirun` exit 1, usually without a message. It is reported to fail on Open MPI 4.1.6 and to work on
-    5.0.7. Under pytest, an import in any collected file counts, and so does an earlier test. A launch with its
-    own `env=`, or after `MPI.Finalize()`, is left alone.
+    5.0.7. Under pytest, an import in any collected file counts, and so does an earlier test. A launch with
+    its own `env=`, or after `MPI.Finalize()`, is left alone.
 
     ## Bad
 

@@ -15,19 +15,22 @@ from devlint.rule_api import (
 )
 
 _LAUNCHES = Trigger(
-    ("subprocess", "system", "Popen", "DistributedRunner", "Process", "Pool", "spawn", "launch"),
-    r"subprocess\.(?:run|call|check_\w+)\(|\b(?:os\.system|Popen|DistributedRunner|Process|Pool|spawn|launch)\(",
+    ("subprocess", "system"),
+    r"""["'](?:mpirun|mpiexec|torchrun|deepspeed|python3?)[ "']|sys\.executable|["'][^"'\n]*\.py["'] *[,\]]""",
     only_with=("habana_frameworks", "optimum", "torch_xla"),
 )
+_RUNNERS = Trigger(("DistributedRunner",), r"DistributedRunner\(")
 
 
-@rule("DEV503", "launch-with-held-device", Severity.WARNING, triggers=(_LAUNCHES,), in_test_runs=True)
+@rule(
+    "DEV503", "launch-with-held-device", Severity.WARNING, triggers=(_LAUNCHES, _RUNNERS), in_test_runs=True
+)
 def launch_with_held_device(launch: Command | WorkersStarted) -> Iterator[Problem]:
     """A process that holds an HPU or a TPU launches work that needs one.
 
-    Unlike a GPU, these are not shared. A parent that has taken a Gaudi card leaves too few for a job on all of
-    them ("Device acquire failed"), and `xmp.spawn` raises once the parent has touched the XLA runtime. Under
-    pytest all tests share one process, so a single-card test in an earlier file counts.
+    Unlike a GPU, these are not shared. A parent that has taken a Gaudi card leaves too few for a job on all
+    of them ("Device acquire failed"), and `xmp.spawn` raises once the parent has touched the XLA runtime.
+    Under pytest all tests share one process, so a single-card test in an earlier file counts.
 
     ## Bad
 
@@ -71,7 +74,8 @@ def launch_with_held_device(launch: Command | WorkersStarted) -> Iterator[Proble
                 launch.site,
                 f"this launches work that needs the {device.upper()}, which this process has held since "
                 f"{held.site.seen_from(launch.site)}",
-                "use the device only in the launched code; under pytest, run the launching tests in a process of their own",
+                "use the device only in the launched code; "
+                "under pytest, run the launching tests in a process of their own",
                 held.trace + launch.trace + (use or ()),
                 NoRepair("the parent's use of the device has to move to another process"),
             )

@@ -9,10 +9,10 @@ from ..frameworks.locked_settings import LateSetting
 def config_after_init(late: LateSetting) -> Iterator[Problem]:
     """A device setting is made after its framework has locked its settings.
 
-    TensorFlow 2 locks `tf.config` at its first tensor, model or strategy, which may be a constant at the top of
-    an imported module. In TensorFlow 1, `list_local_devices` makes the devices with default options, so a later
-    session's GPU options are ignored; `list_physical_devices` does not. JAX fixes its platform at its first
-    computation, and `jax.distributed.initialize` must come before that.
+    TensorFlow 2 locks `tf.config` at its first tensor, model or strategy, which may be a constant at the top
+    of an imported module. In TensorFlow 1, `list_local_devices` makes the devices with default options, so a
+    later session's GPU options are ignored; `list_physical_devices` does not. JAX fixes its platform at its
+    first computation, and `jax.distributed.initialize` must come before that.
 
     ## Bad
 

@@ -1,18 +1,31 @@
-import re
 from collections.abc import Iterator
 
-from devlint.rule_api import DeviceNamed, NoRepair, Problem, Repair, Severity, Shape, Step, intents, rule
+from devlint.rule_api import (
+    MASK,
+    DeviceNamed,
+    NoRepair,
+    Problem,
+    Repair,
+    Severity,
+    Shape,
+    Site,
+    Step,
+    intents,
+    rule,
+    visible_cards,
+)
 
-from ..masks import MASK, visible_cards
+_Numbers = dict[int | None, int]
+"""Each card's new index, by its number in the mask. None stands for the one unknown id."""
 
 
 @rule("DEV401", "hidden-device-index", Severity.ERROR)
 def hidden_device_index(named: DeviceNamed) -> Iterator[Problem]:
     """A device index is used that the mask has renumbered away.
 
-    `CUDA_VISIBLE_DEVICES` numbers the cards that it shows from 0. Under `"2,3"` they are `cuda:0` and `cuda:1`,
-    and `cuda:2` is an "invalid device ordinal"; TensorFlow 2 silently runs such work on the CPU. One id that is
-    used both as the mask and as the index works only when it is 0.
+    `CUDA_VISIBLE_DEVICES` numbers the cards that it shows from 0. Under `"2,3"` they are `cuda:0` and
+    `cuda:1`, and `cuda:2` is an "invalid device ordinal"; TensorFlow 2 silently runs such work on the CPU.
+    One id that is used both as the mask and as the index works only when it is 0.
 
     ## Bad
 
@@ -51,42 +64,43 @@ def hidden_device_index(named: DeviceNamed) -> Iterator[Problem]:
         message = (
             f"this id is also the value of {MASK}, which makes its card number 0, so any other id fails here"
         )
-        yield Problem(
-            named.site,
-            message,
-            "use index 0 once the mask has chosen the card",
-            trace,
-            _renumber(named, {None: 0}),
-        )
+        advice = "use index 0"
+        fix = _renumber(named, {None: 0}, advice)
+        yield Problem(named.site, message, f"{advice}; the mask has already chosen the card", trace, fix)
     elif cards and isinstance(index.value, int) and index.value >= len(cards):
-        numbers = "card 0" if len(cards) == 1 else f"cards 0 to {len(cards) - 1}"
+        visible = "card 0" if len(cards) == 1 else f"cards 0 to {len(cards) - 1}"
         when = ", the option's default," if mask.is_default else ""
-        yield Problem(
-            named.site,
-            f"there is no card {index.value} here: {MASK}={mask.text}{when} leaves only {numbers}",
-            f"count the visible cards from 0, or add the card to {MASK}",
-            trace,
-            _renumber(named, {int(card): at for at, card in enumerate(cards) if card.isdigit()}),
-        )
+        message = f"there is no card {index.value} here: {MASK}={mask.text}{when} leaves only {visible}"
+        numbers: _Numbers = {int(card): at for at, card in enumerate(cards) if card.isdigit()}
+        if index.value in numbers:
+            advice = (
+                f"count the visible cards from 0, which makes card {index.value} index {numbers[index.value]}"
+            )
+            help_ = f"{advice}; or drop the mask"
+        else:
+            advice = help_ = f"use only {visible}, or show more cards in {MASK}"
+        yield Problem(named.site, message, help_, trace, _renumber(named, numbers, advice))
 
 
-def _renumber(named: DeviceNamed, numbers: dict[int | None, int]) -> tuple[Repair | NoRepair, ...]:
+def _renumber(named: DeviceNamed, numbers: _Numbers, advice: str) -> tuple[Repair | NoRepair, ...]:
     def new(index: Shape | None) -> int | None:
         return numbers.get(index.value if index and isinstance(index.value, int) else None)
+
+    def may_replace(site: Site | None) -> bool:
+        """With several cards, a computed index may name another one next time."""
+        return site is not None and (site.is_literal or len(numbers) == 1 or bool(named.among))
 
     device, argument, number = named.device, named.argument_site, new(named.index)
     if number is None or any(new(each) is None for each in named.among):
         return (NoRepair("the mask does not name that card"),)
-    options: list[intents.Intent] = []
+    edits: list[intents.Intent] = []
     if device.type == "str":
-        text = re.sub(
-            r"\d*$", str(number), device.text or "".join(part.text or "" for part in device.parts), count=1
-        )
+        old = device.text or "".join(part.text or "" for part in device.parts)
+        text = old.rstrip("0123456789") + str(number)
         origin = device.origin if device.origin and (device.origin.is_literal or not device.known) else None
-        options += [
-            intents.ReplaceString(site.span, text) for site in dict.fromkeys((origin, argument)) if site
-        ]
-    elif argument:
-        options.append(intents.Replace(argument.span, str([new(each) for each in named.among] or number)))
-    repairs = tuple(Repair("renumber the card", (option,), safe=False) for option in options)
+        sites = filter(may_replace, dict.fromkeys((origin, argument)))
+        edits += (intents.ReplaceString(site.span, text) for site in sites if site)
+    elif argument and may_replace(argument):
+        edits.append(intents.Replace(argument.span, str([new(each) for each in named.among] or number)))
+    repairs = tuple(Repair(advice, (edit,), safe=False) for edit in edits)
     return repairs or (NoRepair("the index is not written out here"),)

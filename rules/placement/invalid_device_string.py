@@ -3,17 +3,21 @@ from collections.abc import Iterator
 
 from devlint.rule_api import DeviceNamed, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
 
+from ..literals import serves_only
+
 _SPELLINGS = [f"{word}{number}" for word in ("cuda", "gpu", "cpu") for number in ("", *range(8))]
 _TRIGGERS = (
     # A string that begins like a device and is not one of torch's own.
     Trigger(
         (*_SPELLINGS, *map(str.upper, _SPELLINGS), "Cuda", "Gpu"),
-        r"""["'](?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["']""",
+        r"""["'](?<![=!]= ["'])(?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])"""
+        r"""[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["']""",
         only_with=("torch", "tensorflow", "lightgbm", "xgboost"),
     ),
     Trigger(
         ("device",),
-        r"""\.device\(\s*["'](?!/|(?:cuda|cpu|meta|mps|xpu|hpu|npu|xla|mlu|musa)\b)|tf\.device\(\s*(?:\d|["']cuda)""",
+        r"""\.device\(\s*["'](?!/|(?:cuda|cpu|meta|mps|xpu|hpu|npu|xla|mlu|musa)\b)"""
+        r"""|tf\.device\(\s*(?:\d|["']cuda)""",
     ),
     Trigger(("lightgbm", "xgboost"), r"""\bdevice(?:_type)?["']?\]?\s*[:=]"""),
 )
@@ -45,8 +49,8 @@ def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe where the spelling has one reading and stands in the reported statement. Unsafe where it stands
-    elsewhere, since other code may compare with it.
+    Safe where the spelling has one reading and only the reported statement uses it. Unsafe where other code
+    may compare with it.
     """
     if named.is_valid:
         return
@@ -59,7 +63,7 @@ def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
         "the value is not a literal" if meant else "the value has no one reading"
     )
     if meant and device.origin and device.origin.is_literal:
-        safe = device.origin.statement == named.site.statement
+        safe = serves_only(device.origin, named.site, named.trace)
         fix = Repair(f'write "{meant}"', (intents.ReplaceString(device.origin.span, meant),), safe)
     shown = repr(device.value) if device.known else "an integer"
     help_ = f'write "{meant}"' if meant else f"name one device, such as {syntax.expected}"

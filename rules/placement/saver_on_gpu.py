@@ -40,10 +40,12 @@ def saver_on_gpu(saver: SaverOnGpu) -> Iterator[Problem]:
 
     None: moving the saver can change which variables it covers.
     """
+    block = saver.block.seen_from(saver.site)
     yield Problem(
         saver.site,
-        f"this Saver is pinned to the GPU by {saver.block.seen_from(saver.site)}, but it can run only on the CPU",
-        "build it outside the tf.device block, or open the session with ConfigProto(allow_soft_placement=True)",
+        f"this Saver is pinned to the GPU by {block}, but it can run only on the CPU",
+        "build it outside the tf.device block, "
+        "or open the session with ConfigProto(allow_soft_placement=True)",
         (Step(saver.block, "pins what follows to the GPU"), *saver.trace, *saver.session),
         NoRepair("moving the saver can change which variables it covers"),
     )

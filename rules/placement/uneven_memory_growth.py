@@ -4,13 +4,15 @@ from devlint.rule_api import NoRepair, Problem, Repair, Severity, intents, rule
 
 from ..frameworks.locked_settings import GrowthOnOneCard
 
+_LOOP = "set it on every card, in a loop over the list of GPUs"
+
 
 @rule("DEV404", "uneven-memory-growth", Severity.ERROR)
 def uneven_memory_growth(growth: GrowthOnOneCard) -> Iterator[Problem]:
     """Memory growth is set on one GPU while several are known to be visible.
 
-    TensorFlow raises "Memory growth cannot differ between GPU devices" when its runtime starts. The rule needs
-    the program's own mask to know that there are several cards.
+    TensorFlow raises "Memory growth cannot differ between GPU devices" when its runtime starts. The rule
+    needs the program's own mask to know that there are several cards.
 
     ## Bad
 
@@ -45,8 +47,8 @@ def uneven_memory_growth(growth: GrowthOnOneCard) -> Iterator[Problem]:
     """
     fix: Repair | NoRepair = NoRepair("the card is not picked from its list here")
     if growth.item and growth.item.text.endswith("]"):
-        fix = Repair("set it on every card", (intents.LoopOver(growth.item.span, "gpu"),), safe=False)
+        fix = Repair(_LOOP, (intents.LoopOver(growth.item.span, "gpu"),), safe=False)
     message = (
         f"memory growth is set on only some of the {growth.visible} visible GPUs, which TensorFlow rejects"
     )
-    yield Problem(growth.site, message, "set it on every card in a loop", growth.trace, fix)
+    yield Problem(growth.site, message, _LOOP, growth.trace, fix)

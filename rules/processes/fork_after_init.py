@@ -9,10 +9,11 @@ from . import spawning
 def fork_after_init(workers: WorkersStarted) -> Iterator[Problem | Objection]:
     """A process forks after the device runtime has started, and the child uses the device.
 
-    A forked child inherits a runtime that it cannot use or start again. torch raises "Cannot re-initialize CUDA
-    in forked subprocess", and other libraries fail with an initialization error or hang. A probe such as
-    `torch.cuda.is_available()` is enough to start the runtime. The child may use the device through its target,
-    initializer, dataset, transform or `collate_fn`, or by being handed a tensor or a model that lives there.
+    A forked child inherits a runtime that it cannot use or start again. torch raises "Cannot re-initialize
+    CUDA in forked subprocess", and other libraries fail with an initialization error or hang. A probe such as
+    `torch.cuda.is_available()` is enough to start the runtime. The child may use the device through its
+    target, initializer, dataset, transform or `collate_fn`, or by being handed a tensor or a model that lives
+    there.
 
     Workers that stay on the CPU, as an ordinary `DataLoader`'s do, are not reported by this rule.
 
@@ -55,22 +56,26 @@ def fork_after_init(workers: WorkersStarted) -> Iterator[Problem | Objection]:
     ## Fix
 
     That one pool, process or loader gets a spawn context, along with the queues and locks that it is handed.
-    It is safe when the script has a main guard, the worker can be imported, and its arguments and globals do not
-    depend on being inherited. It is withheld for lambdas, nested functions, workers defined in a notebook,
-    workers that read a global which only the parent sets, and test-tube.
+    It is safe when the script has a main guard, the worker can be imported, and its arguments and globals do
+    not depend on being inherited. It is withheld for lambdas, nested functions, workers defined in a
+    notebook, workers that read a global which only the parent sets, and test-tube.
     """
     if workers.method == "spawn" and workers.context_option:
         if reason := workers.cannot_spawn or workers.spawn_doubt:
             yield Objection(workers.site, reason, is_doubt=not workers.cannot_spawn)
+        elif not workers.held and spawning.script(workers) != workers.site.path:
+            yield Objection(workers.site, "another caller of this code works as it is", is_doubt=True)
         return
     for device, use in workers.child_reached.items():
         if workers.method == "fork" or device == DRIVER:
-            start, name = workers.held[device], "CUDA" if device == DRIVER else f"the {device.upper()}"
+            start = workers.held[device]
+            name = "CUDA" if device == DRIVER else f"the {device.upper()}"
+            started_at, used_at = start.site.seen_from(workers.site), use[-1].site.seen_from(workers.site)
             yield Problem(
                 workers.site,
-                f"{spawning.subject(workers)} forks after {name} was started at {start.site.seen_from(workers.site)}, "
-                f"so the child's use of it at {use[-1].site.seen_from(workers.site)} fails",
-                spawning.advice(workers),
+                f"{spawning.subject(workers)} forks after {name} was started at {started_at}, "
+                f"so the child's use of it at {used_at} fails",
+                spawning.advice(workers, start.site),
                 start.trace + workers.trace + use,
                 spawning.repair(workers, can_be_safe=True),
             )

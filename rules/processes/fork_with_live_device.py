@@ -10,9 +10,9 @@ def fork_with_live_device(workers: WorkersStarted) -> Iterator[Problem]:
     """A pool, a process or `os.fork` forks while a CUDA context exists.
 
     The children are not seen to use the device, so this may work today. But each is a copy of a process that
-    holds a context: the first CUDA call that anyone adds to them fails, and JAX warns of a deadlock on any such
-    fork. A probe alone makes no context, and a library's data workers (`DataLoader`, `datasets`) are never
-    reported.
+    holds a context: the first CUDA call that anyone adds to them fails, and JAX warns of a deadlock on any
+    such fork. A probe alone makes no context, and a library's data workers (`DataLoader`, `datasets`) are
+    never reported.
 
     ## Bad
 
@@ -50,7 +50,7 @@ def fork_with_live_device(workers: WorkersStarted) -> Iterator[Problem]:
             workers.site,
             f"{spawning.subject(workers)} forks while a CUDA context exists (made at "
             f"{context.site.seen_from(workers.site)}), so any use of the device in a child will fail",
-            spawning.advice(workers),
+            spawning.advice(workers, context.site),
             context.trace + workers.trace,
             spawning.repair(workers, can_be_safe=False),
         )

@@ -7,8 +7,8 @@ from devlint.rule_api import Problem, Repair, Severity, Step, WorkersStarted, in
 def mixed_start_contexts(workers: WorkersStarted) -> Iterator[Problem]:
     """A queue, lock or value from a fork context is handed to spawned workers.
 
-    Its semaphore has no name that a spawned process could open. Recent Pythons raise a `RuntimeError` when the
-    workers start, and older ones crash in the child.
+    Its semaphore has no name that a spawned process could open. Recent Pythons raise a `RuntimeError` when
+    the workers start, and older ones crash in the child.
 
     ## Bad
 
@@ -53,11 +53,12 @@ def mixed_start_contexts(workers: WorkersStarted) -> Iterator[Problem]:
         edits = tuple(
             intents.UseContext(shared.site.span, shared.constructor, method, module) for shared in forked
         )
+        advice = f'make it with get_context("{method}").{first.constructor}(...)'
         yield Problem(
             workers.site,
-            f"the {first.constructor} made at {first.site.seen_from(workers.site)} comes from a fork context, "
-            f"and cannot be handed to workers that are started with {method}",
-            f'make it from the same context: get_context("{method}").{first.constructor}()',
+            f"the {first.constructor} made at {first.site.seen_from(workers.site)} comes from a fork "
+            f"context, and cannot be handed to workers that are started with {method}",
+            advice,
             (Step(first.site, f"makes a {first.constructor} in the fork context"), *workers.trace),
-            Repair(f"use the {method} context", edits, safe=True),
+            Repair(advice, edits, safe=True),
         )

@@ -1,36 +1,55 @@
 """The repair that DEV201 and DEV202 share: give these workers a spawn context."""
 
-from devlint.rule_api import NoRepair, Repair, WorkersStarted, intents
+from pathlib import Path
+
+from devlint.rule_api import ContextOption, NoRepair, Repair, Site, WorkersStarted, intents
 
 
-def advice(workers: WorkersStarted) -> str:
-    option = workers.context_option
-    if option is None:
-        return "start the device only after the fork, in the children"
-    if option.constructor:
-        form = f'{option.module}.get_context("spawn").{option.constructor}(...)'
-    elif option.keyword_takes == "name":
-        form = f'{option.keyword}="spawn"'
-    else:
-        form = f'{option.keyword}={option.module}.get_context("spawn")'
-    other = (
-        "keep the workers on the CPU"
-        if workers.data_workers
-        else "start them before anything starts the device"
-    )
-    return f"spawn the workers, with {form} under a main guard, or {other}"
+def advice(workers: WorkersStarted, device_start: Site) -> str:
+    option, obstacle = workers.context_option, workers.cannot_spawn or ""
+    start = device_start.seen_from(workers.site)
+    if option is None or "takes no start method" in obstacle:
+        return f"leave the device alone until after the fork: move {start} into the workers, or below them"
+    other = "keep the workers on the CPU" if workers.data_workers else f"start them before {start} runs"
+    if "base class" in obstacle:
+        base = f'{option.module}.get_context("spawn").{option.constructor}'
+        return f"derive the class from {base}, so that the workers are spawned, or {other}"
+    if obstacle:
+        needs = "define them at the top level of a module and pass them what they need"
+        return f"{other}; or {needs}, then {_spawn_them(option)}"
+    check = f". Check first: {workers.spawn_doubt}" if workers.spawn_doubt else ""
+    return f"{_spawn_them(option)}; or {other}{check}"
 
 
 def repair(workers: WorkersStarted, *, can_be_safe: bool) -> Repair | NoRepair:
     option = workers.context_option
     if workers.cannot_spawn or option is None:
         return NoRepair(workers.cannot_spawn or "these workers take no start method")
-    shared = tuple((each.site.span, each.constructor) for each in workers.shared if each.method == "fork")
     spawn = intents.UseSpawn(
-        option.call.span, option.constructor, option.keyword, option.keyword_takes, option.module, shared
+        option.call.span,
+        option.constructor,
+        option.keyword,
+        option.keyword_takes,
+        option.module,
+        shared=tuple((each.site.span, each.constructor) for each in workers.shared if each.method == "fork"),
+        script=script(workers),
     )
     safe = can_be_safe and not workers.spawn_doubt and option.call is workers.site
-    return Repair(f"give the {workers.label} a spawn context", (spawn,), safe)
+    return Repair(_spawn_them(option), (spawn,), safe)
+
+
+def _spawn_them(option: ContextOption) -> str:
+    if option.constructor:
+        form = f'{option.module}.get_context("spawn").{option.constructor}(...)'
+    elif option.keyword_takes == "name":
+        form = f'{option.keyword}="spawn"'
+    else:
+        form = f'{option.keyword}={option.module}.get_context("spawn")'
+    return f"spawn the workers with {form}"
+
+
+def script(workers: WorkersStarted) -> Path:
+    return (workers.trace[0].site if workers.trace else workers.site).path
 
 
 def subject(workers: WorkersStarted) -> str:

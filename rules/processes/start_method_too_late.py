@@ -7,9 +7,9 @@ from devlint.rule_api import Problem, Repair, Severity, StartMethodRefused, inte
 def start_method_too_late(call: StartMethodRefused) -> Iterator[Problem]:
     """`set_start_method` is called after the start method was fixed.
 
-    It raises "context has already been set". The method is fixed by an earlier call, by a pool, queue or lock of
-    the default context, by a started process, and by `get_start_method()` without `allow_none`. A call whose
-    error is caught is not reported; the old method then stays, and devlint goes on with that one.
+    It raises "context has already been set". The method is fixed by an earlier call, by a pool, queue or lock
+    of the default context, by a started process, and by `get_start_method()` without `allow_none`. A call
+    whose error is caught is not reported; the old method then stays, and devlint goes on with that one.
 
     ## Bad
 
@@ -39,7 +39,7 @@ def start_method_too_late(call: StartMethodRefused) -> Iterator[Problem]:
     yield Problem(
         call.site,
         f"set_start_method raises RuntimeError here: the start method was fixed at {where}",
-        "call it once, first thing under the main guard, or pass force=True",
+        "pass force=True; or call it once, first thing under the main guard",
         call.fixed_by + call.trace,
         Repair("pass force=True", (intents.SetKeyword(call.site.span, "force", "True"),), safe=False),
     )

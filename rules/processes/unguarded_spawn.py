@@ -2,14 +2,16 @@ from collections.abc import Iterator
 
 from devlint.rule_api import FailsInSpawnedChild, NoRepair, Problem, Repair, Severity, intents, rule
 
+_GUARD = '`if __name__ == "__main__":`'
+
 
 @rule("DEV204", "unguarded-spawn", Severity.ERROR, replaces=("DEV203",))
 def unguarded_spawn(failure: FailsInSpawnedChild) -> Iterator[Problem]:
     """Code outside the main guard fails in every spawned child.
 
     A spawned child imports the script again, and runs all of it that is not under
-    `if __name__ == "__main__":`. If that starts processes, or calls `set_start_method` without `force`, the child
-    dies with a `RuntimeError`. A pool then replaces it for ever.
+    `if __name__ == "__main__":`. If that starts processes, or calls `set_start_method` without `force`, the
+    child dies with a `RuntimeError`. A pool then replaces it for ever.
 
     ## Bad
 
@@ -35,15 +37,12 @@ def unguarded_spawn(failure: FailsInSpawnedChild) -> Iterator[Problem]:
     Unsafe: the statement, and the work that depends on it, goes under a main guard.
     """
     what = "sets the start method" if failure.sets_start_method else "starts processes"
-    fix: Repair | NoRepair = NoRepair(
-        "the statement is in an imported module, where a main guard would switch it off"
-    )
+    fix: Repair | NoRepair
     if failure.in_entry_script:
-        fix = Repair("add a main guard", (intents.GuardMain(failure.site.span),), safe=False)
-    yield Problem(
-        failure.site,
-        f"this {what} outside the main guard, so each spawned child runs it again and fails",
-        'move it under the script\'s `if __name__ == "__main__":`',
-        failure.trace,
-        fix,
-    )
+        advice = f"put it under {_GUARD}"
+        fix = Repair(advice, (intents.GuardMain(failure.site.span),), safe=False)
+    else:
+        advice = f"put it in a function, and call that from under the script's {_GUARD}"
+        fix = NoRepair("the statement is in an imported module, where a main guard would switch it off")
+    message = f"this {what} outside the main guard, so each spawned child runs it again and fails"
+    yield Problem(failure.site, message, advice, failure.trace, fix)

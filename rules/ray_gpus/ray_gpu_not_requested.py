@@ -9,8 +9,8 @@ from ..frameworks.ray_core import UnrequestedGpu
 def ray_gpu_not_requested(work: UnrequestedGpu) -> Iterator[Problem]:
     """A Ray task, actor or Tune trainable uses CUDA and requests no GPU.
 
-    Up to Ray 2.55.1 it sees no card at all, and its first CUDA call fails. From 2.56.0 it sees every card, and
-    uses one that Ray may have reserved for other work. Code that falls back to the CPU is left alone.
+    Up to Ray 2.55.1 it sees no card at all, and its first CUDA call fails. From 2.56.0 it sees every card,
+    and uses one that Ray may have reserved for other work. Code that falls back to the CPU is left alone.
 
     ## Bad
 
@@ -53,7 +53,8 @@ def ray_gpu_not_requested(work: UnrequestedGpu) -> Iterator[Problem]:
     )
     yield Problem(
         work.site,
-        f"this {work.what} uses CUDA at {work.use[-1].site.seen_from(work.site)} but requests no GPU, so {effect}",
+        f"this {work.what} uses CUDA at {work.use[-1].site.seen_from(work.site)} "
+        f"but requests no GPU, so {effect}",
         f"request one with {work.request}",
         work.use,
         NoRepair("a request changes how many of them run at once"),

@@ -9,9 +9,9 @@ from ..frameworks.ray_core import Overcommit
 def ray_gpu_overcommit(demand: Overcommit) -> Iterator[Problem]:
     """Ray is asked for more GPUs than `ray.init(num_gpus=...)` gave it.
 
-    Nothing raises: the task, actor or trial stays PENDING for ever. The rule adds up a task with the live actors,
-    the workers of a `ScalingConfig`, or one RLlib trial, on the old stack or the new. A demand that fits exactly
-    is fine, and so are many tasks or trials that each fit, since they queue.
+    Nothing raises: the task, actor or trial stays PENDING for ever. The rule adds up a task with the live
+    actors, the workers of a `ScalingConfig`, or one RLlib trial, on the old stack or the new. A demand that
+    fits exactly is fine, and so are many tasks or trials that each fit, since they queue.
 
     ## Bad
 
@@ -51,13 +51,15 @@ def ray_gpu_overcommit(demand: Overcommit) -> Iterator[Problem]:
     """
     total = sum(gpus for _, gpus in demand.terms)
     terms = " + ".join(f"{gpus:g} for {what}" for what, gpus in demand.terms)
+    cluster = demand.cluster.seen_from(demand.site)
     yield Problem(
         demand.site,
-        f"this needs {total:g} GPU{'s' * (total != 1)} ({terms}) and the cluster has {demand.capacity:g}, so it waits for ever",
-        f"ask for fewer GPUs or for fractions of one, or raise num_gpus at {demand.cluster.seen_from(demand.site)} if the machine has more",
-        (
-            Step(demand.cluster, f"gives the cluster {demand.capacity:g} GPU{'s' * (demand.capacity != 1)}"),
-            *demand.trace,
-        ),
+        f"this needs {_gpus(total)} ({terms}) and the cluster has {demand.capacity:g}, so it waits for ever",
+        f"ask for fewer GPUs or for fractions of one, or raise num_gpus at {cluster} if the machine has more",
+        (Step(demand.cluster, f"gives the cluster {_gpus(demand.capacity)}"), *demand.trace),
         NoRepair("only you know how many cards there are"),
     )
+
+
+def _gpus(count: float) -> str:
+    return "1 GPU" if count == 1 else f"{count:g} GPUs"

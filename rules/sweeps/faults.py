@@ -3,12 +3,14 @@
 test-tube swallows a trial's exception, so a call that is half mended exits 0 having trained nothing.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
-from devlint.rule_api import NoRepair, Repair, Shape, Signature, intents
+from devlint.rule_api import NoRepair, Repair, Shape, Signature, Site, intents
 
-from ..frameworks.test_tube import GPU, Given, Sweep
+from ..frameworks.test_tube import GPU, OLD_GPU, Given, Sweep
 
 _RENAMES = {
     "gpus": "gpu_ids",
@@ -16,6 +18,9 @@ _RENAMES = {
     "max_nb_trials": "nb_trials",
     "nb_workers": "nb_parallel",
 }
+_OLD_ORDER = "its arguments are in the order of an older release"
+_GROUPING = '["0", "1"] runs two trials at a time, and ["0,1"] one trial on both cards'
+_AS_STRINGS = "give the ids as a list of strings"
 
 
 @dataclass(frozen=True)
@@ -25,35 +30,41 @@ class Fault:
     edits: tuple[intents.Intent, ...] | NoRepair
     safe: bool = True
 
+    @property
+    def advice(self) -> str:
+        """The help's first clause, which is what a fix does."""
+        return self.help.partition("; ")[0]
 
-def repair(sweep: Sweep) -> Repair | NoRepair:
-    faults = [*argument_faults(sweep), *id_faults(sweep), *callback_faults(sweep)]
+
+def repair(sweep: Sweep, advice: str) -> Repair | NoRepair:
+    """One fix for all the faults of the call, described from the side of one of them."""
     edits: list[intents.Intent] = []
-    for fault in faults:
+    safe = _is_in_view(sweep)
+    for fault in (*argument_faults(sweep), *id_faults(sweep), *callback_faults(sweep)):
         if isinstance(fault.edits, NoRepair):
             return fault.edits
         edits += fault.edits
-    return Repair(
-        "mend the call and its callback together",
-        tuple(dict.fromkeys(edits)),
-        all(fault.safe for fault in faults),
-    )
+        safe &= fault.safe
+    return Repair(advice, tuple(dict.fromkeys(edits)), safe)
+
+
+def _is_in_view(sweep: Sweep) -> bool:
+    """With an unseen callback or unseen ids, a mended keyword could turn a crash into a silent failure."""
+    if sweep.name != GPU or sweep.method is OLD_GPU or not any(argument_faults(sweep)):
+        return True
+    knows_ids = "gpus" not in sweep.given or all(value.type for value in sweep.given["gpus"].values)
+    return knows_ids and bool(sweep.callbacks) and not any(each.is_decorated for each in sweep.callbacks)
 
 
 def argument_faults(sweep: Sweep) -> Iterator[Fault]:
     parameters, call = sweep.method.parameters, sweep.site.span
     usage = f"call it as {sweep.name}({', '.join(parameters)})"
     supplied = set(sweep.given)
+    kept_in_place = 0 if sweep.name == GPU else 2
     for name, given in sweep.given.items():
         new = _RENAMES.get(name)
-        misplaced = (
-            sweep.in_old_order and isinstance(given.at, int) and given.at > (0 if sweep.name == GPU else 2)
-        )
-        message = (
-            "its arguments are in the order of an older release"
-            if misplaced
-            else f"it takes no argument `{name}`"
-        )
+        misplaced = sweep.in_old_order and isinstance(given.at, int) and given.at > kept_in_place
+        message = _OLD_ORDER if misplaced else f"it takes no argument `{name}`"
         if name in parameters:
             if misplaced:
                 yield Fault(message, usage, (intents.NameArgument(call, given.at, name),))
@@ -69,10 +80,12 @@ def argument_faults(sweep: Sweep) -> Iterator[Fault]:
             )
         else:
             yield Fault(message, usage, NoRepair(f"it is not clear what `{name}` should become"))
-    required = ("train_function", *sweep.method.required)
-    required += ("max_nb_trials",) * (sweep.is_random_search and "max_nb_trials" in parameters)
-    for name in () if sweep.may_have_more else (name for name in required if name not in supplied):
-        yield Fault(f"`{name}` is missing", usage, NoRepair(f"a value for `{name}` cannot be guessed"))
+    required = ["train_function", *sweep.method.required]
+    if sweep.is_random_search and "max_nb_trials" in parameters:
+        required.append("max_nb_trials")
+    for name in required:
+        if name not in supplied and not sweep.may_have_more:
+            yield Fault(f"`{name}` is missing", usage, NoRepair(f"a value for `{name}` cannot be guessed"))
     for name in sweep.repeated:
         yield Fault(f"`{name}` is given twice", usage, NoRepair("it is not clear which value is meant"))
     if sweep.surplus:
@@ -80,11 +93,9 @@ def argument_faults(sweep: Sweep) -> Iterator[Fault]:
 
 
 def _ids(sweep: Sweep) -> Given | None:
-    return (
-        sweep.given.get("gpu_ids") or sweep.given.get("gpus")
-        if "gpu_ids" in sweep.method.parameters
-        else None
-    )
+    if "gpu_ids" not in sweep.method.parameters:
+        return None
+    return sweep.given.get("gpu_ids") or sweep.given.get("gpus")
 
 
 def _one_worker_for_each_id(sweep: Sweep, workers: Given) -> bool:
@@ -94,65 +105,44 @@ def _one_worker_for_each_id(sweep: Sweep, workers: Given) -> bool:
 
 
 def id_faults(sweep: Sweep) -> Iterator[Fault]:
-    ids = _ids(sweep)
-    for value in ids.values if ids else ():
-        if ids and (fault := _id_fault(ids, value)):
-            yield fault
-            return
+    if ids := _ids(sweep):
+        yield from islice(filter(None, (_id_fault(ids, value) for value in ids.values)), 1)
 
 
 def _id_fault(ids: Given, value: Shape) -> Fault | None:
-    usage = (
-        'give a list of strings: ["0", "1"] for two trials at a time, or ["0,1"] for one trial on both cards'
-    )
-    site, alike = ids.site, len({each.type for each in ids.values}) == 1
-    unwritten = NoRepair("the ids are not written out in the call")
+    usage = f"{_AS_STRINGS}; {_GROUPING}"
+    site = ids.site if len({each.type for each in ids.values}) == 1 else None
+    unwritten = NoRepair("the ids are not written out in the call, or can be of several types")
     if value.type == "range" or any(item.type == "int" for item in value.items):
         message = "the GPU ids are integers, so every trial fails and the sweep still exits 0"
-        if site is None or not alike:
-            return Fault(message, usage, unwritten)
-        if (
-            site is value.origin
-            and site.text[0] in "[("
-            and all(item.is_literal for item in site.children)
-            and site.children
-        ):
-            numbers = zip(site.children, value.items, strict=True)
-            return Fault(
-                message,
-                usage,
-                tuple(
-                    intents.ReplaceString(at.span, str(item.value))
-                    for at, item in numbers
-                    if item.type == "int"
-                ),
-            )
-        return Fault(message, usage, (intents.Wrap(site.span, "[str(gpu) for gpu in ", "]"),))
+        return Fault(message, usage, _as_strings(site, value) if site else unwritten)
     if value.type == "iterator":
-        return Fault(
-            "the GPU ids have no length, which raises TypeError",
-            usage,
-            (intents.Wrap(site.span, "list(", ")"),) if site and alike else unwritten,
-        )
+        message = "the GPU ids have no length, which raises TypeError"
+        return Fault(message, usage, (intents.Wrap(site.span, "list(", ")"),) if site else unwritten)
     if value.text is not None and "," in value.text:
         message = f"{value.text!r} is taken one character at a time, so one worker gets ',' as its card"
-        return Fault(
-            message,
-            usage,
-            (intents.Wrap(site.span, "", '.split(",")'),) if site and alike else unwritten,
-            safe=False,
-        )
+        return Fault(message, usage, _split(site, value.text) if site else unwritten, safe=False)
     if value.type == "int":
-        return Fault(
-            "the GPU ids are one integer, which raises TypeError",
-            usage,
-            NoRepair("it could be a count or a card"),
-        )
+        message = "the GPU ids are one integer, which raises TypeError"
+        return Fault(message, usage, NoRepair("it could be a count or a card"))
     if value.complete and not value.items:
-        return Fault(
-            "there are no GPU ids, which raises ValueError", usage, NoRepair("the cards cannot be guessed")
-        )
+        message = "there are no GPU ids, which raises ValueError"
+        return Fault(message, usage, NoRepair("the cards cannot be guessed"))
     return None
+
+
+def _as_strings(site: Site, value: Shape) -> tuple[intents.Intent, ...]:
+    is_display = site is value.origin and site.text[0] in "[(" and bool(site.children)
+    if not is_display or not all(item.is_literal for item in site.children):
+        return (intents.Wrap(site.span, "[str(gpu) for gpu in ", "]"),)
+    items = zip(site.children, value.items, strict=True)
+    return tuple(intents.ReplaceString(at.span, str(item.value)) for at, item in items if item.type == "int")
+
+
+def _split(site: Site, text: str) -> tuple[intents.Intent, ...]:
+    if not site.is_literal:
+        return (intents.Wrap(site.span, "", '.split(",")'),)
+    return (intents.Replace(site.span, json.dumps(text.replace(",", " ").split())),)
 
 
 def callback_faults(sweep: Sweep) -> Iterator[Fault]:
@@ -172,22 +162,14 @@ def callback_faults(sweep: Sweep) -> Iterator[Fault]:
 def _arity_faults(sweep: Sweep, callback: Signature, passes: int) -> Iterator[Fault]:
     count = passes + callback.given_positional
     positional = [each for each in callback.parameters if each.kind.startswith("positional")]
-    filled, rest = (
-        positional[:count],
-        [*positional[count:], *(each for each in callback.parameters if each.kind == "keyword-only")],
-    )
+    keyword_only = [each for each in callback.parameters if each.kind == "keyword-only"]
+    filled, rest = positional[:count], [*positional[count:], *keyword_only]
     too_few = len(positional) < count and all(each.kind != "*" for each in callback.parameters)
     clashes = any(each.name in callback.given_keywords for each in filled)
     needs_more = any(each.default is None and each.name not in callback.given_keywords for each in rest)
     if not (too_few or clashes or needs_more):
         return
-    second = (
-        "gpu_ids"
-        if "gpu_ids" in sweep.method.parameters
-        else "cluster"
-        if "cluster" in sweep.name
-        else "slot"
-    )
+    second = _second_argument(sweep)
     arguments = "(params)" if passes == 1 else f"(params, {second})"
     edits: tuple[intents.Intent, ...] | NoRepair = NoRepair("the callback's parameters must be rearranged")
     if (
@@ -198,6 +180,12 @@ def _arity_faults(sweep: Sweep, callback: Signature, passes: int) -> Iterator[Fa
         edits = (intents.AddParameter(callback.site.span, second),)
     yield Fault(
         f"{callback.name} cannot be called as {callback.name}{arguments}, so every trial fails",
-        f"let it take {arguments}: see {callback.site.seen_from(sweep.site)}",
+        f"let {callback.name} ({callback.site.seen_from(sweep.site)}) take {arguments}",
         edits,
     )
+
+
+def _second_argument(sweep: Sweep) -> str:
+    if "gpu_ids" in sweep.method.parameters:
+        return "gpu_ids"
+    return "cluster" if "cluster" in sweep.name else "slot"

@@ -10,9 +10,9 @@ from . import faults
 def sweep_arguments(sweep: Sweep) -> Iterator[Problem]:
     """A test-tube sweep is called with arguments that its release does not take.
 
-    From 0.6.7.5, `optimize_parallel_gpu` takes `gpu_ids` and `max_nb_trials`. Its README and old Lightning docs
-    still show `nb_trials`, `nb_workers` and `gpus`. The sibling methods are checked too. The release comes from
-    the project's pins or the `versions` setting, and is otherwise the last one, 0.7.5.
+    From 0.6.7.5, `optimize_parallel_gpu` takes `gpu_ids` and `max_nb_trials`. Its README and old Lightning
+    docs still show `nb_trials`, `nb_workers` and `gpus`. The sibling methods are checked too. The release
+    comes from the project's pins or the `versions` setting, and is otherwise the last one, 0.7.5.
 
     ## Bad
 
@@ -31,8 +31,9 @@ def sweep_arguments(sweep: Sweep) -> Iterator[Problem]:
     ## Fix
 
     Safe: the keywords are renamed. Unsafe where `nb_workers` differs from the number of ids, since the number
-    of trials that run at once changes. The fixes of DEV301 to DEV303 for one call apply together or not at all:
-    test-tube swallows a trial's exception, so a half-mended call exits 0 having trained nothing.
+    of trials that run at once changes, and where the callback cannot be seen. The fixes of DEV301 to DEV303
+    for one call apply together or not at all: test-tube swallows a trial's exception, so a half-mended call
+    exits 0 having trained nothing.
     """
     if found := list(faults.argument_faults(sweep)):
         reasons = "; ".join(dict.fromkeys(fault.message for fault in found))
@@ -41,5 +42,5 @@ def sweep_arguments(sweep: Sweep) -> Iterator[Problem]:
             f"this call of {sweep.name} fails: {reasons}",
             found[0].help,
             sweep.trace,
-            faults.repair(sweep),
+            faults.repair(sweep, found[0].advice),
         )

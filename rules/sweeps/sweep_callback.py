@@ -42,4 +42,5 @@ def sweep_callback(sweep: Sweep) -> Iterator[Problem]:
     """
     definitions = tuple(Step(callback.site, f"defines {callback.name}") for callback in sweep.callbacks)
     for fault in faults.callback_faults(sweep):
-        yield Problem(sweep.site, fault.message, fault.help, definitions + sweep.trace, faults.repair(sweep))
+        fix = faults.repair(sweep, fault.advice)
+        yield Problem(sweep.site, fault.message, fault.help, definitions + sweep.trace, fix)
