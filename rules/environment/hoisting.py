@@ -24,7 +24,11 @@ def advice(write: EnvWrite, *causes: Reached | None) -> str:
         return f"set it above {where}"
     if write.is_constant:
         return f"move the write and its condition above {where}, or {_from_outside(write)}"
-    return f"work out the value (parse any option first) and set it above {where}, or {_from_outside(write)}"
+    best = f"work out the value (parse any option first) and set it above {where}, or {_from_outside(write)}"
+    call = _first_own_step(write, write.deadline).site if write.deadline else target.site
+    if call.path == write.site.path and target.site.span.line < call.span.line < write.site.span.line:
+        return f"set it above {_where(call, write)}; better, {best}"
+    return best
 
 
 def repairs(write: EnvWrite, *causes: Reached | None) -> tuple[Repair | NoRepair, ...]:
@@ -34,6 +38,7 @@ def repairs(write: EnvWrite, *causes: Reached | None) -> tuple[Repair | NoRepair
     above = _first_import(write, reached)
     if write.is_constant and above:
         return (_hoist(write, above.site),)
+    hoists = (_hoist(write, above.site),) if above and _names_a_constant(write) else ()
     steps = [_first_own_step(write, cause) for cause in reached]
     if not write.is_constant:
         # It is never hoisted, but it may pass the call that comes too early.
@@ -45,7 +50,13 @@ def repairs(write: EnvWrite, *causes: Reached | None) -> tuple[Repair | NoRepair
     )
     if write.is_constant:
         return moves or (NoRepair("what it must come before is in another file"),)
-    return NoRepair("the value is not a constant"), *moves
+    return *(hoists or (NoRepair("the value is not a constant"),)), *moves
+
+
+def _names_a_constant(write: EnvWrite) -> bool:
+    """Such as `config.CARD`, or a variable of the main guard, where the walk finds one value for it."""
+    is_name = write.value_site and re.fullmatch(r"[\w.]+|str\([\w.]+\)", write.value_site.text)
+    return bool(is_name) and len(write.values) == 1 and write.values[0].known
 
 
 def _why_it_must_stay(write: EnvWrite) -> str | None:
@@ -64,6 +75,7 @@ def _hoist(write: EnvWrite, above: Site) -> Repair | NoRepair:
             return NoRepair(f"the write at {earlier.site.seen_from(write.site)} would then replace this one")
     safe = (
         write.position == "module"
+        and write.is_constant
         and write.is_only_write
         and not _is_written_elsewhere_in_file(write)
         and not _hides_a_needed_card(write)

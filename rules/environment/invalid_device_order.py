@@ -45,7 +45,9 @@ def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
     for value in write.values:
         if _is_number(value):
             message = f"{_ORDER} is given a card number, but it only orders the cards and selects none"
-            yield Problem(write.site, message, _USE_THE_MASK, write.trace, _use_as_mask(write))
+            has_mask = MASK in write.other_names
+            help_ = f'write "{_ORDERINGS[0]}", and choose cards only in {MASK}' if has_mask else _USE_THE_MASK
+            yield Problem(write.site, message, help_, write.trace, _use_as_mask(write))
         elif value.text is not None and value.text not in _ORDERINGS:
             meant = _nearest_ordering(value.text)
             help_ = f'write "{meant}"' if meant else f'write "{_ORDERINGS[0]}" or "{_ORDERINGS[1]}"'

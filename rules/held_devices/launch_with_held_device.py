@@ -16,7 +16,8 @@ from devlint.rule_api import (
 
 _LAUNCHES = Trigger(
     ("subprocess", "system"),
-    r"""["'](?:mpirun|mpiexec|torchrun|deepspeed|python3?)[ "']|sys\.executable|["'][^"'\n]*\.py["'] *[,\]]""",
+    r"""["'](?:mpirun|mpiexec|torchrun|deepspeed|python3?)[ "']"""
+    r"""|sys\.executable|["'][^"'\n]*\.py["'] *[,\]]""",
     only_with=("habana_frameworks", "optimum", "torch_xla"),
 )
 _RUNNERS = Trigger(("DistributedRunner",), r"DistributedRunner\(")

@@ -10,8 +10,9 @@ _TRIGGERS = (
     # A string that begins like a device and is not one of torch's own.
     Trigger(
         (*_SPELLINGS, *map(str.upper, _SPELLINGS), "Cuda", "Gpu"),
-        r"""["'](?<![=!]= ["'])(?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])"""
-        r"""[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["']""",
+        r"""["'](?<![=!]= ["'])(?<!["'], ["'])(?<!\[["'])"""
+        r"""(?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])"""
+        r"""[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["'](?!\s*[:\]]|\s+(?:not\s+)?in\s|, ["'])""",
         only_with=("torch", "tensorflow", "lightgbm", "xgboost"),
     ),
     Trigger(

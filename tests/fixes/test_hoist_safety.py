@@ -171,10 +171,28 @@ def test_a_write_that_is_late_and_wrong_is_mended_in_one_run(tmp_path, write, me
     assert fixed == f"import os\n\n{mended}\n\nimport torch\n"
 
 
+@pytest.mark.parametrize(
+    ("code", "verdict"),
+    [
+        (
+            f'import torch\nif __name__ == "__main__":\n    card = 1\n    os.environ[{MASK}] = str(card)',
+            "unsafe",
+        ),
+        (f"import config\nimport torch\nos.environ[{MASK}] = config.CARD", "unsafe"),
+        (f"import torch\nimport config\nos.environ[{MASK}] = config.CARD", "none"),
+        (f'import torch\ndef use(card):\n    os.environ[{MASK}] = card\nuse("1")', "none"),
+    ],
+)
+def test_a_name_that_holds_a_constant(tmp_path, code, verdict):
+    files = {"main.py": f"import os\n{code}\n", "config.py": 'CARD = "1"'}
+    assert Project(tmp_path, files).verdicts == f"DEV101 {verdict}"
+
+
 def test_an_option_is_never_hoisted(tmp_path):
     text = f"import os, sys\ncard = sys.argv[1]\nimport torch\ntorch.cuda.init()\nos.environ[{MASK}] = card\n"
     project = Project(tmp_path, text)
     assert project.verdicts == "DEV102 none"
+    assert project.help.startswith("set it above line 4; better, work out the value")
     assert "`CUDA_VISIBLE_DEVICES=... python main.py`" in project.help
 
 

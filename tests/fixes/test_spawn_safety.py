@@ -25,6 +25,8 @@ def script(top="", work="pass", before="pass", start=POOL):
         script('with open("names.txt") as file:\n    NAMES = file.read()'),
         script("STARTED = time.time()"),
         script('def save():\n    open("log", "w")', before="save()"),
+        script(start='mp.Pool(2).map(work, os.listdir("images"))'),
+        script("import numpy", start="mp.Pool(2).map(work, numpy.zeros(4))"),
     ],
 )
 def test_a_guarded_script_is_safe(tmp_path, text):
