@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example test check
+.PHONY: example test check docs fuzz
 
 # devlint exits with 1 when it has findings, which is what the example is there to show.
 example: .venv/.installed
@@ -14,6 +14,17 @@ check: .venv/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict devlint rules
+
+# The pages that are generated from the rules and from the fact files.
+docs: .venv/.installed-dev
+	$(BIN)/python -m tests.rules.page
+	$(BIN)/python -m tests.facts.page
+
+# The test files that have property tests, with many more examples: make fuzz EXAMPLES=20000
+EXAMPLES ?= 2000
+fuzz: .venv/.installed-dev
+	DEVLINT_FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/pytest -q -n auto --dist worksteal \
+		$$(grep -rlE --include='test_*.py' 'import .*\b(fuzz|generators)\b' tests)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -82,6 +82,7 @@ class Runner:
         """Returns the batches that are left if a dead worker cannot be replaced."""
         queues = self._queues(kind, calls, batches)
         running: dict[int, _Batch] = {}
+        suspects: set[int] = set()
         while running or any(queues):
             for number, worker in enumerate(self._workers):
                 if number not in running and any(queues):
@@ -99,8 +100,9 @@ class Runner:
                     for at, answer in zip(batch, answers, strict=True):
                         receive(at, answer)
                     continue
-                if len(batch) > 1:  # One at a time, so that only the file that is to blame is lost.
-                    queues[number].extend([at] for at in batch)
+                if batch[0] not in suspects:  # Again, one by one: at most the file that is to blame is lost.
+                    suspects.update(batch)
+                    queues[number].extendleft([at] for at in batch)
                 else:
                     receive(batch[0], self._death(number, calls[batch[0]][0]))
                 try:

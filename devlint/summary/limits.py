@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, islice
 
 from devlint.sources.outline import STRING, mask
 
@@ -27,6 +28,7 @@ _LONG_FORMAT_STRING = re.compile(rf"\b[rR]?[fFtT][rR]?({_FILLED}{{{MAX_NESTING},
 _BRACE = re.compile(r"[{}]")
 
 
+@lru_cache(maxsize=2)  # A text that is refused is asked about several times.
 def exceeded_limit(code: str) -> _Excess | None:
     """The offset at which a limit is passed, and the cause."""
     if len(code) < 3 * MAX_ADJACENT_STRINGS and sum(map(code.count, "([{")) <= MAX_NESTING:
@@ -45,7 +47,7 @@ def _deep_brackets(masked: str) -> _Excess | None:
     depths = list(accumulate(1 if bracket == "(" else -1 for bracket in _BRACKET.findall(masked)))
     if MAX_NESTING + 1 not in depths:
         return None
-    deepest = list(_BRACKET.finditer(masked))[depths.index(MAX_NESTING + 1)]
+    deepest = next(islice(_BRACKET.finditer(masked), depths.index(MAX_NESTING + 1), None))
     return deepest.start(), f"brackets are nested more than {MAX_NESTING} deep"
 
 

@@ -3,26 +3,35 @@
 import re
 
 from devlint.sources.outline import STRING, mask
+from devlint.summary.limits import exceeded_limit
 
 _REPAIRS = [
     (re.compile(r"(?m)(?:^|(?<=[:;]))[ \t]*(print[ \t]*>>)"), "_ ="),
     (re.compile(rf"(?m)(?:^|(?<=[:;]))[ \t]*(print|exec)(?=[ \t]+[\w{STRING}\x01-]|[{STRING}\x01])"), "_ ="),
     (re.compile(r"\b(async)(?=[ \t]*[=,)])"), "asyn_"),
     (re.compile(r"(<>)"), "!="),
-    (re.compile(r"\b\d+(L)\b"), " "),
+    (re.compile(r"\b(?:\d+|0[xX][\da-fA-F]+)(L)\b"), " "),
     (re.compile(r"(?<![\w.])(0+)(?=[1-7]+\b(?![.eEj]))"), " "),
     (re.compile(rf"\b([uU])(?=[rR][{STRING}\x01])"), " "),
     (re.compile(r"(?m)^[ \t]*raise[ \t]+[\w.]+[ \t]*(,)"), ";"),
 ]
-_TELLTALE = re.compile(rf"print(?:[ \t]+[\w{STRING}\x01]|[{STRING}\x01])|async[ \t]*=")
+# Each begins with plain text, which is searched for many times faster than a word boundary.
+_TELLTALES = [
+    re.compile(
+        rf"print(?<![\w.]print)(?:[ \t]+(?!(?:if|and|or|as|for|import|in|is)\b)\w|[ \t]*[{STRING}\x01])"
+    ),
+    re.compile(r"async(?<!\wasync)[ \t]*="),
+]
 
 
 def may_be_python2(masked: str) -> bool:
     """A quick test on masked text. The parser has the last word."""
-    return _TELLTALE.search(masked) is not None
+    return any(telltale.search(masked) for telltale in _TELLTALES)
 
 
 def as_python3(code: str) -> str:
+    if exceeded_limit(code):
+        return code
     masked = mask(code)
     characters = list(code)
     for pattern, replacement in _REPAIRS:
