@@ -1,5 +1,7 @@
 """Give pools, processes and queues a multiprocessing context, in the style of the file's imports."""
 
+import re
+
 import libcst as cst
 
 from devlint.fixes.arguments import set_keyword
@@ -9,15 +11,20 @@ from devlint.fixes.imports import import_module, imports_before, names_of, spell
 from devlint.fixes.names import assigned_value, qualified_name, resolve, run_before
 from devlint.fixes.refusal import CannotFix
 from devlint.fixes.statements import Statement
-from devlint.fixes.syntax import dotted_name, find_call, string_value
+from devlint.fixes.syntax import dotted_name, find_call, parse, string_value
 from devlint.model.intents import SetKeyword, UseContext, UseSpawn
 
 # These two hand out the same context objects.
 _STANDARD_MODULES = ("multiprocessing", "torch.multiprocessing")
+_KEEPS_SHARED_OBJECT = re.compile(
+    r"(self\.\w+)\s*=\s*[\w.]*(?:Queue|Lock|Event|Semaphore|Condition|Barrier|Value|Array)\("
+)
 
 
 def use_spawn(draft: Draft, intent: UseSpawn) -> None:
     """Change the call itself. Its shared objects, which may be in other files, are `UseContext` intents."""
+    if intent.constructor == "Process":
+        _refuse_unseen_queues(draft.document, intent)
     if intent.constructor:
         use_context(draft, UseContext(intent.call, intent.constructor, "spawn", intent.module))
         return
@@ -28,6 +35,24 @@ def use_spawn(draft: Draft, intent: UseSpawn) -> None:
     if intent.keyword_takes == "context":
         text = _context(draft, tree.statement, call.func, "spawn", intent.module)
     set_keyword(draft, SetKeyword(intent.call, intent.keyword, text))
+
+
+def _refuse_unseen_queues(document: Document, intent: UseSpawn) -> None:
+    """A method as the target takes along its object's queues, which a long walk may have passed by."""
+    tree, call = find_call(document, intent.call)
+    at = tree.statement
+    owner = next((outer for outer in at.ancestors() if outer.keyword == "class"), None)
+    target = next((dotted_name(arg.value) for arg in call.args if dotted_name(arg.keyword) == "target"), "")
+    if not owner or not target or not resolve(document, target.partition(".")[0], at).scope:
+        return
+    seen = {document.statement_of(span) for span, _ in intent.shared if span.path == intent.call.path}
+    for statement in owner.walk():
+        kept = _KEEPS_SHARED_OBJECT.match(document.code_of(statement))
+        root = parse(document, statement).root if kept and statement not in seen else None
+        if kept and isinstance(root, cst.Assign) and isinstance(root.value, cst.Call):
+            module = qualified_name(document, root.value.func, statement).rpartition(".")[0]
+            if module in _STANDARD_MODULES:
+                raise CannotFix(f"`{kept[1]}` may have to come from the same context")
 
 
 def use_context(draft: Draft, intent: UseContext) -> None:

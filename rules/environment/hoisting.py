@@ -142,4 +142,4 @@ def _from_outside(write: EnvWrite) -> str:
         entry = f"-m {entry.split('/')[-2]}"
     elif write.in_uncalled_function or entry.endswith("__init__.py"):
         entry = "..."
-    return f"set it in the shell: `{write.name}={value} python {entry}`"
+    return f"set it in the shell instead: `{write.name}={value} python {entry}`"

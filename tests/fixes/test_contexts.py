@@ -102,3 +102,21 @@ def test_a_new_import_takes_the_place_of_the_dropped_one(head):
     file = File(f"{head}from multiprocessing.pool import Pool\n\n\nPool()\n")
     fixed = file.fixed(UseSpawn(file.at("Pool()"), "Pool"))
     assert fixed == f"{head}import multiprocessing\n\n\nmultiprocessing.{SPAWN}.Pool()\n"
+
+
+def test_a_method_is_not_spawned_without_its_objects_queue():
+    file = File("""
+        import multiprocessing as mp
+
+        class Writer:
+            def __init__(self):
+                self.results = mp.Queue()
+
+            def start(self):
+                mp.Process(target=self.update).start()
+    """)
+    process = file.at("mp.Process(target=self.update)")
+    with pytest.raises(CannotFix, match=r"self\.results"):
+        file.fixed(UseSpawn(process, "Process"))
+    fixed = file.fixed(UseSpawn(process, "Process", shared=((file.at("mp.Queue()"), "Queue"),)))
+    assert fixed.count('get_context("spawn")') == 2
