@@ -9,7 +9,7 @@ from devlint.flow.objects import Class, Function, Instance, Lazy, Module, Partia
 from devlint.flow.tables import NATIVES
 from devlint.flow.truth import OPEN
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Arguments, Cell, Const, Mapping, Sequence, Unknown, Value
+from devlint.model.values import MISSING, Arguments, Cell, Choice, Const, Mapping, Sequence, Unknown, Value
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
@@ -37,7 +37,10 @@ def get(w: "Walker", owner: Value, name: str, site: Site) -> Value:
             return device
         member = library_member(w, owner, name)
         return _CONSTANTS.get(member.name or "") or refined(w, member)
-    return w.each(owner, lambda each: _get(w, each, name, site))
+    if type(owner) is not Choice:
+        return _get(w, owner, name, site)
+    may_run_code = any(isinstance(each, Instance | Module | Super) for _, each in owner.options)
+    return (w.each if may_run_code else w.map)(owner, lambda each: _get(w, each, name, site))
 
 
 def _get(w: "Walker", owner: Value, name: str, site: Site) -> Value:
@@ -63,6 +66,8 @@ def _get(w: "Walker", owner: Value, name: str, site: Site) -> Value:
         return w.unknown() if found is MISSING else found
     if isinstance(owner, Const) and isinstance(owner.value, PurePosixPath):
         return containers.path_attribute(w, owner.value, name) or _method(w, owner, "path", name)
+    if isinstance(owner, Const) and not isinstance(owner.value, str):
+        return w.unknown()
     kind = "list" if isinstance(owner, Sequence) else "dict" if isinstance(owner, Mapping) else "str"
     return _method(w, owner, kind, name)
 
@@ -205,7 +210,7 @@ def _item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
         return special(w, Arguments(site, [key], receiver=owner)) or w.unknown()
     if device := placement.device_of(w, owner):
         return placement.operate(w, device, site, "indexing a value that lives there")
-    if carried := index_carried(w, owner, key, site):
+    if owner.carries and not w.catalog.calls(f"{owner.name}[]") and (carried := index_carried(w, owner, key, site)):
         return carried
     if (slot := ("item", key_of(key))) in owner.slots and (
         stored := w.store.present(owner, slot)

@@ -1,61 +1,110 @@
-"""Bounds on one walk. They are counted per entry point, so no result depends on what else is analysed."""
+"""Bounds on one walk. They are counted per entry point, so no result depends on what else is analysed.
 
-from collections.abc import Hashable
+A step is a statement, a call or a branch. A walk starts by following every call. As it gets long, it first gives up the
+calls that can only compute a value, then those that can only start a device, and last those that lead to a site.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import NamedTuple
 
 from devlint.model.sites import Site
 
-STEPS = 100_000
-"""Statements and calls per entry point, imports apart."""
-IMPORT_STEPS = 50_000
-"""The same for the top level of each imported module."""
-MAX_DEPTH = 150
+
+class Interest(IntEnum):
+    VALUE = 0
+    DEVICE = 1
+    SITE = 2
+
+
+class Allowance(NamedTuple):
+    """For how many steps calls of each interest are followed."""
+
+    value: int
+    device: int
+    site: int
+    modules: int = 0
+    """After this many, modules are loaded only when their names are used, and then without their effects."""
+
+
+PROGRAM = Allowance(1_500, 4_000, 12_000, 60)
+FUNCTION = Allowance(150, 500, 3_000, 6)
+"""For a function that nothing is seen to call, and for a module that is no script."""
+SKIMMED = Allowance(0, 40, 200)
+CHILD = Allowance(200, 1_000, 5_000)
+MAX_DEPTH = 500
 FREE_CALLS = 3
 """How often a function is always followed in one state of the process."""
 REPEAT_STEPS = 1_000
 """After that, it is followed again only while all its calls together have cost less than this."""
-RESERVING_LEVELS = 3
-"""The outermost calls each leave a share of the steps for what comes after them."""
 
 
 class Budget:
-    def __init__(self) -> None:
+    def __init__(self, allowance: Allowance = PROGRAM) -> None:
         self.steps = 0
-        self.deadline = STEPS
-        self.level = 0
+        self.total = 0
+        """The steps of the finished children, of which a quarter count."""
         self.ran_out_at: Site | None = None
+        self.interests: dict[Hashable, Interest] = {}
+        self.modules = 0
+        self._eager_modules = allowance.modules
+        self._allowance = allowance
+        self._for_imports = allowance._replace(value=allowance.value // 3)
+        """For the calls at the top level of all imported modules together."""
+        self._import_steps = 0
         self._spent: dict[Hashable, list[int]] = {}
 
     @property
-    def is_spent(self) -> bool:
-        return self.steps > self.deadline
+    def is_past_values(self) -> bool:
+        return self.steps > self._allowance.value
 
-    def account(self, function: Hashable, site: Site, depth: int) -> list[int] | None:
+    @property
+    def is_long(self) -> bool:
+        return self.steps > self._allowance.device
+
+    @property
+    def defers_definitions(self) -> bool:
+        return self.modules > self._eager_modules // 2
+
+    def defers_imports(self, depth: int) -> bool:
+        """The entry point's own imports are the last to be put off."""
+        return self.modules > self._eager_modules * (4 if depth <= 1 else 1)
+
+    def account(self, function: Hashable, site: Site, depth: int, interest: Callable[[], Interest]) -> list[int] | None:
         """The calls and steps that a function has had, or None if this call is not to be followed."""
-        if self.steps > self.deadline or depth > MAX_DEPTH:
-            self.ran_out_at = self.ran_out_at or site
+        account = self._spent.get(function)
+        if account and account[0] >= FREE_CALLS - self.is_long and account[1] > REPEAT_STEPS:
             return None
-        account = self._spent.setdefault(function, [0, 0])
-        if account[0] >= FREE_CALLS and account[1] > REPEAT_STEPS:
-            return None
+        if self.steps > self._allowance.value or depth > MAX_DEPTH:
+            found = interest()
+            if self.steps + self.total // 4 > self._allowance[found] or depth > MAX_DEPTH:
+                if found is Interest.SITE or depth > MAX_DEPTH:
+                    self.ran_out_at = self.ran_out_at or site
+                return None
+        account = account or self._spent.setdefault(function, [0, 0])
         account[0] += 1
         return account
 
-    def enter(self) -> int:
-        """Start a call. Returns the steps held back, for `leave`."""
-        self.level += 1
-        reserve = (self.deadline - self.steps) // 4 if self.level <= RESERVING_LEVELS else 0
-        self.deadline -= reserve
-        return reserve
+    @contextmanager
+    def child(self) -> Iterator[None]:
+        saved = self.steps, self._allowance
+        self.steps, self._allowance = 0, CHILD
+        try:
+            yield
+        finally:
+            self.total += self.steps
+            self.steps, self._allowance = saved
 
-    def suspend(self) -> tuple[int, int]:
-        """Start an import, which has an allowance of its own and costs its importer nothing."""
-        saved = self.steps, self.deadline
-        self.deadline = self.steps + IMPORT_STEPS
-        return saved
-
-    def resume(self, saved: tuple[int, int]) -> None:
-        self.steps, self.deadline = saved
-
-    def leave(self, reserve: int) -> None:
-        self.level -= 1
-        self.deadline += reserve
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        if self._allowance is self._for_imports:
+            yield
+            return
+        saved = self.steps, self._allowance
+        self.steps, self._allowance = self._import_steps, self._for_imports
+        try:
+            yield
+        finally:
+            self._import_steps = self.steps
+            self.steps, self._allowance = saved

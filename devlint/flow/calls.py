@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, containers, libraries, loops, placement
+from devlint.flow import attributes, containers, interest, libraries, loops, placement
 from devlint.flow.computing import key_of, sequence
 from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
 from devlint.flow.store import Junction, PathEnd
@@ -27,7 +27,7 @@ class Returned(Exception):
 
 
 def call(w: "Walker", callee: Value, arguments: Arguments) -> Value:
-    w.budget.steps += 1
+    w.budget.steps += w.frame.function is not None
     if isinstance(callee, Unknown):
         return libraries.call(w, callee, arguments)
     if isinstance(callee, Function):
@@ -97,10 +97,10 @@ def run(
     """Walk a function's body. None if it is not followed."""
     caller, budget, definition = w.frame, w.budget, function.definition
     state = definition, w.process.id, len(w.process.milestones.slots)
-    if (
-        w.active.count(function) > 1
-        or (account := budget.account(state, arguments.site, caller.depth)) is None
-    ):
+    if w.active.count(function) > 1:
+        return None
+    account = budget.account(state, arguments.site, caller.depth, lambda: interest.of_call(w, function, arguments))
+    if account is None:
         return None
     code = definition.code
     if code is None:
@@ -117,7 +117,7 @@ def run(
     frame.function, frame.on_yield, frame.qualified_name = function, on_yield, function.qualified_name
     frame.first_argument = arguments.get(0)
     exits = frame.exits = Junction(w.store)
-    start, reserve = budget.steps, budget.enter()
+    start = budget.steps + budget.total
     w.active.append(function)
     try:
         _bind_parameters(w, function, code, arguments)
@@ -132,8 +132,7 @@ def run(
     finally:
         w.active.pop()
         w.frame = caller
-        budget.leave(reserve)
-        account[1] += budget.steps - start
+        account[1] += budget.steps + budget.total - start
     return exits.join(ignore=None if frame.has_closures else scope)
 
 

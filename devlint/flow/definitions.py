@@ -4,10 +4,11 @@ from copy import copy
 from typing import TYPE_CHECKING
 
 from devlint.flow import calls, names
-from devlint.flow.objects import Class, Frame, Function, Instance, Partial, Scope
+from devlint.flow.objects import Class, Frame, Function, Instance, Lazy, Partial, Scope
 from devlint.flow.tables import executes
-from devlint.model.values import Arguments, Choice, Unknown, Value
+from devlint.model.values import NONE, Arguments, Choice, Unknown, Value
 from devlint.summary import nodes
+from devlint.summary.acting import may_act
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
@@ -39,20 +40,31 @@ def variant(function: Function, **changes: object) -> Function:
 
 
 def _enclosing(scope: Scope) -> Scope:
-    while isinstance(scope, Class) and scope.parent is not None:
+    while (isinstance(scope, Class) or scope.stands_for_module) and scope.parent is not None:
         scope = scope.parent
     return scope
 
 
 @executes(nodes.FunctionDef)
 def _function(w: "Walker", node: nodes.FunctionDef) -> None:
-    decorators = [w.evaluate(decorator) for decorator in node.decorators]
+    decorators = _decorators(w, node)
     names.bind(w, node.name, _decorate(w, make_function(w, node), node.decorators, decorators))
+
+
+def _decorators(w: "Walker", node: nodes.FunctionDef | nodes.ClassDef) -> list[Value]:
+    """A decorator whose import was put off is not worth loading: it leaves the function callable."""
+
+    def evaluate(decorator: nodes.Expression) -> Value:
+        callee = decorator.callee if isinstance(decorator, nodes.Call) else decorator
+        is_put_off = isinstance(callee, nodes.Name) and isinstance(w.frame.module.slots.get(callee.name), Lazy)
+        return NONE if is_put_off and (w.quiet or not isinstance(decorator, nodes.Call) or not may_act(node)) else w.evaluate(decorator)
+
+    return [evaluate(decorator) for decorator in node.decorators]
 
 
 @executes(nodes.ClassDef)
 def _class(w: "Walker", node: nodes.ClassDef) -> None:
-    decorators = [w.evaluate(decorator) for decorator in node.decorators]
+    decorators = _decorators(w, node)
     outer = w.frame
     cls = Class(w.store.epoch)
     cls.name, cls.parent = node.name, _enclosing(outer.scope)
@@ -98,7 +110,7 @@ def _decorate(
     for site, decorator in zip(reversed(sites), reversed(decorators), strict=True):
         result = calls.call(w, decorator, Arguments(site, [value]))
         if isinstance(result, Function | Class | Instance | Partial) or (
-            isinstance(result, Unknown) and STANDS_FOR_DECORATED in result.slots
+            isinstance(result, Unknown) and (STANDS_FOR_DECORATED in result.slots or w.catalog.calls(f"{result.name}[]"))
         ) or (isinstance(result, Choice) and all(
             isinstance(each, Function | Class) for _, each in result.options
         )):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from devlint.flow import calls, containers, names, placement, process
-from devlint.flow.computing import constant, from_plain, key_of, refined, sequence
+from devlint.flow.computing import constant, from_plain, key_of, lift, refined, sequence
 from devlint.flow.definitions import STANDS_FOR_DECORATED
 from devlint.flow.objects import Instance, Partial
 from devlint.flow.placement import CUDA, HOST, Device
@@ -21,7 +21,20 @@ from devlint.model.facts import (
     ImportFact,
     LauncherFact,
 )
-from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Mapping, Sequence, Unknown, Value
+from devlint.model.masks import visible_cards
+from devlint.model.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Assumption,
+    Cell,
+    Const,
+    Mapping,
+    Sequence,
+    Test,
+    Unknown,
+    Value,
+)
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
@@ -90,6 +103,8 @@ def holds(w: "Walker", condition: Condition, call: Arguments) -> Value:
 def _is_among(w: "Walker", value: Value, wanted: tuple[object, ...]) -> bool:
     if isinstance(value, Unknown) and value.name:
         return value.name in wanted
+    if isinstance(value, Sequence) and not wanted:
+        return bool(containers.known_items(w, value).values)
     known = constant(w, value)
     return known in wanted if wanted else bool(known)
 
@@ -225,6 +240,8 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
         process.use_device(w, call.site, cause, kind)
     if fact.returns_milestone:
         return process.has_reached(w, fact.returns_milestone)
+    if fact.returns_card_count:
+        return w.map(process.mask_in_force(w), lambda mask: _card_count(w, mask, call))
     if fact.returns is True:
         return w.map(
             process.mask_in_force(w),
@@ -233,6 +250,14 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
     if fact.returns is not None:
         return Const(fact.returns, assumed=True)
     return _result(w, fact, call, made, kind)
+
+
+def _card_count(w: "Walker", mask: Value, call: Arguments) -> Value:
+    if mask is MISSING:  # The assumed machine has at least one.
+        count = w.unknown("int", hash("cards"))
+        w.store.path.assume((Assumption(count.key, Test(">", 0), True),))
+        return count
+    return lift(w, "cards", lambda text: len(visible_cards(text)), [mask], call.site, "int")
 
 
 def _short_name(call: Arguments, fact: CallFact) -> str:

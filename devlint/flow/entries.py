@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from devlint.flow import attributes, calls, definitions, environment, imports, loops, start_methods
-from devlint.flow.budget import Budget
 from devlint.flow.finder import SEARCH_PATH, Found, SearchPath
-from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Module, Scope
+from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Lazy, Module, Scope
 from devlint.flow.process import Process, State
 from devlint.flow.store import PathEnd
 from devlint.model.events import Reached
@@ -68,7 +67,6 @@ def import_file(w: "Walker", path: Path) -> Module | None:
 def call_unseen(w: "Walker", module: Module, chain: tuple[Definition, ...]) -> None:
     """Call a function that nothing is seen to call, with unknown arguments."""
     w.guarded = w.in_uncalled_function = True
-    w.budget = Budget()
     root = w.frame
     w.frame = Frame(module, module, root, None, "")
     try:
@@ -121,6 +119,7 @@ def _class_of(w: "Walker", module: Module, outer: list[Definition]) -> Class | N
     holder: Value = module
     for definition in outer:
         holder = w.store.present(holder, definition.name) if isinstance(holder, Module | Class) else MISSING
+        holder = holder.load() if isinstance(holder, Lazy) else holder
     return holder if isinstance(holder, Class) else None
 
 

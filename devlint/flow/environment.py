@@ -42,6 +42,7 @@ def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement:
         event.is_constant = isinstance(refined(w, value), Const) and _is_static(w, sites.statement)
         event.is_only_write = ("saved", name) not in current.notes.slots and name not in current.writes.slots
         _find_deadline(w, event, value)
+        event.overwrites = tuple(process.held(w, current.writes, name, EnvWrite))
         w.store.set(current.writes, name, Held(event))
     w.store.set(current.environment, name, value)
 
@@ -104,7 +105,7 @@ def _find_deadline(w: "Walker", event: EnvWrite, value: Value) -> None:
                 event.deadline, event.deadline_fact = late, fact
     if any(fact.driver for fact in event.facts) and not (was_read and event.deadline is None):
         event.framework = _saw_another_value(w, FRAMEWORK, event.name, value)
-    elif event.deadline and not event.deadline.trace[-1].is_import and event.deadline_fact:
+    elif event.deadline:
         event.framework = process.reached(w, FRAMEWORK)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from devlint.facts.catalog import Catalog
 from devlint.flow.tables import NATIVES
 from devlint.model.values import Value
+from devlint.summary.glances import Glance
 from devlint.summary.module import ModuleSummary
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ class Files(Protocol):
 
     def summary(self, path: Path) -> ModuleSummary | None:
         """None if the file cannot be read."""
+
+    def glance(self, path: Path, function: tuple[str, ...]) -> Glance | None: ...
 
     def is_file(self, path: Path) -> bool: ...
 

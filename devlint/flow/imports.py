@@ -1,27 +1,39 @@
 """Import statements, and running a module."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from devlint.flow import attributes, containers, libraries, names, spawnability
 from devlint.flow.computing import constant, refined
-from devlint.flow.finder import Found, find_in, find_top_level
-from devlint.flow.objects import Frame, Lazy, Module
+from devlint.flow.finder import SEARCH_PATH, Found, find_in, find_top_level
+from devlint.flow.objects import Frame, Lazy, Module, Scope
+from devlint.flow.process import Process
+from devlint.flow.store import PathEnd
 from devlint.flow.tables import executes
 from devlint.model.events import Reached
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Choice, Const, Unknown, Value
 from devlint.summary import nodes
+from devlint.summary.acting import may_act
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 _MAX_IMPORT_DEPTH = 400
+_MAX_LAZY_STARS = 4
 
 
 @executes(nodes.Import)
 def _import(w: "Walker", node: nodes.Import) -> None:
+    if w.frame.is_import and (w.quiet or w.budget.defers_imports(w.frame.depth)) and _is_own(w, node):
+        _bind_lazily(w, node)
+    else:
+        _import_now(w, node)
+
+
+def _import_now(w: "Walker", node: nodes.Import) -> None:
     if node.module is None:
         for name, alias in node.names:
             module = import_module(w, name, node)
@@ -36,32 +48,54 @@ def _import(w: "Walker", node: nodes.Import) -> None:
             names.bind(w, alias or name, _from(w, source, name, node))
 
 
-def bind_lazily(w: "Walker", block: nodes.Block) -> None:
-    """Bind the names of imports that only type checkers run. Using such a name imports it."""
-    module = w.frame.module
+def _is_own(w: "Walker", node: nodes.Import) -> bool:
+    """Whether a statement imports only the project's own modules."""
+    dotted = [node.module] if node.module else [name for name, _ in node.names]
+    return bool(node.level) or all(_top_level(w, name) is not None for name in dotted)
+
+
+def _top_level(w: "Walker", dotted: str) -> Value | Found | None:
+    top, *rest = dotted.split(".")
+    return _loaded(w, top) or find_top_level(w, top, rest)
+
+
+def bind_for_type_checkers(w: "Walker", block: nodes.Block) -> None:
     for node in block:
         for nested in nodes.nested_blocks(node):
-            bind_lazily(w, nested)
-        if not isinstance(node, nodes.Import):
+            bind_for_type_checkers(w, nested)
+        if isinstance(node, nodes.Import):
+            _bind_lazily(w, node)
+
+
+def _bind_lazily(w: "Walker", node: nodes.Import) -> None:
+    """Bind an import's names without running it."""
+    module = w.frame.module
+    for name, alias in node.names:
+        if name == "*":
+            module.lazy_stars += (Lazy(partial(_quietly, w, module, partial(_source_of, w, module, node))),)
             continue
-        for name, alias in node.names:
-            if name == "*":
-                continue
-            if node.module is not None:
-                names.bind(w, alias or name, Lazy(partial(_load_lazily, w, module, node, name)))
-            else:
-                top = name if alias else name.partition(".")[0]
-                names.bind(w, alias or top, Lazy(partial(import_module, w, top, node)))
+        top = name if alias or node.module is not None else name.partition(".")[0]
+        load = partial(import_module, w, top, node) if node.module is None else partial(_one_name, w, module, node, name)
+        w.store.set(w.frame.scope, alias or top, Lazy(partial(_quietly, w, module, load)))
 
 
-def _load_lazily(w: "Walker", module: Module, node: nodes.Import, name: str) -> Value:
-    if (node, name) in w.active:
-        return w.unknown()
-    w.active.append((node, name))
+def _one_name(w: "Walker", module: Module, node: nodes.Import, name: str) -> Value:
+    found = _from(w, _source_of(w, module, node), name, node)
+    return found.load() if isinstance(found, Lazy) else found
+
+
+def _quietly(w: "Walker", importer: Module, load: Callable[[], Value]) -> Value:
+    """Import for the sake of the names alone. The program did not import it now, so the process is not touched."""
+    saved = w.process, w.frame, w.muted, w.guarded, w.handlers, w.quiet
+    w.process, w.muted, w.guarded, w.handlers, w.quiet = Process(w.store.epoch), True, False, [], True
+    w.process.notes.slots[SEARCH_PATH] = saved[0].notes.slots[SEARCH_PATH]
+    w.frame = Frame(importer, importer, w.frame, None, "")
     try:
-        return _from(w, _source_of(w, module, node), name, node)
+        return load()
+    except PathEnd:
+        return w.unknown()
     finally:
-        w.active.pop()
+        w.process, w.frame, w.muted, w.guarded, w.handlers, w.quiet = saved
 
 
 def _source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
@@ -95,6 +129,7 @@ def _import_all(w: "Walker", source: Value) -> None:
         module.star_libraries.append(source)
     if not isinstance(source, Module):
         return
+    module.lazy_stars += source.lazy_stars
     module.star_libraries += [each for each in source.star_libraries if each not in module.star_libraries]
     listed = constant(w, w.store.present(source, "__all__"))
     for name, value in containers.entries(w, source):
@@ -109,8 +144,22 @@ def member(w: "Walker", module: Module, name: str, site: Site) -> Value:
             spawnability.note_global(w, module, name, value)
         return value.load() if isinstance(value, Lazy) else refined(w, value)
     if found := find_in(w.files, module.folders, name):
-        return _load(w, found, f"{module.name}.{name}", site, module)
-    return w.unknown(key=hash((module.name, name)))
+        load = partial(_load, w, found, f"{module.name}.{name}", site, module)
+        return load() if isinstance(site, nodes.Import) else _loaded(w, found) or _quietly(w, module, load)
+    return from_lazy_stars(w, module, name) or w.unknown(key=hash((module.name, name)))
+
+
+def from_lazy_stars(w: "Walker", module: Module, name: str) -> Value | None:
+    """Look for a name behind the star imports that were not run."""
+    stars, module.lazy_stars = module.lazy_stars, ()  # Star imports may form a cycle.
+    try:
+        for source in (star.load() for star in stars[:_MAX_LAZY_STARS]):
+            found = w.store.present(source, name) if isinstance(source, Module) else MISSING
+            if found is not MISSING:
+                return found.load() if isinstance(found, Lazy) else found
+        return None
+    finally:
+        module.lazy_stars = stars
 
 
 def import_module(w: "Walker", dotted: str, site: Site) -> Value:
@@ -121,7 +170,7 @@ def import_module(w: "Walker", dotted: str, site: Site) -> Value:
     current = _loaded(w, top)
     if current is None and (found := find_top_level(w, top, rest)):
         current = _load(w, found, top, site, None)
-        w.store.set(w.modules, top, current)
+        _register(w, top, current)
     if current is None:
         return libraries.import_library(w, dotted, site)
     for part in rest:
@@ -145,13 +194,18 @@ def import_path(w: "Walker", path: Path, site: Site | None) -> Value:
     name, folder = (path.parent.name, path.parent.parent) if is_package else (path.stem, path.parent)
     parent = None
     if folder != folder.parent and w.files.is_file(folder / "__init__.py") and (exists or is_package):
+        before = w.budget.modules
         parent = import_path(w, folder / "__init__.py", site)
+        if site is None and not is_package:  # The packages around an entry point leave it its own allowance.
+            w.budget.modules = before
     package = parent if isinstance(parent, Module) else None
     return _load(w, found, f"{package.name}.{name}" if package else name, site, package)
 
 
 def _loaded(w: "Walker", key: str | Found) -> Value | None:
     value = w.store.present(w.modules, key)
+    if value is MISSING and w.quiet:
+        value = w.quiet_modules.get(key, MISSING)
     return None if value is MISSING else value.options[0][1] if isinstance(value, Choice) else value
 
 
@@ -159,16 +213,21 @@ def _load(w: "Walker", found: Found, name: str, site: Site | None, package: Modu
     if (loaded := _loaded(w, found)) is not None:
         return loaded
     module = new_module(w, found, name)
-    w.store.set(w.modules, found, module)
+    _register(w, found, module)
+    w.budget.modules += 1
     if w.frame.depth < _MAX_IMPORT_DEPTH:
-        steps = w.budget.suspend()
-        try:
+        with w.budget.importing():
             run_module(w, module, site)
-        finally:
-            w.budget.resume(steps)
-    if package is not None:
+    if package is not None and not w.quiet:
         w.store.set(package, name.rpartition(".")[2], module)
     return module
+
+
+def _register(w: "Walker", key: str | Found, module: Value) -> None:
+    if w.quiet:
+        w.quiet_modules[key] = module
+    else:
+        w.store.set(w.modules, key, module)
 
 
 def new_module(w: "Walker", found: Found, name: str) -> Module:
@@ -189,15 +248,37 @@ def run_module(w: "Walker", module: Module, site: Site | None) -> None:
     importer = w.frame
     frame = w.frame = Frame(module, module, importer, site, f"imports {module.name}")
     frame.is_import = True
+    is_lazy = w.quiet or (site is not None and w.budget.defers_definitions)
     try:
         for statement in summary.body:
             frame.statement = statement
             if module.is_notebook:
                 w.survive(partial(w.execute, (statement,)))
+            elif name := _name_to_put_off(w, statement, is_lazy):
+                module.slots[name] = Lazy(partial(_quietly, w, module, partial(_define, w, module, statement, name)))
             else:
                 w.execute((statement,))
     finally:
         w.frame = importer
+
+
+def _name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> str | None:
+    """The name that a top-level statement binds, if running it can wait until that name is used."""
+    name = None
+    if is_lazy and isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
+        name = statement.name if w.quiet or not may_act(statement) else None
+    elif w.quiet and isinstance(statement, nodes.Assign) and len(statement.targets) == 1:
+        name = statement.targets[0].name if isinstance(statement.targets[0], nodes.Name) else None
+    return None if name in w.frame.scope.slots or name == "__all__" else name
+
+
+def _define(w: "Walker", module: Module, statement: nodes.Statement, name: str) -> Value:
+    w.frame.is_import = True
+    w.frame.scope = scope = Scope(w.store.epoch)
+    scope.parent, scope.stands_for_module = module, True
+    with w.budget.importing():
+        w.execute((statement,))
+    return scope.slots.get(name) or w.unknown()
 
 
 def forget(w: "Walker", name: str) -> None:

@@ -59,14 +59,16 @@ def start_on_iteration(w: "Walker", loader: Cell, site: Site) -> None:
     for launch in held(w, loader, _WAITING, _Launch):
         for event in launch.provisional:
             event.withdrawn = True
-        state = hash((len(w.process.milestones.slots), w.process.id, site))
+        persists = constant(w, _given(w, launch, launch.fact.persistent))
+        state = hash(w.process.id if persists else (len(w.process.milestones.slots), w.process.id, site))
         if state not in launch.started_in:
             launch.started_in.add(state)
             _start(w, launch, site)
 
 
 def _given(w: "Walker", launch: _Launch, where: Argument | None) -> Value | None:
-    return effects.argument(w, launch.call, where) or effects.argument_of_receiver(w, launch.call, where)
+    own = effects.argument(w, launch.call, where)
+    return own if own or launch.fact.methods else effects.argument_of_receiver(w, launch.call, where)
 
 
 def _start(w: "Walker", launch: _Launch, site: Site, provisional: bool = False) -> Value | None:

@@ -61,6 +61,8 @@ def _iterate(w: "Walker", value: Value, site: Site) -> Value:
             calls.call(w, step or w.unknown(), Arguments(site))
     if not isinstance(value, Unknown | Instance):
         return containers.known_items(w, value)
+    if isinstance(value, Unknown) and value.is_notable and w.catalog.calls(f"{value.name}.__iter__"):
+        calls.call(w, attributes.library_member(w, value, "__iter__"), Arguments(site))
     launchers.start_on_iteration(w, value, site)
     if device := placement.device_of(w, value):
         return Items((placement.operate(w, device, site, "iterating a value that lives there"),), False)
@@ -107,7 +109,7 @@ def _turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
             yield _turn_value(w, items.values[0], first)
         else:
             yield items.values[0] if first and items.values else containers.any_of(w, items.values[1:])
-        if w.frame.loop_depth > _REPEATED_DEPTH or w.budget.is_spent:
+        if w.frame.loop_depth > (1 if w.budget.is_long else _REPEATED_DEPTH):
             break
         if first:
             _blur_changes(w, mark, born, counters_only=True)

@@ -1,8 +1,9 @@
 """Reading and binding variables."""
 
+import builtins
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, spawnability
+from devlint.flow import attributes, imports, spawnability
 from devlint.flow.computing import refined
 from devlint.flow.objects import Lazy, Module, Scope
 from devlint.flow.tables import NATIVES
@@ -10,6 +11,9 @@ from devlint.model.values import MISSING, Choice, Unknown, Value
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
+
+
+_BUILTINS = frozenset(vars(builtins))
 
 
 def read(w: "Walker", name: str) -> Value:
@@ -32,6 +36,8 @@ def read(w: "Walker", name: str) -> Value:
 def _unbound(w: "Walker", name: str) -> Value:
     builtin = f"builtins.{name}"
     if builtin not in NATIVES:
+        if name not in _BUILTINS and (found := imports.from_lazy_stars(w, w.frame.module, name)):
+            return found
         for library in reversed(w.frame.module.star_libraries):
             member = attributes.library_member(w, library, name)
             if member.name and (member.name in NATIVES or attributes.is_described(w, member.name)):

@@ -12,6 +12,8 @@ from devlint.summary import nodes
 
 class Scope(Cell):
     parent: "Scope | None" = None
+    stands_for_module = False
+    """It holds one top-level definition that is run late."""
 
 
 class Module(Scope):
@@ -22,6 +24,7 @@ class Module(Scope):
     folders: tuple[Path, ...] = ()
     """Where its submodules are, if it is a package."""
     is_notebook = False
+    lazy_stars: tuple["Lazy", ...] = ()
 
     def __init__(self, birth: int) -> None:
         super().__init__(birth)
@@ -93,11 +96,20 @@ class Generator(Value):
     arguments: Arguments
 
 
-@dataclass(slots=True, eq=False)
 class Lazy(Value):
-    """A name that is bound for type checkers only, and imported when it is used."""
+    """A name whose import was not run. Its module is loaded, without any effect, when the name is first used."""
 
-    load: Callable[[], Value]
+    __slots__ = ("_find", "_value")
+
+    def __init__(self, find: Callable[[], Value]) -> None:
+        self._find = find
+        self._value: Value | None = None
+
+    def load(self) -> Value:
+        if self._value is None:
+            self._value = Unknown(-1)  # For an import cycle.
+            self._value = self._find()
+        return self._value
 
 
 @dataclass(slots=True, eq=False)

@@ -10,6 +10,7 @@ from devlint.flow.objects import Instance, Partial
 from devlint.flow.shapes import default_shape, shape, shapes
 from devlint.model.events import DeviceNamed, EnvWrite
 from devlint.model.facts import DRIVER, DeviceSyntax
+from devlint.model.masks import MASK
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Cell, Const, Held, Mapping, Sequence, Shape, Unknown, Value
 
@@ -171,7 +172,7 @@ def announce(
         first = device.first_site or next(iter(process.held(w, w.process.notes, handed, Site)), site)
         if first is site:
             w.store.set(w.process.notes, handed, Held(site))
-        writes = process.held(w, w.process.writes, process.MASK, EnvWrite)
+        writes = process.held(w, w.process.writes, MASK, EnvWrite)
         for value in shapes(w, mask) if mask is not MISSING else (None,):
             write = next(
                 (each for each in writes if value and value.key in {one.key for one in each.values}), None

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, TypeVar
 from devlint.flow import forks
 from devlint.model.events import DeviceUse, EnvWrite, Reached, WorkersStarted
 from devlint.model.facts import CONTEXT, DRIVER
+from devlint.model.masks import MASK
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Cell, Const, Held, Value
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
-MASK = "CUDA_VISIBLE_DEVICES"
 _T = TypeVar("_T")
 
 

@@ -76,7 +76,7 @@ def _check(w: "Walker", event: WorkersStarted, value: Value) -> tuple[Value, ...
             event.shared.append(shared.content)
     elif isinstance(value, Unknown) and value.carries:
         return value.carries
-    elif not isinstance(value, Const) and not (isinstance(value, Unknown) and value.type in _PICKLABLE):
+    elif not isinstance(value, Const) and not (isinstance(value, Unknown) and (value.type in _PICKLABLE or (value.name and "(" not in value.name))):
         _doubt(event, "the workers are handed a value that may not survive pickling")
     return ()
 

@@ -39,7 +39,7 @@ def _declare(w: "Walker", node: nodes.Declare) -> None:
 @executes(nodes.If)
 def _if(w: "Walker", node: nodes.If) -> None:
     if _is_type_checking(node.test):
-        imports.bind_lazily(w, node.then)
+        imports.bind_for_type_checkers(w, node.then)
         w.execute(node.otherwise)
         return
     frame, guarded = w.frame, w.guarded

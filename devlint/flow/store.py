@@ -12,6 +12,7 @@ from devlint.flow.assumptions import Assumptions, common, either, subjects_of
 from devlint.model.values import MISSING, NONE, Assumption, Cell, Choice, Const, Guard, Items, Unknown, Value
 
 _MAX_CHOICES = 8
+_MAX_COARSE_CHOICES = 3
 _MAX_GUARD = 10
 
 
@@ -28,6 +29,8 @@ class Store:
     def __init__(self) -> None:
         self.path = Assumptions()
         self.epoch = 0
+        self.is_coarse = False
+        """Values that take many forms become unknown sooner. The state of the process is never coarse."""
         self.trail: list[tuple[Cell, object, Value]] = []
 
     def set(self, cell: Cell, slot: object, value: Value) -> None:
@@ -73,13 +76,16 @@ class Store:
                     grouped.setdefault(_identity(option), []).append((both, option))
         if len(grouped) == 1:
             return self._one_of(*grouped.values())
-        options = [(either([guard for guard, _ in group])[-_MAX_GUARD:], self._one_of(group)) for group in grouped.values()]
-        if len(options) > _MAX_CHOICES and any(value.sticky for _, value in options):
+        limit = _MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES
+        is_sticky = any(group[0][1].sticky for group in grouped.values())
+        if len(grouped) > limit and not is_sticky:
+            lists = [group[0][1] for group in grouped.values() if type(group[0][1]) is Items]
+            return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)  # type: ignore[attr-defined]
+        combine = either if is_sticky or not self.is_coarse else common
+        options = [(combine([guard for guard, _ in group])[-_MAX_GUARD:], self._one_of(group)) for group in grouped.values()]
+        if len(options) > _MAX_CHOICES:
             options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
-        if 0 < len(options) <= _MAX_CHOICES:
-            return Choice(tuple(options))
-        samples = [value for _, value in options if type(value) is Items]
-        return Items(samples[0].values[:_MAX_CHOICES], complete=False) if samples else Unknown(self.epoch)
+        return Choice(tuple(options)) if options else Unknown(self.epoch)
 
     def _one_of(self, group: list[tuple[Guard, Value]]) -> Value:
         """The value for alternatives that there is no use in telling apart."""

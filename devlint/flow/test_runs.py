@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from devlint.flow import calls, entries, loops
+from devlint.flow.budget import FUNCTION, SKIMMED, Budget
 from devlint.flow.objects import Function, Generator, Module
 from devlint.model.values import Arguments
 from devlint.summary import nodes
@@ -13,15 +14,22 @@ if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 
+_FULL_STEPS = 5_000
+"""After this many, the rest of the tests are only skimmed."""
+
+
 def run(w: "Walker", paths: list[Path]) -> None:
     modules: list[Module] = []
     for path in sorted(paths, key=lambda path: path.name != "conftest.py"):
         entries.begin(w, path, as_script=False)
         w.survive(lambda path=path: modules.extend(filter(None, [entries.import_file(w, path)])))  # type: ignore[misc]
+    spent = 0
     conftests = [module for module in modules if module.path and module.path.name == "conftest.py"]
     for module in modules:
         summary = w.files.summary(module.path) if module.path and module not in conftests else None
         for chain in _tests_in(summary.body) if summary else ():
+            spent += w.budget.steps
+            w.budget = Budget(FUNCTION if spent < _FULL_STEPS else SKIMMED)
             w.survive(lambda module=module, chain=chain: _run_test(w, module, chain, conftests))  # type: ignore[misc]
 
 

@@ -34,6 +34,9 @@ class Walker:
         self.budget = Budget()
         self.process = Process(0)
         self.modules = State(0)
+        self.quiet = False
+        """Modules are being loaded for their names alone."""
+        self.quiet_modules: dict[object, Value] = {}
         self.libraries: dict[str, Unknown] = {}
         self.judge: Callable[[Event], None] = lambda event: None
         self.deferred: list[Event] = []
@@ -42,6 +45,8 @@ class Walker:
         self.handlers: list[tuple[tuple[str, ...], Junction]] = []
         self.active: list[Any] = []
         """The functions that are running."""
+        self.idle_triggers: frozenset[int] = frozenset()
+        """Those that need a library which the project does not import."""
         self.folder = project.root
         """The entry script's folder."""
         self.script: Module | None = None
@@ -64,7 +69,8 @@ class Walker:
         return EVALUATORS[type(node)](self, node)
 
     def execute(self, block: nodes.Block) -> None:
-        self.budget.steps += len(block)
+        if self.frame.function is not None or self.frame.loop is not None:
+            self.budget.steps += len(block)
         for statement in block:
             EXECUTORS[type(statement)](self, statement)
 
@@ -116,6 +122,8 @@ class Walker:
         """Run each arm under its guard, and go on with those that come back."""
         store, frame = self.store, self.frame
         junction = Junction(store)
+        self.budget.steps += len(arms) if frame.function else 0
+        store.is_coarse = self.budget.is_past_values
         frame.open += 1
         self.branch_depth += 1
         try:

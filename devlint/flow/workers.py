@@ -10,6 +10,7 @@ from devlint.flow.objects import Frame
 from devlint.flow.process import Process
 from devlint.model.events import ContextOption, Reached, WorkersStarted
 from devlint.model.facts import DRIVER
+from devlint.model.masks import MASK
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Const, Held, Value
 
@@ -89,7 +90,7 @@ def _note_spawn(w: "Walker", origin: Origin, method: str, site: Site) -> None:
 def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Process]:
     """Run code in a child. Nothing that it does reaches the parent."""
     parent, frame = w.process, w.frame
-    with w.aside():
+    with w.aside(), w.budget.child():
         child = Process(w.store.epoch)
         child.is_worker, child.started_by, child.inherited = True, birth.event, birth.milestones
         child.generation, child.branch_depth = parent.generation + 1, w.branch_depth
@@ -137,6 +138,10 @@ def work(
     return child
 
 
+def hand_over(w: "Walker", birth: Birth, site: Site, handed: Iterable[Value]) -> None:
+    work(w, birth, site, lambda: None, handed)
+
+
 def run_unplaced(w: "Walker", function: Value, site: Site) -> None:
     """Run a function in a worker whose start the walk has not seen."""
     work(w, snapshot(w), site, lambda: calls.call(w, function, calls.with_unknown_arguments(site)))
@@ -150,7 +155,7 @@ def run_afresh(
         write.inherited = True
     birth = snapshot(w)
     if mask is not None:
-        birth.environment[process.MASK] = mask
+        birth.environment[MASK] = mask
     return work(w, birth, site, job)
 
 

@@ -112,6 +112,8 @@ class CallFact(Fact):
     """The call's result on the assumed machine: Linux with CUDA."""
     returns_milestone: str | None = None
     """The call returns whether this milestone has been reached."""
+    returns_card_count: bool = False
+    """The call returns how many CUDA cards the mask shows."""
     calls: Argument | None = None
     """A function that the call runs in this process, with unknown arguments."""
     calls_global: str | None = None
@@ -184,6 +186,8 @@ class LauncherFact(Fact):
     start_method_of: str | None = None
     """The copy of `multiprocessing` whose `set_start_method` overrides `start_method`: `multiprocess`."""
     starts_on: Literal["call", "iteration"] = "call"
+    persistent: Argument | None = None
+    """When this is true, only the first iteration starts workers."""
     data_workers: bool = False
     """The library's own data workers, which are routinely forked beside a live device."""
     needs: Literal["hpu", "tpu"] | None = None

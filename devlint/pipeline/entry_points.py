@@ -8,11 +8,13 @@ from functools import cached_property
 from devlint.pipeline.import_graph import ImportGraph
 from devlint.pipeline.records import Function, Job, Survey, Unit
 from devlint.pipeline.survey import NEAR_MISS
+from devlint.pipeline.triggers import COMPUTED_WRITE, names_a_variable
 from devlint.rule_api import Trigger
 
-_CALLER_LEVELS = 4
-_CALLERS_PER_SITE = 12
-_FUNCTION_ROUNDS = 3
+_CALLER_LEVELS = 3
+_CALLERS_PER_SITE = 6
+_TOPS_PER_SITE = 3
+_FUNCTION_ROUNDS = 2
 _COMMON_HINT = 4
 """A release that one in this many of a library's users shows is taken for the whole project."""
 _RUN_BY_THE_INSTANCE = ("run", "forward", "call")
@@ -41,18 +43,31 @@ class EntryPoints:
         active = {
             number
             for number, each in enumerate(triggers)
-            if not each.only_with or graph.libraries & {*each.only_with}
+            if not each.only_with or graph.libraries.keys() & each.only_with
         }
         self._active = active | {NEAR_MISS}
+        self._idle = tuple(number for number in range(len(triggers)) if number not in active)
         self._sites = {
             (path, function)
             for path, survey in surveys.items()
             for number, function in survey.sites
-            if number in self._active
+            if number in self._active and (number == NEAR_MISS or self._is_near_its_cause(path, triggers[number]))
         }
         self._own = set(files)
         self._tried: set[Unit] = set()
         self._callers: dict[Unit, list[Unit]] = {}
+
+    def _is_near_its_cause(self, path: str, trigger: Trigger) -> bool:
+        """Whether a file, or one within two imports of it, has what a trigger needs to mean anything."""
+        if trigger is COMPUTED_WRITE:
+            sites = (site for near in (path, *self._graph.imported[path], *self._graph.importers.get(path, ())) for site in self._surveys[near].sites)
+            return any(number == NEAR_MISS or names_a_variable(self._triggers[number]) for number, _ in sites)
+        if not trigger.only_with:
+            return True
+        imported = self._graph.imported
+        near = {path, *imported[path], *self._graph.importers.get(path, ())}
+        near.update(second for first in imported[path] for second in imported[first])
+        return any(not near.isdisjoint(self._graph.libraries.get(library, ())) for library in trigger.only_with)
 
     def rounds(
         self, visited: set[Unit], test_triggers: set[Trigger], exhaustive: bool
@@ -62,7 +77,9 @@ class EntryPoints:
         candidates = [
             path for path in self._files if path in self._relevant and (exhaustive or path in reach)
         ]
-        yield [job for path in candidates for job in self._program(path)] + self._test_run(test_triggers)
+        on_import = self._graph.reaching(path for path, function in self._sites if not function or self._surveys[path].does_work)
+        programs = dict.fromkeys(job for path in candidates for job in self._program(path, reach, on_import))
+        yield [*programs, *self._test_run(test_triggers)]
         stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
         yield [self._job("module", path) for path in stranded]
         self._find_callers()
@@ -74,7 +91,7 @@ class EntryPoints:
                 by_file[path].append(function)
             yield [self._job("functions", path, tuple(functions)) for path, functions in by_file.items()]
 
-    def _program(self, path: str) -> list[Job]:
+    def _program(self, path: str, reach: set[str], on_import: set[str]) -> list[Job]:
         survey, name = self._surveys[path], os.path.basename(path)
         is_relative = any(text.startswith(".") for text in survey.imports)
         if name == "__main__.py" or (survey.has_main_guard and is_relative):
@@ -83,7 +100,19 @@ class EntryPoints:
             return [self._job("script", path)]
         if self._graph.importers.get(path):
             return []
+        if not survey.does_work and (path, ()) not in self._sites:
+            if path not in on_import and not any(self._surveys[each].does_work for each in self._graph.imported[path]):
+                return []
+            if package := self._package_in(reach, path):  # Importing the file would do little but import its package.
+                return [self._job("module", package)]
         return [self._job("module" if is_relative or name == "__init__.py" else "script", path)]
+
+    def _package_in(self, files: set[str], path: str) -> str | None:
+        """The outermost of the packages around a file whose `__init__.py` is among `files`."""
+        folder, outermost = os.path.dirname(path), None
+        while (init := os.path.join(folder, "__init__.py")) in self._surveys:
+            folder, outermost = os.path.dirname(folder), init if init in files else outermost
+        return outermost
 
     def _test_run(self, test_triggers: set[Trigger]) -> list[Job]:
         numbers = {
@@ -98,11 +127,12 @@ class EntryPoints:
         if not self._graph.reaching(launching).intersection(tests) or not self._relevant.intersection(tests):
             return []
         tests.sort(key=lambda path: path.split(os.sep))
-        return [self._job("tests", tests[0], tuple((path,) for path in tests))]
+        job = self._job("tests", tests[0], tuple((path,) for path in tests))
+        return [job._replace(idle_triggers=tuple(sorted({*range(len(self._triggers))} - numbers)))]
 
     def _job(self, kind: str, path: str, functions: tuple[Function, ...] = ()) -> Job:
         hints = tuple(hint for hint, files in self._hinted_files.items() if files is None or path in files)
-        return Job(kind, path, functions, hints)  # type: ignore[arg-type]
+        return Job(kind, path, functions, hints, self._idle)  # type: ignore[arg-type]
 
     @cached_property
     def _hinted_files(self) -> dict[str, set[str] | None]:
@@ -171,11 +201,10 @@ class EntryPoints:
             if round_ == _FUNCTION_ROUNDS:
                 tops = [site]
             elif round_ == 0:
-                tops = [unit for unit in waiting if self._callers.get(unit) == []]
+                tops = [unit for unit in waiting if self._callers.get(unit) == []][:_TOPS_PER_SITE]
             else:
                 tops = [
-                    unit for unit in waiting if not set(self._callers.get(unit, ())).intersection(waiting)
-                ][:2] or [site]
+                    unit for unit in waiting if not set(self._callers.get(unit, ())).intersection(waiting)][:1] or [site]
             chosen.update(unit for unit in tops if unit[0] in self._relevant)
         return chosen
 

@@ -10,6 +10,8 @@ from devlint.pipeline.records import Survey
 
 _INIT = f"{os.sep}__init__.py"
 _WHOLE_MODULE: tuple[str, ...] = ()
+_ON_THE_WAY = ("",)
+"""What is taken from a package that is only imported on the way to its submodule."""
 
 
 class ImportGraph:
@@ -26,8 +28,10 @@ class ImportGraph:
         self._resolved: dict[tuple[str, str, bool], list[tuple[str, str]]] = {}
         self.importers: dict[str, dict[str, list[tuple[str, ...]]]] = defaultdict(dict)
         """For each file, the files that import it, and the names that each takes from it."""
-        self.libraries: set[str] = set()
-        """Every top-level name that is imported."""
+        self.imported: dict[str, set[str]] = defaultdict(set)
+        """For each file, the files that it names in an import."""
+        self.libraries: dict[str, set[str]] = defaultdict(set)
+        """For each top-level name, the files that import it."""
         self.paths_are_edited = False
 
     def add(self, surveys: Mapping[str, Survey]) -> set[str]:
@@ -37,11 +41,13 @@ class ImportGraph:
             folder = os.path.dirname(path)
             for text in survey.imports:
                 module, *names = text.split(" ")
-                self.libraries.add(module.partition(".")[0])
+                self.libraries[module.partition(".")[0]].add(path)
                 for target, taken in self._targets(folder, module, tuple(names)):
                     if target != path:
                         self.importers[target].setdefault(path, []).append(taken)
                         reached.add(target)
+                        if taken != _ON_THE_WAY:
+                            self.imported[path].add(target)
         return reached
 
     def reaching(self, paths: Iterable[str]) -> set[str]:
@@ -79,7 +85,7 @@ class ImportGraph:
             self._resolved[key] = list(self._resolve(folder, module))
         for file, package in self._resolved[key]:
             if package == "parent":
-                yield file, ("",)
+                yield file, _ON_THE_WAY
                 continue
             if file:
                 yield file, names

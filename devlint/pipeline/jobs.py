@@ -1,6 +1,7 @@
 """Walk one job, and let the rules judge its events."""
 
 import fnmatch
+import gc
 import os
 import re
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from devlint.facts.catalog import Catalog
 from devlint.flow import entries, test_runs
+from devlint.flow.budget import FUNCTION, PROGRAM, Budget
 from devlint.flow.host import Models
 from devlint.flow.walker import Walker
 from devlint.model.events import Event, FailsInSpawnedChild
@@ -31,9 +33,23 @@ class JobRunner:
         self._objections: set[tuple[str, str, bool]] = set()
         self._warnings: list[str] = []
         self._visited: set[Unit] = set()
+        self._errors: list[str] = []
 
     def run(self, job: Job, edited: Mapping[Path, bytes]) -> Outcome:
+        """All that a walk makes is garbage at its end, so one young collection then is enough."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self._run(job, edited)
+        finally:
+            self._problems = {}
+            gc.collect(0)
+            if was_collecting:
+                gc.enable()
+
+    def _run(self, job: Job, edited: Mapping[Path, bytes]) -> Outcome:
         self._problems, self._objections, self._warnings, self._visited = {}, set(), [], set()
+        self._errors = []
         self._workspace.start_job(edited)
         self._workspace.unreadable |= set(edited)
         try:
@@ -50,7 +66,7 @@ class JobRunner:
             tuple(drafts),
             tuple(sorted(self._visited)),
             tuple(sorted(self._objections)),
-            tuple(self._warnings),
+            tuple(self._warnings), tuple(self._errors),
         )
 
     def _walk(self, job: Job) -> None:
@@ -66,6 +82,7 @@ class JobRunner:
             entries.finish(w)
             return
         if job.kind == "module":
+            w.budget = Budget(PROGRAM._replace(modules=FUNCTION.modules))
             entries.import_file(w, path)
         else:
             entries.run_script(w, path, job.kind == "package script")
@@ -79,12 +96,14 @@ class JobRunner:
 
     def _walk_functions(self, w: Walker, job: Job) -> None:
         path = Path(job.path)
+        w.budget = Budget(FUNCTION)
         w.muted = True  # What the import does by itself is judged at its own entry points.
         module = entries.import_file(w, path)
         w.muted = False
         summary = self._workspace.summary(path)
         for function in job.functions if module and summary else ():
             for chain in summary.functions(function) if module and summary else ():
+                w.budget = Budget(FUNCTION)
                 with w.aside():
                     entries.call_unseen(w, module, chain)  # type: ignore[arg-type]
                 self._finish(w, job.path)
@@ -94,6 +113,7 @@ class JobRunner:
             self._project, self._workspace, self._catalog.with_hints("\n".join(job.hints)), self._models
         )
         w.judge = lambda event: self._judge(event, self._rules)
+        w.idle_triggers = frozenset(job.idle_triggers)
         entries.begin(w, Path(job.path), as_script=job.kind == "script" or not job.path.endswith(".py"))
         return w
 
@@ -108,13 +128,24 @@ class JobRunner:
 
     def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:
         for rule in rules:
-            for found in rule.check(event) if isinstance(event, rule.events) else ():
+            for found in self._check(rule, event) if isinstance(event, rule.events) else ():
                 if isinstance(found, Objection):
                     self._objections.add((str(found.site.path), found.reason, found.is_doubt))
                     continue
                 known = self._problems.get((rule.code, found.site))
                 if known is None or _caution(found) > _caution(known[1]):
                     self._problems[rule.code, found.site] = rule, found
+
+    def _check(self, rule: Rule, event: Event) -> list[Problem | Objection]:
+        """A rule that raises costs only its own findings."""
+        try:
+            return list(rule.check(event))
+        except Exception as error:
+            if os.environ.get("DEVLINT_TRACEBACK"):
+                raise
+            where = f"rule {rule.code} ({rule.check.__module__})"
+            self._errors.append(f"{event.site.path}: internal error in {where}: {type(error).__name__}: {error}")
+            return []
 
 
 def _caution(problem: Problem) -> tuple[int, int]:

@@ -20,6 +20,8 @@ class Survey:
     imports: tuple[str, ...] = ()
     """As `module name name ...`, with the dots of a relative import. A plain `import` has no names."""
     has_main_guard: bool = False
+    does_work: bool = False
+    """Its top level is more than imports and definitions."""
     edits_path: bool = False
     sites: tuple[tuple[int, Function], ...] = ()
     """The number of each trigger that matches, and the function in which it does."""
@@ -38,6 +40,7 @@ class Job(NamedTuple):
     functions: tuple[Function, ...] = ()
     """For a test run: each file, as a name of one part."""
     hints: tuple[str, ...] = ()
+    idle_triggers: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One analysis, stage by stage: survey, choose entry points, walk, merge, and try the fixes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -104,7 +105,17 @@ class Run:
         return outcomes
 
     def _mentions(self, questions: list[tuple[str, str, str]]) -> list[tuple[Function, ...]]:
-        return self._ask("mentions", tuple[Function, ...], (), list(questions))
+        by_file: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
+        for path, name, also in questions:
+            by_file[path][name, also] = None
+        calls = [(path, tuple(asked)) for path, asked in by_file.items()]
+        answers = self._ask("mentions", tuple[tuple[Function, ...], ...], (), list(calls))
+        found = {
+            (path, *question): functions
+            for (path, asked), answer in zip(calls, answers, strict=True)
+            for question, functions in zip(asked, answer, strict=False)
+        }
+        return [found.get(question, ()) for question in questions]
 
     def _walk(self, walks: list[tuple[Job, tuple[Edit, ...]]]) -> list[Outcome]:
         return self._ask("walk", Outcome, Outcome(), [(job.path, job, edits) for job, edits in walks])

@@ -17,8 +17,11 @@ _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else
 _MAIN_GUARD = re.compile(
     r"""^[ \t]*if\b[^\n#]*(?:__name__[^\n#]*["']__main__|__main__["'][^\n#]*__name__)""", re.MULTILINE
 )
+_DOES_WORK = re.compile(r"\n(?!def |class |async |from |import |if |logger ?=)(?:for |while |with |[A-Za-z_][^\n#]*\w\()")
 _ENVIRONMENT_WORDS = frozenset({b"environ", b"putenv", b"env"})
-_POSSIBLE_NAME = re.compile(r"""["']([A-Za-z][\w -]{9,63})["'](?=\s*[\]:,])|\b([A-Z][A-Z_]{9,63})=""")
+_WRITES_ENVIRONMENT = re.compile(r"env(?:iron(?!\.get\()|\(|\s*=|\[)")
+_POSSIBLE_NAME = re.compile(r"""["']([A-Za-z][\w -]{9,63})["']\s*[\]:,]""")
+_POSSIBLE_KEYWORD = re.compile(r"[A-Z][A-Z_]{9,63}(?==)")
 _DEFINED = re.compile(r"(?:def|class)[ \t]+$")
 NEAR_MISS = -1
 """The number of the trigger that is no fixed text."""
@@ -35,7 +38,7 @@ class Surveyor:
             for word in trigger.words:
                 self._by_word.setdefault(word.encode(), []).append(number)
         self._hints = [hint for library in libraries for hint in library.hints]
-        self._words = frozenset({*self._by_word, *_ENVIRONMENT_WORDS, b"__main__", b"sys"})
+        self._words = frozenset({*self._by_word, *_ENVIRONMENT_WORDS, *(hint.library.encode() for hint in self._hints), b"__main__", b"sys"})
 
     def survey(self, path: Path, data: bytes) -> Survey:
         try:
@@ -49,7 +52,7 @@ class Surveyor:
             (code.encode() if source.is_notebook else data).translate(_WORD_BYTES).split()
         )
         places = list(self._places(code, words))
-        hinted = sorted({hint.library for hint in self._hints if hint.library in code})
+        hinted = sorted({hint.library for hint in self._hints if hint.library.encode() in words})
         outline = Outline(code, source.blocks) if places or hinted else None
         sites = (
             sorted({(number, outline.function_at(at)) for number, at in places if _is_code(outline, at)})
@@ -61,6 +64,7 @@ class Surveyor:
         return Survey(
             imports=tuple(dict.fromkeys(_import_texts(code))),
             has_main_guard=b"__main__" in words and _MAIN_GUARD.search(code) is not None,
+            does_work=_DOES_WORK.search(code) is not None,
             edits_path=b"sys" in words and "sys.path" in code,
             sites=tuple(sites),
             hints=tuple(self._release_hints(outline, hinted)) if outline else (),
@@ -68,15 +72,21 @@ class Surveyor:
             fault=unreadable_finding(path, fault) if fault and sites else None,
         )
 
+    def sites(self, outline: Outline) -> list[tuple[int, int]]:
+        """The number and the offset of each trigger that matches."""
+        words = self._words.intersection(outline.code.encode(errors="replace").translate(_WORD_BYTES).split())
+        return [(number, at) for number, at in self._places(outline.code, words) if _is_code(outline, at)]
+
     def _places(self, code: str, words: frozenset[bytes]) -> Iterator[tuple[int, int]]:
         for number in sorted({number for word in words for number in self._by_word.get(word, ())}):
             trigger = self._triggers[number]
-            pattern = trigger.pattern or rf"\b(?:{'|'.join(map(re.escape, trigger.words))})\b"
+            pattern = trigger.pattern or "|".join(rf"{word}\b" for word in map(re.escape, trigger.words))
             yield from ((number, found.start()) for found in re.finditer(pattern, code, re.MULTILINE))
-        if words & _ENVIRONMENT_WORDS:
-            for found in _POSSIBLE_NAME.finditer(code):
-                if near_miss(found[1] or found[2], self._variables):
-                    yield NEAR_MISS, found.start()
+        if words & _ENVIRONMENT_WORDS and _WRITES_ENVIRONMENT.search(code):
+            for found in (*_POSSIBLE_NAME.finditer(code), *_POSSIBLE_KEYWORD.finditer(code)):
+                group = found.lastindex or 0
+                if near_miss(found[group], self._variables):
+                    yield NEAR_MISS, found.start(group)
 
     def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[str]:
         for hint in self._hints:
@@ -110,11 +120,8 @@ def _import_texts(code: str) -> Iterator[str]:
             )
 
 
-def mentions(source: Source, name: str, also: str) -> tuple[Function, ...]:
-    """The functions of a file that use a name. `.name` stands for an attribute. The file must hold `also` too."""
-    if name.lstrip(".") not in source.code or also not in source.code:
-        return ()
-    outline = Outline(source.code, source.blocks)
+def mentions(outline: Outline, name: str) -> tuple[Function, ...]:
+    """The functions of a file that use a name. `.name` stands for an attribute."""
     masked = outline.masked
     uses = (
         found.start()

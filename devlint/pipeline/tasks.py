@@ -18,6 +18,7 @@ from devlint.pipeline.survey import Surveyor, mentions
 from devlint.pipeline.triggers import all_triggers
 from devlint.pipeline.workspace import Workspace
 from devlint.rule_api import Trigger
+from devlint.sources.outline import Outline
 from devlint.sources.source import UnreadableFile, load_source
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Tasks:
     def __init__(self, project: Project, overlay: Mapping[Path, bytes], use_outline: bool) -> None:
         self._project = project
         self._disk = Disk(overlay)
-        self._workspace = Workspace(project.root, self._disk, use_outline=use_outline)
+        self._workspace = Workspace(project.root, self._disk, lambda outline: self._surveyor.sites(outline), use_outline=use_outline)
         libraries = (*_shipped_libraries(plugins().fact_files), *map(load_library, project.fact_files))
         self.catalog = Catalog(libraries, project.versions)
         self.triggers: tuple[Trigger, ...] = all_triggers(plugins(), libraries)
@@ -49,12 +50,17 @@ class Tasks:
             return Survey(fault=unreadable_finding(Path(path), fault)), {path: self._disk.state(path)}
         return self._surveyor.survey(Path(path), data), {path: digest(data)}
 
-    def mentions(self, path: str, name: str, also: str) -> tuple[tuple[Function, ...], Dependencies]:
+    def mentions(self, path: str, asked: tuple[tuple[str, str], ...]) -> tuple[tuple[tuple[Function, ...], ...], Dependencies]:
+        """For each pair of names: the functions that use the first, if the file holds the second too."""
         try:
             data = self._disk.read(path)
-            return mentions(load_source(Path(path), data), name, also), {path: digest(data)}
+            present = [name.encode() in data and also.encode() in data for name, also in asked]
+            source = load_source(Path(path), data) if any(present) else None
         except UnreadableFile:
             return (), {path: self._disk.state(path)}
+        outline = source and Outline(source.code, source.blocks)
+        found = (mentions(outline, name) if outline and is_there else () for (name, _), is_there in zip(asked, present, strict=True))
+        return tuple(found), {path: digest(data)}
 
     def walk(self, path: str, job: Job, edits: tuple[Edit, ...]) -> tuple[Outcome, Dependencies]:
         """Walk a job, on files as they would be after some edits."""

@@ -1,5 +1,6 @@
 """The walker's access to files. It keeps summaries for the next walk, and records what each walk looked at."""
 
+import gc
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import NamedTuple
 
 from devlint.pipeline.disk import FOLDER, Disk, digest
 from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.summary.glances import FindSites, Glance, Glances
 from devlint.summary.module import ModuleSummary
 
-_KEPT_CHARACTERS = 16_000_000
+_KEPT_CHARACTERS = 12_000_000
 """How much source has its summaries kept between walks."""
 
 _Module = tuple[Path | None, tuple[Path, ...]] | None
@@ -22,9 +24,10 @@ class _Loaded(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, root: Path, disk: Disk, *, use_outline: bool = True) -> None:
+    def __init__(self, root: Path, disk: Disk, find_sites: FindSites, *, use_outline: bool = True) -> None:
         self._root = root
         self._disk = disk
+        self._find_sites = find_sites
         self._use_outline = use_outline
         self._loaded: dict[Path, _Loaded] = {}
         self._modules: dict[tuple[Path, str], tuple[_Module, dict[str, str]]] = {}
@@ -37,9 +40,11 @@ class Workspace:
     def start_job(self, edited: Mapping[Path, bytes]) -> None:
         """Forget the last job, and see some files with other contents."""
         self.looked_at, self.unreadable, self._edited = {}, set(), {}
-        while self._size > _KEPT_CHARACTERS:
-            oldest = self._loaded.pop(next(iter(self._loaded)))
-            self._size -= len(oldest.summary.source.code) if oldest.summary else 0
+        if self._size > _KEPT_CHARACTERS:
+            while self._size > _KEPT_CHARACTERS // 2:
+                oldest = self._loaded.pop(next(iter(self._loaded)))
+                self._size -= len(oldest.summary.source.code) if oldest.summary else 0
+            gc.collect()
         self._edited = {
             path: self._parse(path, data)._replace(state=self._load(path).state)
             for path, data in edited.items()
@@ -50,6 +55,14 @@ class Workspace:
         if loaded.fault:
             self.unreadable.add(path)
         return loaded.summary
+
+    def glance(self, path: Path, function: tuple[str, ...]) -> Glance | None:
+        summary = self._load(path).summary
+        if summary is None:
+            return None
+        if summary.glances is None:
+            summary.glances = Glances(summary.source, self._find_sites)
+        return summary.glances.of(function)
 
     def source(self, path: Path) -> Source:
         """Raises UnreadableFile."""

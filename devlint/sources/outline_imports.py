@@ -10,10 +10,11 @@ _NAME = r"[^\W\d]\w*"
 _DOTTED = rf"{_NAME}(?:\.{_NAME})*"
 _ITEM = re.compile(rf"\s*({_DOTTED}|\*)(?:\s+as\s+({_NAME}))?\s*")
 _STATEMENT = re.compile(
-    rf"\s*(?:from[ \t]+(\.*)({_DOTTED})?[ \t]+)?import\b[ \t]*(?:\(([^()]*)\)|((?:[^\n;\\]|\\\n)*))"
+    rf"\s*(?:from\b[ \t]*(\.*)[ \t]*({_DOTTED})?[ \t]*)?\bimport\b[ \t]*(?:\(([^()]*)\)|((?:[^\n;\\]|\\\n)*))"
 )
 _KEYWORD = re.compile(r"import\b")
 _BRACKETED = re.compile(r"\((?:[^)#]|#[^\n]*\n)*\)")
+_QUOTED_QUOTES = re.compile(r"""\'"{3}|#[^\n]*"{3}""")
 _COMMENT = re.compile(r"#[^\n]*")
 
 
@@ -37,7 +38,7 @@ def scan_imports(code: str) -> Iterator[ImportLine]:
     Masking every file would double the cost of a cold run, so docstrings are told by counting their quotes
     wherever that is sound.
     """
-    if "'''" in code or code.count('"""') % 2:
+    if "'''" in code or code.count('"""') % 2 or _QUOTED_QUOTES.search(code):
         code = mask(code)
     quotes = counted = 0
     for keyword in _KEYWORD.finditer(code):
@@ -45,6 +46,8 @@ def scan_imports(code: str) -> Iterator[ImportLine]:
         quotes += code.count('"""', counted, at)
         counted = at
         line = code.rfind("\n", 0, at) + 1
+        while code[line - 2 : line] == "\\\n":
+            line = code.rfind("\n", 0, line - 1) + 1
         before = code[line:at]
         if quotes % 2 or "#" in before:
             continue
@@ -52,9 +55,9 @@ def scan_imports(code: str) -> Iterator[ImportLine]:
         end = code.find("\n", at)
         while end > 0 and code[end - 1] == "\\":
             end = code.find("\n", end + 1)
-        text = code[start:end].partition("#")[0]
+        text = code[start:end].partition("#")[0].replace("\\\n", "  ")
         if "(" in text and (bracketed := _BRACKETED.match(code, start + text.index("("))):
-            text = _COMMENT.sub("", code[start : bracketed.end()])
+            text = _COMMENT.sub("", code[start : bracketed.end()]).replace("\\\n", "  ")
         if (found := _STATEMENT.match(text)) and (parsed := _parse(found)):
             yield parsed
 

@@ -81,7 +81,7 @@ class ExpressionLowerer:
         if isinstance(node, cst.SimpleString) and "\\" not in node.value and "b" not in node.prefix:
             return nodes.Constant(node.raw_value)
         value = _evaluate(node.value)
-        return nodes.Opaque() if value is None else nodes.Constant(value)
+        return nodes.Opaque() if value is None or (isinstance(value, int) and value.bit_length() > 4096) else nodes.Constant(value)
 
     def _text(self, node: cst.FormattedString | cst.ConcatenatedString) -> nodes.Expression:
         parts: list[str | nodes.Expression] = []

@@ -28,7 +28,7 @@ class Lowerer(ExpressionLowerer):
     def _decorators(self, node: cst.FunctionDef | cst.ClassDef) -> tuple[nodes.Expression, ...]:
         lowered = []
         for decorator in node.decorators:
-            self._statement = decorator
+            self._statement = decorator.decorator
             lowered.append(self.expression(decorator.decorator))
         self._statement = node
         return tuple(lowered)

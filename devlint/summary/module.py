@@ -14,6 +14,7 @@ from devlint.sources.outline import Chunk, Outline
 from devlint.sources.outline_imports import read_import
 from devlint.sources.source import Source, UnreadableFile
 from devlint.summary import nodes
+from devlint.summary.glances import Glances
 from devlint.summary.limits import exceeded_limit
 from devlint.summary.pieces import ParsedPiece, Piece
 from devlint.summary.python2 import may_be_python2
@@ -29,6 +30,7 @@ class ModuleSummary:
     def __init__(self, source: Source, label: str, *, use_outline: bool = True) -> None:
         self.source = source
         self.label = label
+        self.glances: Glances | None = None
         self._use_outline = use_outline
 
     @cached_property

@@ -91,6 +91,7 @@ def _get(w: "Walker", call: Arguments) -> Value | None:
 def _contains(w: "Walker", call: Arguments) -> Value | None:
     if (name := _name(w, call.get(0))) is None:
         return None
+    environment.note_read(w, name, w.unknown())
     inherited = w.unknown("bool")
     inherited.answers = Assumption(environment.inherited_key(name), Test("==", None), False)
     return w.map(

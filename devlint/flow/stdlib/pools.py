@@ -133,7 +133,11 @@ def _give_task(w: "Walker", call: Arguments) -> Value | None:
 
     for _, state in w.cases(pool.slots.get(_BIRTH, MISSING)):
         if birth := workers.birth_in(state):
-            workers.work(w, birth, call.site, job, [function, *task.positional, *task.keywords.values()])
+            doubt = birth.event and birth.event.spawn_doubt
+            workers.hand_over(w, birth, call.site, [function, *task.positional, *task.keywords.values()])
+            if birth.event:  # A task is pickled whatever the start method, so that cannot be in doubt.
+                birth.event.spawn_doubt = doubt
+            workers.work(w, birth, call.site, job)
     return w.unknown()
 
 
