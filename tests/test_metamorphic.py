@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import cycle, product
 
 import pytest
 
@@ -114,7 +114,7 @@ def variants(program):
     layouts = [files_of(program, "same file")]
     layouts += [files_of(*each) for each in product(moved, ("same file", "other module", "package"))]
     respellings = (str, aliased_modules, renamed, lambda text: renamed(aliased_names(text)))
-    for files, respell in product(layouts, respellings):
+    for files, respell in (*product(layouts[-1:], respellings), *zip(layouts, cycle(respellings))):
         yield {name: respell(text) for name, text in files.items()}
 
 

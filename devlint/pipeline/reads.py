@@ -11,69 +11,64 @@ from devlint.sources.source import UnreadableFile, load_source
 
 _WRITTEN_AFTER = re.compile(r"""(?:["']\s*\]\s*|\s*(?::[^=\n]*)?)=(?!=)|["']\s*:""")
 _WRITTEN_BEFORE = re.compile(r"""(?:setdefault|putenv|setenv)\(\s*["']$""")
+_OF_THE_ENVIRONMENT = re.compile(r"(?:environ|getenv)\b.*$")
 _GOES_THROUGH_NAMES = re.compile(r"\b(?:globals|locals)\(\)")
+_TAKES_A_MODULE = ("vars", "dir", "getattr", "from_object")
 
 
 class ProjectReads:
     def __init__(self, disk: Disk, files: list[str]) -> None:
         self._disk = disk
         self._files = files
-        self._known: dict[tuple[str, Path], bool] = {}
+        self._known: dict[tuple[str, Path | None], bool] = {}
 
     def clears(self, draft: Draft) -> bool:
-        name, home = draft.unless_read, draft.finding.path
+        name = draft.unless_read
         if name is None:
             return False
-        if (name, home) not in self._known:
-            is_variable = draft.finding.statement.startswith(name)
-            self._known[name, home] = any(
-                self._reads(file, name, home if is_variable else None) for file in self._files
-            )
-        return self._known[name, home]
+        variable_in = draft.finding.path if draft.finding.statement.startswith(name) else None
+        if (name, variable_in) not in self._known:
+            self._known[name, variable_in] = any(self._reads(file, name, variable_in) for file in self._files)
+        return self._known[name, variable_in]
 
     def _reads(self, file: str, name: str, variable_in: Path | None) -> bool:
+        """`variable_in` is the file that assigns the name, if it is a Python variable."""
         try:
             data = self._disk.consult(file)
-            if name.encode() not in data and not (
-                variable_in and (file == str(variable_in) or os.fsencode(variable_in.stem) in data)
-            ):
+            if name.encode() not in data and not (variable_in and _may_take_module(data, variable_in)):
                 return False
             source = load_source(Path(file), data)
         except UnreadableFile as fault:
             if fault.salvaged is None:
                 return False
             source = fault.salvaged
-        code = source.code
-        outline = Outline(code, source.blocks)
-        if variable_in and _reads_every_variable(outline.masked, variable_in, source.path):
+        code, masked = source.code, Outline(source.code, source.blocks).masked
+        if variable_in and _reads_every_variable(masked, variable_in, source.path):
             return True
         for found in re.finditer(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code):
             start = found.start()
             before = code[max(0, start - 40) : start]
-            if (
-                outline.masked[start] == " "
-                or _WRITTEN_AFTER.match(code, found.end())
-                or _WRITTEN_BEFORE.search(before)
-            ):
-                continue
-            if (
-                variable_in is None
-                or outline.masked[start] not in (STRING, "\x01")
-                or not re.search(r"(?:environ|getenv)\b.*$", before)
-            ):
+            is_written = _WRITTEN_AFTER.match(code, found.end()) or _WRITTEN_BEFORE.search(before)
+            # A read of the environment does not see a Python variable of the same name.
+            is_other = (
+                variable_in and masked[start] in (STRING, "\x01") and _OF_THE_ENVIRONMENT.search(before)
+            )
+            if masked[start] != " " and not is_written and not is_other:
                 return True
         return False
+
+
+def _may_take_module(data: bytes, home: Path) -> bool:
+    """A test on bytes that spares most files from being outlined."""
+    module = os.fsencode(home.stem)
+    spellings = (module + b".__dict__", *(f"{name}(".encode() + module for name in _TAKES_A_MODULE))
+    return module in data and any(spelling in data for spelling in spellings)
 
 
 def _reads_every_variable(masked: str, home: Path, here: Path) -> bool:
     """`globals()` in a variable's own file, or `vars(settings)` and the like in another."""
     if here == home:
         return _GOES_THROUGH_NAMES.search(masked) is not None
-    module = re.escape(home.stem)
-    return (
-        re.search(
-            rf"\b(?:vars|dir|getattr|from_object)\(\s*{module}\b(?!\s*,\s*{STRING})|\b{module}\.__dict__",
-            masked,
-        )
-        is not None
-    )
+    module, takers = re.escape(home.stem), "|".join(_TAKES_A_MODULE)
+    whole = rf"\b(?:{takers})\({module}\b(?!\s*,\s*{STRING})|\b{module}\.__dict__"
+    return re.search(whole, masked) is not None

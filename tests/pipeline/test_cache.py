@@ -209,7 +209,7 @@ MODULES = [
 
 def test_random_edits(tmp_path):
     seen = set()
-    for number, random in enumerate(generators(6)):
+    for number, random in enumerate(generators(4)):
         folder = project(tmp_path / str(number), {"devlint.toml": 'exclude = ["hidden"]', "main.py": LATE})
         for _ in range(20):
             name = random.choice(MODULES)

@@ -215,7 +215,7 @@ def program(chance: random.Random, statements: int = 12) -> str:
     writer = _Writer(chance)
     body: list[str] = []
     while len(body) < statements:
-        if _is_valid(text := writer.statement(2)):
+        if _is_valid("if a:" + _indented(text := writer.statement(2), 1)):
             # Under an unknown condition, a statement that raises does not hide those after it.
             body.append(text if chance.random() < 0.3 else "if unknown():" + _indented(text, 1))
             body += [f"if unknown(): {name}(a)" for name in re.findall(r"(?m)^(?:def|class) (\w+)", text)]

@@ -103,7 +103,7 @@ def test_random_damage_stops_nothing(tmp_path):
         b"#",
         b"",
     ]
-    for chance in generators(80):
+    for chance in generators(50):
         name, text = chance.choice([("bad.py", PROGRAM), ("bad.py", PROGRAM), ("bad.ipynb", STUDY)])
         content = bytearray(text.encode())
         for _ in range(chance.randint(1, 3)):

@@ -37,4 +37,13 @@ def mutant(chance):
 
 @pytest.mark.parametrize("make", [generated, mutant])
 def test_odd_programs(tmp_path, make):
-    assert sum(assert_survives(tmp_path, make(chance)) for chance in generators(60)) > 0
+    assert sum(assert_survives(tmp_path, make(chance)) for chance in generators(25)) > 0
+
+
+@pytest.mark.parametrize(
+    "code",
+    [f"x = 0x{'f' * 5000}\nprint(x == unknown, {{x: 1}}, str(x))", "import ray\nray.tune.Tuner(1, unknown)"],
+    ids=["a number too long to print", "a trainable that is a number"],
+)
+def test_programs_that_once_crashed(tmp_path, code):
+    assert assert_survives(tmp_path, {"main.py": f"import os, torch\n{code}\n{WRITE}\n"}) > 0

@@ -182,3 +182,10 @@ def test_notebooks(tmp_path, save):
     assert places(findings) == places(expected)
     assert sources(fixed) == sources(expected_fix) != sources(plain)
     assert fixed.decode() == save(json.loads(expected_fix))
+
+
+@pytest.mark.parametrize("name", ["run", "TRAIN.PY", "my-model.v2.py", "study.ipynb"])
+def test_a_file_need_not_be_importable(tmp_path, name):
+    code = 'import torch\n\ndef uncalled():\n    torch.device("cuda: 0")\n'
+    write(tmp_path, {name: notebook(code) if name.endswith(".ipynb") else code})
+    assert [finding.code for finding in devlint.lint(tmp_path / name)] == ["DEV402"]

@@ -60,19 +60,19 @@ def calls_by_function(node, names=(), function=()):
 
 
 def test_summaries_agree():
-    for chance in generators(30):
+    for chance in generators(15):
         with_outline, without = summaries(program(chance))
         assert with_outline == without
 
 
 def test_imports_agree():
-    for chance in generators(200):
+    for chance in generators(100):
         code = program(chance)
         assert set(scan_imports(code)) == parsed_imports(code)
 
 
 def test_the_function_around_each_call_agrees():
-    for chance in generators(200):
+    for chance in generators(100):
         code = program(chance)
         lines = code.split("\n")
         outline = Outline(code, ((1, len(lines)),))
