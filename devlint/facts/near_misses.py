@@ -13,7 +13,11 @@ def near_miss(name: str, known: frozenset[str]) -> str | None:
     if name in known or not _MIN_LENGTH <= len(name) <= 64 or name.startswith("_") or name.endswith("_"):
         return None
     words = _SEPARATORS.split(name.strip().upper())
-    matches = [candidate for candidate in known if abs(len(candidate) - len(name)) <= 4 and _is_slip(words, candidate.split("_"))]
+    matches = [
+        candidate
+        for candidate in known
+        if abs(len(candidate) - len(name)) <= 4 and _is_slip(words, candidate.split("_"))
+    ]
     return matches[0] if len(matches) == 1 else None
 
 

@@ -8,7 +8,7 @@ from devlint.flow.objects import Class
 from devlint.flow.tables import NATIVES, executes
 from devlint.model.events import VariableAssigned
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Arguments, Cell, Mapping, Sequence, Unknown, Value
+from devlint.model.values import MISSING, Arguments, Cell, Items, Mapping, Sequence, Unknown, Value
 from devlint.summary import nodes
 
 if TYPE_CHECKING:
@@ -68,10 +68,8 @@ def _assign(w: "Walker", node: nodes.Assign) -> None:
         and not isinstance(scope, Class)
     ):
         meant_as_value = constant(w, value) not in (None, first.name) and len(node.targets) == 1
-        if (
-            meant_as_value
-            or (getattr(value, "example", None)
-            and not getattr(value, "attribute", None) == "environ")
+        if meant_as_value or (
+            getattr(value, "example", None) and getattr(value, "attribute", None) != "environ"
         ):
             w.emit(VariableAssigned(site=node, trace=w.trace(), name=first.name))
 
@@ -89,7 +87,7 @@ def _augmented(w: "Walker", node: nodes.AugmentedAssign) -> None:
         assign(w, node.target, operators.binary(w, node.operator, current, value, node), node)
 
 
-def extend(w: "Walker", target: Sequence, more: containers.Items) -> None:
+def extend(w: "Walker", target: Sequence, more: Items) -> None:
     def longer(content: Value) -> Value:
         items = containers.known_items(w, content)
         return bounded(items.values + more.values, items.complete and more.complete)
@@ -116,4 +114,4 @@ def _forget(w: "Walker", target: nodes.Expression) -> None:
         if isinstance(owner, Unknown | Mapping | Sequence):
             remove = attributes.get(w, owner, "pop", target)
             if isinstance(remove, Unknown) and (special := NATIVES.get(remove.name or "")):
-                special(w, Arguments(target, [key], receiver=owner))
+                special(w, Arguments(target, [key], receiver=owner, name=remove.name or "", method="pop"))

@@ -5,6 +5,9 @@ from typing import Any
 
 from devlint.model.values import AnyOf, Assumption, Guard, Test
 
+_MAX_CHECKED = 24
+"""How many of the latest assumptions about one value count, so that a long `elif` chain stays linear."""
+_NOTHING: list[Assumption | AnyOf] = []
 _MAX_OPTIONS = 4
 _MAX_ASSUMPTIONS = 8
 """The size of a disjunction that is worth keeping. Without one, only what its options share is known."""
@@ -23,7 +26,7 @@ class Assumptions:
                     about.setdefault(subject, []).append(item)
             elif (known := about.get(item[0])) is None:  # type: ignore[arg-type]
                 about[item[0]] = [item]  # type: ignore[index]
-            elif item in known:
+            elif item in known[-_MAX_CHECKED:]:
                 continue
             else:
                 known.append(item)
@@ -47,7 +50,7 @@ class Assumptions:
                 if not about.keys().isdisjoint(item.subjects):
                     disjunctions.append(item)
                 continue
-            for known in about.get(item.subject, ()):
+            for known in about.get(item.subject, _NOTHING)[-_MAX_CHECKED:]:
                 if isinstance(known, AnyOf):
                     disjunctions.append(known)
                 elif _contradict(known, item):
@@ -62,14 +65,14 @@ class Assumptions:
 
     def equal_constant(self, subject: int) -> Test | None:
         """The `==` test that the subject is assumed to pass."""
-        for known in self.about.get(subject, ()):
+        for known in self.about.get(subject, _NOTHING)[-_MAX_CHECKED:]:
             if isinstance(known, Assumption) and known.outcome and known.test.operator == "==":
                 return known.test
         return None
 
     def _allows(self, claims: tuple[Assumption, ...]) -> bool:
         for claim in claims:
-            for known in self.about.get(claim.subject, ()):
+            for known in self.about.get(claim.subject, _NOTHING)[-_MAX_CHECKED:]:
                 if isinstance(known, Assumption) and _contradict(known, claim):
                     return False
         return True
@@ -142,7 +145,9 @@ def either(guards: Sequence[Guard]) -> Guard:
     shared = common(guards)
     if not 1 < len(guards) <= _MAX_OPTIONS:
         return shared
-    options = [tuple([item for item in guard if type(item) is Assumption and item not in shared]) for guard in guards]
+    options = [
+        tuple([item for item in guard if type(item) is Assumption and item not in shared]) for guard in guards
+    ]
     if () in options or sum(map(len, options)) > _MAX_ASSUMPTIONS or _exhaustive(options):
         return shared
     return (*shared, AnyOf(tuple(options), subjects_of(options)))

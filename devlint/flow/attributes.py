@@ -9,7 +9,18 @@ from devlint.flow.objects import Class, Function, Instance, Lazy, Module, Partia
 from devlint.flow.tables import NATIVES
 from devlint.flow.truth import OPEN
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Arguments, Cell, Choice, Const, Mapping, Sequence, Unknown, Value
+from devlint.model.values import (
+    MISSING,
+    Arguments,
+    Cell,
+    Choice,
+    Const,
+    Items,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+)
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
@@ -210,7 +221,11 @@ def _item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
         return special(w, Arguments(site, [key], receiver=owner)) or w.unknown()
     if device := placement.device_of(w, owner):
         return placement.operate(w, device, site, "indexing a value that lives there")
-    if owner.carries and not w.catalog.calls(f"{owner.name}[]") and (carried := index_carried(w, owner, key, site)):
+    if (
+        owner.carries
+        and not w.catalog.calls(f"{owner.name}[]")
+        and (carried := index_carried(w, owner, key, site))
+    ):
         return carried
     if (slot := ("item", key_of(key))) in owner.slots and (
         stored := w.store.present(owner, slot)
@@ -258,7 +273,7 @@ def put_item(w: "Walker", owner: Value, key: Value, value: Value, sites: contain
             exact = items.complete and isinstance(position, int) and -len(values) <= position < len(values)
             if exact:
                 values[position] = value
-            w.change(owner, "items", containers.Items(tuple(values) if exact else (value,), exact))
+            w.change(owner, "items", Items(tuple(values) if exact else (value,), exact))
         elif isinstance(owner, Unknown) and (special := NATIVES.get(f"{owner.name}.__setitem__")):
             located = {at: site for at, site in enumerate((sites.key, sites.value)) if site}
             special(w, Arguments(sites.statement, [key, value], sites=dict(located.items()), discarded=True))

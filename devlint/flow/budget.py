@@ -1,7 +1,8 @@
 """Bounds on one walk. They are counted per entry point, so no result depends on what else is analysed.
 
-A step is a statement, a call or a branch. A walk starts by following every call. As it gets long, it first gives up the
-calls that can only compute a value, then those that can only start a device, and last those that lead to a site.
+A step is a statement, a call or a branch. A walk starts by following every call. As it gets long, it first
+gives up the calls that can only compute a value, then those that can only start a device, and last those that
+lead to a site.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -47,6 +48,7 @@ class Budget:
         """The steps of the finished children, of which a quarter count."""
         self.ran_out_at: Site | None = None
         self.interests: dict[Hashable, Interest] = {}
+        self.has_skipped = False
         self.modules = 0
         self._eager_modules = allowance.modules
         self._allowance = allowance
@@ -67,12 +69,25 @@ class Budget:
     def defers_definitions(self) -> bool:
         return self.modules > self._eager_modules // 2
 
+    @property
+    def may_load_more(self) -> bool:
+        return self.modules < 40 + 3 * self._eager_modules
+
     def defers_imports(self, depth: int) -> bool:
         """The entry point's own imports are the last to be put off."""
         return self.modules > self._eager_modules * (4 if depth <= 1 else 1)
 
-    def account(self, function: Hashable, site: Site, depth: int, interest: Callable[[], Interest]) -> list[int] | None:
+    def account(
+        self, function: Hashable, site: Site, depth: int, interest: Callable[[], Interest]
+    ) -> list[int] | None:
         """The calls and steps that a function has had, or None if this call is not to be followed."""
+        account = self._admit(function, site, depth, interest)
+        self.has_skipped |= account is None
+        return account
+
+    def _admit(
+        self, function: Hashable, site: Site, depth: int, interest: Callable[[], Interest]
+    ) -> list[int] | None:
         account = self._spent.get(function)
         if account and account[0] >= FREE_CALLS - self.is_long and account[1] > REPEAT_STEPS:
             return None

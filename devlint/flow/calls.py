@@ -9,6 +9,7 @@ from devlint.flow.computing import key_of, sequence
 from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
 from devlint.flow.store import Junction, PathEnd
 from devlint.flow.truth import OPEN
+from devlint.model.sites import Site
 from devlint.model.values import MISSING, NONE, Arguments, Choice, Const, Items, Mapping, Unknown, Value
 from devlint.summary import nodes
 
@@ -43,7 +44,7 @@ def call(w: "Walker", callee: Value, arguments: Arguments) -> Value:
     return w.unknown()
 
 
-def with_unknown_arguments(site: nodes.Site) -> Arguments:
+def with_unknown_arguments(site: Site) -> Arguments:
     return Arguments(site, more_positional=True, more_keywords=True)
 
 
@@ -99,7 +100,9 @@ def run(
     state = definition, w.process.id, len(w.process.milestones.slots)
     if w.active.count(function) > 1:
         return None
-    account = budget.account(state, arguments.site, caller.depth, lambda: interest.of_call(w, function, arguments))
+    account = budget.account(
+        state, arguments.site, caller.depth, lambda: interest.of_call(w, function, arguments)
+    )
     if account is None:
         return None
     code = definition.code

@@ -79,7 +79,10 @@ def bounded(values: tuple[Value, ...], complete: bool) -> Items:
 
 
 def plain(w: "Walker", value: Value, when: list[Assumption] | None = None, depth: int = 0) -> Any:
-    """A value as a Python object. With `when`, examples stand in for unknowns, and their conditions are added."""
+    """A value as a Python object.
+
+    With `when`, examples stand in for unknowns, and their conditions are added.
+    """
     value = refined(w, value)
     if isinstance(value, Const):
         return value.value
@@ -137,7 +140,10 @@ def lift(
     origin: Site | None,
     type_: str | None = None,
 ) -> Value:
-    """Apply a Python function to constants. Otherwise give an unknown that is the same for the same operands."""
+    """Apply a Python function to constants.
+
+    Otherwise give an unknown that is the same for the same operands.
+    """
 
     def compute(values: list[Value]) -> Value:
         when: list[Assumption] = []

@@ -131,7 +131,7 @@ def update(w: "Walker", mapping: Mapping, other: Value) -> None:
             blur(w, mapping)
         for pair in items.values:
             both = known_items(w, pair).values
-            put(w, mapping, *(both if len(both) == 2 else (w.unknown(), w.unknown())))  # type: ignore[arg-type]
+            put(w, mapping, *(both if len(both) == 2 else (w.unknown(), w.unknown())))
     else:
         blur(w, mapping)
         if isinstance(other, Unknown) and other.name == "os.environ":

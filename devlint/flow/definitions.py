@@ -24,7 +24,7 @@ def make_function(w: "Walker", definition: nodes.FunctionDef) -> Function:
     function.qualified_name = (*frame.qualified_name, definition.name)
     function.is_nested = function.scope is not frame.module or definition.name == "<lambda>"
     function.is_guarded = w.guarded and frame.module is w.script
-    function.owner = scope if isinstance(scope, Class) else frame.function and frame.function.owner
+    function.owner = scope if isinstance(scope, Class) else frame.function.owner if frame.function else None
     frame.has_closures = True
     if definition.defaults_may_call or function.is_nested:
         code = definition.code
@@ -56,8 +56,14 @@ def _decorators(w: "Walker", node: nodes.FunctionDef | nodes.ClassDef) -> list[V
 
     def evaluate(decorator: nodes.Expression) -> Value:
         callee = decorator.callee if isinstance(decorator, nodes.Call) else decorator
-        is_put_off = isinstance(callee, nodes.Name) and isinstance(w.frame.module.slots.get(callee.name), Lazy)
-        return NONE if is_put_off and (w.quiet or not isinstance(decorator, nodes.Call) or not may_act(node)) else w.evaluate(decorator)
+        is_put_off = isinstance(callee, nodes.Name) and isinstance(
+            w.frame.module.slots.get(callee.name), Lazy
+        )
+        return (
+            NONE
+            if is_put_off and (w.quiet or not isinstance(decorator, nodes.Call) or not may_act(node))
+            else w.evaluate(decorator)
+        )
 
     return [evaluate(decorator) for decorator in node.decorators]
 
@@ -71,7 +77,7 @@ def _class(w: "Walker", node: nodes.ClassDef) -> None:
     cls.importable = cls.parent is outer.module and not (w.guarded and outer.module is w.script)
     ancestors: list[Class] = [cls]
     for expression in node.bases:
-        base = w.evaluate(expression)
+        base: Value | None = w.evaluate(expression)
         base = base.options[0][1] if isinstance(base, Choice) else base
         base = base.receiver if isinstance(base, Unknown) and (base.name or "").endswith("[]") else base
         if isinstance(base, Class):
@@ -109,11 +115,17 @@ def _decorate(
 ) -> Value:
     for site, decorator in zip(reversed(sites), reversed(decorators), strict=True):
         result = calls.call(w, decorator, Arguments(site, [value]))
-        if isinstance(result, Function | Class | Instance | Partial) or (
-            isinstance(result, Unknown) and (STANDS_FOR_DECORATED in result.slots or w.catalog.calls(f"{result.name}[]"))
-        ) or (isinstance(result, Choice) and all(
-            isinstance(each, Function | Class) for _, each in result.options
-        )):
+        if (
+            isinstance(result, Function | Class | Instance | Partial)
+            or (
+                isinstance(result, Unknown)
+                and (STANDS_FOR_DECORATED in result.slots or w.catalog.calls(f"{result.name}[]"))
+            )
+            or (
+                isinstance(result, Choice)
+                and all(isinstance(each, Function | Class) for _, each in result.options)
+            )
+        ):
             value = result
         elif isinstance(value, Function):
             value = variant(value, is_wrapped=True)

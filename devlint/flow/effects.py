@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 
 def argument(w: "Walker", call: Arguments, where: Argument | None) -> Value | None:
-    value = where and call.get(where.position, where.keyword)
+    value = call.get(where.position, where.keyword) if where else None
     if value is None or where is None or not where.keys:
         return value
 
@@ -80,13 +80,7 @@ def when_it_applies(
 
 
 def holds(w: "Walker", condition: Condition, call: Arguments) -> Value:
-    parts = [
-        w.map(
-            w.store.get(w.process.environment, name),
-            lambda value, wanted=wanted: Const(constant(w, value) == wanted),
-        )  # type: ignore[misc]
-        for name, wanted in condition.env.items()
-    ]
+    parts = [_has_value(w, name, wanted) for name, wanted in condition.env.items()]
     if condition.milestone:
         parts.append(process.has_reached(w, condition.milestone))
     if condition.argument:
@@ -98,6 +92,12 @@ def holds(w: "Walker", condition: Condition, call: Arguments) -> Value:
     for part in parts:
         result = w.map(result, lambda so_far, part=part: part if constant(w, so_far) else so_far)  # type: ignore[misc]
     return result
+
+
+def _has_value(w: "Walker", variable: str, wanted: str) -> Value:
+    return w.map(
+        w.store.get(w.process.environment, variable), lambda value: Const(constant(w, value) == wanted)
+    )
 
 
 def _is_among(w: "Walker", value: Value, wanted: tuple[object, ...]) -> bool:
@@ -263,12 +263,7 @@ def _card_count(w: "Walker", mask: Value, call: Arguments) -> Value:
 def _short_name(call: Arguments, fact: CallFact) -> str:
     if call.name and (fact.names or not fact.methods) and "(" not in call.name:
         return call.name
-    callee = getattr(call.site, "callee", None)
-    return (
-        f".{callee.name}"
-        if hasattr(callee, "owner") and hasattr(callee, "name")
-        else call.name.removesuffix("()")
-    )
+    return f".{call.method}" if call.method else call.name.removesuffix("()")
 
 
 def _reach(w: "Walker", fact: CallFact, call: Arguments, cause: str) -> None:
@@ -319,7 +314,7 @@ def _result(w: "Walker", fact: CallFact, call: Arguments, made: Cell, kind: str 
 
 def _moves_back(subject: Cell, call: Arguments, fact: CallFact) -> bool:
     """`model.cpu()`: a method that is named after the host moves a model there in place."""
-    return getattr(getattr(call.site, "callee", None), "name", None) == HOST and _is_model(subject, call)
+    return call.method == HOST and _is_model(subject, call)
 
 
 def _is_model(receiver: Value, call: Arguments) -> bool:

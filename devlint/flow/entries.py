@@ -1,5 +1,6 @@
 """Start a walk from each kind of entry point."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -101,9 +102,7 @@ def _function_of(w: "Walker", module: Module, chain: tuple[Definition, ...]) -> 
         frame.is_entry = True
         for name in ("__init__", "setUp"):
             if prepare := attributes.find_method(w, instance, name):
-                w.survive(
-                    lambda prepare=prepare: calls.call(w, prepare, calls.with_unknown_arguments(definition))
-                )  # type: ignore[misc]
+                w.survive(partial(calls.call, w, prepare, calls.with_unknown_arguments(definition)))
     _forget_constants(w, instance)
     return function, instance
 

@@ -15,7 +15,32 @@ _ALREADY_LOADED = frozenset(
     {"os", "sys", "builtins", "time", "__future__", "abc", "io", "site", "codecs", "itertools"}
 )
 _STANDARD = frozenset(
-    ["argparse", "asyncio", "collections", "concurrent", "contextlib", "copy", "dataclasses", "functools", "importlib", "json", "logging", "math", "multiprocessing", "pathlib", "platform", "queue", "random", "re", "shlex", "subprocess", "threading", "types", "typing", "unittest"]
+    [
+        "argparse",
+        "asyncio",
+        "collections",
+        "concurrent",
+        "contextlib",
+        "copy",
+        "dataclasses",
+        "functools",
+        "importlib",
+        "json",
+        "logging",
+        "math",
+        "multiprocessing",
+        "pathlib",
+        "platform",
+        "queue",
+        "random",
+        "re",
+        "shlex",
+        "subprocess",
+        "threading",
+        "types",
+        "typing",
+        "unittest",
+    ]
 )
 
 
@@ -42,7 +67,7 @@ def search_path(w: "Walker") -> SearchPath:
 
 
 def find_in(files: Files, folders: Iterable[Path], name: str) -> Found | None:
-    portions = []
+    portions: list[Path] = []
     for folder in folders:
         found = files.module_in(folder, name)
         if found and found[0]:

@@ -1,7 +1,7 @@
 """What a forked child inherits, and `os.fork` itself.
 
-After `os.fork()` both processes run the same code. The walk keeps them apart as it does any two paths: by what
-is assumed about the returned pid.
+After `os.fork()` both processes run the same code. The walk keeps them apart as it does any two paths: by
+what is assumed about the returned pid.
 """
 
 from collections.abc import Mapping

@@ -27,7 +27,10 @@ class Files(Protocol):
     def is_file(self, path: Path) -> bool: ...
 
     def module_in(self, folder: Path, name: str) -> tuple[Path | None, tuple[Path, ...]] | None:
-        """The file of a module in a folder, and the folder of its submodules. A namespace package has no file."""
+        """The file of a module in a folder, and the folder of its submodules.
+
+        A namespace package has no file.
+        """
 
     def note_unreadable(self, path: Path) -> None: ...
 
@@ -52,12 +55,16 @@ class Models:
         return self._for_name[name]
 
     def describes_result(self, name: str, catalog: Catalog) -> bool:
-        """Whether anything is known about what a call returns, so that the result is worth telling from others."""
+        """Whether enough is known about what a call returns to tell it from other unknowns."""
         if name not in self._described:
             known = self._results
             if not known:
-                facts = (fact for library in catalog.libraries for fact in (*library.calls, *library.launchers))
-                names = (*(each for fact in facts for each in fact.names), *self.by_name, *NATIVES)
+                names = [*self.by_name, *NATIVES]
+                for library in catalog.libraries:
+                    names += [each for call in library.calls for each in call.names]
+                    names += [each for launcher in library.launchers for each in launcher.names]
                 known.update(each[: each.index("()") + 2] for each in names if "()" in each)
-            self._described[name] = name in known or any(fnmatchcase(name, each) for each in known if "*" in each)
+            self._described[name] = name in known or any(
+                fnmatchcase(name, each) for each in known if "*" in each
+            )
         return self._described[name]

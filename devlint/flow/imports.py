@@ -75,7 +75,11 @@ def _bind_lazily(w: "Walker", node: nodes.Import) -> None:
             module.lazy_stars += (Lazy(partial(_quietly, w, module, partial(_source_of, w, module, node))),)
             continue
         top = name if alias or node.module is not None else name.partition(".")[0]
-        load = partial(import_module, w, top, node) if node.module is None else partial(_one_name, w, module, node, name)
+        load = (
+            partial(import_module, w, top, node)
+            if node.module is None
+            else partial(_one_name, w, module, node, name)
+        )
         w.store.set(w.frame.scope, alias or top, Lazy(partial(_quietly, w, module, load)))
 
 
@@ -85,7 +89,10 @@ def _one_name(w: "Walker", module: Module, node: nodes.Import, name: str) -> Val
 
 
 def _quietly(w: "Walker", importer: Module, load: Callable[[], Value]) -> Value:
-    """Import for the sake of the names alone. The program did not import it now, so the process is not touched."""
+    """Import for the sake of the names alone.
+
+    The program did not import it now, so the process is not touched.
+    """
     saved = w.process, w.frame, w.muted, w.guarded, w.handlers, w.quiet
     w.process, w.muted, w.guarded, w.handlers, w.quiet = Process(w.store.epoch), True, False, [], True
     w.process.notes.slots[SEARCH_PATH] = saved[0].notes.slots[SEARCH_PATH]
@@ -187,7 +194,7 @@ def _submodule(w: "Walker", package: Value, name: str, site: Site) -> Value:
 def import_path(w: "Walker", path: Path, site: Site | None) -> Value:
     """Import a file through the packages that it lies in."""
     is_package = path.name == "__init__.py"
-    exists = w.files.is_file(path)
+    exists = path.suffix != ".py" or w.files.is_file(path)
     found = Found(path if exists else None, (path.parent,) if is_package else ())
     if (loaded := _loaded(w, found)) is not None:
         return loaded
@@ -212,6 +219,8 @@ def _loaded(w: "Walker", key: str | Found) -> Value | None:
 def _load(w: "Walker", found: Found, name: str, site: Site | None, package: Module | None) -> Value:
     if (loaded := _loaded(w, found)) is not None:
         return loaded
+    if w.quiet and not w.budget.may_load_more:
+        return w.unknown()
     module = new_module(w, found, name)
     _register(w, found, module)
     w.budget.modules += 1
@@ -255,7 +264,9 @@ def run_module(w: "Walker", module: Module, site: Site | None) -> None:
             if module.is_notebook:
                 w.survive(partial(w.execute, (statement,)))
             elif name := _name_to_put_off(w, statement, is_lazy):
-                module.slots[name] = Lazy(partial(_quietly, w, module, partial(_define, w, module, statement, name)))
+                module.slots[name] = Lazy(
+                    partial(_quietly, w, module, partial(_define, w, module, statement, name))
+                )
             else:
                 w.execute((statement,))
     finally:

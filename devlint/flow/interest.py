@@ -21,11 +21,23 @@ _MAX_LOOKS = 150
 
 
 def of_call(w: "Walker", function: Function, arguments: Arguments) -> Interest:
-    given = [each for value in (*arguments.positional, *arguments.keywords.values()) for each in _options(value)]
+    given = [
+        each for value in (*arguments.positional, *arguments.keywords.values()) for each in _options(value)
+    ]
     search = _Search(w)
     callbacks = (each for each in given if isinstance(each, Function | Partial))
     holders = tuple(each for each in given if isinstance(each, Instance | Class))
-    return _highest(search.of(each, holders, 0) for each in (function, *callbacks))
+    leads: list[Value] = [function, *callbacks]
+    if function.definition.name == "__init__" and holders and isinstance(holders[0], Instance):
+        # What a constructor stores is what the instance's other methods go by.
+        members = (member for cls in holders[0].cls.ancestors for member in cls.slots.values())
+        leads += [member for member in members if isinstance(member, Function) and _holds_site(w, member)][:1]
+    return _highest(search.of(each, holders, 0) for each in leads)
+
+
+def _holds_site(w: "Walker", function: Function) -> bool:
+    glance = w.files.glance(function.definition.path, function.qualified_name)
+    return glance is not None and bool(glance.triggers - w.idle_triggers)
 
 
 def _options(value: Value) -> Iterable[Value]:
@@ -52,9 +64,13 @@ class _Search:
             bound = tuple(each for each in value.positional if isinstance(each, Instance | Class))
             return self.of(value.function, bound, depth)
         if isinstance(value, Class):
-            return _highest(self.of(each, (value,), depth) for each in _members(value, ("__init__", "__post_init__")))
+            return _highest(
+                self.of(each, (value,), depth) for each in _members(value, ("__init__", "__post_init__"))
+            )
         if isinstance(value, Instance):
-            return _highest(self.of(each, (value,), depth) for each in _members(value.cls, ("__call__", "__getitem__")))
+            return _highest(
+                self.of(each, (value,), depth) for each in _members(value.cls, ("__call__", "__getitem__"))
+            )
         if isinstance(value, Unknown):
             is_framework = value.name and self._w.catalog.knows(value.name.partition(".")[0])
             return Interest.DEVICE if is_framework else Interest.VALUE
@@ -69,13 +85,21 @@ class _Search:
             self._known[key] = _highest(self._leads(value, holders, depth + 1))
         return self._known[key]
 
-    def _leads(self, function: Function, holders: tuple[Instance | Class, ...], depth: int) -> Iterator[Interest]:
+    def _leads(
+        self, function: Function, holders: tuple[Instance | Class, ...], depth: int
+    ) -> Iterator[Interest]:
         w = self._w
-        if function.is_nested:  # Most likely a decorator's wrapper: it leads where the functions in its closure do.
+        if (
+            function.is_nested
+        ):  # Most likely a decorator's wrapper: it leads where the functions in its closure do.
             enclosed = (each for each in function.scope.slots.values() if isinstance(each, Function))
-            yield from (self.of(each, holders, depth) for each in enclosed if function.scope is not function.module)
+            yield from (
+                self.of(each, holders, depth) for each in enclosed if function.scope is not function.module
+            )
         names = function.qualified_name
-        glances = (w.files.glance(function.definition.path, names[:length]) for length in range(len(names), 0, -1))
+        glances = (
+            w.files.glance(function.definition.path, names[:length]) for length in range(len(names), 0, -1)
+        )
         glance = next(filter(None, glances), None)
         if glance is None or glance.triggers - w.idle_triggers:
             yield Interest.SITE if glance else Interest.DEVICE
@@ -87,7 +111,9 @@ class _Search:
             scopes.append(function.owner)
         for scope in scopes:  # The list grows, by the objects whose attributes the text may use.
             bound = () if isinstance(scope, Module) else (scope,)
-            for value in _named(scope, glance.names, load=depth <= _LOADING_DEPTH and not w.in_uncalled_function):
+            for value in _named(
+                scope, glance.names, load=depth <= _LOADING_DEPTH and not w.in_uncalled_function
+            ):
                 if isinstance(value, Instance | Class | Module) and value not in scopes and len(scopes) < 12:
                     scopes.append(value)
                 if value is not function:
@@ -99,7 +125,13 @@ def _members(cls: Class, names: Iterable[str]) -> Iterator[Value]:
 
 
 def _named(scope: Instance | Class | Module, names: frozenset[str], load: bool) -> Iterator[Value]:
-    cells = (scope, *scope.cls.ancestors) if isinstance(scope, Instance) else scope.ancestors if isinstance(scope, Class) else (scope,)
+    cells = (
+        (scope, *scope.cls.ancestors)
+        if isinstance(scope, Instance)
+        else scope.ancestors
+        if isinstance(scope, Class)
+        else (scope,)
+    )
     for cell in cells:
         for name in sorted(names.intersection(cell.slots)):
             value = cell.slots[name]

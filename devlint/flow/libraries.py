@@ -1,6 +1,7 @@
-"""Imports of, and calls into, code outside the project: apply what the facts say, and otherwise do nothing."""
+"""Imports and calls of code outside the project: apply what the facts say, and otherwise do nothing."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from devlint.flow import calls, effects, launchers, models, placement, process, workers
@@ -15,7 +16,24 @@ if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 _STATEFUL = frozenset(
-    ["get_nowait", "pop", "popleft", "next", "recv", "read", "readline", "acquire", "input", "choice", "randint", "random", "sample", "time", "step", "poll"]
+    [
+        "get_nowait",
+        "pop",
+        "popleft",
+        "next",
+        "recv",
+        "read",
+        "readline",
+        "acquire",
+        "input",
+        "choice",
+        "randint",
+        "random",
+        "sample",
+        "time",
+        "step",
+        "poll",
+    ]
 )
 """Calls that give another value each time. Any other gives equal values for equal arguments."""
 _HANDS_TO_WORKERS = frozenset(
@@ -39,9 +57,7 @@ def _run_import(w: "Walker", dotted: str, site: Site, cause: str) -> None:
             w, f"import:{name}", site, cause, _loads(cause, name), is_import=True
         ):
             for fact in facts:
-                effects.when_it_applies(
-                    w, fact, Arguments(site), lambda fact=fact: _apply(w, fact, site, name, cause)
-                )  # type: ignore[misc]
+                effects.when_it_applies(w, fact, Arguments(site), partial(_apply, w, fact, site, name, cause))
 
 
 def _loads(cause: str, name: str) -> str:
@@ -52,11 +68,7 @@ def _apply(w: "Walker", fact: ImportFact, site: Site, name: str, cause: str) -> 
     environment = w.process.environment
     for variable, value in fact.sets.items():
         current = w.store.get(environment, variable)
-        w.store.set(
-            environment,
-            variable,
-            w.map(current, lambda old, new=value: Const(new) if old is MISSING else old),
-        )  # type: ignore[misc]
+        w.store.set(environment, variable, w.map(current, partial(_unless_set, Const(value))))
     for other in fact.imports:
         _run_import(w, other, site, cause)
     for milestone in fact.reaches:
@@ -66,12 +78,16 @@ def _apply(w: "Walker", fact: ImportFact, site: Site, name: str, cause: str) -> 
             process.reach(w, milestone, site, name, _loads(cause, name), is_import=True)
 
 
+def _unless_set(new: Value, old: Value) -> Value:
+    return new if old is MISSING else old
+
+
 def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
     receiver = arguments.receiver = callee.receiver if callee.attribute else callee
     name, method = callee.name or "", callee.attribute or ""
     if method == "__init__":
         name, method = _as_construction(name, arguments), ""
-    arguments.name = name
+    arguments.name, arguments.method = name, method
     if own := name and w.catalog.own_multiprocessing(name):
         arguments.family, name = own
     special = NATIVES.get(name) or NATIVES.get(f"*.{method}")
@@ -104,7 +120,7 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
 
 
 def _as_construction(name: str, arguments: Arguments) -> str:
-    """`super().__init__(...)` and `Base.__init__(self, ...)` are calls of the base that build the instance."""
+    """`super().__init__(...)` and `Base.__init__(self, ...)` call the base to build the instance."""
     if not isinstance(arguments.receiver, Instance) and isinstance(first := arguments.get(0), Instance):
         arguments.receiver, arguments.positional = first, arguments.positional[1:]
         arguments.sites = {
@@ -147,7 +163,7 @@ def call_carried(w: "Walker", carrier: Unknown | Instance, arguments: Arguments)
             calls.call(w, part, replace(arguments))
             for part in parts
             if isinstance(part, Function | Partial | Instance | Class)
-            or getattr(part, "carries", ())
+            or (isinstance(part, Unknown) and part.carries)
             or placement.device_of(w, part)
         ]
     finally:

@@ -139,7 +139,10 @@ class LibraryCall:
     # State, which follows branches as the program's own does
 
     def keep(self, content: object, on: Value | None = None, kind: type | None = None) -> None:
-        """Keep an object on a value, or on the process. One of each type is kept; None forgets that of `kind`."""
+        """Keep an object on a value, or on the process.
+
+        One of each type is kept; None forgets that of `kind`.
+        """
         cell = self._w.process.notes if on is None else on
         if isinstance(cell, Cell):
             self._w.store.set(

@@ -1,7 +1,7 @@
 """Iteration.
 
-A short loop over known items is unrolled. Any other gets its first turn exactly, and then one turn that stands
-for all the later ones.
+A short loop over known items is unrolled. Any other gets its first turn exactly, and then one turn that
+stands for all the later ones.
 """
 
 from collections.abc import Callable, Iterator
@@ -96,10 +96,10 @@ def _other_than(w: "Walker", start: Const) -> Unknown:
 
 
 def _turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
-    start = w.budget.steps
+    start, always = w.budget.steps, 2 if w.frame.loop_depth <= _REPEATED_DEPTH else 1
     if items.complete:
         for index, value in enumerate(items.values):
-            if index >= _UNROLLED_TURNS or (index >= 2 and w.budget.steps - start > _UNROLLED_STEPS):
+            if index >= _UNROLLED_TURNS or (index >= always and w.budget.steps - start > _UNROLLED_STEPS):
                 _blur_changes(w, mark, born)
                 return
             yield value

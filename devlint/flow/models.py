@@ -17,7 +17,7 @@ def run(w: "Walker", arguments: Arguments, method: str, result: Cell) -> Value |
 
 
 def method_stand_in(w: "Walker", owner: Value, name: str) -> Unknown | None:
-    """A modelled method's name is evidence enough, unless the receiver is a class of the project that defines it."""
+    """A modelled method's name is evidence enough, unless the receiver's own class defines it."""
     if name not in w.models.by_method or isinstance(owner, Unknown | Module | Class):
         return None
     if any(

@@ -97,7 +97,10 @@ class Generator(Value):
 
 
 class Lazy(Value):
-    """A name whose import was not run. Its module is loaded, without any effect, when the name is first used."""
+    """A name whose import was not run.
+
+    Its module is loaded, without any effect, when the name is first used.
+    """
 
     __slots__ = ("_find", "_value")
 

@@ -33,9 +33,10 @@ _NUMBERS = ("int", "float", "bool")
 
 
 def _multiply(left: Any, right: Any) -> Any:
-    if not isinstance(left, int | float) or not isinstance(right, int | float):
-        if max(each for each in (left, right) if isinstance(each, int)) > 256:
-            raise ValueError
+    if any(isinstance(each, int) and each > 256 for each in (left, right)) and not all(
+        isinstance(each, int | float) for each in (left, right)
+    ):
+        raise ValueError  # Repeating a string or a list that often would only waste memory.
     return left * right
 
 
@@ -111,11 +112,9 @@ def _question(w: "Walker", symbol: str, left: Unknown, right: Value) -> Assumpti
         return None
     if symbol in ("==", "is") and isinstance(right.value, bool) and left.type == "bool":
         return claim(left) if right.value else claim(left).negated()
-    if (
-        left.answers and left.answers.test == TRUTH and left.type == "int"
-    ):  # A length is true with its collection.
-        if (symbol, right.value) in ((">", 0), (">=", 1), ("==", 0)):
-            return left.answers.negated() if symbol == "==" else left.answers
+    asks_if_empty = (symbol, right.value) in ((">", 0), (">=", 1), ("==", 0))
+    if asks_if_empty and left.answers and left.answers.test == TRUTH and left.type == "int":  # A length.
+        return left.answers.negated() if symbol == "==" else left.answers
     return Assumption(left.key, Test("==" if symbol == "is" else symbol, right.value), True)
 
 

@@ -53,7 +53,7 @@ def held(w: "Walker", cell: Cell, slot: object, kind: type[_T]) -> list[_T]:
 
 
 def earliest(w: "Walker", value: Value) -> Reached | None:
-    """Of the ways in which a milestone can have been reached on this path, the one with the shortest trace."""
+    """The shortest of the ways in which a milestone can have been reached on this path."""
     found = [option for _, option in w.store.options(value) if isinstance(option, Reached)]
     return min(found, key=lambda each: len(each.trace), default=None)
 
@@ -81,8 +81,11 @@ def reach(
     w.store.set(process.milestones, milestone, merged)
     for write in standing_writes(w):
         write.used_here |= milestone == DRIVER
-        if write.deadline_fact and any(
-            milestone in fact.read_at and fact.library != write.deadline_fact.library for fact in write.facts
+        readers = {fact.reader for fact in write.facts if milestone in fact.read_at}
+        if (
+            write.deadline_fact
+            and readers - {write.deadline_fact.reader}
+            and not write.deadline_fact.value_pattern
         ):
             write.read_later = True
     return True

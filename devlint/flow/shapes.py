@@ -34,7 +34,7 @@ def shape(w: "Walker", value: Value, depth: int = 0) -> Shape:
         return _collection(w, value, w.store.get(value, "items"), depth)
     if not isinstance(value, Const | Unknown):
         return Shape(key=key_of(value))
-    source = value.source and shape(w, value.source, depth + 1)
+    source = shape(w, value.source, depth + 1) if value.source else None
     if isinstance(value, Const):
         return _constant(value.value, value.origin, source)
     parts = tuple(shape(w, part, depth + 1) for part in value.parts)
@@ -45,7 +45,7 @@ def shape(w: "Walker", value: Value, depth: int = 0) -> Shape:
 def default_shape(w: "Walker", value: Value) -> Shape | None:
     if not isinstance(value, Unknown) or not value.example or not w.store.path.possible(value.example.when):
         return None
-    source = value.source and default_shape(w, value.source)
+    source = default_shape(w, value.source) if value.source else None
     return _constant(value.example.value, None, source, is_default=True)
 
 

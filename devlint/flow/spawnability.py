@@ -1,4 +1,4 @@
-"""Would forked workers still work if they were spawned? They would get a fresh import, and pickled arguments."""
+"""Whether forked workers would still work if spawned, with a fresh import and pickled arguments."""
 
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 SHARED = ("shared",)
+PICKLES = ("pickles",)
+"""The slot that marks a library's object as known to survive pickling."""
 _PICKLABLE = ("str", "int", "float", "bool", "list", "tuple", "range")
 _MAX_DEPTH = 4
 
@@ -74,9 +76,11 @@ def _check(w: "Walker", event: WorkersStarted, value: Value) -> tuple[Value, ...
     elif isinstance(value, Unknown) and isinstance(shared := value.slots.get(SHARED), Held):
         if isinstance(shared.content, Shared) and shared.content not in event.shared:
             event.shared.append(shared.content)
-    elif isinstance(value, Unknown) and value.carries:
+    elif isinstance(value, Unknown) and (value.carries or PICKLES in value.slots):
         return value.carries
-    elif not isinstance(value, Const) and not (isinstance(value, Unknown) and (value.type in _PICKLABLE or (value.name and "(" not in value.name))):
+    elif not isinstance(value, Const) and not (
+        isinstance(value, Unknown) and (value.type in _PICKLABLE or (value.name and "(" not in value.name))
+    ):
         _doubt(event, "the workers are handed a value that may not survive pickling")
     return ()
 

@@ -28,7 +28,10 @@ def slot(family: str) -> tuple[str, str]:
 
 
 def current(w: "Walker", family: str, unset: Value | None = None) -> Value:
-    fallback = unset or Const(w.project.start_method if family == STANDARD else "fork")
+    fallback: Value = unset or Const(w.project.start_method if family == STANDARD else "fork")
+
+    if unset is None and w.caller_may_set_start_method:
+        fallback = w.unknown("str", hash("start method"))
 
     def method(state: Value) -> Value:
         return (

@@ -80,9 +80,12 @@ class Store:
         is_sticky = any(group[0][1].sticky for group in grouped.values())
         if len(grouped) > limit and not is_sticky:
             lists = [group[0][1] for group in grouped.values() if type(group[0][1]) is Items]
-            return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)  # type: ignore[attr-defined]
+            return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
         combine = either if is_sticky or not self.is_coarse else common
-        options = [(combine([guard for guard, _ in group])[-_MAX_GUARD:], self._one_of(group)) for group in grouped.values()]
+        options = [
+            (combine([guard for guard, _ in group])[-_MAX_GUARD:], self._one_of(group))
+            for group in grouped.values()
+        ]
         if len(options) > _MAX_CHOICES:
             options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
         return Choice(tuple(options)) if options else Unknown(self.epoch)
@@ -90,7 +93,9 @@ class Store:
     def _one_of(self, group: list[tuple[Guard, Value]]) -> Value:
         """The value for alternatives that there is no use in telling apart."""
         first = group[0][1]
-        if type(first) is not Unknown or all(type(value) is Unknown and value.key == first.key for _, value in group):
+        if type(first) is not Unknown or all(
+            type(value) is Unknown and value.key == first.key for _, value in group
+        ):
             return first
         made = Unknown(self.epoch)
         made.key = hash(tuple([value.key for _, value in group if isinstance(value, Unknown)]))
@@ -122,7 +127,13 @@ def _identity(value: Value) -> object:
     if type(value) is Const and value.source is None and isinstance(value.value, str | int | None):
         return type(value.value), value.value, value.assumed
     if type(value) is Unknown and not (
-        value.slots or value.is_notable or value.example or value.answers or value.parts or value.carries or value.source
+        value.slots
+        or value.is_notable
+        or value.example
+        or value.answers
+        or value.parts
+        or value.carries
+        or value.source
     ):
         return ("unknown", value.type) if value.attribute is None else value
     return value

@@ -22,6 +22,7 @@ def run(w: "Walker", paths: list[Path]) -> None:
     modules: list[Module] = []
     for path in sorted(paths, key=lambda path: path.name != "conftest.py"):
         entries.begin(w, path, as_script=False)
+        w.budget = Budget(FUNCTION._replace(modules=20))
         w.survive(lambda path=path: modules.extend(filter(None, [entries.import_file(w, path)])))  # type: ignore[misc]
     spent = 0
     conftests = [module for module in modules if module.path and module.path.name == "conftest.py"]

@@ -1,7 +1,8 @@
 """The walker: what every part of a walk shares, and the ways to run code on several paths."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,8 @@ class Walker:
         """The functions that are running."""
         self.idle_triggers: frozenset[int] = frozenset()
         """Those that need a library which the project does not import."""
+        self.caller_may_set_start_method = False
+        """The entry point is no script, and some file of the project chooses a start method."""
         self.folder = project.root
         """The entry script's folder."""
         self.script: Module | None = None
@@ -69,7 +72,7 @@ class Walker:
         return EVALUATORS[type(node)](self, node)
 
     def execute(self, block: nodes.Block) -> None:
-        if self.frame.function is not None or self.frame.loop is not None:
+        if self.frame.function is not None or self.frame.loop_depth:
             self.budget.steps += len(block)
         for statement in block:
             EXECUTORS[type(statement)](self, statement)
@@ -130,10 +133,8 @@ class Walker:
             for guard, run in arms:
                 start = store.tick()
                 store.path.assume(guard)
-                try:
+                with suppress(PathEnd):
                     junction.arrive(run() or NONE, start)
-                except PathEnd:
-                    pass
                 store.undo(junction.mark, start)
         finally:
             frame.open -= 1
@@ -156,7 +157,7 @@ class Walker:
         options = self.store.options(value)
         if len(options) < 2:
             return run(options[0][1] if options else self.unknown()) or NONE
-        return self.branch([(guard, lambda option=option: run(option)) for guard, option in options])  # type: ignore[misc]
+        return self.branch([(guard, partial(run, option)) for guard, option in options])
 
     def map(self, value: Value, compute: Callable[[Value], Value]) -> Value:
         """Like `each`, for code that changes nothing."""

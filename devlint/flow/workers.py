@@ -101,7 +101,8 @@ def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Pr
             child.milestones.slots.update(birth.milestones)
         elif birth.method is not None:
             child.milestones.slots.update(_reached_on_import(w, birth))
-            # From Python 3.14 the fork server imports the script itself, and its children inherit what that started.
+            # From Python 3.14 the fork server imports the script itself, and its children inherit what that
+            # started.
             if birth.method == w.project.start_method == "forkserver":
                 child.shares_driver = True
                 child.inherited = {**birth.milestones, DRIVER: child.milestones.slots.get(DRIVER, MISSING)}
@@ -135,6 +136,8 @@ def work(
             if kind := placement.holds_device_value(w, value):
                 placement.operate(w, kind, site, "receiving a value that lives there")
         job()
+    if birth.event and (w.budget.has_skipped or w.quiet_modules):
+        birth.event.spawn_doubt = birth.event.spawn_doubt or "not all of the program could be followed"
     return child
 
 

@@ -48,7 +48,10 @@ class Event:
 
 @dataclass(eq=False, kw_only=True)
 class EnvWrite(Event):
-    """A variable is written to the environment, or to a dict that becomes a child's. Judged after the walk."""
+    """A variable is written to the environment, or to a dict that becomes a child's.
+
+    Judged after the walk.
+    """
 
     name: str
     values: tuple[Shape, ...]

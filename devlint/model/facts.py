@@ -94,7 +94,10 @@ class CallFact(Fact):
     leaves: tuple[str, ...] = ()
     """Milestones that the call undoes, as `MPI.Finalize` does."""
     uses_device: bool | None = None
-    """Whether the call fails in a child forked after the driver started. By default: if it reaches `CONTEXT`."""
+    """Whether the call fails in a child forked after the driver started.
+
+    By default: if it reaches `CONTEXT`.
+    """
     when: Condition | None = None
     unless: tuple[Condition, ...] = ()
     device: Argument | None = None
@@ -105,9 +108,9 @@ class CallFact(Fact):
     """Without that argument: `cpu`, `cuda`, or a milestone, meaning CUDA once it has been reached."""
     result: Literal["object", "device", "placed", "moved", "host", "same", "carrier"] = "object"
     """`device`: a description of a device, which starts nothing. `placed`: a value that lives on the device.
-    `moved`: the receiver, which has been moved there in place. `host`: a value in host memory. `same`: a value
-    that lives where its first argument, or its receiver, does. `carrier`: an object that holds its arguments,
-    and calls or indexes them when it is called or indexed."""
+    `moved`: the receiver, which has been moved there in place. `host`: a value in host memory. `same`: a
+    value that lives where its first argument, or its receiver, does. `carrier`: an object that holds its
+    arguments, and calls or indexes them when it is called or indexed."""
     returns: Scalar | None = None
     """The call's result on the assumed machine: Linux with CUDA."""
     returns_milestone: str | None = None

@@ -21,7 +21,8 @@ class Replace:
 
 @dataclass(frozen=True)
 class ReplaceString:
-    """Put a string literal that holds `value` in place of an expression, in the quotes that it or its file uses.
+    """Put a string literal that holds `value` in place of an expression, in the quotes that it or its file
+    uses.
 
     On a `%env` line, this replaces the value.
     """
@@ -76,7 +77,7 @@ class RemoveArgument:
 
 @dataclass(frozen=True)
 class AddParameter:
-    """Add `name=None` after a function's last positional parameter, under another name if that one is in use."""
+    """Add `name=None` after a function's last positional parameter, under another name if that is taken."""
 
     function: Span
     """The name in the `def`."""
@@ -130,18 +131,18 @@ class LoopOver:
 
 @dataclass(frozen=True)
 class GuardMain:
-    """Put a top-level statement, and the work after it that depends on it, under `if __name__ == "__main__":`."""
+    """Put a top-level statement, and the work after it that depends on it, under a main guard."""
 
     statement: Span
 
 
 @dataclass(frozen=True)
 class UseSpawn:
-    """Give one pool, process, executor or loader a spawn context, along with the queues and locks it is handed."""
+    """Give one pool, process, executor or loader a spawn context, and its queues and locks too."""
 
     call: Span
     constructor: str | None
-    """The context's attribute that replaces the callee (`Pool`, `Process`), or None where `keyword` takes it."""
+    """The context's attribute that replaces the callee (`Pool`, `Process`); None if `keyword` takes it."""
     keyword: str | None = None
     keyword_takes: Literal["context", "name"] = "context"
     """Whether the keyword takes a context object or the string `"spawn"`."""

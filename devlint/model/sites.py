@@ -1,7 +1,7 @@
 """Places in the code, and the paths that lead to them.
 
-Working out a position costs three times as much as parsing, so a site only knows its number within the piece of
-text that it was parsed from. The position is resolved when something is reported.
+Working out a position costs three times as much as parsing, so a site only knows its number within the piece
+of text that it was parsed from. The position is resolved when something is reported.
 """
 
 from pathlib import Path

@@ -160,6 +160,8 @@ class Arguments:
     more_keywords: bool = False
     receiver: Value | None = None
     name: str = ""
+    method: str = ""
+    """The callee's attribute name, if it was taken from an object or a module."""
     discarded: bool = False
     """The call is a statement of its own."""
     builds: Cell | None = None

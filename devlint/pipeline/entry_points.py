@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from devlint.pipeline.import_graph import ImportGraph
-from devlint.pipeline.records import Function, Job, Survey, Unit
+from devlint.pipeline.records import Function, Job, JobKind, Survey, Unit
 from devlint.pipeline.survey import NEAR_MISS
-from devlint.pipeline.triggers import COMPUTED_WRITE, names_a_variable
+from devlint.pipeline.triggers import COMPUTED_WRITE, SETS_START_METHOD, names_a_variable
 from devlint.rule_api import Trigger
 
 _CALLER_LEVELS = 3
@@ -23,7 +23,10 @@ Mentions = Callable[[list[tuple[str, str, str]]], list[tuple[Function, ...]]]
 
 
 class EntryPoints:
-    """`wanted` is the files whose findings are asked for. Entry points that cannot lead to one are left out."""
+    """`wanted` is the files whose findings are asked for.
+
+    Entry points that cannot lead to one are left out.
+    """
 
     def __init__(
         self,
@@ -51,8 +54,12 @@ class EntryPoints:
             (path, function)
             for path, survey in surveys.items()
             for number, function in survey.sites
-            if number in self._active and (number == NEAR_MISS or self._is_near_its_cause(path, triggers[number]))
+            if number in self._active
+            and (number == NEAR_MISS or self._is_near_its_cause(path, triggers[number]))
         }
+        self._sets_start_method = any(
+            triggers[number] is SETS_START_METHOD for survey in surveys.values() for number, _ in survey.sites
+        )
         self._own = set(files)
         self._tried: set[Unit] = set()
         self._callers: dict[Unit, list[Unit]] = {}
@@ -60,14 +67,18 @@ class EntryPoints:
     def _is_near_its_cause(self, path: str, trigger: Trigger) -> bool:
         """Whether a file, or one within two imports of it, has what a trigger needs to mean anything."""
         if trigger is COMPUTED_WRITE:
-            sites = (site for near in (path, *self._graph.imported[path], *self._graph.importers.get(path, ())) for site in self._surveys[near].sites)
+            sites = (
+                site
+                for near in (path, *self._graph.imported[path], *self._graph.importers.get(path, ()))
+                for site in self._surveys[near].sites
+            )
             return any(number == NEAR_MISS or names_a_variable(self._triggers[number]) for number, _ in sites)
         if not trigger.only_with:
             return True
-        imported = self._graph.imported
-        near = {path, *imported[path], *self._graph.importers.get(path, ())}
-        near.update(second for first in imported[path] for second in imported[first])
-        return any(not near.isdisjoint(self._graph.libraries.get(library, ())) for library in trigger.only_with)
+        near = self._nearby(path).union(self._graph.importers.get(path, ()))
+        return any(
+            not near.isdisjoint(self._graph.libraries.get(library, ())) for library in trigger.only_with
+        )
 
     def rounds(
         self, visited: set[Unit], test_triggers: set[Trigger], exhaustive: bool
@@ -77,7 +88,9 @@ class EntryPoints:
         candidates = [
             path for path in self._files if path in self._relevant and (exhaustive or path in reach)
         ]
-        on_import = self._graph.reaching(path for path, function in self._sites if not function or self._surveys[path].does_work)
+        on_import = self._graph.reaching(
+            path for path, function in self._sites if not function or self._surveys[path].does_work
+        )
         programs = dict.fromkeys(job for path in candidates for job in self._program(path, reach, on_import))
         yield [*programs, *self._test_run(test_triggers)]
         stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
@@ -101,9 +114,13 @@ class EntryPoints:
         if self._graph.importers.get(path):
             return []
         if not survey.does_work and (path, ()) not in self._sites:
-            if path not in on_import and not any(self._surveys[each].does_work for each in self._graph.imported[path]):
+            if path not in on_import and not any(
+                self._surveys[each].does_work for each in self._graph.imported[path]
+            ):
                 return []
-            if package := self._package_in(reach, path):  # Importing the file would do little but import its package.
+            if package := self._package_in(
+                reach, path
+            ):  # Importing the file would do little but import its package.
                 return [self._job("module", package)]
         return [self._job("module" if is_relative or name == "__init__.py" else "script", path)]
 
@@ -115,24 +132,45 @@ class EntryPoints:
         return outermost
 
     def _test_run(self, test_triggers: set[Trigger]) -> list[Job]:
+        """The test files that launch something, with those that may take a device first."""
         numbers = {
             number for number, each in enumerate(self._triggers) if each in test_triggers
         } & self._active
-        launching = (
+        launching = {
             path
             for path, survey in self._surveys.items()
             if any(number in numbers for number, _ in survey.sites)
-        )
-        tests = [path for path in self._files if _is_collected(os.path.basename(path))]
-        if not self._graph.reaching(launching).intersection(tests) or not self._relevant.intersection(tests):
+        }
+        needed = {library for number in numbers for library in self._triggers[number].only_with}
+        holding = {path for library in needed for path in self._graph.libraries.get(library, ())}
+        collected = [path for path in self._files if _is_collected(os.path.basename(path))]
+        launchers = [path for path in collected if not launching.isdisjoint(self._nearby(path))]
+        if not launchers or not self._relevant.intersection(collected):
             return []
-        tests.sort(key=lambda path: path.split(os.sep))
-        job = self._job("tests", tests[0], tuple((path,) for path in tests))
+        tests = {*launchers, *(path for path in collected if not holding.isdisjoint(self._nearby(path)))}
+        tests.update(path for path in collected if path.endswith("conftest.py"))
+        job = self._job(
+            "tests",
+            launchers[0],
+            tuple((path,) for path in sorted(tests, key=lambda path: path.split(os.sep))),
+        )
         return [job._replace(idle_triggers=tuple(sorted({*range(len(self._triggers))} - numbers)))]
 
-    def _job(self, kind: str, path: str, functions: tuple[Function, ...] = ()) -> Job:
+    def _nearby(self, path: str) -> set[str]:
+        """A file, and those within two imports of it."""
+        imported = self._graph.imported
+        return {path, *imported[path], *(second for first in imported[path] for second in imported[first])}
+
+    def _job(self, kind: JobKind, path: str, functions: tuple[Function, ...] = ()) -> Job:
         hints = tuple(hint for hint, files in self._hinted_files.items() if files is None or path in files)
-        return Job(kind, path, functions, hints, self._idle)  # type: ignore[arg-type]
+        return Job(
+            kind,
+            path,
+            functions,
+            hints,
+            self._idle,
+            self._sets_start_method and kind in ("functions", "module"),
+        )
 
     @cached_property
     def _hinted_files(self) -> dict[str, set[str] | None]:
@@ -181,7 +219,7 @@ class EntryPoints:
             self._callers[unit] += [(path, function) for function in functions if (path, function) != unit]
 
     def _questions(self, path: str, function: Function) -> list[tuple[str, str, str]]:
-        """Where to look for callers: a file, the name to find there, and another name that the file must hold."""
+        """Where to look for callers: a file, the name to find, and another that the file must hold."""
         name, outermost = function[-1], function[0]
         if len(function) > 1 and (name.startswith("__") or name in _RUN_BY_THE_INSTANCE):
             name, function = function[-2], function[:-1]
@@ -204,7 +242,8 @@ class EntryPoints:
                 tops = [unit for unit in waiting if self._callers.get(unit) == []][:_TOPS_PER_SITE]
             else:
                 tops = [
-                    unit for unit in waiting if not set(self._callers.get(unit, ())).intersection(waiting)][:1] or [site]
+                    unit for unit in waiting if not set(self._callers.get(unit, ())).intersection(waiting)
+                ][:1] or [site]
             chosen.update(unit for unit in tops if unit[0] in self._relevant)
         return chosen
 

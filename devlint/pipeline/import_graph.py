@@ -1,4 +1,7 @@
-"""Which of the project's files can import which. It errs towards too many edges: it only chooses what to walk."""
+"""Which of the project's files can import which.
+
+It errs towards too many edges: it only chooses what to walk.
+"""
 
 import os
 from collections import defaultdict

@@ -66,7 +66,8 @@ class JobRunner:
             tuple(drafts),
             tuple(sorted(self._visited)),
             tuple(sorted(self._objections)),
-            tuple(self._warnings), tuple(self._errors),
+            tuple(self._warnings),
+            tuple(self._errors),
         )
 
     def _walk(self, job: Job) -> None:
@@ -113,6 +114,7 @@ class JobRunner:
             self._project, self._workspace, self._catalog.with_hints("\n".join(job.hints)), self._models
         )
         w.judge = lambda event: self._judge(event, self._rules)
+        w.caller_may_set_start_method = job.caller_may_set_start_method
         w.idle_triggers = frozenset(job.idle_triggers)
         entries.begin(w, Path(job.path), as_script=job.kind == "script" or not job.path.endswith(".py"))
         return w
@@ -122,8 +124,9 @@ class JobRunner:
         self._visited |= {(str(path), function) for path, function in w.visited}
         if site := w.budget.ran_out_at:
             start = Path(os.path.relpath(entry, self._project.root)).as_posix()
+            where = site.seen_from(site)
             self._warnings.append(
-                f"{site.seen_from(site)}: the analysis budget for {start} ran out here, so some calls were not followed"
+                f"{where}: the analysis budget for {start} ran out; later calls were not followed"
             )
 
     def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:
@@ -144,7 +147,9 @@ class JobRunner:
             if os.environ.get("DEVLINT_TRACEBACK"):
                 raise
             where = f"rule {rule.code} ({rule.check.__module__})"
-            self._errors.append(f"{event.site.path}: internal error in {where}: {type(error).__name__}: {error}")
+            self._errors.append(
+                f"{event.site.path}: internal error in {where}: {type(error).__name__}: {error}"
+            )
             return []
 
 

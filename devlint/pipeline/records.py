@@ -9,6 +9,7 @@ from devlint.sources.source import UnreadableFile
 
 Function = tuple[str, ...]
 """A qualified name. Empty for a file's top level."""
+JobKind = Literal["script", "package script", "module", "functions", "tests"]
 Unit = tuple[str, Function]
 """A function in a file."""
 
@@ -35,12 +36,13 @@ class Survey:
 class Job(NamedTuple):
     """One entry point, or several functions of one file."""
 
-    kind: Literal["script", "package script", "module", "functions", "tests"]
+    kind: JobKind
     path: str
     functions: tuple[Function, ...] = ()
     """For a test run: each file, as a name of one part."""
     hints: tuple[str, ...] = ()
     idle_triggers: tuple[int, ...] = ()
+    caller_may_set_start_method: bool = False
 
 
 @dataclass(frozen=True)

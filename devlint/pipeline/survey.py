@@ -1,4 +1,4 @@
-"""Look over one file without parsing it: its imports, and where it holds anything that a rule could report."""
+"""Look over one file without parsing it: its imports, and where it holds what a rule could report."""
 
 import re
 from collections.abc import Iterator
@@ -10,14 +10,18 @@ from devlint.pipeline.records import Function, Survey, unreadable_finding
 from devlint.rule_api import Trigger
 from devlint.sources.outline import Outline
 from devlint.sources.outline_imports import scan_imports
-from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.sources.source import UnreadableFile, load_source
 from devlint.summary.module import ModuleSummary
 
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
 _MAIN_GUARD = re.compile(
     r"""^[ \t]*if\b[^\n#]*(?:__name__[^\n#]*["']__main__|__main__["'][^\n#]*__name__)""", re.MULTILINE
 )
-_DOES_WORK = re.compile(r"\n(?!def |class |async |from |import |if |logger ?=)(?:for |while |with |[A-Za-z_][^\n#]*\w\()")
+_DOES_WORK = re.compile(
+    r"""(?x) \n (?: (?:for|while|with)[ ]
+    | (?!(?:def|class|async|from|import|if)[ ]|logger[ ]?=) [A-Za-z_][^\n\#]*\w\(
+    | (?:if|try|else)\b[^\n]* (?:\n[ \t][^\n]*){0,20}? \n[ \t]+[\w.]+\( )"""
+)
 _ENVIRONMENT_WORDS = frozenset({b"environ", b"putenv", b"env"})
 _WRITES_ENVIRONMENT = re.compile(r"env(?:iron(?!\.get\()|\(|\s*=|\[)")
 _POSSIBLE_NAME = re.compile(r"""["']([A-Za-z][\w -]{9,63})["']\s*[\]:,]""")
@@ -38,7 +42,15 @@ class Surveyor:
             for word in trigger.words:
                 self._by_word.setdefault(word.encode(), []).append(number)
         self._hints = [hint for library in libraries for hint in library.hints]
-        self._words = frozenset({*self._by_word, *_ENVIRONMENT_WORDS, *(hint.library.encode() for hint in self._hints), b"__main__", b"sys"})
+        self._words = frozenset(
+            {
+                *self._by_word,
+                *_ENVIRONMENT_WORDS,
+                *(hint.library.encode() for hint in self._hints),
+                b"__main__",
+                b"sys",
+            }
+        )
 
     def survey(self, path: Path, data: bytes) -> Survey:
         try:
@@ -64,7 +76,7 @@ class Surveyor:
         return Survey(
             imports=tuple(dict.fromkeys(_import_texts(code))),
             has_main_guard=b"__main__" in words and _MAIN_GUARD.search(code) is not None,
-            does_work=_DOES_WORK.search(code) is not None,
+            does_work=_DOES_WORK.search(f"\n{code}") is not None,
             edits_path=b"sys" in words and "sys.path" in code,
             sites=tuple(sites),
             hints=tuple(self._release_hints(outline, hinted)) if outline else (),

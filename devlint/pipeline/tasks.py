@@ -38,7 +38,9 @@ class Tasks:
     def __init__(self, project: Project, overlay: Mapping[Path, bytes], use_outline: bool) -> None:
         self._project = project
         self._disk = Disk(overlay)
-        self._workspace = Workspace(project.root, self._disk, lambda outline: self._surveyor.sites(outline), use_outline=use_outline)
+        self._workspace = Workspace(
+            project.root, self._disk, lambda outline: self._surveyor.sites(outline), use_outline=use_outline
+        )
         libraries = (*_shipped_libraries(plugins().fact_files), *map(load_library, project.fact_files))
         self.catalog = Catalog(libraries, project.versions)
         self.triggers: tuple[Trigger, ...] = all_triggers(plugins(), libraries)
@@ -50,7 +52,9 @@ class Tasks:
             return Survey(fault=unreadable_finding(Path(path), fault)), {path: self._disk.state(path)}
         return self._surveyor.survey(Path(path), data), {path: digest(data)}
 
-    def mentions(self, path: str, asked: tuple[tuple[str, str], ...]) -> tuple[tuple[tuple[Function, ...], ...], Dependencies]:
+    def mentions(
+        self, path: str, asked: tuple[tuple[str, str], ...]
+    ) -> tuple[tuple[tuple[Function, ...], ...], Dependencies]:
         """For each pair of names: the functions that use the first, if the file holds the second too."""
         try:
             data = self._disk.read(path)
@@ -59,7 +63,10 @@ class Tasks:
         except UnreadableFile:
             return (), {path: self._disk.state(path)}
         outline = source and Outline(source.code, source.blocks)
-        found = (mentions(outline, name) if outline and is_there else () for (name, _), is_there in zip(asked, present, strict=True))
+        found = (
+            mentions(outline, name) if outline and is_there else ()
+            for (name, _), is_there in zip(asked, present, strict=True)
+        )
         return tuple(found), {path: digest(data)}
 
     def walk(self, path: str, job: Job, edits: tuple[Edit, ...]) -> tuple[Outcome, Dependencies]:

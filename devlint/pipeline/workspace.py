@@ -1,4 +1,7 @@
-"""The walker's access to files. It keeps summaries for the next walk, and records what each walk looked at."""
+"""The walker's access to files.
+
+It keeps summaries for the next walk, and records what each walk looked at.
+"""
 
 import gc
 import os
@@ -124,5 +127,7 @@ class Workspace:
             source, fault = error.salvaged, error
         label = Path(os.path.relpath(path, self._root)).as_posix()
         return _Loaded(
-            source and ModuleSummary(source, label, use_outline=self._use_outline), fault, digest(data)
+            ModuleSummary(source, label, use_outline=self._use_outline) if source else None,
+            fault,
+            digest(data),
         )

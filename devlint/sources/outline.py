@@ -135,7 +135,10 @@ class Outline:
         return self.code.count("\n", 0, offset) + 1
 
     def function_at(self, offset: int) -> tuple[str, ...]:
-        """The qualified name of the innermost function around an offset. Empty for code that runs on import."""
+        """The qualified name of the innermost function around an offset.
+
+        Empty for code that runs on import.
+        """
         names: list[str] = []
         function = 0
         chunks = self._top_level

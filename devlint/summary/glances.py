@@ -19,7 +19,10 @@ class Glance(NamedTuple):
 
 
 class Glances:
-    """For the functions at a file's top level and in its classes. It is the same however the file is parsed."""
+    """For the functions at a file's top level and in its classes.
+
+    It is the same however the file is parsed.
+    """
 
     def __init__(self, source: Source, find_sites: FindSites) -> None:
         self._code = source.code
@@ -36,7 +39,9 @@ class Glances:
             text = "".join(self._code[start:end] for start, end in extents)
             self._known[function] = Glance(
                 frozenset(_USED_NAME.findall(mask(text))),
-                frozenset(number for number, at in self._sites if any(start <= at < end for start, end in extents)),
+                frozenset(
+                    number for number, at in self._sites if any(start <= at < end for start, end in extents)
+                ),
             )
         return self._known.get(function)
 

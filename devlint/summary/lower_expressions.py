@@ -15,8 +15,8 @@ _KEYWORDS = {"None": None, "True": True, "False": False}
 OPERATORS = {
     "Add": "+", "Subtract": "-", "Multiply": "*", "Divide": "/", "FloorDivide": "//", "Modulo": "%",
     "BitOr": "|", "BitAnd": "&", "Equal": "==", "NotEqual": "!=", "LessThan": "<", "LessThanEqual": "<=",
-    "GreaterThan": ">", "GreaterThanEqual": ">=", "Is": "is", "IsNot": "is not", "In": "in", "NotIn": "not in",
-    "Not": "not", "Minus": "-",
+    "GreaterThan": ">", "GreaterThanEqual": ">=", "Is": "is", "IsNot": "is not",
+    "In": "in", "NotIn": "not in", "Not": "not", "Minus": "-",
 }  # fmt: skip
 
 
@@ -81,7 +81,11 @@ class ExpressionLowerer:
         if isinstance(node, cst.SimpleString) and "\\" not in node.value and "b" not in node.prefix:
             return nodes.Constant(node.raw_value)
         value = _evaluate(node.value)
-        return nodes.Opaque() if value is None or (isinstance(value, int) and value.bit_length() > 4096) else nodes.Constant(value)
+        return (
+            nodes.Opaque()
+            if value is None or (isinstance(value, int) and value.bit_length() > 4096)
+            else nodes.Constant(value)
+        )
 
     def _text(self, node: cst.FormattedString | cst.ConcatenatedString) -> nodes.Expression:
         parts: list[str | nodes.Expression] = []
@@ -129,7 +133,9 @@ class ExpressionLowerer:
         callee = self.expression(node.func)
         arguments = [
             nodes.Argument(
-                argument.keyword and argument.keyword.value, argument.star, self.expression(argument.value)
+                argument.keyword.value if argument.keyword else None,
+                argument.star,
+                self.expression(argument.value),
             )
             for argument in node.args
         ]

@@ -23,6 +23,9 @@ _SiteT = TypeVar("_SiteT", bound=Site)
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _CLASS_HEADER = re.compile(r"\s*class[ \t]+\w+[ \t]*(?:\(([\w\s.,]*)\))?[ \t]*:")
 _CALL = re.compile(r"[\w)][ \t]*\(")
+_TABLE = re.compile(r"\s*([^\W\d]\w*)\s*=\s*\([-+.,:()\s`\x01\deE]*")
+_LARGE_TABLE = 20_000
+"""Characters. A table of literals this long is far past what the walk keeps of a list or a dict."""
 _BRACKETS = re.compile(r"[\[\]{}]")
 
 
@@ -107,6 +110,15 @@ class ModuleSummary:
             return self._class(outline, chunk)
         if outline.is_only_text(chunk):
             return ()
+        if chunk.end - chunk.start > _LARGE_TABLE and (
+            table := _TABLE.fullmatch(outline.masked, chunk.start, chunk.end)
+        ):
+            piece = self._trimmed(outline, chunk.start, chunk.end)
+            return (
+                _sited(
+                    nodes.Assign((_sited(nodes.Name(table[1]), piece),), _sited(nodes.Opaque(), piece)), piece
+                ),
+            )
         if line := read_import(outline.masked[chunk.start : chunk.end]):
             return (_sited(nodes.Import(*line), self._trimmed(outline, chunk.start, chunk.end)),)
         return None

@@ -1,8 +1,14 @@
 """How long a LightGBM booster keeps its OpenCL context. Run on lightgbm 4.7.0 with a CPU OpenCL driver."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-from devlint.rule_api import Event, LibraryCall, Site, Trace, Trigger, Value, model
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from devlint.rule_api import Event, Site, Trace, Trigger, Value, model
+
+if TYPE_CHECKING:
+    from devlint.rule_api import LibraryCall
 
 
 @dataclass(frozen=True)

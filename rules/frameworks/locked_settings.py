@@ -3,9 +3,15 @@
 Run on tensorflow 2.20.0 and 1.15.5 and on jax 0.10.2; read in tensorflow/python/eager/context.py (2.20.0).
 """
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-from devlint.rule_api import Event, LibraryCall, Reached, Site, Trigger, model, visible_cards
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from devlint.rule_api import Event, Reached, Site, Trigger, model, visible_cards
+
+if TYPE_CHECKING:
+    from devlint.rule_api import LibraryCall
 
 _SETTERS = (
     "set_visible_devices",

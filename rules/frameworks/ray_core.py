@@ -3,10 +3,16 @@
 Read in Ray 2.9.0 to 2.61.0 (_private/worker.py, _private/utils.py); never run.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from devlint.rule_api import Event, LibraryCall, Site, Trace, Trigger, Value, model
+from devlint.rule_api import Event, Site, Trace, Trigger, Value, model
+
+if TYPE_CHECKING:
+    from devlint.rule_api import LibraryCall
 
 _SWITCHES = ("RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO")
 _FALL_BACK_TO_THE_CPU = ("tensorflow", "keras", "jax")

@@ -4,12 +4,18 @@ Read in rllib/algorithms (algorithm.py, algorithm_config.py, utils.py, ppo, impa
 never run.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from devlint.rule_api import LibraryCall, Site, Value, model
+from devlint.rule_api import Site, Value, model
 
 from .ray_core import Terms, number
+
+if TYPE_CHECKING:
+    from devlint.rule_api import LibraryCall
 
 _NEWER_NAMES = {
     "num_workers": "num_env_runners",
@@ -79,7 +85,7 @@ def trial_demand(
 ) -> tuple[Site, Terms] | None:
     """A lower bound: an unknown amount counts as none."""
     config = next(iter(call.kept(Config, given)), None) if given else None
-    name = call.constant(algorithm) or call.name_of(algorithm)
+    name = str(call.constant(algorithm) or call.name_of(algorithm))
     if config:
         config = _with_assigned(call, config, given)
     elif isinstance(call.constant(algorithm), str) or name.startswith("ray.rllib."):

@@ -3,12 +3,18 @@
 Read in Ray 2.61.0 (air/config.py, tune/trainable/util.py, tune/experiment/trial.py); never run.
 """
 
-from dataclasses import dataclass, replace
+from __future__ import annotations
 
-from devlint.rule_api import LibraryCall, Site, Trigger, Value, model
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from devlint.rule_api import Site, Trigger, Value, model
 
 from .ray_core import Terms, check_demand, number, run_in_worker
 from .ray_rllib import trial_demand
+
+if TYPE_CHECKING:
+    from devlint.rule_api import LibraryCall
 
 _TUNERS = ("ray.tune.Tuner", "ray.tune.tuner.Tuner")
 

@@ -1,11 +1,17 @@
 """TensorFlow 1's sessions, savers and device blocks. Run on tensorflow 1.15.5."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from devlint.rule_api import Event, LibraryCall, Reached, Site, Trace, Trigger, Value, model
+from devlint.rule_api import Event, Reached, Site, Trace, Trigger, Value, model
 
 from .locked_settings import LateSetting
+
+if TYPE_CHECKING:
+    from devlint.rule_api import LibraryCall
 
 _SESSIONS = ("tensorflow.Session", "tensorflow.InteractiveSession")
 _GPU_OPTIONS = ("allow_growth", "per_process_gpu_memory_fraction", "visible_device_list")

@@ -3,9 +3,15 @@
 Read in argparse_hopt.py and hpc.py from 0.6.6 to 0.7.5; run on 0.7.5 and 0.6.7.4.
 """
 
-from dataclasses import dataclass, field
+from __future__ import annotations
 
-from devlint.rule_api import Event, LibraryCall, Shape, Signature, Site, Trigger, Value, model
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from devlint.rule_api import Event, Shape, Site, Trigger, Value, model
+
+if TYPE_CHECKING:
+    from devlint.rule_api import LibraryCall, Signature
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,20 @@
 test-tube swallows a trial's exception, so a call that is half mended exits 0 having trained nothing.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from devlint.rule_api import NoRepair, Repair, Shape, Signature, Site, intents
+from devlint.rule_api import NoRepair, Repair, Shape, Site, intents
 
 from ..frameworks.test_tube import GPU, OLD_GPU, Given, Sweep
+
+if TYPE_CHECKING:
+    from devlint.rule_api import Signature
 
 _RENAMES = {
     "gpus": "gpu_ids",

@@ -119,7 +119,11 @@ def fill(w: "Walker", mapping: Mapping, call: Arguments) -> None:
     for name, value in call.keywords.items():
         given = call.sites.get(name)
         containers.put(
-            w, mapping, Const(name), value, given and containers.EntrySites(call.site, call.site, given)
+            w,
+            mapping,
+            Const(name),
+            value,
+            containers.EntrySites(call.site, call.site, given) if given else None,
         )
 
 
@@ -184,12 +188,16 @@ def _map(w: "Walker", call: Arguments) -> Value | None:
         results = [calls.call(w, function, Arguments(call.site, [item])) for item in items.values]
         made = sequence(w, "iterator", results, items.complete, call.site)
         made.key = hash(("map", key_of(function), key_of(each)))
-        if isinstance(each, Unknown) and each.example and getattr(function, "name", "") == "builtins.str":
-            if isinstance(each.example.value, list | tuple):
-                listed = w.unknown("iterator", made.key)
-                listed.element = w.unknown("str")
-                listed.example = Example([str(item) for item in each.example.value], each.example.when)
-                return listed
+        example = each.example if isinstance(each, Unknown) else None
+        if (
+            example
+            and isinstance(example.value, list | tuple)
+            and getattr(function, "name", "") == "builtins.str"
+        ):
+            listed = w.unknown("iterator", made.key)
+            listed.element = w.unknown("str")
+            listed.example = Example([str(item) for item in example.value], example.when)
+            return listed
         return made
 
     return w.each(source, mapped)
@@ -231,9 +239,10 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
                 return Const(any(each in value.cls.ancestors for each in classes))
         elif kind == "NoneType":
             return Const(False)
-        elif kind not in (None, "object") and (all_known or matches(kind or "")):
-            if not (matches(kind or "") and isinstance(value, Unknown) and value.optional):
-                return Const(matches(kind or ""))
+        elif kind and kind != "object" and (all_known or matches(kind)):
+            may_be_none = isinstance(value, Unknown) and value.optional
+            if not (matches(kind) and may_be_none):
+                return Const(matches(kind))
         made = w.unknown("bool", hash(("isinstance", key_of(value), key_of(wanted))))
         if isinstance(value, Unknown) and value.example and all_known:
             made.example = Example(matches(type(value.example.value).__name__), value.example.when)
@@ -273,7 +282,8 @@ def _hasattr(w: "Walker", call: Arguments) -> Value | None:
 @native("builtins.setattr")
 def _setattr(w: "Walker", call: Arguments) -> Value:
     if len(call.positional) == 3:
-        attributes.set_by_name(w, *call.positional, call.site)  # type: ignore[call-arg]
+        owner, name, value = call.positional
+        attributes.set_by_name(w, owner, name, value, call.site)
     return NONE
 
 

@@ -20,13 +20,9 @@ _TEXT_METHODS = {
 }
 
 
-def _method_name(call: Arguments) -> str:
-    return call.name.rpartition(".")[2] or getattr(getattr(call.site, "callee", None), "name", "")
-
-
 @native(*(f"{owner}.{name}" for name in _TEXT_METHODS for owner in ("builtins.str", "*")))
 def _text_method(w: "Walker", call: Arguments) -> Value | None:
-    name, text = _method_name(call), call.receiver
+    name, text = call.method, call.receiver
     if text is None or name not in _TEXT_METHODS or call.keywords:
         return None
     is_text = type_of(text) == "str" or (isinstance(text, Unknown) and text.example is not None)
@@ -77,7 +73,7 @@ def _join(w: "Walker", call: Arguments) -> Value | None:
 @native("builtins.list.append", "builtins.list.add", "builtins.list.extend", "builtins.list.update")
 def _append(w: "Walker", call: Arguments) -> Value:
     if isinstance(call.receiver, Sequence) and call.positional:
-        several = _method_name(call) in ("extend", "update")
+        several = call.method in ("extend", "update")
         more = loops.iterate(w, call.positional[0], call.site) if several else Items((call.positional[0],))
         assignment.extend(w, call.receiver, Items(more.values, more.complete and call.receiver.kind != "set"))
     return NONE
@@ -90,9 +86,9 @@ def _rearrange(w: "Walker", call: Arguments) -> Value:
     if not isinstance(call.receiver, Sequence):
         return w.unknown()
     values = containers.known_items(w, call.receiver).values
-    added = tuple(call.positional[1:]) if _method_name(call) == "insert" else ()
+    added = tuple(call.positional[1:]) if call.method == "insert" else ()
     w.change(call.receiver, "items", Items(values + added, False))
-    return containers.any_of(w, values) if _method_name(call) == "pop" else NONE
+    return containers.any_of(w, values) if call.method == "pop" else NONE
 
 
 @native("builtins.list.copy")
@@ -103,7 +99,7 @@ def _copy_list(w: "Walker", call: Arguments) -> Value:
 
 @native("builtins.dict.get", "builtins.dict.pop", "builtins.dict.setdefault")
 def _get(w: "Walker", call: Arguments) -> Value | None:
-    mapping, key, name = call.receiver, call.get(0), _method_name(call)
+    mapping, key, name = call.receiver, call.get(0), call.method
     if not isinstance(mapping, Mapping) or key is None:
         return None
     found = containers.look_up(w, mapping, key, call.get(1) or NONE)
@@ -132,7 +128,7 @@ def _copy_dict(w: "Walker", call: Arguments) -> Value:
 
 @native("builtins.dict.items", "builtins.dict.keys", "builtins.dict.values")
 def _view(w: "Walker", call: Arguments) -> Value | None:
-    mapping, name = call.receiver, _method_name(call)
+    mapping, name = call.receiver, call.method
     if not isinstance(mapping, Mapping):
         return None
     pairs: list[tuple[Value, Value]] = [(Const(key), value) for key, value in containers.entries(w, mapping)]

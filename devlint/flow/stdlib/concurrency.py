@@ -13,7 +13,20 @@ from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Va
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
-_SHARED = ["Queue", "JoinableQueue", "SimpleQueue", "Lock", "RLock", "Semaphore", "BoundedSemaphore", "Condition", "Event", "Barrier", "Value", "Array"]
+_SHARED = [
+    "Queue",
+    "JoinableQueue",
+    "SimpleQueue",
+    "Lock",
+    "RLock",
+    "Semaphore",
+    "BoundedSemaphore",
+    "Condition",
+    "Event",
+    "Barrier",
+    "Value",
+    "Array",
+]
 _THREAD_POOLS = (
     "concurrent.futures.ThreadPoolExecutor",
     "multiprocessing.pool.ThreadPool",

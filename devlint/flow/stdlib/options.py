@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from devlint.flow.computing import constant, key_of, lift, sequence, type_of, with_default
 from devlint.flow.containers import any_of
+from devlint.flow.spawnability import PICKLES
 from devlint.flow.tables import native
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Unknown, Value
 
@@ -94,6 +95,7 @@ def _parse(w: "Walker", call: Arguments) -> Value | None:
     if not isinstance(parser, Cell):
         return None
     namespace = w.unknown("object", hash("options"))
+    namespace.slots[PICKLES] = NONE
     namespace.made_by = parser.made_by if isinstance(parser, Unknown) else None
     overridden = bool(constant(w, call.get(0, "args")))
     for slot in parser.slots:
@@ -103,7 +105,7 @@ def _parse(w: "Walker", call: Arguments) -> Value | None:
             and (option := w.store.present(parser, slot)) is not MISSING
         ):
             namespace.slots[slot[1]] = w.unknown(type_of(option)) if overridden else option
-    is_pair = getattr(getattr(call.site, "callee", None), "name", "") == "parse_known_args"
+    is_pair = call.method == "parse_known_args"
     return sequence(w, "tuple", (namespace, w.unknown("list"))) if is_pair else namespace
 
 

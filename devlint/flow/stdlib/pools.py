@@ -23,9 +23,20 @@ _PROCESS, _POOL, _EXECUTOR = (
 _POOL_NAMES = (_POOL, "multiprocessing.pool.Pool")
 _EXECUTOR_NAMES = (_EXECUTOR, "concurrent.futures.process.ProcessPoolExecutor")
 _PROCESS_NAMES = (_PROCESS, "multiprocessing.context.Process")
-_POOL_METHODS = (
-    ["map", "map_async", "imap", "imap_unordered", "starmap", "starmap_async", "apply", "apply_async", "amap", "uimap", "pipe", "apipe"]
-)
+_POOL_METHODS = [
+    "map",
+    "map_async",
+    "imap",
+    "imap_unordered",
+    "starmap",
+    "starmap_async",
+    "apply",
+    "apply_async",
+    "amap",
+    "uimap",
+    "pipe",
+    "apipe",
+]
 _BUILT, _BIRTH = ("built",), ("birth",)
 
 
@@ -90,8 +101,10 @@ def _initialize(w: "Walker", built: _Built) -> None:
 @native(*_POOL_NAMES)
 def _pool(w: "Walker", call: Arguments) -> Value:
     context = context_of(call) or call.get(4, "context")
-    method = w.unknown() if context is None and call.more_keywords and call.builds else None
-    method = method or start_methods.of_context(w, context, call.family, call.site, "Pool()")
+    is_hidden = context is None and call.more_keywords and call.builds is not None
+    method = (
+        w.unknown() if is_hidden else start_methods.of_context(w, context, call.family, call.site, "Pool()")
+    )
     option = ContextOption(call.site, keyword="context") if call.builds else ContextOption(call.site, "Pool")
     made, built = _build(w, call, _POOL, "pool", option, method)
     built.initializer, built.initargs = call.get(1, "initializer"), call.get(2, "initargs")
@@ -133,7 +146,7 @@ def _give_task(w: "Walker", call: Arguments) -> Value | None:
 
     for _, state in w.cases(pool.slots.get(_BIRTH, MISSING)):
         if birth := workers.birth_in(state):
-            doubt = birth.event and birth.event.spawn_doubt
+            doubt = birth.event.spawn_doubt if birth.event else None
             workers.hand_over(w, birth, call.site, [function, *task.positional, *task.keywords.values()])
             if birth.event:  # A task is pickled whatever the start method, so that cannot be in doubt.
                 birth.event.spawn_doubt = doubt
