@@ -100,9 +100,9 @@ def test_the_walker_names_no_ml_library():
     assert named == []
 
 
-def test_a_cached_run_never_imports_libcst(tmp_path):
+def test_a_cached_run_imports_neither_libcst_nor_the_walker(tmp_path):
     script = "import sys, devlint; assert devlint.lint('.'); print(*sys.modules)"
     write(tmp_path, TWO_FILES)
     cold, cached = (set(program(tmp_path, sys.executable, "-c", script).out.split()) for _ in range(2))
-    assert cold - cached >= {"libcst", "devlint.pipeline.run"}
+    assert cold - cached >= {"libcst", "devlint.flow"}
     assert "devlint.pipeline.analyse" in cached

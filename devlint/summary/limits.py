@@ -9,7 +9,9 @@ from itertools import accumulate, islice
 from devlint.sources.outline import STRING, mask
 
 MAX_CHAIN = 10_000
-"""Operators, calls and attributes that are applied to one another; branches of one `if`."""
+"""Operators, calls and attributes that are applied to one another."""
+MAX_BRANCHES = 3_000
+"""Of one `if`, with those of the `if`s around it."""
 MAX_NESTING = 200
 """Brackets inside one another. Python's own limit is the same."""
 MAX_ITEMS = 100_000
@@ -52,15 +54,15 @@ def _deep_brackets(masked: str) -> _Excess | None:
 
 
 def _many_branches(masked: str) -> _Excess | None:
-    if masked.count("elif") <= MAX_CHAIN:
+    if masked.count("elif") <= MAX_BRANCHES:
         return None
     above: dict[int, int] = {}  # By indentation: the branches so far, with those of the `if`s around.
     for branch in _BRANCH.finditer(masked):
         width = len(branch[1])
         above = {each: count for each, count in above.items() if each < width + bool(branch[2])}
         above[width] = max(above.values(), default=0) + 1
-        if above[width] > MAX_CHAIN:
-            return branch.end(1), f"one `if` has more than {MAX_CHAIN:,} branches"
+        if above[width] > MAX_BRANCHES:
+            return branch.end(1), f"one `if` has more than {MAX_BRANCHES:,} branches"
     return None
 
 

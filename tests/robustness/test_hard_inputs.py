@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
+from devlint.flow.budget import MAX_DEPTH
 from devlint.sources.source import MAX_CODE_BYTES
-from devlint.summary.limits import MAX_CHAIN, MAX_ITEMS, MAX_NESTING
+from devlint.summary.limits import MAX_BRANCHES, MAX_CHAIN, MAX_ITEMS, MAX_NESTING
 from tests.scratch import LATE, SCRIPTS, WRITE, Run, devlint, notebook, write
 
 MEMORY_CAP = 2 * 2**30
@@ -80,9 +81,9 @@ def test_just_within_the_limits(tmp_path):
 
 
 def test_a_long_chain_of_branches(tmp_path):
-    branches = "".join(f"elif a == {n}: x = {n}\n" for n in range(1, MAX_CHAIN - 10))
+    branches = "".join(f"elif a == {n}: x = {n}\n" for n in range(1, MAX_BRANCHES))
     write(tmp_path, {"table.py": f"import os\nimport torch\nif a == 0: x = 0\n{branches}{WRITE}\n"})
-    assert capped(tmp_path).found == [f"table.py:{MAX_CHAIN - 7} DEV101"]
+    assert capped(tmp_path).found == [f"table.py:{MAX_BRANCHES + 3} DEV101"]
 
 
 @pytest.mark.parametrize("header", ["for x in range(9):", "for x in unknown():", "while unknown():"])
@@ -123,11 +124,12 @@ def test_a_notebook_with_100_megabytes_of_outputs_and_an_oversized_script(tmp_pa
     assert "larger than the limit of 64 MiB" in run.out
 
 
-@pytest.mark.parametrize("turn", ["cold", "cached"])
-def test_the_user_is_told_where_a_budget_ran_out(tmp_path, turn):
-    chain = "".join(f"def f{n}():\n    f{n + 1}()\n" for n in range(400))
-    write(tmp_path, {"deep.py": f"{LATE}{chain}def f400():\n    {START}\n    {WRITE}\nf0()\n"})
-    runs = [devlint(tmp_path) for _ in range(1 + (turn == "cached"))]
-    assert runs[-1].found[0] == "deep.py:5 DEV101"
-    assert "warning: deep.py:" in runs[-1].err
-    assert "budget for deep.py ran out here" in runs[-1].err
+def test_the_user_is_told_where_a_budget_ran_out(tmp_path):
+    depth = MAX_DEPTH + 10
+    chain = "".join(f"def f{n}():\n    f{n + 1}()\n" for n in range(depth))
+    write(tmp_path, {"deep.py": f"{LATE}{chain}def f{depth}():\n    {START}\n    {WRITE}\nf0()\n"})
+    cold, cached = devlint(tmp_path), devlint(tmp_path)
+    assert cached == cold
+    assert cold.found[0] == "deep.py:5 DEV101"
+    assert "warning: deep.py:" in cold.err
+    assert "budget for deep.py ran out here" in cold.err

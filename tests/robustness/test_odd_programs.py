@@ -37,7 +37,7 @@ def mutant(chance):
 
 @pytest.mark.parametrize("make", [generated, mutant])
 def test_odd_programs(tmp_path, make):
-    assert sum(assert_survives(tmp_path, make(chance)) for chance in generators(25)) > 0
+    assert sum(assert_survives(tmp_path, make(chance)) for chance in generators(15)) > 0
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.scratch import LATE, REPOSITORY, SCRIPTS, WRITE, program, write
+from tests.scratch import REPOSITORY, SCRIPTS, WRITE, program, write
 
 CHECKED = {
     "blocking.py": 'import os\n\nos.environ["CUDA_LAUNCH_BLOCKING"] = "1"\n',
@@ -91,11 +91,10 @@ def test_a_broken_package_is_named(check, site, name, text, cause):
     assert cause in run.err
 
 
-def test_a_rule_that_raises_hides_no_other_files_findings(check, site, tmp_path):
+def test_a_rule_that_raises_is_named_and_hides_no_other_finding(check, site):
     write(site, {"devlint_acme/faulty.py": RULE.format(code="ACME009", annotation=": EnvWrite")})
-    write(tmp_path, {"project/late.py": LATE})
     run = check()
     assert run.status == 2
-    assert {"late.py:5 DEV101", *FOUND[1:]} <= set(run.found)
-    assert re.search(r"blocking\.py.*internal error.*oops", run.err)
+    assert run.found == FOUND
+    assert re.search(r"blocking\.py.*internal error.*ACME009.*oops", run.err)
     assert "Traceback" not in run.err

@@ -1,9 +1,16 @@
 import pytest
 
-from devlint.summary.limits import MAX_ADJACENT_STRINGS, MAX_CHAIN, MAX_ITEMS, MAX_NESTING, exceeded_limit
+from devlint.summary.limits import (
+    MAX_ADJACENT_STRINGS,
+    MAX_BRANCHES,
+    MAX_CHAIN,
+    MAX_ITEMS,
+    MAX_NESTING,
+    exceeded_limit,
+)
 
 HALF = MAX_CHAIN // 2 + 10
-BRANCHES = "if a: pass\n" + "elif a: pass\n" * HALF
+BRANCHES = "if a: pass\n" + "elif a: pass\n" * (MAX_BRANCHES // 2 + 10)
 
 PAST = {
     "terms": ("x = " + "1 + " * (MAX_CHAIN + 1) + "1", "operators"),
