@@ -175,6 +175,8 @@ def import_module(w: "Walker", dotted: str, site: Site) -> Value:
     if ("replaced", top) in w.modules.slots or ("replaced", dotted) in w.modules.slots:
         return w.unknown()
     current = _loaded(w, top)
+    if rest and isinstance(current, Module) and not current.folders:
+        current = None
     if current is None and (found := find_top_level(w, top, rest)):
         current = _load(w, found, top, site, None)
         _register(w, top, current)

@@ -111,6 +111,8 @@ def read_device(w: "Walker", value: Value, syntax: DeviceSyntax | None) -> Devic
             return described.content
         if kind := device_of(w, value):
             return Device(kind)
+        if (test := w.store.path.equal_constant(hash((value.key, "type")))) and test.operand == CUDA:
+            return Device(CUDA)  # The path has asked for `device.type == "cuda"`.
     if syntax is None or not isinstance(value, Const | Unknown):
         return Device(None)
     if (

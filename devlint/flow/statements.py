@@ -82,10 +82,16 @@ def _is_main_guard(test: nodes.Expression) -> bool:
 
 @executes(nodes.Assert)
 def _assert(w: "Walker", node: nodes.Assert) -> None:
-    when_true, _ = sides(w, w.evaluate(node.test))
-    if when_true is None:
+    test = w.evaluate(node.test)
+    when_true, _ = sides(w, test)
+    if when_true is not None and not w.would_catch("AssertionError"):
+        w.store.path.assume(when_true)
+        return
+
+    def fail() -> None:
         raise w.throw("AssertionError")
-    w.store.path.assume(when_true)
+
+    w.decide(test, lambda: None, fail)
 
 
 @executes(nodes.Raise)

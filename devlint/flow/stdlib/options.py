@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from devlint.flow.computing import constant, key_of, lift, sequence, type_of, with_default
 from devlint.flow.containers import any_of
+from devlint.flow.objects import Instance
 from devlint.flow.spawnability import PICKLES
 from devlint.flow.tables import native
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Unknown, Value
@@ -64,6 +65,7 @@ def _option(w: "Walker", call: Arguments, name: str, is_required: bool) -> Unkno
         default = lift(w, "default", converter, [default], call.site)
     is_required &= count not in ("?", "*")
     option.optional = not is_required and type_of(default) in ("NoneType", None)
+    option.optional |= isinstance(call.receiver, Instance)  # A subclass may take values from a file too.
     option.type = kind if is_required or type_of(default) in (kind, "NoneType") else None
     return option if is_required else with_default(w, option, default)
 
