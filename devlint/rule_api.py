@@ -77,7 +77,9 @@ class Trigger:
     pattern: str | None = None
     """A regular expression for the place itself. By default, the words."""
     only_with: tuple[str, ...] = ()
-    """The project must import one of these top-level modules."""
+    """The file, or one near it in the import graph, must import one of these top-level modules."""
+    needs_callers: bool = True
+    """Whether the functions that call this one, and that nothing is seen to call, are entry points too."""
 
 
 @dataclass(frozen=True)

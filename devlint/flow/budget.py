@@ -30,9 +30,13 @@ class Allowance(NamedTuple):
 
 
 PROGRAM = Allowance(1_500, 4_000, 12_000, 60)
-FUNCTION = Allowance(150, 500, 3_000, 6)
+DISTANT_PROGRAM = Allowance(600, 1_200, 2_500, 16)
+"""For a script that is more than two imports away from any site."""
+FUNCTION = Allowance(150, 400, 1_500, 6)
 """For a function that nothing is seen to call, and for a module that is no script."""
 SKIMMED = Allowance(0, 40, 200)
+SET_UP = Allowance(100, 200, 200, 6)
+"""For the constructor that runs before a method that nothing is seen to call."""
 CHILD = Allowance(200, 1_000, 5_000)
 MAX_DEPTH = 500
 FREE_CALLS = 3
@@ -54,6 +58,7 @@ class Budget:
         self._allowance = allowance
         self._for_imports = allowance._replace(value=allowance.value // 3)
         """For the calls at the top level of all imported modules together."""
+        self._for_children = Allowance(*map(min, CHILD, allowance))
         self._import_steps = 0
         self._spent: dict[Hashable, list[int]] = {}
 
@@ -104,7 +109,7 @@ class Budget:
     @contextmanager
     def child(self) -> Iterator[None]:
         saved = self.steps, self._allowance
-        self.steps, self._allowance = 0, CHILD
+        self.steps, self._allowance = 0, self._for_children
         try:
             yield
         finally:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from devlint.flow import attributes, calls, definitions, environment, imports, loops, start_methods
+from devlint.flow.budget import SET_UP, Budget
 from devlint.flow.finder import SEARCH_PATH, Found, SearchPath
 from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Lazy, Module, Scope
 from devlint.flow.process import Process, State
@@ -100,9 +101,13 @@ def _function_of(w: "Walker", module: Module, chain: tuple[Definition, ...]) -> 
     instance = Instance(w.store.epoch, holder, definition)
     if definition.name != "__init__":
         frame.is_entry = True
-        for name in ("__init__", "setUp"):
-            if prepare := attributes.find_method(w, instance, name):
-                w.survive(partial(calls.call, w, prepare, calls.with_unknown_arguments(definition)))
+        budget, w.budget = w.budget, Budget(SET_UP)
+        try:
+            for name in ("__init__", "setUp"):
+                if prepare := attributes.find_method(w, instance, name):
+                    w.survive(partial(calls.call, w, prepare, calls.with_unknown_arguments(definition)))
+        finally:
+            budget.has_skipped, w.budget = w.budget.has_skipped, budget
     _forget_constants(w, instance)
     return function, instance
 

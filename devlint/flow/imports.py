@@ -1,34 +1,29 @@
 """Import statements, and running a module."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, containers, libraries, names, spawnability
+from devlint.flow import attributes, containers, lazy_imports, libraries, names, spawnability
 from devlint.flow.computing import constant, refined
-from devlint.flow.finder import SEARCH_PATH, Found, find_in, find_top_level
-from devlint.flow.objects import Frame, Lazy, Module, Scope
-from devlint.flow.process import Process
-from devlint.flow.store import PathEnd
+from devlint.flow.finder import Found, find_in, find_top_level
+from devlint.flow.objects import Frame, Lazy, Module
 from devlint.flow.tables import executes
 from devlint.model.events import Reached
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Choice, Const, Unknown, Value
 from devlint.summary import nodes
-from devlint.summary.acting import may_act
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 _MAX_IMPORT_DEPTH = 400
-_MAX_LAZY_STARS = 4
 
 
 @executes(nodes.Import)
 def _import(w: "Walker", node: nodes.Import) -> None:
     if w.frame.is_import and (w.quiet or w.budget.defers_imports(w.frame.depth)) and _is_own(w, node):
-        _bind_lazily(w, node)
+        lazy_imports.bind_lazily(w, node)
     else:
         _import_now(w, node)
 
@@ -40,12 +35,12 @@ def _import_now(w: "Walker", node: nodes.Import) -> None:
             top = name.partition(".")[0]
             names.bind(w, alias or top, module if alias or top == name else import_module(w, top, node))
         return
-    source = _source_of(w, w.frame.module, node)
+    source = source_of(w, w.frame.module, node)
     for name, alias in node.names:
         if name == "*":
             _import_all(w, source)
         else:
-            names.bind(w, alias or name, _from(w, source, name, node))
+            names.bind(w, alias or name, import_name(w, source, name, node))
 
 
 def _is_own(w: "Walker", node: nodes.Import) -> bool:
@@ -59,53 +54,7 @@ def _top_level(w: "Walker", dotted: str) -> Value | Found | None:
     return _loaded(w, top) or find_top_level(w, top, rest)
 
 
-def bind_for_type_checkers(w: "Walker", block: nodes.Block) -> None:
-    for node in block:
-        for nested in nodes.nested_blocks(node):
-            bind_for_type_checkers(w, nested)
-        if isinstance(node, nodes.Import):
-            _bind_lazily(w, node)
-
-
-def _bind_lazily(w: "Walker", node: nodes.Import) -> None:
-    """Bind an import's names without running it."""
-    module = w.frame.module
-    for name, alias in node.names:
-        if name == "*":
-            module.lazy_stars += (Lazy(partial(_quietly, w, module, partial(_source_of, w, module, node))),)
-            continue
-        top = name if alias or node.module is not None else name.partition(".")[0]
-        load = (
-            partial(import_module, w, top, node)
-            if node.module is None
-            else partial(_one_name, w, module, node, name)
-        )
-        w.store.set(w.frame.scope, alias or top, Lazy(partial(_quietly, w, module, load)))
-
-
-def _one_name(w: "Walker", module: Module, node: nodes.Import, name: str) -> Value:
-    found = _from(w, _source_of(w, module, node), name, node)
-    return found.load() if isinstance(found, Lazy) else found
-
-
-def _quietly(w: "Walker", importer: Module, load: Callable[[], Value]) -> Value:
-    """Import for the sake of the names alone.
-
-    The program did not import it now, so the process is not touched.
-    """
-    saved = w.process, w.frame, w.muted, w.guarded, w.handlers, w.quiet
-    w.process, w.muted, w.guarded, w.handlers, w.quiet = Process(w.store.epoch), True, False, [], True
-    w.process.notes.slots[SEARCH_PATH] = saved[0].notes.slots[SEARCH_PATH]
-    w.frame = Frame(importer, importer, w.frame, None, "")
-    try:
-        return load()
-    except PathEnd:
-        return w.unknown()
-    finally:
-        w.process, w.frame, w.muted, w.guarded, w.handlers, w.quiet = saved
-
-
-def _source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
+def source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
     if not node.level:
         return import_module(w, node.module or "", node)
     if importer.path is None or node.level > len(importer.path.parents):
@@ -117,7 +66,7 @@ def _source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
     return package
 
 
-def _from(w: "Walker", source: Value, name: str, site: nodes.Import) -> Value:
+def import_name(w: "Walker", source: Value, name: str, site: nodes.Import) -> Value:
     if isinstance(source, Module):
         if type(value := source.slots.get(name)) is Lazy:
             return value
@@ -152,21 +101,12 @@ def member(w: "Walker", module: Module, name: str, site: Site) -> Value:
         return value.load() if isinstance(value, Lazy) else refined(w, value)
     if found := find_in(w.files, module.folders, name):
         load = partial(_load, w, found, f"{module.name}.{name}", site, module)
-        return load() if isinstance(site, nodes.Import) else _loaded(w, found) or _quietly(w, module, load)
-    return from_lazy_stars(w, module, name) or w.unknown(key=hash((module.name, name)))
-
-
-def from_lazy_stars(w: "Walker", module: Module, name: str) -> Value | None:
-    """Look for a name behind the star imports that were not run."""
-    stars, module.lazy_stars = module.lazy_stars, ()  # Star imports may form a cycle.
-    try:
-        for source in (star.load() for star in stars[:_MAX_LAZY_STARS]):
-            found = w.store.present(source, name) if isinstance(source, Module) else MISSING
-            if found is not MISSING:
-                return found.load() if isinstance(found, Lazy) else found
-        return None
-    finally:
-        module.lazy_stars = stars
+        return (
+            load()
+            if isinstance(site, nodes.Import)
+            else _loaded(w, found) or lazy_imports.quietly(w, module, load)
+        )
+    return lazy_imports.from_lazy_stars(w, module, name) or w.unknown(key=hash((module.name, name)))
 
 
 def import_module(w: "Walker", dotted: str, site: Site) -> Value:
@@ -265,33 +205,12 @@ def run_module(w: "Walker", module: Module, site: Site | None) -> None:
             frame.statement = statement
             if module.is_notebook:
                 w.survive(partial(w.execute, (statement,)))
-            elif name := _name_to_put_off(w, statement, is_lazy):
-                module.slots[name] = Lazy(
-                    partial(_quietly, w, module, partial(_define, w, module, statement, name))
-                )
+            elif name := lazy_imports.name_to_put_off(w, statement, is_lazy):
+                lazy_imports.put_off(w, module, statement, name)
             else:
                 w.execute((statement,))
     finally:
         w.frame = importer
-
-
-def _name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> str | None:
-    """The name that a top-level statement binds, if running it can wait until that name is used."""
-    name = None
-    if is_lazy and isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
-        name = statement.name if w.quiet or not may_act(statement) else None
-    elif w.quiet and isinstance(statement, nodes.Assign) and len(statement.targets) == 1:
-        name = statement.targets[0].name if isinstance(statement.targets[0], nodes.Name) else None
-    return None if name in w.frame.scope.slots or name == "__all__" else name
-
-
-def _define(w: "Walker", module: Module, statement: nodes.Statement, name: str) -> Value:
-    w.frame.is_import = True
-    w.frame.scope = scope = Scope(w.store.epoch)
-    scope.parent, scope.stands_for_module = module, True
-    with w.budget.importing():
-        w.execute((statement,))
-    return scope.slots.get(name) or w.unknown()
 
 
 def forget(w: "Walker", name: str) -> None:

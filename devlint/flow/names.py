@@ -3,7 +3,7 @@
 import builtins
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, imports, spawnability
+from devlint.flow import attributes, lazy_imports, spawnability
 from devlint.flow.computing import refined
 from devlint.flow.objects import Lazy, Module, Scope
 from devlint.flow.tables import NATIVES
@@ -36,7 +36,7 @@ def read(w: "Walker", name: str) -> Value:
 def _unbound(w: "Walker", name: str) -> Value:
     builtin = f"builtins.{name}"
     if builtin not in NATIVES:
-        if name not in _BUILTINS and (found := imports.from_lazy_stars(w, w.frame.module, name)):
+        if name not in _BUILTINS and (found := lazy_imports.from_lazy_stars(w, w.frame.module, name)):
             return found
         for library in reversed(w.frame.module.star_libraries):
             member = attributes.library_member(w, library, name)

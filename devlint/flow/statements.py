@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from devlint.flow import assignment, attributes, calls, expressions, imports, libraries, models
+from devlint.flow import assignment, attributes, calls, expressions, lazy_imports, libraries, models
 from devlint.flow.objects import Frame, Generator, Instance
 from devlint.flow.store import Junction, PathEnd
 from devlint.flow.tables import NATIVES, executes
@@ -39,7 +39,7 @@ def _declare(w: "Walker", node: nodes.Declare) -> None:
 @executes(nodes.If)
 def _if(w: "Walker", node: nodes.If) -> None:
     if _is_type_checking(node.test):
-        imports.bind_for_type_checkers(w, node.then)
+        lazy_imports.bind_for_type_checkers(w, node.then)
         w.execute(node.otherwise)
         return
     frame, guarded = w.frame, w.guarded

@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 
 
 _FULL_STEPS = 5_000
-"""After this many, the rest of the tests are only skimmed."""
+"""After this many, only the files that launch something are run, and those are skimmed."""
 
 
-def run(w: "Walker", paths: list[Path]) -> None:
+def run(w: "Walker", paths: dict[Path, bool]) -> None:
+    """`paths` says of each file whether it launches anything."""
     modules: list[Module] = []
     for path in sorted(paths, key=lambda path: path.name != "conftest.py"):
         entries.begin(w, path, as_script=False)
@@ -29,7 +30,10 @@ def run(w: "Walker", paths: list[Path]) -> None:
     for module in modules:
         summary = w.files.summary(module.path) if module.path and module not in conftests else None
         for chain in _tests_in(summary.body) if summary else ():
-            spent += w.budget.steps
+            spent += w.budget.steps + 1
+            w.budget.steps = 0
+            if spent > _FULL_STEPS and not paths.get(chain[0].path):
+                break
             w.budget = Budget(FUNCTION if spent < _FULL_STEPS else SKIMMED)
             w.survive(lambda module=module, chain=chain: _run_test(w, module, chain, conftests))  # type: ignore[misc]
 

@@ -2,24 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 
+from devlint.pipeline.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.import_graph import ImportGraph
 from devlint.pipeline.records import Function, Job, JobKind, Survey, Unit
+from devlint.pipeline.release_hints import ReleaseHints
 from devlint.pipeline.survey import NEAR_MISS
 from devlint.pipeline.triggers import COMPUTED_WRITE, SETS_START_METHOD, names_a_variable
 from devlint.rule_api import Trigger
-
-_CALLER_LEVELS = 3
-_CALLERS_PER_SITE = 6
-_TOPS_PER_SITE = 3
-_FUNCTION_ROUNDS = 2
-_COMMON_HINT = 4
-"""A release that one in this many of a library's users shows is taken for the whole project."""
-_RUN_BY_THE_INSTANCE = ("run", "forward", "call")
-
-Mentions = Callable[[list[tuple[str, str, str]]], list[tuple[Function, ...]]]
 
 
 class EntryPoints:
@@ -60,9 +51,8 @@ class EntryPoints:
         self._sets_start_method = any(
             triggers[number] is SETS_START_METHOD for survey in surveys.values() for number, _ in survey.sites
         )
-        self._own = set(files)
-        self._tried: set[Unit] = set()
-        self._callers: dict[Unit, list[Unit]] = {}
+        self._site_files = {path for path, _ in self._sites}
+        self._hints = ReleaseHints(surveys, graph)
 
     def _is_near_its_cause(self, path: str, trigger: Trigger) -> bool:
         """Whether a file, or one within two imports of it, has what a trigger needs to mean anything."""
@@ -95,14 +85,19 @@ class EntryPoints:
         yield [*programs, *self._test_run(test_triggers)]
         stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
         yield [self._job("module", path) for path in stranded]
-        self._find_callers()
-        for round_ in range(_FUNCTION_ROUNDS + 1):
-            chosen = self._uncalled(visited, round_)
-            self._tried |= chosen
+        own = set(self._files)
+        functions = {site: self._needs_callers(*site) for site in self._sites if site[1] and site[0] in own}
+        callers = Callers(functions, own, self._graph, self._mentions)
+        for round_ in range(ROUNDS):
+            chosen = {unit for unit in callers.uncalled(visited, round_) if unit[0] in self._relevant}
             by_file = defaultdict(list)
             for path, function in sorted(chosen):
                 by_file[path].append(function)
-            yield [self._job("functions", path, tuple(functions)) for path, functions in by_file.items()]
+            yield [self._job("functions", path, tuple(names)) for path, names in by_file.items()]
+
+    def _needs_callers(self, path: str, function: Function) -> bool:
+        numbers = (number for number, where in self._surveys[path].sites if where == function)
+        return any(number == NEAR_MISS or self._triggers[number].needs_callers for number in numbers)
 
     def _program(self, path: str, reach: set[str], on_import: set[str]) -> list[Job]:
         survey, name = self._surveys[path], os.path.basename(path)
@@ -149,10 +144,9 @@ class EntryPoints:
             return []
         tests = {*launchers, *(path for path in collected if not holding.isdisjoint(self._nearby(path)))}
         tests.update(path for path in collected if path.endswith("conftest.py"))
+        ordered = sorted(tests, key=lambda path: path.split(os.sep))
         job = self._job(
-            "tests",
-            launchers[0],
-            tuple((path,) for path in sorted(tests, key=lambda path: path.split(os.sep))),
+            "tests", launchers[0], tuple((path, *["launches"] * (path in launchers)) for path in ordered)
         )
         return [job._replace(idle_triggers=tuple(sorted({*range(len(self._triggers))} - numbers)))]
 
@@ -162,90 +156,20 @@ class EntryPoints:
         return {path, *imported[path], *(second for first in imported[path] for second in imported[first])}
 
     def _job(self, kind: JobKind, path: str, functions: tuple[Function, ...] = ()) -> Job:
-        hints = tuple(hint for hint, files in self._hinted_files.items() if files is None or path in files)
+        imported = self._graph.imported
+        near = {path, *imported[path]}
+        near.update(
+            far for each in imported[path] if not each.endswith("__init__.py") for far in imported[each]
+        )
         return Job(
             kind,
             path,
             functions,
-            hints,
+            self._hints.of(path),
             self._idle,
             self._sets_start_method and kind in ("functions", "module"),
+            not near.isdisjoint(self._site_files),
         )
-
-    @cached_property
-    def _hinted_files(self) -> dict[str, set[str] | None]:
-        """One hint for each library, with the files that it holds for. None for all of them."""
-        showing, using = defaultdict(list), defaultdict[str, int](int)
-        for path, survey in sorted(self._surveys.items()):
-            for library in survey.hinted_libraries:
-                using[library] += 1
-            for hint in survey.hints:
-                showing[hint.partition(" ")[0]].append((path, hint.partition(" ")[2]))
-        return {
-            min(hint for _, hint in found): (
-                None
-                if len(found) * _COMMON_HINT >= using[library]
-                else self._around(path for path, _ in found)
-            )
-            for library, found in sorted(showing.items())
-        }
-
-    def _around(self, paths: Iterable[str]) -> set[str]:
-        """The files that import these, and their neighbours."""
-        reaching = self._graph.reaching(paths)
-        folders = {os.path.dirname(path) for path in reaching}
-        return {path for path in self._surveys if os.path.dirname(path) in folders}
-
-    def _find_callers(self) -> None:
-        """Climb from each site to the functions that name it, level by level."""
-        sites = sorted(unit for unit in self._sites if unit[1] and unit[0] in self._own)
-        found: dict[Unit, list[Unit]] = {site: [site] for site in sites}
-        level = dict(found)
-        for _ in range(_CALLER_LEVELS):
-            self._look_up({unit for units in level.values() for unit in units} - set(self._callers))
-            for site, units in level.items():
-                callers = dict.fromkeys(caller for unit in units for caller in self._callers[unit])
-                level[site] = [each for each in callers if each not in found[site]][
-                    : _CALLERS_PER_SITE + 1 - len(found[site])
-                ]
-                found[site] = found[site] + level[site]
-        self._climbed = found
-
-    def _look_up(self, units: set[Unit]) -> None:
-        questions = [(unit, question) for unit in sorted(units) for question in self._questions(*unit)]
-        self._callers.update((unit, []) for unit in units)
-        answers = self._mentions([question for _, question in questions])
-        for (unit, (path, _, _)), functions in zip(questions, answers, strict=True):
-            self._callers[unit] += [(path, function) for function in functions if (path, function) != unit]
-
-    def _questions(self, path: str, function: Function) -> list[tuple[str, str, str]]:
-        """Where to look for callers: a file, the name to find, and another that the file must hold."""
-        name, outermost = function[-1], function[0]
-        if len(function) > 1 and (name.startswith("__") or name in _RUN_BY_THE_INSTANCE):
-            name, function = function[-2], function[:-1]
-        if len(function) > 2:
-            return [(path, name, "")]
-        users = [user for user in self._graph.users(path, outermost) if user[0] in self._own]
-        if len(function) == 1:
-            return [(user, known_as, "") for user, known_as in users]
-        return [(path, name, ""), *((user, f".{name}", known_as) for user, known_as in users if user != path)]
-
-    def _uncalled(self, visited: set[Unit], round_: int) -> set[Unit]:
-        chosen: set[Unit] = set()
-        for site, climbed in self._climbed.items():
-            if round_ and (site in visited or site in self._tried):
-                continue
-            waiting = [unit for unit in climbed if unit not in visited and unit not in self._tried]
-            if round_ == _FUNCTION_ROUNDS:
-                tops = [site]
-            elif round_ == 0:
-                tops = [unit for unit in waiting if self._callers.get(unit) == []][:_TOPS_PER_SITE]
-            else:
-                tops = [
-                    unit for unit in waiting if not set(self._callers.get(unit, ())).intersection(waiting)
-                ][:1] or [site]
-            chosen.update(unit for unit in tops if unit[0] in self._relevant)
-        return chosen
 
 
 def _is_collected(name: str) -> bool:

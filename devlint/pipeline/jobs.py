@@ -9,7 +9,7 @@ from pathlib import Path
 
 from devlint.facts.catalog import Catalog
 from devlint.flow import entries, test_runs
-from devlint.flow.budget import FUNCTION, PROGRAM, Budget
+from devlint.flow.budget import DISTANT_PROGRAM, FUNCTION, PROGRAM, Budget
 from devlint.flow.host import Models
 from devlint.flow.walker import Walker
 from devlint.model.events import Event, FailsInSpawnedChild
@@ -79,11 +79,12 @@ class JobRunner:
         if job.kind == "tests":
             rules = tuple(rule for rule in self._rules if rule.in_test_runs)
             w.judge = lambda event: self._judge(event, rules)
-            test_runs.run(w, [Path(file) for (file,) in job.functions])
+            test_runs.run(w, {Path(file): bool(launches) for file, *launches in job.functions})
             entries.finish(w)
             return
+        allowance = PROGRAM if job.is_near_site else DISTANT_PROGRAM
+        w.budget = Budget(allowance._replace(modules=FUNCTION.modules) if job.kind == "module" else allowance)
         if job.kind == "module":
-            w.budget = Budget(PROGRAM._replace(modules=FUNCTION.modules))
             entries.import_file(w, path)
         else:
             entries.run_script(w, path, job.kind == "package script")

@@ -39,10 +39,12 @@ class Job(NamedTuple):
     kind: JobKind
     path: str
     functions: tuple[Function, ...] = ()
-    """For a test run: each file, as a name of one part."""
+    """For a test run: each file, and a second part if it launches anything."""
     hints: tuple[str, ...] = ()
     idle_triggers: tuple[int, ...] = ()
     caller_may_set_start_method: bool = False
+    is_near_site: bool = True
+    """Its file holds a site, or one that it imports does, directly or through one other module."""
 
 
 @dataclass(frozen=True)

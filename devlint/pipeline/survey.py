@@ -27,6 +27,8 @@ _WRITES_ENVIRONMENT = re.compile(r"env(?:iron(?!\.get\()|\(|\s*=|\[)")
 _POSSIBLE_NAME = re.compile(r"""["']([A-Za-z][\w -]{9,63})["']\s*[\]:,]""")
 _POSSIBLE_KEYWORD = re.compile(r"[A-Z][A-Z_]{9,63}(?==)")
 _DEFINED = re.compile(r"(?:def|class)[ \t]+$")
+_CHECKED_WHOLE = 50_000
+"""In a longer file with a site, a syntax error is noticed only in the parts that a walk needs."""
 NEAR_MISS = -1
 """The number of the trigger that is no fixed text."""
 
@@ -71,7 +73,7 @@ class Surveyor:
             if outline
             else []
         )
-        if sites and fault is None:
+        if sites and fault is None and len(code) <= _CHECKED_WHOLE:
             fault = ModuleSummary(source, "").fault
         return Survey(
             imports=tuple(dict.fromkeys(_import_texts(code))),

@@ -12,6 +12,7 @@ from devlint.pipeline.records import Draft, Job, Outcome
 
 _BYSTANDERS = 24
 """How many entry points without the finding a fix is tried on. With more than that, it is at best unsafe."""
+_BYSTANDERS_IF_UNSAFE = 3
 _POSITION = re.compile(r"(?<=\.py:)\d+|(?<=line )\d+")
 
 Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
@@ -53,8 +54,9 @@ class _Trial:
             dict.fromkeys(job for edit in fix.edits for job in seeing[edit.path] if job not in merged.jobs)
         )
         others.sort(key=lambda job: (job.kind == "functions", job))
-        self.jobs = [*merged.jobs, *others[:_BYSTANDERS]]
         self._is_partial = len(others) > _BYSTANDERS
+        can_be_safe = fix.applicability is Applicability.SAFE and not self._is_partial
+        self.jobs = [*merged.jobs, *others[: _BYSTANDERS if can_be_safe else _BYSTANDERS_IF_UNSAFE]]
 
     def judge(
         self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]

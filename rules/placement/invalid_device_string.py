@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from devlint.rule_api import DeviceNamed, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
 
@@ -22,9 +23,10 @@ _TRIGGERS = (
     ),
     Trigger(("lightgbm", "xgboost"), r"""\bdevice(?:_type)?["']?\]?\s*[:=]"""),
 )
+_LITERALS = tuple(replace(trigger, needs_callers=False) for trigger in _TRIGGERS)
 
 
-@rule("DEV402", "invalid-device-string", Severity.ERROR, triggers=_TRIGGERS)
+@rule("DEV402", "invalid-device-string", Severity.ERROR, triggers=_LITERALS)
 def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
     """A device is spelled in a way that its library rejects.
 

@@ -1,0 +1,106 @@
+"""Imports and definitions that run only when their names are used, and then without any effect.
+
+Type checkers' imports are always such. Others become so once a walk has loaded many modules.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from devlint.flow import imports
+from devlint.flow.finder import SEARCH_PATH
+from devlint.flow.objects import Frame, Lazy, Module, Scope
+from devlint.flow.process import Process
+from devlint.flow.store import PathEnd
+from devlint.model.values import MISSING, Value
+from devlint.summary import nodes
+from devlint.summary.acting import may_act
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_MAX_LAZY_STARS = 4
+
+
+def bind_for_type_checkers(w: "Walker", block: nodes.Block) -> None:
+    for node in block:
+        for nested in nodes.nested_blocks(node):
+            bind_for_type_checkers(w, nested)
+        if isinstance(node, nodes.Import):
+            bind_lazily(w, node)
+
+
+def bind_lazily(w: "Walker", node: nodes.Import) -> None:
+    """Bind an import's names without running it."""
+    module = w.frame.module
+    for name, alias in node.names:
+        if name == "*":
+            module.lazy_stars += (
+                Lazy(partial(quietly, w, module, partial(imports.source_of, w, module, node))),
+            )
+            continue
+        top = name if alias or node.module is not None else name.partition(".")[0]
+        load = (
+            partial(imports.import_module, w, top, node)
+            if node.module is None
+            else partial(_one_name, w, module, node, name)
+        )
+        w.store.set(w.frame.scope, alias or top, Lazy(partial(quietly, w, module, load)))
+
+
+def _one_name(w: "Walker", module: Module, node: nodes.Import, name: str) -> Value:
+    found = imports.import_name(w, imports.source_of(w, module, node), name, node)
+    return found.load() if isinstance(found, Lazy) else found
+
+
+def quietly(w: "Walker", importer: Module, load: Callable[[], Value]) -> Value:
+    """Import for the sake of the names alone.
+
+    The program did not import it now, so the process is not touched.
+    """
+    saved = w.process, w.frame, w.muted, w.guarded, w.handlers, w.quiet
+    w.process, w.muted, w.guarded, w.handlers, w.quiet = Process(w.store.epoch), True, False, [], True
+    w.process.notes.slots[SEARCH_PATH] = saved[0].notes.slots[SEARCH_PATH]
+    w.frame = Frame(importer, importer, w.frame, None, "")
+    try:
+        return load()
+    except PathEnd:
+        return w.unknown()
+    finally:
+        w.process, w.frame, w.muted, w.guarded, w.handlers, w.quiet = saved
+
+
+def from_lazy_stars(w: "Walker", module: Module, name: str) -> Value | None:
+    """Look for a name behind the star imports that were not run."""
+    stars, module.lazy_stars = module.lazy_stars, ()  # Star imports may form a cycle.
+    try:
+        for source in (star.load() for star in stars[:_MAX_LAZY_STARS]):
+            found = w.store.present(source, name) if isinstance(source, Module) else MISSING
+            if found is not MISSING:
+                return found.load() if isinstance(found, Lazy) else found
+        return None
+    finally:
+        module.lazy_stars = stars
+
+
+def name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> str | None:
+    """The name that a top-level statement binds, if running it can wait until that name is used."""
+    name = None
+    if is_lazy and isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
+        name = statement.name if w.quiet or not may_act(statement) else None
+    elif w.quiet and isinstance(statement, nodes.Assign) and len(statement.targets) == 1:
+        name = statement.targets[0].name if isinstance(statement.targets[0], nodes.Name) else None
+    return None if name in w.frame.scope.slots or name == "__all__" else name
+
+
+def _define(w: "Walker", module: Module, statement: nodes.Statement, name: str) -> Value:
+    w.frame.is_import = True
+    w.frame.scope = scope = Scope(w.store.epoch)
+    scope.parent, scope.stands_for_module = module, True
+    with w.budget.importing():
+        w.execute((statement,))
+    return scope.slots.get(name) or w.unknown()
+
+
+def put_off(w: "Walker", module: Module, statement: nodes.Statement, name: str) -> None:
+    module.slots[name] = Lazy(partial(quietly, w, module, partial(_define, w, module, statement, name)))
