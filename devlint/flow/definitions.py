@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from devlint.flow import calls, names
 from devlint.flow.objects import Class, Frame, Function, Instance, Lazy, Partial, Scope
 from devlint.flow.tables import executes
-from devlint.model.values import NONE, Arguments, Choice, Unknown, Value
+from devlint.model.values import NONE, Arguments, Choice, Const, Unknown, Value
 from devlint.summary import nodes
 from devlint.summary.acting import may_act
 
@@ -98,7 +98,17 @@ def _class(w: "Walker", node: nodes.ClassDef) -> None:
         w.execute(node.body)
     finally:
         w.frame = outer
+    if cls.library_base and (cls.library_base.name or "").startswith("enum."):
+        _make_members(w, cls)
     names.bind(w, node.name, _decorate(w, cls, node.decorators, decorators))
+
+
+def _make_members(w: "Walker", enum: Class) -> None:
+    """An enum's member is not its value, though it may compare equal to it."""
+    for name, value in list(enum.slots.items()):
+        if isinstance(value, Const):
+            member = enum.slots[name] = w.unknown("object")
+            member.slots.update({"value": value, "name": Const(name)})
 
 
 def _is_better_base(base: Unknown, current: Unknown | None) -> bool:

@@ -88,6 +88,8 @@ def name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> s
     name = None
     if is_lazy and isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
         name = statement.name if w.quiet or not may_act(statement) else None
+    elif w.quiet and isinstance(statement, nodes.LongAssign):
+        name = statement.name
     elif w.quiet and isinstance(statement, nodes.Assign) and len(statement.targets) == 1:
         name = statement.targets[0].name if isinstance(statement.targets[0], nodes.Name) else None
     return None if name in w.frame.scope.slots or name == "__all__" else name

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from devlint.flow import assignment, attributes, calls, expressions, lazy_imports, libraries, models
 from devlint.flow.objects import Frame, Generator, Instance
 from devlint.flow.store import Junction, PathEnd
-from devlint.flow.tables import NATIVES, executes
+from devlint.flow.tables import EXECUTORS, NATIVES, executes
 from devlint.flow.truth import sides
 from devlint.model.values import NONE, Arguments, Const, Items, Unknown, Value
 from devlint.summary import nodes
@@ -21,6 +21,12 @@ def _evaluate(w: "Walker", node: nodes.Evaluate) -> None:
         expressions.evaluate_call(w, node.value, discarded=True)
     else:
         w.evaluate(node.value)
+
+
+@executes(nodes.LongAssign)
+def _long_assign(w: "Walker", node: nodes.LongAssign) -> None:
+    for statement in node.load():
+        EXECUTORS[type(statement)](w, statement)
 
 
 @executes(nodes.Unreadable)

@@ -18,6 +18,9 @@ _FULL_STEPS = 5_000
 """After this many, only the files that launch something are run, and those are skimmed."""
 
 
+_STEPS_TO_PARSE = 20
+
+
 def run(w: "Walker", paths: dict[Path, bool]) -> None:
     """`paths` says of each file whether it launches anything."""
     modules: list[Module] = []
@@ -30,9 +33,9 @@ def run(w: "Walker", paths: dict[Path, bool]) -> None:
     for module in modules:
         summary = w.files.summary(module.path) if module.path and module not in conftests else None
         for chain in _tests_in(summary.body) if summary else ():
-            spent += w.budget.steps + 1
+            spent += w.budget.steps + _STEPS_TO_PARSE
             w.budget.steps = 0
-            if spent > _FULL_STEPS and not paths.get(chain[0].path):
+            if spent > _FULL_STEPS * (3 if paths.get(chain[0].path) else 1):
                 break
             w.budget = Budget(FUNCTION if spent < _FULL_STEPS else SKIMMED)
             w.survive(lambda module=module, chain=chain: _run_test(w, module, chain, conftests))  # type: ignore[misc]

@@ -65,7 +65,7 @@ class EntryPoints:
             return any(number == NEAR_MISS or names_a_variable(self._triggers[number]) for number, _ in sites)
         if not trigger.only_with:
             return True
-        near = self._nearby(path).union(self._graph.importers.get(path, ()))
+        near = self._close(path).union(self._graph.importers.get(path, ()))
         return any(
             not near.isdisjoint(self._graph.libraries.get(library, ())) for library in trigger.only_with
         )
@@ -113,9 +113,8 @@ class EntryPoints:
                 self._surveys[each].does_work for each in self._graph.imported[path]
             ):
                 return []
-            if package := self._package_in(
-                reach, path
-            ):  # Importing the file would do little but import its package.
+            # Importing the file would do little but import its package.
+            if package := self._package_in(reach, path):
                 return [self._job("module", package)]
         return [self._job("module" if is_relative or name == "__init__.py" else "script", path)]
 
@@ -139,10 +138,10 @@ class EntryPoints:
         needed = {library for number in numbers for library in self._triggers[number].only_with}
         holding = {path for library in needed for path in self._graph.libraries.get(library, ())}
         collected = [path for path in self._files if _is_collected(os.path.basename(path))]
-        launchers = [path for path in collected if not launching.isdisjoint(self._nearby(path))]
+        launchers = [path for path in collected if not launching.isdisjoint(self._close(path))]
         if not launchers or not self._relevant.intersection(collected):
             return []
-        tests = {*launchers, *(path for path in collected if not holding.isdisjoint(self._nearby(path)))}
+        tests = {*launchers, *(path for path in collected if not holding.isdisjoint(self._close(path)))}
         tests.update(path for path in collected if path.endswith("conftest.py"))
         ordered = sorted(tests, key=lambda path: path.split(os.sep))
         job = self._job(
@@ -150,17 +149,13 @@ class EntryPoints:
         )
         return [job._replace(idle_triggers=tuple(sorted({*range(len(self._triggers))} - numbers)))]
 
-    def _nearby(self, path: str) -> set[str]:
-        """A file, and those within two imports of it."""
+    def _close(self, path: str) -> set[str]:
+        """A file and those within two imports of it; not through an `__init__.py`, which may import all."""
         imported = self._graph.imported
-        return {path, *imported[path], *(second for first in imported[path] for second in imported[first])}
+        modules = (each for each in imported[path] if not each.endswith("__init__.py"))
+        return {path, *imported[path], *(second for first in modules for second in imported[first])}
 
     def _job(self, kind: JobKind, path: str, functions: tuple[Function, ...] = ()) -> Job:
-        imported = self._graph.imported
-        near = {path, *imported[path]}
-        near.update(
-            far for each in imported[path] if not each.endswith("__init__.py") for far in imported[each]
-        )
         return Job(
             kind,
             path,
@@ -168,7 +163,7 @@ class EntryPoints:
             self._hints.of(path),
             self._idle,
             self._sets_start_method and kind in ("functions", "module"),
-            not near.isdisjoint(self._site_files),
+            not self._close(path).isdisjoint(self._site_files),
         )
 
 

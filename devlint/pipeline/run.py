@@ -1,7 +1,7 @@
 """One analysis, stage by stage: survey, choose entry points, walk, merge, and try the fixes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ from devlint.pipeline.reads import ProjectReads
 from devlint.pipeline.records import Draft, Function, Job, Outcome, Survey, Unit
 from devlint.pipeline.registry import all_rules
 from devlint.pipeline.verify import with_tried_fixes
+
+_SHOWN = 5
 
 
 class Run:
@@ -63,13 +65,10 @@ class Run:
         findings = with_tried_fixes(merged, outcomes, self._walk, self._depends_on, reads.clears)
         return Analysis(
             tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),
-            tuple(
-                dict.fromkeys(
-                    text
-                    for job, outcome in outcomes.items()
-                    if job.path in wanted
-                    for text in outcome.warnings
-                )
+            _few(
+                outcome.warnings[0]
+                for job, outcome in outcomes.items()
+                if job.path in wanted and outcome.warnings
             ),
             tuple(
                 dict.fromkeys(
@@ -143,6 +142,13 @@ class Run:
         order = list(missing)
         self._runner.run(kind, list(missing.values()), lambda at, answer: take(order[at], answer))
         return [known[key] for key in keys]
+
+
+def _few(warnings: Iterable[str]) -> tuple[str, ...]:
+    """A large library runs out of budget in many places, and those must not bury the findings."""
+    distinct = list(dict.fromkeys(warnings))
+    more = f"the analysis budget ran out for {len(distinct) - _SHOWN} more entry points; lint a path to see its own"
+    return (*distinct[:_SHOWN], *[more] * (len(distinct) > _SHOWN))
 
 
 def _key(kind: str, call: tuple[Any, ...]) -> str:

@@ -53,7 +53,11 @@ def names_a_variable(trigger: Trigger) -> bool:
 def _of_launcher(launcher: LauncherFact) -> Iterator[Trigger]:
     count = launcher.count and launcher.count.keyword
     if launcher.methods and count:
-        yield Trigger((count,), rf"""{count}(?:=(?!None\b|0\b)|["']\s*[:\]])""", needs_callers=False)
+        yield Trigger(
+            (count,),
+            rf"""{count}(?:=(?!None\b|0\b|(?:self\.)?{count}\b)|["']\s*[:\]])""",
+            needs_callers=False,
+        )
     for name in launcher.names:
         # The last part that names a class or a function. A function's name is too common without its package.
         called = name.partition("(")[0].rpartition(".")[2]

@@ -64,7 +64,7 @@ class Workspace:
         if summary is None:
             return None
         if summary.glances is None:
-            summary.glances = Glances(summary.source, self._find_sites)
+            summary.glances = Glances(summary.outline, self._find_sites)
         return summary.glances.of(function)
 
     def source(self, path: Path) -> Source:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from devlint.sources.outline import Outline, mask
-from devlint.sources.source import Source
+from devlint.sources.outline import Outline
 
 _USED_NAME = re.compile(r"[^\W\d]\w*(?=[(.,)\n ])")
 
@@ -24,11 +23,10 @@ class Glances:
     It is the same however the file is parsed.
     """
 
-    def __init__(self, source: Source, find_sites: FindSites) -> None:
-        self._code = source.code
+    def __init__(self, outline: Outline, find_sites: FindSites) -> None:
+        self._masked = outline.masked
         self._extents: dict[tuple[str, ...], list[tuple[int, int]]] = {}
         self._known: dict[tuple[str, ...], Glance] = {}
-        outline = Outline(source.code, source.blocks)
         self._sites = list(find_sites(outline))
         for start, end in outline.blocks:
             self._index(outline, start, end, ())
@@ -36,9 +34,9 @@ class Glances:
     def of(self, function: tuple[str, ...]) -> Glance | None:
         if function not in self._known and function in self._extents:
             extents = self._extents[function]
-            text = "".join(self._code[start:end] for start, end in extents)
+            text = "".join(self._masked[start:end] for start, end in extents)
             self._known[function] = Glance(
-                frozenset(_USED_NAME.findall(mask(text))),
+                frozenset(_USED_NAME.findall(text)),
                 frozenset(
                     number for number, at in self._sites if any(start <= at < end for start, end in extents)
                 ),

@@ -26,6 +26,8 @@ _CALL = re.compile(r"[\w)][ \t]*\(")
 _TABLE = re.compile(r"\s*([^\W\d]\w*)\s*=\s*\([-+.,:()\s`\x01\deE]*")
 _LARGE_TABLE = 20_000
 """Characters. A table of literals this long is far past what the walk keeps of a list or a dict."""
+_ASSIGNED = re.compile(r"([^\W\d]\w*) = ")
+_LONG = 400
 _BRACKETS = re.compile(r"[\[\]{}]")
 
 
@@ -37,8 +39,12 @@ class ModuleSummary:
         self._use_outline = use_outline
 
     @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.source.code, self.source.blocks)
+
+    @cached_property
     def body(self) -> nodes.Block:
-        outline = Outline(self.source.code, self.source.blocks)
+        outline = self.outline
         body: list[nodes.Statement] = []
         for start, end in outline.blocks:
             sure = outline.is_sure(start, end)
@@ -90,6 +96,9 @@ class ModuleSummary:
     def _code_lines(self) -> list[str]:
         return self.source.code.split("\n")
 
+    def _block(self, start: int, end: int) -> nodes.Block:
+        return tuple(self._outlined(self.outline, start, end))
+
     def _outlined(self, outline: Outline, start: int, end: int) -> list[nodes.Statement]:
         body: list[nodes.Statement] = []
         waiting: list[Chunk] = []
@@ -119,6 +128,11 @@ class ModuleSummary:
                     nodes.Assign((_sited(nodes.Name(table[1]), piece),), _sited(nodes.Opaque(), piece)), piece
                 ),
             )
+        assigned = _ASSIGNED.match(outline.masked, chunk.start) if chunk.end - chunk.start > _LONG else None
+        if assigned and not any(mark in outline.masked[assigned.end() : chunk.end] for mark in (";", " = ")):
+            load = cache(lambda: tuple(self._parsed([chunk])))
+            piece = self._trimmed(outline, chunk.start, chunk.end)
+            return (_sited(nodes.LongAssign(assigned[1], load), piece),)
         if line := read_import(outline.masked[chunk.start : chunk.end]):
             return (_sited(nodes.Import(*line), self._trimmed(outline, chunk.start, chunk.end)),)
         return None
@@ -169,7 +183,7 @@ class ModuleSummary:
             if not block or not isinstance(block[0], nodes.ClassDef):
                 return None
             bases = block[0].bases
-        members = tuple(self._outlined(outline, body, chunk.end))
+        members = partial(self._block, body, chunk.end)
         return (_sited(nodes.ClassDef(chunk.name, decorators, bases, members), piece),)
 
     def _decorators(self, outline: Outline, chunk: Chunk) -> tuple[nodes.Expression, ...] | None:

@@ -201,7 +201,14 @@ class ClassDef(Statement):
     name: str
     decorators: tuple[Expression, ...]
     bases: tuple[Expression, ...]
-    body: Block
+    members: Block | Callable[[], Block]
+
+    @property
+    def body(self) -> Block:
+        """Parsed when it is first needed."""
+        if not isinstance(self.members, tuple):
+            self.members = self.members()
+        return self.members
 
 
 @dataclass(slots=True, eq=False)
@@ -215,6 +222,14 @@ class Assign(Statement):
     value: Expression | None
     """None for a bare annotation."""
     annotated: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class LongAssign(Statement):
+    """`name = ...` over many lines, parsed when it is first run."""
+
+    name: str
+    load: Callable[[], Block]
 
 
 @dataclass(slots=True, eq=False)

@@ -1,32 +1,35 @@
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from devlint.rule_api import DeviceNamed, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
 
 from ..literals import serves_only
 
 _SPELLINGS = [f"{word}{number}" for word in ("cuda", "gpu", "cpu") for number in ("", *range(8))]
+_WHERE_DEVICES_GO = (
+    r"""(?:(?:[Dd]ev|DEV|location)\w*["'\]]*\s*[(=:]\s*|\.to\(|default=|return |else |[A-Z_] = )"""
+)
+_NOT_TORCHS_OWN = (
+    r"""["'](?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["']"""
+)
 _TRIGGERS = (
-    # A string that begins like a device and is not one of torch's own.
     Trigger(
         (*_SPELLINGS, *map(str.upper, _SPELLINGS), "Cuda", "Gpu"),
-        r"""["'](?<![=!]= ["'])(?<!["'], ["'])(?<!\[["'])"""
-        r"""(?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])"""
-        r"""[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["'](?!\s*[:\]]|\s+(?:not\s+)?in\s|, ["'])""",
+        rf"{_NOT_TORCHS_OWN}(?= if )|{_WHERE_DEVICES_GO}(?<!devices\(){_NOT_TORCHS_OWN}",
         only_with=("torch", "tensorflow", "lightgbm", "xgboost"),
+        needs_callers=False,
     ),
     Trigger(
         ("device",),
         r"""\.device\(\s*["'](?!/|(?:cuda|cpu|meta|mps|xpu|hpu|npu|xla|mlu|musa)\b)"""
-        r"""|tf\.device\(\s*(?:\d|["']cuda)""",
+        r"""|\.device\((?<=tf\.device\()\s*(?:\d|["']cuda|["']/[gc]pu(?:\d|:\d+,))""",
+        needs_callers=False,
     ),
-    Trigger(("lightgbm", "xgboost"), r"""\bdevice(?:_type)?["']?\]?\s*[:=]"""),
+    Trigger(("lightgbm", "xgboost"), r"""device(?:_type)?["']?\]?\s*[:=]""", needs_callers=False),
 )
-_LITERALS = tuple(replace(trigger, needs_callers=False) for trigger in _TRIGGERS)
 
 
-@rule("DEV402", "invalid-device-string", Severity.ERROR, triggers=_LITERALS)
+@rule("DEV402", "invalid-device-string", Severity.ERROR, triggers=_TRIGGERS)
 def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
     """A device is spelled in a way that its library rejects.
 

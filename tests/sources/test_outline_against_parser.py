@@ -22,6 +22,10 @@ def plain(node):
     if isinstance(node, nodes.FunctionDef):
         assert node.defaults_may_call or not node.code.defaults_call
         return node.name, node.statement[1:], plain(node.decorators), plain(node.code)
+    if isinstance(node, nodes.ClassDef):
+        return node.name, node.statement[1:], plain(node.decorators), plain(node.bases), plain(node.body)
+    if isinstance(node, nodes.LongAssign):
+        return plain(*node.load())
     if is_dataclass(node):
         where = node.statement[1:] if isinstance(node, nodes.Statement) else None
         return type(node).__name__, where, *(plain(getattr(node, field.name)) for field in fields(node))

@@ -8,7 +8,7 @@ from devlint.flow.spawnability import SHARED
 from devlint.flow.start_methods import CONTEXT_METHOD, Fixed
 from devlint.flow.tables import native
 from devlint.model.events import Shared, StartMethodRefused
-from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Value
+from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Unknown, Value
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
@@ -44,6 +44,9 @@ def context_of(call: Arguments) -> Value | None:
 def _set_start_method(w: "Walker", call: Arguments) -> Value:
     slot, force = start_methods.slot(call.family), call.get(1, "force") or Const(call.more_keywords)
     method = call.get(0, "method") or w.unknown()
+    if isinstance(method, Unknown) and method.optional:  # From here on there is a method, whichever it is.
+        given, method = method, w.unknown("str", method.key)
+        method.example = given.example
 
     def attempt(state: Value) -> None:
         fixed = state.content if isinstance(state, Held) else None
