@@ -59,7 +59,10 @@ def _assign(w: "Walker", node: nodes.Assign) -> None:
         scope.fields += (first.name,)
     if node.value is None:
         return
+    frame = w.frame
+    frame.assigning = first.name if isinstance(first, nodes.Name | nodes.Attribute) else None
     value = w.evaluate(node.value)
+    frame.assigning = None
     for target in node.targets:
         assign(w, target, value, node, node.value)
     if (

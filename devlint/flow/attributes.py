@@ -34,6 +34,9 @@ _CONSTANTS = {
     "os.pardir": Const(".."),
     "os.path.pardir": Const(".."),
     "os.curdir": Const("."),
+    "sys.version_info.major": Const(3),
+    "six.PY2": Const(False),
+    "six.PY3": Const(True),
     "sys.executable": Const("python"),
     "typing.TYPE_CHECKING": Const(False),
     "typing_extensions.TYPE_CHECKING": Const(False),
@@ -46,6 +49,8 @@ def get(w: "Walker", owner: Value, name: str, site: Site) -> Value:
             return w.map(own, lambda value: refined(w, value))
         if name == "device" and (device := placement.describe(w, owner)):
             return device
+        if name == "is_cuda" and placement.device_of(w, owner) == placement.CUDA:
+            return Const(True)
         member = library_member(w, owner, name)
         return _CONSTANTS.get(member.name or "") or refined(w, member)
     if type(owner) is not Choice:
@@ -100,6 +105,7 @@ def library_member(w: "Walker", owner: Unknown | Instance, name: str) -> Unknown
         if isinstance(owner, Instance):
             base = owner.cls.library_base
             prefix = base and base.name and f"{base.name}()"
+            member.key = hash((owner.likeness, name))
         else:
             prefix = owner.name
         if prefix and len(prefix) < _MAX_NAME:
@@ -219,6 +225,8 @@ def _item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
         return w.unknown()
     if special := NATIVES.get(f"{owner.name}.__getitem__"):
         return special(w, Arguments(site, [key], receiver=owner)) or w.unknown()
+    if owner.attribute == "__dict__" and owner.receiver and isinstance(name := constant(w, key), str):
+        return get(w, owner.receiver, name, site)
     if device := placement.device_of(w, owner):
         return placement.operate(w, device, site, "indexing a value that lives there")
     if (

@@ -57,6 +57,10 @@ def spread(w: "Walker", arguments: Arguments, value: Value) -> None:
 
 
 def spread_keywords(w: "Walker", arguments: Arguments, value: Value) -> None:
+    if isinstance(value, Unknown) and value.attribute == "__dict__" and isinstance(value.receiver, Unknown):
+        owner = value.receiver  # `**vars(options)`.
+        named = ((key, w.store.present(owner, key)) for key in owner.slots if isinstance(key, str))
+        arguments.keywords.update((key, each) for key, each in named if each is not MISSING)
     if isinstance(value, Mapping):
         arguments.keywords.update(
             (key, each) for key, each in containers.entries(w, value) if isinstance(key, str)
@@ -88,7 +92,7 @@ def _call_function(w: "Walker", function: Function, arguments: Arguments) -> Val
     return w.unknown(key=_identity(function, arguments)) if result is None else result
 
 
-def _identity(function: Function, arguments: Arguments) -> int:
+def _identity(function: Function | Class, arguments: Arguments) -> int:
     return hash((function.key, *map(key_of, arguments.positional), *map(key_of, arguments.keywords.values())))
 
 
@@ -184,6 +188,8 @@ def _default(w: "Walker", function: Function, default: nodes.Expression) -> Valu
 
 def instantiate(w: "Walker", cls: Class, arguments: Arguments) -> Value:
     instance = Instance(w.store.epoch, cls, arguments.site)
+    if not arguments.more_positional and not arguments.more_keywords:
+        instance.likeness = _identity(cls, arguments)
     if initializer := attributes.find_method(w, instance, "__init__"):
         result = call(w, initializer, arguments)
         if isinstance(
@@ -213,6 +219,19 @@ def _call_instance(w: "Walker", instance: Instance, arguments: Arguments) -> Val
     placed = device and placement.operate(w, device, arguments.site, "calling a model that lives there")
     for name in ("__call__", *(_CALL_METHODS if instance.cls.library_base else ())):
         if method := attributes.find_method(w, instance, name):
-            result = call(w, method, arguments)
+            result = _call_method(w, instance, method, arguments)
             return placed if placed and isinstance(result, Unknown) and not result.slots else result
     return placed or libraries.call_carried(w, instance, arguments) or w.unknown()
+
+
+def _call_method(w: "Walker", instance: Instance, method: Value, arguments: Arguments) -> Value:
+    """`__call__` may be any callable, even one that leads back to the instance without a function between."""
+    if isinstance(method, Partial) and isinstance(method.function, Function):
+        return call(w, method, arguments)
+    if instance in w.active:
+        return w.unknown()
+    w.active.append(instance)
+    try:
+        return call(w, method, arguments)
+    finally:
+        w.active.pop()

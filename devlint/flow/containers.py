@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 FROM_ENVIRON = ("from os.environ",)
+_COPIED = ("copied from",)
+"""The slot that stands for a dict's unseen content. Two copies of one dict have equal entries."""
 _SAMPLES = 6
 
 
@@ -134,6 +136,8 @@ def update(w: "Walker", mapping: Mapping, other: Value) -> None:
             put(w, mapping, *(both if len(both) == 2 else (w.unknown(), w.unknown())))
     else:
         blur(w, mapping)
+        earlier = w.store.get(mapping, _COPIED)
+        w.store.set(mapping, _COPIED, w.unknown(key=hash((key_of(earlier), key_of(other)))))
         if isinstance(other, Unknown) and other.name == "os.environ":
             w.store.set(mapping, FROM_ENVIRON, Const(True))
 
@@ -149,7 +153,8 @@ def look_up(w: "Walker", mapping: Mapping, key: Value, default: Value | None = N
         if isinstance(key, Const) and is_closed(mapping) and default is not None:
             return default
         values = tuple(value for _, value in entries(w, mapping))
-        identity = hash((mapping.key, key_of(key)))
+        source = w.store.present(mapping, _COPIED)
+        identity = hash((mapping.key if source is MISSING else key_of(source), key_of(key)))
         if (
             not isinstance(key, Const)
             and is_closed(mapping)

@@ -39,6 +39,9 @@ from devlint.model.values import (
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
+_OWN_SPELLINGS = frozenset({"paddle", "paddlenlp", "mindspore", "megengine", "tinygrad", "pint", "astropy"})
+"""Libraries whose objects have a `.to()` that takes other names."""
+
 
 def argument(w: "Walker", call: Arguments, where: Argument | None) -> Value | None:
     value = call.get(where.position, where.keyword) if where else None
@@ -200,7 +203,7 @@ def _on_each_device(
 
     def announce(device: Device) -> None:
         # A method's receiver may be anything, so its argument is invalid only if the library is there.
-        if syntax and (device.is_valid or not fact.methods or process.reached(w, f"import:{syntax.library}")):
+        if syntax and (device.is_valid or not fact.methods or _may_be_of(w, call.receiver, syntax.library)):
             written = call.site_of(fact.device.position, fact.device.keyword) if fact.device else None
             if fact.result == "device" and device.index is device.named_by:
                 written = call.site_of(1, "index") or written
@@ -217,6 +220,12 @@ def _on_each_device(
     if given is None and fact.device and call.more_keywords and fact.result == "placed":
         return act(Device(None)) or NONE
     return w.each(NONE if given is None else given, with_value)
+
+
+def _may_be_of(w: "Walker", receiver: Value | None, library: str) -> bool:
+    origin = receiver.cls.library_base if isinstance(receiver, Instance) else receiver
+    name = (isinstance(origin, Unknown) and origin.name) or ""
+    return name.partition(".")[0] not in _OWN_SPELLINGS and bool(process.reached(w, f"import:{library}"))
 
 
 def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Device | None) -> Value:
@@ -240,6 +249,8 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
         process.use_device(w, call.site, cause, kind)
     if fact.returns_milestone:
         return process.has_reached(w, fact.returns_milestone)
+    if fact.returns_worker:
+        return w.unknown("object") if w.process.is_worker else NONE
     if fact.returns_card_count:
         return w.map(process.mask_in_force(w), lambda mask: _card_count(w, mask, call))
     if fact.returns is True:
@@ -307,7 +318,7 @@ def _result(w: "Walker", fact: CallFact, call: Arguments, made: Cell, kind: str 
             and fact.result == "host"
             and _moves_back(subject, call, fact)
         ):
-            w.change(subject, placement.LIVES_ON, Const(HOST))
+            placement.move_in_place(w, subject, HOST)
             return subject
     return made
 
@@ -332,7 +343,7 @@ def _move(w: "Walker", receiver: Value, kind: str | None, call: Arguments) -> Va
     ):
         kind = before  # Only the data type changes.
     if isinstance(receiver, Cell) and _is_model(receiver, call):
-        w.change(receiver, placement.LIVES_ON, Const(kind or HOST))
+        placement.move_in_place(w, receiver, kind or HOST)
         return receiver
     moved = w.unknown(key=hash((key_of(refined(w, receiver)), kind)))
     if isinstance(receiver, Unknown):

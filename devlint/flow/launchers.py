@@ -130,7 +130,7 @@ def _run_workers(w: "Walker", launch: _Launch, method: str | None, site: Site) -
     refusal = None if option else f"{fact.label} takes no start method"
     origin = workers.Origin(launch.site, fact.label, option, fact.data_workers, fact.needs, refusal)
     birth = workers.start(w, origin, method, site)
-    places = (*fact.functions, fact.arguments, fact.dataset)
+    places = (*fact.functions, fact.arguments, fact.keywords, fact.dataset)
     handed = [value for where in places if (value := _given(w, launch, where)) is not None]
     workers.work(w, birth, launch.site, lambda: _job(w, launch, launch.site, in_worker=True), handed)
 
@@ -147,6 +147,8 @@ def _job(w: "Walker", launch: _Launch, site: Site, in_worker: bool) -> None:
             calls.spread(w, arguments, _given(w, launch, fact.arguments) or sequence(w, "tuple", ()))
         else:
             arguments = Arguments(site, [w.unknown()], more_positional=True, more_keywords=True)
+        if position == 0 and (keywords := _given(w, launch, fact.keywords)) is not None:
+            calls.spread_keywords(w, arguments, keywords)
         if in_worker or not fact.data_workers or position == 0:
             calls.call(w, function, arguments)
     receiver = launch.call.receiver
@@ -160,6 +162,7 @@ def _read_dataset(w: "Walker", dataset: Value, site: Site) -> None:
     if isinstance(dataset, Sequence):
         for item in containers.known_items(w, dataset).values[:2]:
             if isinstance(item, Unknown) and len(item.carries) == 1 and isinstance(item.carries[0], Partial):
-                calls.call(w, item.carries[0], Arguments(site))  # A delayed call.
+                with w.aside():  # A delayed call, which may get a worker of its own.
+                    calls.call(w, item.carries[0], Arguments(site))
     else:
         attributes.item(w, dataset, w.unknown("int"), site)

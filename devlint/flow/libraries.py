@@ -1,5 +1,6 @@
 """Imports and calls of code outside the project: apply what the facts say, and otherwise do nothing."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -39,6 +40,8 @@ _STATEFUL = frozenset(
 _HANDS_TO_WORKERS = frozenset(
     ["apply_async", "imap", "imap_unordered", "map", "map_async", "starmap", "starmap_async", "submit"]
 )
+_HOST_PARTS = re.compile("tokeniz|process|collat|transform|feature_extractor")
+"""A model carries these along to prepare its input, and they stay behind when it moves to a device."""
 
 
 def import_library(w: "Walker", dotted: str, site: Site) -> Unknown:
@@ -98,7 +101,7 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
     facts = (name and w.catalog.calls(name)) or (method and w.catalog.methods(method))
     if facts:
         result = effects.apply_call(w, facts, arguments, made)
-    elif receiver is not None and (device := placement.device_of(w, receiver)):
+    elif receiver and (device := placement.device_of(w, receiver)) and not _HOST_PARTS.search(method):
         result = placement.operate(
             w, device, arguments.site, f"calling {method or 'a model'} on a value that lives there"
         )
@@ -139,7 +142,8 @@ def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
     if name and ("(" not in name or w.catalog.knows(name.partition(".")[0])):
         made.name = w.catalog.canonical(f"{name}()")
         made.is_notable = w.models.describes_result(made.name, w.catalog)
-    if method not in _STATEFUL and (method != "get" or given):
+    reads_whole_file = method == "read" and not given
+    if reads_whole_file or (method not in _STATEFUL and (method != "get" or given)):
         made.key = hash((callee.key, *map(key_of, given)))
     if method and method[0].isupper():
         made.optional = False

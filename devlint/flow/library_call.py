@@ -50,6 +50,7 @@ class Signature:
 class LibraryCall:
     def __init__(self, walker: "Walker", arguments: Arguments, method: str, result: Cell) -> None:
         self._w = walker
+        self._moves = len(walker.moves)
         self.arguments = arguments
         self.site = arguments.site
         self.name = arguments.name
@@ -155,14 +156,15 @@ class LibraryCall:
         cells = [cell for _, cell in options if isinstance(cell, Cell)]
         return [each for cell in cells for each in process.held(self._w, cell, ("model", kind), kind)]
 
-    def is_referenced(self, value: Value) -> bool:
-        """Whether the running code can still get at an object."""
+    def is_referenced(self, value: Value, *, after_statement: bool = False) -> bool:
+        """Whether the running code can still get at an object, now or once this statement has assigned."""
         w = self._w
         pending: list[Value] = [*self.arguments.positional, *self.arguments.keywords.values()]
         frame: Frame | None = w.frame
         while frame is not None:
             pending += (frame.scope, frame.scope.parent or frame.module, frame.module)
             frame = frame.parent
+        replaced = w.frame.assigning if after_statement else None
         seen: set[int] = set()
         while pending and len(seen) < _SEARCH_LIMIT:
             for _, each in w.store.options(pending.pop()):
@@ -170,7 +172,9 @@ class LibraryCall:
                     return True
                 if id(each) not in seen:
                     seen.add(id(each))
-                    pending += each.slots.values() if isinstance(each, Cell) else getattr(each, "values", ())
+                    slots = each.slots if isinstance(each, Cell) else {}
+                    pending += [held for name, held in slots.items() if name != replaced]
+                    pending += getattr(each, "values", ())
         return False
 
     # The process
@@ -243,7 +247,13 @@ class LibraryCall:
 
         w.each(start_methods.fix_default(w, start_methods.STANDARD, self.site, label), run)
 
-    def run_elsewhere(self, job: Callable[[], object], mask: str | None = None) -> list[DeviceUse]:
-        """Run a job in a fresh process, and say how it uses CUDA there."""
-        child = workers.run_afresh(self._w, self.site, job, MISSING if mask is None else Const(mask))
+    def run_elsewhere(
+        self, job: Callable[[], object], mask: str | None = None, started_by: "LibraryCall | None" = None
+    ) -> list[DeviceUse]:
+        """Run a job in a fresh process, and say how it uses CUDA there.
+
+        If an earlier call started that process, it has the program's models as they were then.
+        """
+        given = MISSING if mask is None else Const(mask)
+        child = workers.run_afresh(self._w, self.site, job, given, (started_by or self)._moves)
         return child.uses if child else []

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from devlint.flow import assignment, attributes, calls, containers, launchers, placement
-from devlint.flow.computing import sequence, type_of
+from devlint.flow.computing import key_of, sequence, type_of
 from devlint.flow.objects import Generator, Instance, Loop, Scope
 from devlint.flow.store import Junction, Mark, PathEnd
 from devlint.flow.tables import executes
@@ -202,10 +202,12 @@ def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:
     made = sequence(w, "list" if node.kind == "dict" else node.kind, (), origin=node)
     frame = w.frame
     outer = frame.scope
+    produced: list[Value] = []
 
     def clause(at: int) -> None:
         if at == len(node.clauses):
-            assignment.extend(w, made, Items((w.evaluate(node.element),)))
+            produced.append(w.evaluate(node.element))
+            assignment.extend(w, made, Items((produced[-1],)))
             return
         target, iterable, tests = node.clauses[at]
 
@@ -218,8 +220,11 @@ def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:
         def turn(value: Value) -> None:
             assignment.assign(w, target, value, node)
             passing(0)
+            if len(node.clauses) == 1 and not tests and (kind := _conversion(produced[-1], value)):
+                made.key = hash(("map", w.library(f"builtins.{kind}").key, key_of(source)))
 
-        items = iterate(w, w.evaluate(iterable), iterable)
+        source = w.evaluate(iterable)
+        items = iterate(w, source, iterable)
         repeat(w, items, turn)
         if not items.complete:
             w.store.set(made, "items", Items(containers.known_items(w, made).values, False))
@@ -232,6 +237,19 @@ def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:
     finally:
         frame.scope = outer
     return made
+
+
+def _conversion(result: Value, item: Value) -> str | None:
+    """The type, if a result is only an item converted. Such a comprehension is the same as a `map`."""
+    return type_of(result) if result is item or getattr(result, "source", None) is item else None
+
+
+def with_usual_items(w: "Walker", value: Value) -> Value:
+    """A list that comes from an option, as a choice between its default and the rest."""
+    example = value.example if isinstance(value, Unknown) else None
+    if example is None or len(example.when) != 1 or not isinstance(example.value, list | tuple):
+        return value
+    return Choice(((example.when, from_plain(w, example.value)), ((example.when[0].negated(),), value)))
 
 
 def sample(w: "Walker", items: Items) -> Value:

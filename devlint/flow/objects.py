@@ -47,6 +47,8 @@ class Instance(Cell):
         super().__init__(birth)
         self.cls = cls
         self.site = site
+        self.likeness = self.key
+        """Equal for instances whose unseen attributes are taken to be equal."""
         self.members: dict[object, Unknown] = {}
 
 
@@ -131,6 +133,8 @@ class Frame:
     statement: nodes.Statement | None = None
     """The outermost statement of this frame that is running."""
     is_import = False
+    assigning: str | None = None
+    """The name or attribute that the running assignment is about to replace."""
     is_entry = False
     """It stands for the unseen caller of an entry point, which traces leave out."""
     in_worker = ""

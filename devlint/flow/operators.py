@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from devlint.flow import containers, placement
 from devlint.flow.computing import concatenate, constant, distribute, key_of, lift, refined, sequence, type_of
+from devlint.flow.objects import Instance
+from devlint.flow.tables import NATIVES
+from devlint.flow.objects import Class
 from devlint.flow.truth import claim, sides
 from devlint.model.sites import Site
 from devlint.model.values import (
@@ -56,7 +59,8 @@ _FUNCTIONS: dict[str, Callable[[Any, Any], object]] = {
 def binary(w: "Walker", symbol: str, left: Value, right: Value, site: Site) -> Value:
     if symbol in _NEGATIONS:
         return negate(w, binary(w, _NEGATIONS[symbol], left, right, site))
-    if symbol != "is" and (device := placement.device_of(w, left) or placement.device_of(w, right)):
+    gives_host_value = symbol in ("is", "in") or type_of(left) == "str"
+    if not gives_host_value and (device := placement.device_of(w, left) or placement.device_of(w, right)):
         return placement.operate(w, device, site, "this operation")
     compute = _compare if symbol in ("==", "is", ">", ">=", "in") else _arithmetic
     return distribute(
@@ -80,6 +84,11 @@ def negate(w: "Walker", value: Value) -> Value:
 
 
 def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) -> Value:
+    if symbol in ("==", "is", "in") and (found := _type_test(w, left, right, site)) is not None:
+        return found
+    if symbol == "in" and isinstance(right, Sequence) and right.kind == "set":
+        members = containers.known_items(w, right)
+        right = sequence(w, "tuple", members.values) if members.complete else right
     if symbol == "in" and (found := containers.contains(w, right, left, site)) is not None:
         return found
     if symbol in ("==", "is"):
@@ -87,17 +96,37 @@ def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) ->
             left, right = right, left
         if left is right or (isinstance(left, Unknown) and key_of(left) == key_of(right)):
             return Const(True)
+        if (equal := placement.are_equal(left, right)) is not None:
+            return Const(equal)
         if isinstance(right, Const) and not isinstance(left, Const):
             if right.value is None and not (isinstance(left, Unknown) and left.optional):
                 return Const(False)
             if placement.is_device(left):
                 return w.unknown("bool", hash(("==", key_of(left), key_of(right))))
+    elif symbol in _MIRRORS and getattr(left, "name", None) == "sys.version_info" and _is_old(w, right):
+        return Const(True)
     elif symbol in _MIRRORS and isinstance(left, Const) and isinstance(right, Unknown):
         return binary(w, _MIRRORS[symbol], right, left, site)
     made = lift(w, symbol, _FUNCTIONS[symbol], [left, right], site, "bool")
     if isinstance(made, Unknown) and isinstance(left, Unknown):
         made.answers = _question(w, symbol, left, right)
     return made
+
+
+def _is_old(w: "Walker", release: Value) -> bool:
+    """Whether a release of Python is older than any that can run the code."""
+    numbers = constant(w, release)
+    return isinstance(numbers, tuple) and all(type(each) is int for each in numbers) and numbers < (3, 7)
+
+
+def _type_test(w: "Walker", left: Value, right: Value, site: Site) -> Value | None:
+    """`type(x) == int` asks what `isinstance` does, except of the project's own objects."""
+    if not isinstance(left, Unknown) or left.name != "builtins.type()" or left.made_by is None:
+        return None
+    given = left.made_by.positional
+    if len(given) != 1 or isinstance(given[0], Instance):
+        return None
+    return NATIVES["builtins.isinstance"](w, Arguments(site, [given[0], right]))
 
 
 def _question(w: "Walker", symbol: str, left: Unknown, right: Value) -> Assumption | None:
@@ -143,6 +172,9 @@ def _arithmetic(w: "Walker", symbol: str, left: Value, right: Value, site: Site)
         containers.update(w, merged, left)
         containers.update(w, merged, right)
         return merged
+    if symbol == "|" and all(isinstance(each, Class) or str(getattr(each, "name", "")).startswith("builtins.") or type_of(each) == "union" for each in (left, right)):
+        members = (containers.known_items(w, each).values if isinstance(each, Sequence) else (each,) for each in (left, right))
+        return sequence(w, "union", [member for group in members for member in group])
     numeric = kinds[0] in _NUMBERS and kinds[1] in _NUMBERS
     result = ("float" if symbol == "/" or "float" in kinds else "int") if numeric else None
     if symbol not in _FUNCTIONS:

@@ -23,6 +23,8 @@ LIVES_ON = ("lives on",)
 CARRIES = ("carries",)
 _DESCRIBES = ("describes",)
 _ANY_NUMBER = "8675"
+_TENSOR_TYPE = re.compile(r"(?!numpy\.).*\.(Tensor|Variable|Array|ndarray)")
+_HOST_TYPE = re.compile(r"numpy\.|numbers\.|builtins\.(int|float|str|bytes|bool)$")
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,22 @@ def placed(w: "Walker", kind: str) -> Unknown:
     return made
 
 
+def move_in_place(w: "Walker", model: Cell, kind: str) -> None:
+    if not w.process.is_worker:
+        w.moves.append((model, model.slots.get(LIVES_ON, Const(HOST))))
+    w.change(model, LIVES_ON, Const(kind))
+
+
+def undo_moves(w: "Walker", since: int) -> None:
+    """A child's copy of a model stays where it was when the child got it."""
+    for model, place in reversed(w.moves[since:]):
+        w.store.set(model, LIVES_ON, place)
+
+
 def operate(w: "Walker", kind: str, site: Site, what: str) -> Unknown:
     """Work on a value that lives on a device, which gives another."""
-    process.use_device(w, site, what, DRIVER if kind == CUDA else kind)
+    # If this process placed it, the call that did so has already shown whether a GPU is always needed.
+    process.use_device(w, site, what, DRIVER if kind == CUDA else kind, needs_gpu=not w.process.uses)
     return placed(w, kind)
 
 
@@ -96,6 +111,39 @@ def description(w: "Walker", device: Device, key: int) -> Unknown:
     return made
 
 
+def described(value: Value) -> Device | None:
+    held = value.slots.get(_DESCRIBES) if isinstance(value, Unknown) else None
+    return held.content if isinstance(held, Held) and isinstance(held.content, Device) else None
+
+
+def as_written(value: Value) -> Value:
+    """The string that a description of a device was made from, if known. Any other value is kept."""
+    device = described(value)
+    named = device.named_by if device else None
+    return Const(named.text, named.origin) if named and named.text else value
+
+
+def are_equal(left: Value, right: Value) -> bool | None:
+    """Compare a description of a device with another, or with a string."""
+    first, second = described(left), described(right)
+    if isinstance(right, Const) and isinstance(right.value, str):
+        other: str | None = right.value.partition(":")[0]
+    else:
+        other = second.kind if second else None
+    if first is None or first.kind is None or other is None:
+        return None
+    return False if first.kind != other else True if other == HOST else None
+
+
+def is_among_types(classes: tuple[Value, ...]) -> bool | None:
+    """What `isinstance` says of a value on a device: it is a framework's tensor, and no host type."""
+    names = [each.name or "" for each in classes if isinstance(each, Unknown)]
+    if any(_TENSOR_TYPE.fullmatch(name) for name in names):
+        return True
+    on_host = len(names) == len(classes) and all(_HOST_TYPE.match(name) for name in names)
+    return False if on_host else None
+
+
 def describe(w: "Walker", value: Cell) -> Value | None:
     """The `device` attribute of a value that is known to live on one."""
     kind = device_of(w, value)
@@ -106,9 +154,8 @@ def read_device(w: "Walker", value: Value, syntax: DeviceSyntax | None) -> Devic
     """What a single value says when it is given as a device."""
     value = refined(w, value)
     if isinstance(value, Unknown):
-        described = value.slots.get(_DESCRIBES)
-        if isinstance(described, Held) and isinstance(described.content, Device):
-            return described.content
+        if device := described(value):
+            return device
         if kind := device_of(w, value):
             return Device(kind)
         if (test := w.store.path.equal_constant(hash((value.key, "type")))) and test.operand == CUDA:

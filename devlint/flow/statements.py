@@ -218,6 +218,12 @@ def _enter(w: "Walker", node: nodes.With, at: int) -> None:
     elif isinstance(manager, Unknown) and manager.name == "contextlib.suppress()" and manager.made_by:
         catches = tuple(_last_name(site) for site in manager.made_by.sites.values())
         _catching(w, lambda: body(NONE), (nodes.Handler(catches, ()),), lambda: None)
+    elif isinstance(manager, Unknown) and manager.made_by and _expects_failure(manager.made_by):
+        muted, w.muted = w.muted, True
+        try:
+            w.survive(lambda: body(manager))
+        finally:
+            w.muted = muted
     else:
         w.each(manager, lambda each: _special(w, each, "__enter__", expression))
         _protected(
@@ -225,6 +231,11 @@ def _enter(w: "Walker", node: nodes.With, at: int) -> None:
             lambda: body(manager),
             lambda: _ignore(w.each(manager, lambda each: _special(w, each, "__exit__", expression))),
         )
+
+
+def _expects_failure(call: Arguments) -> bool:
+    """A test that provokes an error on purpose gets no finding for it."""
+    return call.name == "pytest.raises" or call.method.startswith("assertRaises")
 
 
 def _ignore(value: Value) -> None:

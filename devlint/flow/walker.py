@@ -46,6 +46,8 @@ class Walker:
         self.handlers: list[tuple[tuple[str, ...], Junction]] = []
         self.active: list[Any] = []
         """The functions that are running."""
+        self.moves: list[tuple[Cell, Value]] = []
+        """Each model that was moved in place, and where it lived before."""
         self.idle_triggers: frozenset[int] = frozenset()
         """Those that need a library which the project does not import."""
         self.caller_may_set_start_method = False

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from devlint.flow import calls, forks, placement, process, spawnability, start_methods
-from devlint.flow.objects import Frame
+from devlint.flow.objects import Frame, Function, Partial
 from devlint.flow.process import Process
 from devlint.model.events import ContextOption, Reached, WorkersStarted
 from devlint.model.facts import DRIVER
@@ -42,13 +42,14 @@ class Birth:
     milestones: dict[object, Value]
     environment: dict[object, Value]
     notes: dict[object, Value]
+    moves: int
+    """How many models had been moved in place."""
 
 
 def snapshot(w: "Walker", event: WorkersStarted | None = None, method: str | None = None) -> Birth:
     parent = w.process
-    return Birth(
-        event, method, dict(parent.milestones.slots), dict(parent.environment.slots), dict(parent.notes.slots)
-    )
+    milestones, environment = dict(parent.milestones.slots), dict(parent.environment.slots)
+    return Birth(event, method, milestones, environment, dict(parent.notes.slots), len(w.moves))
 
 
 def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
@@ -124,16 +125,23 @@ def _reached_on_import(w: "Walker", birth: Birth) -> Iterator[tuple[object, Valu
 
 
 def work(
-    w: "Walker", birth: Birth, site: Site, job: Callable[[], object], handed: Iterable[Value] = ()
+    w: "Walker",
+    birth: Birth,
+    site: Site,
+    job: Callable[[], object],
+    handed: Iterable[Value] = (),
+    pickled: bool = False,
 ) -> Process | None:
-    """Run a job in a child that is handed some values."""
+    """Run a job in a child that is handed some values, by inheritance unless they are `pickled`."""
     if w.process.generation >= _MAX_GENERATIONS:
         return None
     with in_child(w, birth, site, "in a child process") as child:
+        if not pickled:
+            placement.undo_moves(w, birth.moves)
         for value in handed:
             if birth.event:
                 spawnability.note_handed(w, birth.event, value)
-            if kind := placement.holds_device_value(w, value):
+            if kind := placement.holds_device_value(w, value if pickled else _without_receiver(value)):
                 placement.operate(w, kind, site, "receiving a value that lives there")
         job()
     if birth.event and (w.budget.has_skipped or w.quiet_modules):
@@ -141,8 +149,15 @@ def work(
     return child
 
 
+def _without_receiver(value: Value) -> Value:
+    """An inherited method is walked, which shows whether it works on its object's device."""
+    if isinstance(value, Partial) and isinstance(value.function, Function) and value.function.owner:
+        return Partial(value.function, value.positional[1:], value.keywords)
+    return value
+
+
 def hand_over(w: "Walker", birth: Birth, site: Site, handed: Iterable[Value]) -> None:
-    work(w, birth, site, lambda: None, handed)
+    work(w, birth, site, lambda: None, handed, pickled=True)
 
 
 def run_unplaced(w: "Walker", function: Value, site: Site) -> None:
@@ -151,12 +166,12 @@ def run_unplaced(w: "Walker", function: Value, site: Site) -> None:
 
 
 def run_afresh(
-    w: "Walker", site: Site, job: Callable[[], object], mask: Value | None = None
+    w: "Walker", site: Site, job: Callable[[], object], mask: Value | None = None, moves: int | None = None
 ) -> Process | None:
     """Run a job in a new interpreter that a library manages. It inherits only the environment."""
     for write in process.standing_writes(w):
         write.inherited = True
-    birth = snapshot(w)
+    birth = snapshot(w) if moves is None else replace(snapshot(w), moves=moves)
     if mask is not None:
         birth.environment[MASK] = mask
     return work(w, birth, site, job)

@@ -59,6 +59,7 @@ class _Remote:
 class _Actor:
     remote: _Remote
     build: Callable[[], Value]
+    started_by: LibraryCall
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,15 @@ def check_demand(call: LibraryCall, site: Site, terms: Terms) -> None:
 
 
 def run_in_worker(
-    call: LibraryCall, job: Callable[[], object], gpus: float | None, site: Site, what: str, request: str
+    call: LibraryCall,
+    job: Callable[[], object],
+    gpus: float | None,
+    site: Site,
+    what: str,
+    request: str,
+    started_by: LibraryCall | None = None,
 ) -> None:
-    uses = call.run_elsewhere(job, mask="" if gpus == 0 else None)
+    uses = call.run_elsewhere(job, "" if gpus == 0 else None, started_by)
     if any(map(call.variable, _SWITCHES)) or any(
         cluster.has_own_environment for cluster in call.kept(_Cluster)
     ):
@@ -117,6 +124,8 @@ def cluster(call: LibraryCall) -> None:
         custom = call.get(None, "runtime_env") is not None or bool(
             call.constant(call.get(None, "local_mode"))
         )
+        if is_local:  # The cluster's processes inherit the environment.
+            call.run_elsewhere(lambda: None)
         call.keep(_Cluster(capacity if isinstance(capacity, int | float) else None, call.site, custom))
 
 
@@ -125,7 +134,9 @@ def declare(call: LibraryCall) -> Value:
     remote = next(iter(call.kept(_Remote, call.receiver)), None) if call.name != "ray.remote" else None
     remote = remote or _Remote(None, call.site)
     given = call.arguments
-    if "num_gpus" in given.keywords:
+    if "get_if_exists" in given.keywords:
+        remote = replace(remote, gpus=None)
+    elif "num_gpus" in given.keywords:
         remote = replace(remote, gpus=number(call, given.keywords["num_gpus"]), site=call.site)
     elif given.more_keywords or (
         remote.gpus == 0 and any(name in given.keywords for name in _MAY_BRING_A_GPU)
@@ -145,14 +156,14 @@ def submit(call: LibraryCall) -> Value | None:
             actor
             for kept in call.kept(_LiveActors)[:1]
             for actor in kept.actors
-            if call.is_referenced(actor[0])
+            if call.is_referenced(actor[0], after_statement=is_actor)
         ]
         if remote.gpus and not (is_actor and call.may_be_a_spare_turn):
             others = (f"{len(live)} live actor{'s' * (len(live) != 1)}", sum(gpus for _, gpus in live))
             check_demand(
                 call, remote.site, (others, ("this actor" if is_actor else "this task", remote.gpus))
             )
-        actor = _Actor(remote, lambda target=target: call.forward_to(target))  # type: ignore[misc]
+        actor = _Actor(remote, lambda target=target: call.forward_to(target), call)  # type: ignore[misc]
         run_in_worker(
             call, actor.build, remote.gpus, remote.site, "actor" if is_actor else "task", "num_gpus=1"
         )
@@ -179,4 +190,6 @@ def use_actor(call: LibraryCall) -> None:
             if method := call.method_of(actor.build(), name):
                 call.forward_to(method)
 
-        run_in_worker(call, job, actor.remote.gpus, actor.remote.site, "actor", "num_gpus=1")
+        run_in_worker(
+            call, job, actor.remote.gpus, actor.remote.site, "actor", "num_gpus=1", actor.started_by
+        )

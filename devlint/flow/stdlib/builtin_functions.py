@@ -1,12 +1,13 @@
 """Built-in functions."""
 
+import builtins
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, calls, containers, loops
+from devlint.flow import attributes, calls, containers, loops, placement
 from devlint.flow.computing import constant, convert, key_of, lift, sequence, type_of
 from devlint.flow.objects import Class, Function, Instance, Module, Super
 from devlint.flow.operators import negate
-from devlint.flow.tables import native
+from devlint.flow.tables import NATIVES, native
 from devlint.flow.truth import OPEN, claim
 from devlint.model.values import (
     MISSING,
@@ -26,6 +27,15 @@ if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 _CONVERSIONS = {"builtins.str": str, "builtins.repr": str, "builtins.int": int, "builtins.float": float}
+_ABSTRACT: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("Iterable", "Collection", "Sized"), ("str", "list", "tuple", "range", "set", "dict")),
+    **dict.fromkeys(("Number", "Real"), ("int", "float")),
+    **dict.fromkeys(("Mapping", "Dict"), ("dict",)),
+    "Sequence": ("str", "list", "tuple", "range"),
+    "Integral": ("int",),
+    "List": ("list",),
+    "Tuple": ("tuple",),
+}
 _TYPES = {"str", "int", "float", "bool", "list", "tuple", "dict", "set"}
 
 
@@ -35,7 +45,8 @@ def _convert(w: "Walker", call: Arguments) -> Value | None:
         call.name == "builtins.repr" and type_of(call.positional[0]) in ("str", None)
     ):
         return w.unknown(_CONVERSIONS[call.name].__name__)
-    return convert(w, _CONVERSIONS[call.name], call.positional[0], call.site)
+    given = w.map(call.positional[0], placement.as_written)
+    return convert(w, _CONVERSIONS[call.name], given, call.site)
 
 
 @native("builtins.bool")
@@ -188,19 +199,9 @@ def _map(w: "Walker", call: Arguments) -> Value | None:
         results = [calls.call(w, function, Arguments(call.site, [item])) for item in items.values]
         made = sequence(w, "iterator", results, items.complete, call.site)
         made.key = hash(("map", key_of(function), key_of(each)))
-        example = each.example if isinstance(each, Unknown) else None
-        if (
-            example
-            and isinstance(example.value, list | tuple)
-            and getattr(function, "name", "") == "builtins.str"
-        ):
-            listed = w.unknown("iterator", made.key)
-            listed.element = w.unknown("str")
-            listed.example = Example([str(item) for item in example.value], example.when)
-            return listed
         return made
 
-    return w.each(source, mapped)
+    return w.each(loops.with_usual_items(w, source), mapped)
 
 
 @native("builtins.min", "builtins.max")
@@ -213,19 +214,34 @@ def _extreme(w: "Walker", call: Arguments) -> Value | None:
     )
 
 
+@native("builtins.any", "builtins.all")
+def _fold(w: "Walker", call: Arguments) -> Value | None:
+    if len(call.positional) != 1:
+        return None
+    items = loops.iterate(w, call.positional[0], call.site)
+    if not items.complete:
+        return w.unknown("bool", hash((call.name, key_of(call.positional[0]))))
+    fold = any if call.name.endswith("any") else all
+    return lift(w, call.name, lambda *values: fold(values), list(items.values), call.site, "bool")
+
+
+def _types_of(cls: Value) -> tuple[str, ...]:
+    """The built-in types that are instances of a class of the standard library."""
+    module, _, name = (cls.name or "").rpartition(".") if isinstance(cls, Unknown) else ("", "", "")
+    if module == "builtins":
+        return (name,) if name in _TYPES else ()
+    return _ABSTRACT.get(name, ()) if module in ("collections", "collections.abc", "numbers", "typing") else ()
+
+
 @native("builtins.isinstance")
 def _isinstance(w: "Walker", call: Arguments) -> Value | None:
     if len(call.positional) != 2:
         return None
     subject, wanted = call.positional
     classes = containers.known_items(w, wanted).values if isinstance(wanted, Sequence) else (wanted,)
-    builtin = {
-        name
-        for each in classes
-        if (name := str(getattr(each, "name", "")).removeprefix("builtins.")) in _TYPES
-        and isinstance(each, Unknown)
-    }
-    all_known = len(builtin) + sum(isinstance(each, Class) for each in classes) == len(classes)
+    named = [_types_of(each) for each in classes]
+    builtin = {name for names in named for name in names}
+    all_known = all(names or isinstance(each, Class) for names, each in zip(named, classes, strict=True))
 
     def matches(kind: str) -> bool:
         return kind in builtin or (kind == "bool" and "int" in builtin)
@@ -237,6 +253,8 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
                 all_known and value.cls.library_base is None
             ):
                 return Const(any(each in value.cls.ancestors for each in classes))
+        elif placement.device_of(w, value) and (answer := placement.is_among_types(classes)) is not None:
+            return Const(answer)
         elif kind == "NoneType":
             return Const(False)
         elif kind and kind != "object" and (all_known or matches(kind)):
@@ -249,6 +267,11 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
         return made
 
     return w.map(subject, test)
+
+
+@native("*.is_tensor")
+def _is_tensor(w: "Walker", call: Arguments) -> Value | None:
+    return Const(True) if placement.device_of(w, call.get(0) or NONE) else None
 
 
 @native("builtins.getattr")
@@ -269,6 +292,8 @@ def _getattr(w: "Walker", call: Arguments) -> Value | None:
 @native("builtins.hasattr")
 def _hasattr(w: "Walker", call: Arguments) -> Value | None:
     owner, name = call.get(0), constant(w, call.get(1))
+    if isinstance(owner, Const | Sequence) and isinstance(name, str) and type_of(owner) in _TYPES:
+        return Const(hasattr(getattr(builtins, type_of(owner) or ""), name))
     if isinstance(owner, Instance | Class | Module | Function) and name in owner.slots:
         return w.map(
             w.store.get(owner, name),
@@ -276,6 +301,11 @@ def _hasattr(w: "Walker", call: Arguments) -> Value | None:
                 w.unknown("bool", hash((owner.key, "has", name))) if value is MISSING else Const(True)
             ),
         )
+    if isinstance(owner, Unknown) and (
+        f"{owner.name}.{name}" in NATIVES
+        or (isinstance(name, str) and w.catalog.methods(name) and placement.device_of(w, owner))
+    ):
+        return Const(True)
     return None
 
 
@@ -315,6 +345,16 @@ def _update_attributes(w: "Walker", call: Arguments) -> Value | None:
     return NONE
 
 
+@native("*.get")
+def _get_attribute(w: "Walker", call: Arguments) -> Value | None:
+    """`vars(options).get(...)`."""
+    view, name = call.receiver, constant(w, call.get(0))
+    owner = view.receiver if isinstance(view, Unknown) and view.attribute == "__dict__" else None
+    if isinstance(owner, Cell) and isinstance(name, str) and name in owner.slots:
+        return attributes.get(w, owner, name, call.site)
+    return None
+
+
 @native("builtins.super")
 def _super(w: "Walker", call: Arguments) -> Value:
     frame = w.frame
@@ -331,6 +371,10 @@ def _copy(w: "Walker", call: Arguments) -> Value | None:
     if isinstance(original, Sequence):
         items = containers.known_items(w, original)
         return sequence(w, original.kind, items.values, items.complete)
+    if isinstance(original, Unknown) and original.type == "object" and original.name is None:  # Options.
+        made = w.unknown("object", original.key)
+        made.slots.update(original.slots)
+        return made
     return original if isinstance(original, Const) else None
 
 

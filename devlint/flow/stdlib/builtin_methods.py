@@ -15,7 +15,8 @@ _TEXT_METHODS = {
     **dict.fromkeys(
         ("lower", "upper", "strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix"), "str"
     ),
-    **dict.fromkeys(("startswith", "endswith", "isdigit", "isnumeric"), "bool"),
+    **dict.fromkeys(("startswith", "endswith", "isdigit", "isnumeric", "isdecimal", "isalpha"), "bool"),
+    **dict.fromkeys(("casefold", "title", "capitalize"), "str"),
     **dict.fromkeys(("split", "rsplit", "splitlines"), "list"),
 }
 
@@ -33,6 +34,14 @@ def _text_method(w: "Walker", call: Arguments) -> Value | None:
     if isinstance(made, Unknown) and kind == "list":
         made.element = w.unknown("str")
     return made
+
+
+@native("builtins.str.count", "builtins.str.find", "*.count", "*.find")
+def _search_text(w: "Walker", call: Arguments) -> Value | None:
+    if call.receiver is None or type_of(call.receiver) != "str":
+        return None
+    operands = [call.receiver, *call.positional]
+    return lift(w, call.method, getattr(str, call.method), operands, call.site, "int")
 
 
 @native("builtins.str.format")

@@ -92,6 +92,17 @@ def _current_process(w: "Walker", call: Arguments) -> Value:
     return current
 
 
+@native("multiprocessing.parent_process")
+def _parent_process(w: "Walker", call: Arguments) -> Value:
+    """It is still None while a spawned child imports the script."""
+    return w.unknown("object") if w.process.is_worker else NONE
+
+
+@native("multiprocessing.get_all_start_methods")
+def _all_start_methods(w: "Walker", call: Arguments) -> Value:
+    return sequence(w, "list", map(Const, start_methods.METHODS))
+
+
 @native(*(f"multiprocessing.{name}" for name in _SHARED))
 def _shared(w: "Walker", call: Arguments) -> Value:
     constructor = call.name.rpartition(".")[2]

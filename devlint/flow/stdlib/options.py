@@ -111,6 +111,16 @@ def _parse(w: "Walker", call: Arguments) -> Value | None:
     return sequence(w, "tuple", (namespace, w.unknown("list"))) if is_pair else namespace
 
 
+@native("re.match", "re.fullmatch", "re.search")
+def _check_by_pattern(w: "Walker", call: Arguments) -> None:
+    """Patterns are never run, so what follows cannot count on an option's default having passed."""
+    text = call.get(1, "string")
+    if isinstance(text, Unknown) and text.example and len(text.example.when) == 1:
+        other = (text.example.when[0].negated(),)
+        if w.store.path.possible(other):
+            w.store.path.assume(other)
+
+
 @native("argparse.ArgumentParser().error", "argparse.ArgumentParser().exit")
 def _error(w: "Walker", call: Arguments) -> Value:
     raise w.throw("SystemExit")

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from devlint.flow import containers, imports
-from devlint.flow.computing import concatenate, constant, lift
+from devlint.flow.computing import concatenate, constant, key_of, lift
 from devlint.flow.finder import SEARCH_PATH, search_path
 from devlint.flow.store import PathEnd
 from devlint.flow.tables import native
@@ -141,6 +141,14 @@ def _exit(w: "Walker", call: Arguments) -> Value:
 @native("os._exit", "os.abort")
 def _exit_at_once(w: "Walker", call: Arguments) -> Value:
     raise PathEnd
+
+
+@native("sys.version_info.__getitem__")
+def _version_part(w: "Walker", call: Arguments) -> Value:
+    part = call.get(0) or NONE
+    if isinstance(part, Const) and isinstance(part.value, slice) and not part.value.start:
+        return w.library("sys.version_info")
+    return Const(3) if constant(w, part) == 0 else w.unknown(key=hash(("version", key_of(part))))
 
 
 @native("platform.system")
