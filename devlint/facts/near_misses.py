@@ -31,7 +31,11 @@ def _is_slip(words: list[str], wanted: list[str]) -> bool:
         if word == right:
             continue
         # A short word that differs is another vendor or another setting: MLU for XLA, MAX for MIN.
-        allowed = 2 if len(right) >= 7 else 1 if len(right) >= 4 or sorted(word) == sorted(right) else 0
+        is_lengthened = len(right) >= 4 and word.startswith(right)
+        may_slip = (
+            len(right) >= 4 or sorted(word) == sorted(right) or (len(wanted) > 4 and right != wanted[0])
+        )
+        allowed = 2 if len(right) >= 7 or is_lengthened else int(may_slip)
         distance = _distance(word, right) if abs(len(word) - len(right)) <= allowed else allowed + 1
         if distance > allowed or any(character.isdigit() for character in set(word) ^ set(right)):
             return False

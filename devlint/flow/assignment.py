@@ -61,7 +61,7 @@ def _assign(w: "Walker", node: nodes.Assign) -> None:
         return
     frame = w.frame
     frame.assigning = first.name if isinstance(first, nodes.Name | nodes.Attribute) else None
-    value = w.evaluate(node.value)
+    value = _unconsumed(w, node.value) if _is_lazy(node.value) else w.evaluate(node.value)
     frame.assigning = None
     for target in node.targets:
         assign(w, target, value, node, node.value)
@@ -77,11 +77,27 @@ def _assign(w: "Walker", node: nodes.Assign) -> None:
             w.emit(VariableAssigned(site=node, trace=w.trace(), name=first.name))
 
 
+def _is_lazy(node: nodes.Expression) -> bool:
+    if isinstance(node, nodes.Call):
+        return isinstance(node.callee, nodes.Name) and node.callee.name == "map"
+    return isinstance(node, nodes.Comprehension) and node.kind == "iterator"
+
+
+def _unconsumed(w: "Walker", node: nodes.Expression) -> Value:
+    """An iterator that is only stored has its items, but none of their effects yet."""
+    value: Value = w.unknown()
+    with w.aside():
+        value = w.evaluate(node)
+    return value
+
+
 @executes(nodes.AugmentedAssign)
 def _augmented(w: "Walker", node: nodes.AugmentedAssign) -> None:
     current, value = w.evaluate(node.target), w.evaluate(node.value)
     if isinstance(current, Unknown) and current.name == "os.environ":
         NATIVES["os.environ.update"](w, Arguments(node, [value], sites={0: node.value}, discarded=True))
+    elif isinstance(current, Unknown) and current.name == "sys.path":
+        NATIVES["sys.path.extend"](w, Arguments(node, [value], method="extend"))
     elif isinstance(current, Mapping) and node.operator == "|":
         containers.update(w, current, value)
     elif isinstance(current, Sequence) and current.kind == "list" and node.operator == "+":

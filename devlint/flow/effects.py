@@ -1,13 +1,13 @@
 """Apply the facts about one library call."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from devlint.flow import calls, containers, names, placement, process
-from devlint.flow.computing import constant, from_plain, key_of, lift, refined, sequence
-from devlint.flow.definitions import STANDS_FOR_DECORATED
-from devlint.flow.objects import Instance, Partial
+from devlint.flow import calls, containers, names, placement, process, results
+from devlint.flow.computing import constant, from_plain, lift
+from devlint.flow.objects import Instance
 from devlint.flow.placement import CUDA, HOST, Device
 from devlint.flow.shapes import shape
 from devlint.model.facts import (
@@ -39,6 +39,7 @@ from devlint.model.values import (
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
+_LOOKS_LIKE_A_DEVICE = re.compile(r"(?i)\W*(?:cuda|gpu|cpu)(?![a-z])|\d[\d, ]*$")
 _OWN_SPELLINGS = frozenset({"paddle", "paddlenlp", "mindspore", "megengine", "tinygrad", "pint", "astropy"})
 """Libraries whose objects have a `.to()` that takes other names."""
 
@@ -203,7 +204,10 @@ def _on_each_device(
 
     def announce(device: Device) -> None:
         # A method's receiver may be anything, so its argument is invalid only if the library is there.
-        if syntax and (device.is_valid or not fact.methods or _may_be_of(w, call.receiver, syntax.library)):
+        meant = _LOOKS_LIKE_A_DEVICE.match(str(device.named_by and device.named_by.value))
+        if syntax and (
+            device.is_valid or not fact.methods or (meant and _may_be_of(w, call.receiver, syntax.library))
+        ):
             written = call.site_of(fact.device.position, fact.device.keyword) if fact.device else None
             if fact.result == "device" and device.index is device.named_by:
                 written = call.site_of(1, "index") or written
@@ -260,7 +264,7 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
         )
     if fact.returns is not None:
         return Const(fact.returns, assumed=True)
-    return _result(w, fact, call, made, kind)
+    return results.result_of(w, fact, call, made, kind)
 
 
 def _card_count(w: "Walker", mask: Value, call: Arguments) -> Value:
@@ -290,79 +294,3 @@ def _reach(w: "Walker", fact: CallFact, call: Arguments, cause: str) -> None:
             process.use_device(w, call.site, cause, milestone)
         else:
             process.reach(w, milestone, call.site, cause, f"calls {cause}")
-
-
-def _result(w: "Walker", fact: CallFact, call: Arguments, made: Cell, kind: str | None) -> Value:
-    on_accelerator = kind not in (None, HOST)
-    if (
-        fact.result == "placed"
-        and on_accelerator
-        and not (fact.device is None and process.hides_every_card(process.mask_in_force(w)))
-    ):
-        w.store.set(made, placement.LIVES_ON, Const(kind))
-    elif fact.result == "moved" and call.receiver is not None:
-        return w.each(call.receiver, lambda receiver: _move(w, receiver, kind, call))
-    elif fact.result == "carrier":
-        _carry(w, call, made)
-    elif fact.result in ("same", "host"):
-        is_method = "(" in call.name or (fact.methods and call.name not in fact.names)
-        subject = call.receiver if is_method else call.get(0)
-        lives_on = subject and placement.holds_device_value(w, subject)
-        if lives_on and fact.uses_device is not False:
-            placement.operate(w, lives_on, call.site, "working on a value that lives there")
-        if lives_on and fact.result == "same":
-            w.store.set(made, placement.LIVES_ON, Const(lives_on))
-        if (
-            isinstance(subject, Cell)
-            and lives_on
-            and fact.result == "host"
-            and _moves_back(subject, call, fact)
-        ):
-            placement.move_in_place(w, subject, HOST)
-            return subject
-    return made
-
-
-def _moves_back(subject: Cell, call: Arguments, fact: CallFact) -> bool:
-    """`model.cpu()`: a method that is named after the host moves a model there in place."""
-    return call.method == HOST and _is_model(subject, call)
-
-
-def _is_model(receiver: Value, call: Arguments) -> bool:
-    """A model moves in place, and a tensor is copied. Only a model is moved for the effect alone."""
-    return call.discarded or isinstance(receiver, Instance)
-
-
-def _move(w: "Walker", receiver: Value, kind: str | None, call: Arguments) -> Value:
-    before = placement.device_of(w, receiver)
-    if before:
-        placement.operate(w, before, call.site, "moving a value that lives there")
-    target = call.get(0, "device")
-    if kind is None and (
-        target is None or (isinstance(target, Unknown) and target.name and "(" not in target.name)
-    ):
-        kind = before  # Only the data type changes.
-    if isinstance(receiver, Cell) and _is_model(receiver, call):
-        placement.move_in_place(w, receiver, kind or HOST)
-        return receiver
-    moved = w.unknown(key=hash((key_of(refined(w, receiver)), kind)))
-    if isinstance(receiver, Unknown):
-        moved.name, moved.carries, moved.made_by = receiver.name, receiver.carries, receiver.made_by
-    if kind not in (None, HOST):
-        moved.slots[placement.LIVES_ON] = Const(kind)
-    return moved
-
-
-def _carry(w: "Walker", call: Arguments, made: Cell) -> None:
-    parts: list[Value] = []
-    for value in (*call.positional, *call.keywords.values()):
-        inner = containers.known_items(w, value).values if isinstance(value, Sequence) else ()
-        parts += [value] if not inner or all(isinstance(each, Const) for each in inner) else inner
-    kept = tuple(part for part in parts if not isinstance(part, Const))
-    if call.name.endswith("()") and isinstance(call.receiver, Unknown) and len(call.receiver.carries) == 1:
-        kept = (Partial(call.receiver.carries[0], tuple(call.positional), call.keywords, call.more_keywords),)
-    if isinstance(made, Unknown):
-        made.carries = kept
-        made.slots[STANDS_FOR_DECORATED] = NONE
-    else:
-        w.store.set(made, placement.CARRIES, sequence(w, "tuple", kept))

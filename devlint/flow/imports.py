@@ -1,17 +1,19 @@
 """Import statements, and running a module."""
 
+import contextlib
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, containers, lazy_imports, libraries, names, spawnability
+from devlint.flow import attributes, calls, containers, lazy_imports, libraries, names, spawnability
 from devlint.flow.computing import constant, refined
 from devlint.flow.finder import Found, find_in, find_top_level
-from devlint.flow.objects import Frame, Lazy, Module
+from devlint.flow.objects import Frame, Function, Lazy, Module
+from devlint.flow.store import PathEnd
 from devlint.flow.tables import executes
 from devlint.model.events import Reached
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Choice, Const, Unknown, Value
+from devlint.model.values import MISSING, Arguments, Choice, Const, Unknown, Value
 from devlint.summary import nodes
 
 if TYPE_CHECKING:
@@ -106,6 +108,11 @@ def member(w: "Walker", module: Module, name: str, site: Site) -> Value:
             if isinstance(site, nodes.Import)
             else _loaded(w, found) or lazy_imports.quietly(w, module, load)
         )
+    if isinstance(fallback := module.slots.get("__getattr__"), Function) and not name.startswith("__"):
+        mark = w.store.mark()
+        with contextlib.suppress(PathEnd):
+            return calls.call(w, fallback, Arguments(site, [Const(name)]))
+        w.store.undo(mark)
     return lazy_imports.from_lazy_stars(w, module, name) or w.unknown(key=hash((module.name, name)))
 
 

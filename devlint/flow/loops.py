@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from devlint.flow import assignment, attributes, calls, containers, launchers, placement
-from devlint.flow.computing import key_of, sequence, type_of
+from devlint.flow.computing import from_plain, key_of, sequence, type_of
 from devlint.flow.objects import Generator, Instance, Loop, Scope
 from devlint.flow.store import Junction, Mark, PathEnd
 from devlint.flow.tables import executes
@@ -223,11 +223,17 @@ def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:
             if len(node.clauses) == 1 and not tests and (kind := _conversion(produced[-1], value)):
                 made.key = hash(("map", w.library(f"builtins.{kind}").key, key_of(source)))
 
+        def over(value: Value) -> None:
+            items = iterate(w, value, iterable)
+            repeat(w, items, turn)
+            if not items.complete:
+                w.store.set(made, "items", Items(containers.known_items(w, made).values, False))
+
         source = w.evaluate(iterable)
-        items = iterate(w, source, iterable)
-        repeat(w, items, turn)
-        if not items.complete:
-            w.store.set(made, "items", Items(containers.known_items(w, made).values, False))
+        if isinstance(source, Unknown):
+            w.each(with_usual_items(w, source), over)
+        else:
+            over(source)
 
     frame.scope = Scope(w.store.epoch)
     frame.scope.parent = outer

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from devlint.flow import containers, placement
 from devlint.flow.computing import concatenate, constant, distribute, key_of, lift, refined, sequence, type_of
-from devlint.flow.objects import Instance
+from devlint.flow.objects import Class, Instance
 from devlint.flow.tables import NATIVES
-from devlint.flow.objects import Class
 from devlint.flow.truth import claim, sides
 from devlint.model.sites import Site
 from devlint.model.values import (
@@ -172,8 +171,16 @@ def _arithmetic(w: "Walker", symbol: str, left: Value, right: Value, site: Site)
         containers.update(w, merged, left)
         containers.update(w, merged, right)
         return merged
-    if symbol == "|" and all(isinstance(each, Class) or str(getattr(each, "name", "")).startswith("builtins.") or type_of(each) == "union" for each in (left, right)):
-        members = (containers.known_items(w, each).values if isinstance(each, Sequence) else (each,) for each in (left, right))
+    if symbol == "|" and all(
+        isinstance(each, Class)
+        or str(getattr(each, "name", "")).startswith("builtins.")
+        or type_of(each) == "union"
+        for each in (left, right)
+    ):
+        members = (
+            containers.known_items(w, each).values if isinstance(each, Sequence) else (each,)
+            for each in (left, right)
+        )
         return sequence(w, "union", [member for group in members for member in group])
     numeric = kinds[0] in _NUMBERS and kinds[1] in _NUMBERS
     result = ("float" if symbol == "/" or "float" in kinds else "int") if numeric else None

@@ -31,6 +31,7 @@ def native(*names: str) -> Callable[[_F], _F]:
 
 def _registrar(table: dict[Any, Any], *keys: object) -> Callable[[_F], _F]:
     def register(function: _F) -> _F:
+        assert table.keys().isdisjoint(keys), f"registered twice: {keys}"
         table.update(dict.fromkeys(keys, function))
         return function
 

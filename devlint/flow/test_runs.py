@@ -49,13 +49,21 @@ def _tests_in(block: nodes.Block) -> Iterator[tuple[entries.Definition, ...]]:
             yield from ((statement, *test) for test in _tests_in(statement.body))
 
 
+def _automatic_fixtures(module: Module) -> Iterator[str]:
+    for function in (each for each in module.slots.values() if isinstance(each, Function)):
+        applied = (each for each in function.definition.decorators if isinstance(each, nodes.Call))
+        if any(argument.keyword == "autouse" for call in applied for argument in call.arguments):
+            yield function.definition.name
+
+
 def _run_test(
     w: "Walker", module: Module, chain: tuple[entries.Definition, ...], conftests: list[Module]
 ) -> None:
     test = chain[-1]
     code = test.code if isinstance(test, nodes.FunctionDef) else None
-    for parameter in code.parameters if code else ():
-        fixtures = (holder.slots.get(parameter.name) for holder in (module, *conftests))
+    automatic = [name for holder in (*conftests, module) for name in _automatic_fixtures(holder)]
+    for name in (*automatic, *(parameter.name for parameter in (code.parameters if code else ()))):
+        fixtures = (holder.slots.get(name) for holder in (module, *conftests))
         if fixture := next((each for each in fixtures if isinstance(each, Function)), None):
             value = calls.call(w, fixture, Arguments(test, more_positional=True))
             if isinstance(value, Generator):

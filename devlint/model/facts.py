@@ -115,6 +115,8 @@ class CallFact(Fact):
     """The call's result on the assumed machine: Linux with CUDA."""
     returns_milestone: str | None = None
     """The call returns whether this milestone has been reached."""
+    returns_worker: bool = False
+    """The call returns None, except in a worker."""
     returns_card_count: bool = False
     """The call returns how many CUDA cards the mask shows."""
     calls: Argument | None = None
@@ -172,6 +174,8 @@ class LauncherFact(Fact):
     """Functions that the workers call."""
     arguments: Argument | None = None
     """A tuple of arguments for the first of `functions`."""
+    keywords: Argument | None = None
+    """A dict of keyword arguments for it."""
     passes_index: bool = False
     """The worker's number comes before those arguments."""
     dataset: Argument | None = None

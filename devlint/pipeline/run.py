@@ -147,7 +147,7 @@ class Run:
 def _few(warnings: Iterable[str]) -> tuple[str, ...]:
     """A large library runs out of budget in many places, and those must not bury the findings."""
     distinct = list(dict.fromkeys(warnings))
-    more = f"the analysis budget ran out for {len(distinct) - _SHOWN} more entry points; lint a path to see its own"
+    more = f"the analysis budget ran out for {len(distinct) - _SHOWN} more entry points"
     return (*distinct[:_SHOWN], *[more] * (len(distinct) > _SHOWN))
 
 

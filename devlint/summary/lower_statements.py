@@ -121,6 +121,9 @@ class Lowerer(ExpressionLowerer):
             made = nodes.Binary("==", subject, self.expression(node.value))
         elif isinstance(node, cst.MatchAs) and node.pattern is None:
             made = nodes.Constant(True)
+        elif isinstance(node, cst.MatchClass) and not node.patterns and not node.kwds:
+            given = (nodes.Argument(None, "", subject), nodes.Argument(None, "", self.expression(node.cls)))
+            made = nodes.Call(self.site(nodes.Name("isinstance"), node), given)
         elif isinstance(node, cst.MatchOr):
             made = self._pattern(node.patterns[0].pattern, subject)
             for option in node.patterns[1:]:

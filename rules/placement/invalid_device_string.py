@@ -12,6 +12,7 @@ _WHERE_DEVICES_GO = (
 _NOT_TORCHS_OWN = (
     r"""["'](?!(?:cuda|cpu)(?::(?:0|[1-9]\d*))?["']|/[gc]pu:\d+["'])[ /]?(?i:cuda|gpu|cpu)[-\d\s:,_]*["']"""
 )
+_COMPUTED = r"""cuda:(?:[{%]|["'] \+)"""
 _TRIGGERS = (
     Trigger(
         (*_SPELLINGS, *map(str.upper, _SPELLINGS), "Cuda", "Gpu"),
@@ -24,6 +25,11 @@ _TRIGGERS = (
         r"""\.device\(\s*["'](?!/|(?:cuda|cpu|meta|mps|xpu|hpu|npu|xla|mlu|musa)\b)"""
         r"""|\.device\((?<=tf\.device\()\s*(?:\d|["']cuda|["']/[gc]pu(?:\d|:\d+,))""",
         needs_callers=False,
+    ),
+    # A string that is put together, in a script or from a list of ids.
+    Trigger(("argparse", "__main__"), _COMPUTED, needs_callers=False),
+    Trigger(
+        ("cuda", "gpu"), rf"""^\S[^\n]*{_COMPUTED}|["']gpu:[{{%]|["']\d+, ?\d[\d, ]*["']""", ("torch",), False
     ),
     Trigger(("lightgbm", "xgboost"), r"""device(?:_type)?["']?\]?\s*[:=]""", needs_callers=False),
 )

@@ -9,6 +9,7 @@ from devlint.flow.stdlib import (
     options,
     pools,
     programs,
+    reflection,
     system,
 )
 
@@ -21,5 +22,6 @@ __all__ = [
     "options",
     "pools",
     "programs",
+    "reflection",
     "system",
 ]

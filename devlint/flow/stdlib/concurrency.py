@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import calls, containers, forks, loops, process, start_methods, workers
+from devlint.flow import calls, containers, forks, loops, placement, process, start_methods, workers
 from devlint.flow.computing import constant, sequence
 from devlint.flow.spawnability import SHARED
 from devlint.flow.start_methods import CONTEXT_METHOD, Fixed
@@ -27,6 +27,7 @@ _SHARED = [
     "Value",
     "Array",
 ]
+_WAITING = ("in the queue",)
 _THREAD_POOLS = (
     "concurrent.futures.ThreadPoolExecutor",
     "multiprocessing.pool.ThreadPool",
@@ -107,12 +108,27 @@ def _all_start_methods(w: "Walker", call: Arguments) -> Value:
 def _shared(w: "Walker", call: Arguments) -> Value:
     constructor = call.name.rpartition(".")[2]
     made = w.unknown("object")
+    made.name = "multiprocessing.Queue()" if constructor.endswith("Queue") else None
     if constant(w, call.keywords.get("lock")) is not False:
         method = start_methods.of_context(w, context_of(call), call.family, call.site, f"{constructor}()")
         made.slots[SHARED] = w.map(
             method, lambda each: Held(Shared(call.site, constructor, start_methods.name_of(w, each)))
         )
     return made
+
+
+@native(*(f"multiprocessing.Queue().{method}" for method in ("put", "put_nowait", "get", "get_nowait")))
+def _through_queue(w: "Walker", call: Arguments) -> Value | None:
+    """Only a value that lives on a device is followed through a queue."""
+    queue, sent = call.receiver, call.get(0)
+    if not isinstance(queue, Cell):
+        return None
+    if call.method.startswith("get"):
+        waiting = w.store.present(queue, _WAITING)
+        return None if waiting is MISSING else waiting
+    if sent is not None and placement.holds_device_value(w, sent):
+        w.store.set(queue, _WAITING, sent)
+    return NONE
 
 
 @native("multiprocessing.Manager")
@@ -172,7 +188,8 @@ def _start_thread(w: "Walker", call: Arguments) -> Value:
 )
 def _in_thread(w: "Walker", call: Arguments) -> Value:
     function = call.get(0) or NONE
-    w.survive(lambda: calls.call(w, function, task_arguments(w, call)))
+    for _ in range(2 if "map" in call.method else 1):  # Threads share the process, so a second task counts.
+        w.survive(lambda: calls.call(w, function, task_arguments(w, call)))
     return w.unknown()
 
 

@@ -32,7 +32,16 @@ def _wrap(w: "Walker", call: Arguments) -> Value | None:
     return variant(function, **_CHANGES[call.name]) if isinstance(function, Function) else None
 
 
-@native("builtins.property.setter", "dataclasses.dataclass", "dataclasses.dataclass()", "asyncio.run")
+@native(
+    "builtins.property.setter",
+    "dataclasses.dataclass",
+    "dataclasses.dataclass()",
+    "asyncio.run",
+    "contextlib.closing",
+    "contextlib.nullcontext",
+    "contextlib.ExitStack().enter_context",
+    "shutil.which",
+)
 def _unchanged(w: "Walker", call: Arguments) -> Value | None:
     return call.get(0)
 

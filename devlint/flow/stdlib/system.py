@@ -89,9 +89,10 @@ def _add_to_path(w: "Walker", call: Arguments) -> Value:
     return NONE
 
 
-@native("sys.path.extend")
+@native("sys.path.extend", "sys.path.__setitem__")
 def _add_several(w: "Walker", call: Arguments) -> Value:
-    _extend_path(w, list(containers.known_items(w, call.get(0) or NONE).values), front=False)
+    added = containers.known_items(w, call.positional[-1] if call.positional else NONE)
+    _extend_path(w, list(added.values), front=call.method != "extend")
     return NONE
 
 
