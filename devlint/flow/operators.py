@@ -16,6 +16,7 @@ from devlint.model.values import (
     TRUTH,
     Arguments,
     Assumption,
+    Choice,
     Const,
     Items,
     Mapping,
@@ -79,7 +80,7 @@ def negate(w: "Walker", value: Value) -> Value:
             return Const(when_true is None, assumed=isinstance(value, Const) and value.assumed)
         return w.store.merge([(when_true, Const(False)), (when_false, Const(True))])
 
-    return w.map(value, compute)
+    return compute(w.store.narrow(value) if isinstance(value, Choice) else value)
 
 
 def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) -> Value:

@@ -3,12 +3,21 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from devlint.flow import assignment, attributes, calls, expressions, lazy_imports, libraries, models
+from devlint.flow import (
+    assignment,
+    attributes,
+    calls,
+    expressions,
+    lazy_imports,
+    libraries,
+    models,
+    narrowing,
+)
 from devlint.flow.objects import Frame, Generator, Instance
 from devlint.flow.store import Junction, PathEnd
 from devlint.flow.tables import EXECUTORS, NATIVES, executes
 from devlint.flow.truth import sides
-from devlint.model.values import NONE, Arguments, Const, Items, Unknown, Value
+from devlint.model.values import NONE, Arguments, Choice, Const, Items, Unknown, Value
 from devlint.summary import nodes
 
 if TYPE_CHECKING:
@@ -57,10 +66,16 @@ def _if(w: "Walker", node: nodes.If) -> None:
         test = w.evaluate(node.test)
         if isinstance(test, Const) and test.assumed and not w.other_machine:
             _on_another_machine(w, node.otherwise if test.value else node.then)
-        w.decide(test, lambda: w.execute(node.then), lambda: w.execute(node.otherwise))
+        w.decide(test, lambda: _take(w, node, test, True), lambda: _take(w, node, test, False))
     finally:
         frame.nesting -= nesting
         w.guarded = guarded
+
+
+def _take(w: "Walker", node: nodes.If, test: Value, outcome: bool) -> None:
+    if type(test) is Choice:
+        narrowing.after(w, node.test, outcome)
+    w.execute(node.then if outcome else node.otherwise)
 
 
 def _on_another_machine(w: "Walker", block: nodes.Block) -> None:

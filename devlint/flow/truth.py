@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from devlint.flow.assumptions import either
+from devlint.flow.computing import key_of
 from devlint.flow.objects import Instance
 from devlint.model.values import (
     MISSING,
@@ -35,6 +36,10 @@ def sides(w: "Walker", value: Value) -> tuple[Guard | None, Guard | None]:
             for side, own in zip(found, sides(w, option), strict=True):
                 if own is not None:
                     side.append(guard + own)
+        if found[0] and found[1]:
+            true, false = _exclusive(w, value, either(found[0]), either(found[1]))
+            possible = w.store.path.possible
+            return (true if possible(true[-1:]) else None), (false if possible(false[-1:]) else None)
         return (either(found[0]) if found[0] else None), (either(found[1]) if found[1] else None)
     if isinstance(value, Unknown):
         return _unknown_sides(w, value)
@@ -50,6 +55,18 @@ def sides(w: "Walker", value: Value) -> tuple[Guard | None, Guard | None]:
     ):
         return sides(w, w.unknown(key=value.key))
     return (), None
+
+
+def _exclusive(w: "Walker", value: Choice, true: Guard, false: Guard) -> tuple[Guard, Guard]:
+    """Where the guards are too weak to exclude each other, the condition as a whole is the question."""
+    path, length = w.store.path, len(w.store.path.log)
+    path.assume(true)
+    overlap = path.possible(false)
+    path.restore(length)
+    if not overlap or not all(guard for guard, _ in value.options):
+        return true, false
+    whole = Assumption(key_of(value), TRUTH, True)
+    return (*true, whole), (*false, whole.negated())
 
 
 def claim(value: Unknown) -> Assumption:
