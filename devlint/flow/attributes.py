@@ -1,5 +1,6 @@
 """Attributes and items of every kind of value."""
 
+import re
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -289,10 +290,15 @@ def put_item(w: "Walker", owner: Value, key: Value, value: Value, sites: contain
             isinstance(owner, Unknown) and owner.attribute == "__dict__" and isinstance(owner.receiver, Cell)
         ):
             set_by_name(w, owner.receiver, key, value, sites.statement)
-        elif isinstance(owner, Unknown):
+        elif isinstance(owner, Unknown) and not _copies_items(owner):
             w.change(owner, ("item", key_of(key)), value)
 
     w.each(owner, write)
+
+
+def _copies_items(owner: Unknown) -> bool:
+    """An array takes the numbers of what is written into it, and stays where it is."""
+    return re.fullmatch(r"\w+\.(zeros|ones|empty|full)(_like)?\(\)", owner.name or "") is not None
 
 
 def set_by_name(w: "Walker", owner: Value, name: Value, value: Value, site: Site) -> None:

@@ -40,7 +40,7 @@ _STATEFUL = frozenset(
 _HANDS_TO_WORKERS = frozenset(
     ["apply_async", "imap", "imap_unordered", "map", "map_async", "starmap", "starmap_async", "submit"]
 )
-_HOST_PARTS = re.compile("tokeniz|process|collat|transform|feature_extractor")
+_HOST_PARTS = re.compile("^get_|tokeniz|process|collat|transform|extractor|dataset|loader|vocab|batchify")
 """A model carries these along to prepare its input, and they stay behind when it moves to a device."""
 
 

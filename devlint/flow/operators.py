@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 _PLACEHOLDER = re.compile(r"(%[^a-zA-Z%]*[a-zA-Z%])")
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in", "<": ">=", "<=": ">"}
 _MIRRORS = {">": "<", ">=": "<="}
+ENUM_MEMBER = ("enumeration member",)
+"""The slot that marks an unknown value which equals no other that is marked so."""
 _NUMBERS = ("int", "float", "bool")
 
 
@@ -96,6 +98,8 @@ def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) ->
             left, right = right, left
         if left is right or (isinstance(left, Unknown) and key_of(left) == key_of(right)):
             return Const(True)
+        if _is_member(left) and _is_member(right):
+            return Const(False)
         if (equal := placement.are_equal(left, right)) is not None:
             return Const(equal)
         if isinstance(right, Const) and not isinstance(left, Const):
@@ -111,6 +115,10 @@ def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) ->
     if isinstance(made, Unknown) and isinstance(left, Unknown):
         made.answers = _question(w, symbol, left, right)
     return made
+
+
+def _is_member(value: Value) -> bool:
+    return isinstance(value, Unknown) and ENUM_MEMBER in value.slots
 
 
 def _is_old(w: "Walker", release: Value) -> bool:
@@ -137,6 +145,8 @@ def _question(w: "Walker", symbol: str, left: Unknown, right: Value) -> Assumpti
             isinstance(each, list | tuple) for each in options
         )
         return Assumption(left.key, Test("in", tuple(options)), True) if plain else None
+    if symbol in ("==", "is") and _is_member(right):
+        return Assumption(left.key, Test("in", ((ENUM_MEMBER, key_of(right)),)), True)
     if not isinstance(right, Const):
         return None
     if symbol in ("==", "is") and isinstance(right.value, bool) and left.type == "bool":

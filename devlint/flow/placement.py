@@ -196,7 +196,12 @@ def _read_shape(named: Shape, syntax: DeviceSyntax) -> Device:
     for kind, pattern in syntax.kinds.items():
         if found := re.fullmatch(pattern, text):
             number = found.groupdict().get("index")
-            index = number and number.isdigit() and Shape(True, int(number), "int", origin=named.origin)
+            index = (
+                number
+                and number.isdigit()
+                and len(number) < 10
+                and Shape(True, int(number), "int", origin=named.origin)
+            )
             if unknown:
                 index = unknown[0] if number == _ANY_NUMBER else None
             return Device(kind, named, index or None)

@@ -1,0 +1,18 @@
+"""Members of an enumeration that take their value from `auto()`."""
+
+from typing import TYPE_CHECKING
+
+from devlint.flow.operators import ENUM_MEMBER
+from devlint.flow.tables import native
+from devlint.model.values import NONE, Arguments, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+
+@native("enum.auto")
+def _auto(w: "Walker", call: Arguments) -> Value:
+    made = w.unknown()
+    made.optional = False
+    made.slots[ENUM_MEMBER] = NONE
+    return made
