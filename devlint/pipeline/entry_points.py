@@ -81,7 +81,9 @@ class EntryPoints:
         on_import = self._graph.reaching(
             path for path, function in self._sites if not function or self._surveys[path].does_work
         )
-        programs = dict.fromkeys(job for path in candidates for job in self._program(path, reach, on_import))
+        programs = dict.fromkeys(
+            job for path in candidates for job in self._program(path, reach, on_import, exhaustive)
+        )
         yield [*programs, *self._test_run(test_triggers)]
         stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
         yield [self._job("module", path) for path in stranded]
@@ -99,7 +101,7 @@ class EntryPoints:
         numbers = (number for number, where in self._surveys[path].sites if where == function)
         return any(number == NEAR_MISS or self._triggers[number].needs_callers for number in numbers)
 
-    def _program(self, path: str, reach: set[str], on_import: set[str]) -> list[Job]:
+    def _program(self, path: str, reach: set[str], on_import: set[str], exhaustive: bool) -> list[Job]:
         survey, name = self._surveys[path], os.path.basename(path)
         is_relative = any(text.startswith(".") for text in survey.imports)
         if name == "__main__.py" or (survey.has_main_guard and is_relative):
@@ -108,6 +110,9 @@ class EntryPoints:
             return [self._job("script", path)]
         if self._graph.importers.get(path):
             return []
+        in_package = os.path.join(os.path.dirname(path), "__init__.py") in self._surveys
+        if in_package and not exhaustive and self._close(path).isdisjoint(self._site_files):
+            return []  # A library's module, whose top level is not likely to call anything that far away.
         if not survey.does_work and (path, ()) not in self._sites:
             if path not in on_import and not any(
                 self._surveys[each].does_work for each in self._graph.imported[path]

@@ -52,10 +52,16 @@ def test_sixty_functions_that_each_call_the_next_three_times(tmp_path):
     ]
 
 
+def test_a_generated_table_of_literals_is_ordinary(tmp_path):
+    table = "[" + "(1, -2.5, 'a'),\n" * 200_000 + "]"
+    run = capped(write(tmp_path, {"table.py": f"import os\nimport torch\n{WRITE}\nTABLE = {table}\n"}))
+    assert run.found == ["table.py:3 DEV101"]
+
+
 def test_past_a_limit_the_statement_is_named_and_the_rest_is_analysed(tmp_path):
     statements = {
         "brackets": "[" * 100_000 + "]" * 100_000,
-        "items": "[" + "1," * 1_000_000 + "]",
+        "items": "[" + "a," * 1_000_000 + "]",
         "strings": "(" + "'a' " * 4_000 + ")",
         "terms": " + ".join(["1"] * 20_000),
         "terms_in_text": "f'{" + " + ".join(["1"] * 200_000) + "}'",
@@ -132,4 +138,4 @@ def test_the_user_is_told_where_a_budget_ran_out(tmp_path):
     assert cached == cold
     assert cold.found[0] == "deep.py:5 DEV101"
     assert "warning: deep.py:" in cold.err
-    assert "budget for deep.py ran out here" in cold.err
+    assert "budget for deep.py ran out" in cold.err

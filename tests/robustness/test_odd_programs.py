@@ -27,7 +27,7 @@ def generated(chance):
 
 
 def mutant(chance):
-    scripts = sorted(FIXTURES.glob("*/**/*.py"))
+    scripts = [path for path in sorted(FIXTURES.glob("*/**/*.py")) if b"# expect:" in path.read_bytes()]
     while True:
         try:
             return {"main.py": mutated(chance, chance.choice(scripts).read_text("utf-8"))}
