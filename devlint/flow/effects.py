@@ -247,7 +247,7 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
             _reach(w, fact, call, cause)
         return placement.description(w, described, made.key)
     if device is None or kind == CUDA:
-        _reach(w, fact, call, cause)
+        _reach(w, fact, call, cause, follows_a_use=bool(device and device.is_copied and w.process.uses))
     elif kind in (HPU, TPU) and fact.reaches:
         process.reach(w, kind, call.site, cause, f"{cause} takes the {kind.upper()}")
         process.use_device(w, call.site, cause, kind)
@@ -281,11 +281,12 @@ def _short_name(call: Arguments, fact: CallFact) -> str:
     return f".{call.method}" if call.method else call.name.removesuffix("()")
 
 
-def _reach(w: "Walker", fact: CallFact, call: Arguments, cause: str) -> None:
+def _reach(w: "Walker", fact: CallFact, call: Arguments, cause: str, follows_a_use: bool = False) -> None:
     if fact.uses_device or (fact.uses_device is None and CONTEXT in fact.reaches):
         named = fact.device is not None or fact.default_device != HOST
         if named or not process.hides_every_card(process.mask_in_force(w)) or not w.process.started_by:
-            process.use_device(w, call.site, cause, library=fact.library, needs_gpu=CONTEXT in fact.reaches)
+            needs_gpu = CONTEXT in fact.reaches and not follows_a_use
+            process.use_device(w, call.site, cause, library=fact.library, needs_gpu=needs_gpu)
     for milestone in fact.reaches:
         if milestone in (DRIVER, CONTEXT):
             process.start_cuda(w, milestone, call.site, cause)

@@ -88,8 +88,8 @@ def find_top_level(w: "Walker", name: str, rest: list[str]) -> Found | None:
         above = importer.parents if importer else ()
         folders += (*path.back, *(folder for folder in above if folder.is_relative_to(w.project.root)))
     found = find_in(w.files, dict.fromkeys(folders), name)
-    # A plain module has no submodules, so the program must be run from elsewhere.
-    if found and rest and not found.folders:
+    # A plain module has no submodules and hardly imports itself, so the program must be run from elsewhere.
+    if found and (rest or found.path == importer) and not found.folders:
         packages = (
             each for folder in folders if (each := find_in(w.files, (folder,), name)) and each.folders
         )

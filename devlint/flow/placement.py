@@ -38,6 +38,8 @@ class Device:
     is_valid: bool = True
     first_site: Site | None = None
     """Where a description of it was made."""
+    is_copied: bool = False
+    """It is where another value lives."""
 
 
 def device_of(w: "Walker", value: Value) -> str | None:
@@ -149,7 +151,7 @@ def is_among_types(classes: tuple[Value, ...]) -> bool | None:
 def describe(w: "Walker", value: Cell) -> Value | None:
     """The `device` attribute of a value that is known to live on one."""
     kind = device_of(w, value)
-    return description(w, Device(kind), hash((value.key, "device"))) if kind else None
+    return description(w, Device(kind, is_copied=True), hash((value.key, "device"))) if kind else None
 
 
 def read_device(w: "Walker", value: Value, syntax: DeviceSyntax | None) -> Device:
@@ -159,7 +161,7 @@ def read_device(w: "Walker", value: Value, syntax: DeviceSyntax | None) -> Devic
         if device := described(value):
             return device
         if kind := device_of(w, value):
-            return Device(kind)
+            return Device(kind, is_copied=True)
         if (test := w.store.path.equal_constant(hash((value.key, "type")))) and test.operand == CUDA:
             return Device(CUDA)  # The path has asked for `device.type == "cuda"`.
     if syntax is None or not isinstance(value, Const | Unknown):
