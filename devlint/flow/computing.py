@@ -21,8 +21,6 @@ from devlint.model.values import (
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
-AS_TEXT = ("as text",)
-"""The slot in which a library's object keeps what `str` makes of it."""
 MAX_TEXT = 4096
 MAX_ITEMS = 64
 _ERRORS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -183,12 +181,6 @@ def convert(w: "Walker", function: type, value: Value, origin: Site | None) -> V
     """`str(x)`, `int(x)` and the like, which keep the identity of `x`."""
 
     def compute(value: Value) -> Value:
-        if (
-            function is str
-            and isinstance(value, Unknown)
-            and isinstance(text := value.slots.get(AS_TEXT), Const)
-        ):
-            return Const(text.value, origin)
         if type_of(value) == function.__name__ and not (isinstance(value, Unknown) and value.optional):
             return value
         made = lift(w, function.__name__, function, [value], origin, function.__name__)

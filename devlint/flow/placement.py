@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from devlint.flow import containers, process
-from devlint.flow.computing import AS_TEXT, key_of, refined
+from devlint.flow.computing import key_of, refined
 from devlint.flow.objects import Instance, Partial
 from devlint.flow.shapes import default_shape, shape, shapes
 from devlint.model.events import DeviceNamed, EnvWrite
@@ -108,8 +108,6 @@ def is_device(value: Value) -> bool:
 def description(w: "Walker", device: Device, key: int) -> Unknown:
     made = w.unknown("object", key)
     made.slots[_DESCRIBES] = Held(device)
-    if device.named_by and device.named_by.text and device.is_valid:
-        made.slots[AS_TEXT] = Const(device.named_by.text)
     if device.kind:
         made.slots["type"] = Const(device.kind)
     return made
@@ -124,7 +122,7 @@ def as_written(value: Value) -> Value:
     """The string that a description of a device was made from, if known. Any other value is kept."""
     device = described(value)
     named = device.named_by if device else None
-    return Const(named.text, named.origin) if named and named.text else value
+    return Const(named.text) if named and named.text else value
 
 
 def are_equal(left: Value, right: Value) -> bool | None:

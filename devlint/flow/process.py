@@ -7,7 +7,7 @@ from devlint.model.events import DeviceUse, EnvWrite, Reached, WorkersStarted
 from devlint.model.facts import CONTEXT, DRIVER
 from devlint.model.masks import MASK
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Cell, Const, Held, Value
+from devlint.model.values import MISSING, Cell, Choice, Const, Held, Value
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
@@ -71,6 +71,8 @@ def reach(
 ) -> bool:
     """Pass a milestone. False if every path to here has already passed it."""
     process = w.process
+    if _is_sure(w, milestone):
+        return False
     options = w.store.options(process.milestones.slots.get(milestone, MISSING))
     if all(value is not MISSING for _, value in options):
         return False
@@ -89,6 +91,16 @@ def reach(
         ):
             write.read_later = True
     return True
+
+
+def _is_sure(w: "Walker", milestone: str) -> bool:
+    """Whether a milestone has been reached on every path. No guard has to be looked at for that."""
+    state = w.process.milestones.slots.get(milestone, MISSING)
+    return (
+        all(each is not MISSING for _, each in state.options)
+        if isinstance(state, Choice)
+        else state is not MISSING
+    )
 
 
 def standing_writes(w: "Walker") -> list[EnvWrite]:
@@ -113,7 +125,7 @@ def start_cuda(w: "Walker", milestone: str, site: Site, cause: str, *, is_import
     """Reach the driver or a context. There is no context without a visible card."""
     message = f"{'importing ' * is_import}{cause} starts CUDA"
     reach(w, DRIVER, site, cause, message, is_import=is_import)
-    if milestone == CONTEXT and not isinstance(w.store.get(w.process.milestones, CONTEXT), Reached):
+    if milestone == CONTEXT and not _is_sure(w, CONTEXT):
         visible = w.map(mask_in_force(w), lambda mask: Const(not hides_every_card(mask)))
         w.decide(visible, lambda: Const(reach(w, CONTEXT, site, cause, message, is_import=is_import)))
 

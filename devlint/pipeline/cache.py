@@ -67,11 +67,6 @@ class Cache:
         self._values[key] = value
         self._changed = True
 
-    def depends_on(self, key: str, path: str) -> bool:
-        position = self._positions.get((path, self._disk.state(path)), -1)
-        first, bits = self._needs.get(key, (0, 0))
-        return position >= first and bool(bits >> position - first & 1)
-
     def used_dependencies(self) -> list[tuple[str, str]]:
         needs = 0
         for first, bits in map(self._needs.__getitem__, self._values):

@@ -62,7 +62,7 @@ class Run:
             return (str(finding.path) in wanted or passes_through) and not reads.clears(draft)
 
         merged = [each for each in merge(outcomes, faults) if is_shown(each.draft)]
-        findings = with_tried_fixes(merged, outcomes, self._walk, self._depends_on, reads.clears)
+        findings = with_tried_fixes(merged, outcomes, self._walk, reads.clears)
         return Analysis(
             tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),
             _few(
@@ -118,9 +118,6 @@ class Run:
 
     def _walk(self, walks: list[tuple[Job, tuple[Edit, ...]]]) -> list[Outcome]:
         return self._ask("walk", Outcome, Outcome(), [(job.path, job, edits) for job, edits in walks])
-
-    def _depends_on(self, job: Job, path: Path) -> bool:
-        return self._cache.depends_on(_key("walk", (job.path, job, ())), str(path))
 
     def _ask(self, kind: str, result: Any, fallback: object, calls: list[tuple[Any, ...]]) -> list[Any]:
         """The results of tasks, from the cache where it has them."""

@@ -1,9 +1,10 @@
 """Try each fix in memory, by walking the entry points that see the edited files again."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from devlint.model.findings import Applicability, Edit, Finding, Fix
@@ -13,6 +14,7 @@ from devlint.pipeline.records import Draft, Job, Outcome
 _BYSTANDERS = 24
 """How many entry points without the finding a fix is tried on. With more than that, it is at best unsafe."""
 _BYSTANDERS_IF_UNSAFE = 3
+_MANY = 4
 _POSITION = re.compile(r"(?<=\.py:)\d+|(?<=line )\d+")
 
 Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
@@ -22,13 +24,12 @@ def with_tried_fixes(
     merged: list[Merged],
     outcomes: Mapping[Job, Outcome],
     walk: Walk,
-    depends_on: Callable[[Job, Path], bool],
     is_cleared: Callable[[Draft], bool],
 ) -> list[Finding]:
-    seeing = {
-        path: [job for job in outcomes if depends_on(job, path)]
-        for path in {edit.path for each in merged for fix in each.draft.fixes for edit in fix.edits}
-    }
+    seeing: dict[str, list[Job]] = defaultdict(list)
+    for job, outcome in outcomes.items():
+        for path in {path for path, _ in outcome.visited}:
+            seeing[path].append(job)
     verdicts: dict[int, Fix | str] = {}
     for attempt in range(max((len(each.draft.fixes) for each in merged), default=0)):
         trials = [
@@ -36,6 +37,9 @@ def with_tried_fixes(
             for at, each in enumerate(merged)
             if attempt < len(each.draft.fixes) and not isinstance(verdicts.get(at), Fix)
         ]
+        passed = _passed_together(trials, outcomes, walk, is_cleared)
+        verdicts.update((trial.at, trial.offer(safe=True)) for trial in passed)
+        trials = [trial for trial in trials if trial not in passed]
         results = iter(walk([(job, trial.fix.edits) for trial in trials for job in trial.jobs]))
         for trial in trials:
             after = {job: next(results) for job in trial.jobs}
@@ -48,10 +52,11 @@ def with_tried_fixes(
 
 
 class _Trial:
-    def __init__(self, at: int, merged: Merged, fix: Fix, seeing: Mapping[Path, list[Job]]) -> None:
+    def __init__(self, at: int, merged: Merged, fix: Fix, seeing: Mapping[str, list[Job]]) -> None:
         self.at, self.fix, self._finding = at, fix, merged.draft.finding
+        self.kind, own = _kind(self._finding), set(merged.jobs)
         others = list(
-            dict.fromkeys(job for edit in fix.edits for job in seeing[edit.path] if job not in merged.jobs)
+            dict.fromkeys(job for edit in fix.edits for job in seeing[str(edit.path)] if job not in own)
         )
         others.sort(key=lambda job: (job.kind == "functions", job))
         self._is_partial = len(others) > _BYSTANDERS
@@ -74,7 +79,7 @@ class _Trial:
             return "it would not be enough" + (
                 "" if is_own_entry else ", because of what runs before this file"
             )
-        safe = self.fix.applicability is Applicability.SAFE and not self._is_partial
+        safe = True
         for draft in _brought(old, new):
             if not draft.fixes:
                 return f"it would bring {draft.finding.code} ({draft.finding.name})"
@@ -84,7 +89,14 @@ class _Trial:
                 if not is_doubt:
                     return reason
                 safe = False
-        return self.fix if safe else replace(self.fix, applicability=Applicability.UNSAFE)
+        return self.offer(safe)
+
+    def offer(self, safe: bool) -> Fix:
+        return (
+            self.fix
+            if safe and not self._is_partial
+            else replace(self.fix, applicability=Applicability.UNSAFE)
+        )
 
     def _is_mended(self, old: list[Draft], new: list[Draft]) -> bool:
         own = _kind(self._finding)
@@ -97,6 +109,48 @@ class _Trial:
         uncovered = [draft for draft in has if _complaint(draft.finding) not in known]
         in_place = all("\n" not in edit.content for edit in self.fix.edits)
         return in_place and len(has) == len(had) and bool(uncovered) and all(each.fixes for each in uncovered)
+
+
+def _passed_together(
+    trials: list[_Trial], outcomes: Mapping[Job, Outcome], walk: Walk, is_cleared: Callable[[Draft], bool]
+) -> set[_Trial]:
+    """Many like fixes in one file are tried in one walk, or a long file would cost its length squared.
+
+    Where that shows anything but each finding gone, they are left to be tried one by one.
+    """
+    alike: dict[object, list[_Trial]] = defaultdict(list)
+    for trial in trials:
+        alike[trial.kind, trial.fix.applicability, tuple(trial.jobs)].append(trial)
+    groups = [(group, edits) for group in alike.values() if len(group) >= _MANY and (edits := _joined(group))]
+    results = iter(walk([(job, edits) for group, edits in groups for job in group[0].jobs]))
+    passed: set[_Trial] = set()
+    for group, _ in groups:
+        after = {job: next(results) for job in group[0].jobs}
+        old, new = _drafts({job: outcomes[job] for job in after}, is_cleared), _drafts(after, is_cleared)
+        had, has = (sum(_kind(draft.finding) == group[0].kind for draft in side) for side in (old, new))
+        is_quiet = all(
+            outcome.visited
+            and not outcome.errors
+            and set(outcome.objections) <= set(outcomes[job].objections)
+            for job, outcome in after.items()
+        )
+        if had - has == len(group) and is_quiet and not _brought(old, new):
+            passed.update(group)
+    return passed
+
+
+def _joined(trials: list[_Trial]) -> tuple[Edit, ...]:
+    """The edits of several fixes, or none if any two touch."""
+    edits = sorted(
+        {edit for trial in trials for edit in trial.fix.edits},
+        key=lambda edit: (edit.path, edit.cell or 0, edit.line, edit.column),
+    )
+    touching = (
+        (first.path, first.cell) == (second.path, second.cell)
+        and (first.end_line, first.end_column) >= (second.line, second.column)
+        for first, second in pairwise(edits)
+    )
+    return () if any(touching) else tuple(edits)
 
 
 def _drafts(outcomes: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]) -> list[Draft]:

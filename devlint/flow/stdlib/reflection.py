@@ -62,6 +62,8 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
 
     def test(value: Value) -> Value:
         kind = "dict" if isinstance(value, Mapping) else type_of(value)
+        if isinstance(value, Class | Function) and wanted is w.library("builtins.type"):
+            return Const(isinstance(value, Class))
         if isinstance(value, Instance):
             if any(each in value.cls.ancestors for each in classes) or (
                 all_known and value.cls.library_base is None
@@ -81,6 +83,12 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
         return made
 
     return w.map(subject, test)
+
+
+@native("builtins.issubclass")
+def _issubclass(w: "Walker", call: Arguments) -> Value | None:
+    cls, base = call.get(0), call.get(1)
+    return Const(base in cls.ancestors) if isinstance(cls, Class) and isinstance(base, Class) else None
 
 
 @native("builtins.getattr")
