@@ -76,7 +76,7 @@ class Budget:
 
     @property
     def may_load_more(self) -> bool:
-        return self.modules < 40 + 3 * self._eager_modules
+        return self.modules < 20 + 3 * self._eager_modules
 
     def defers_imports(self, depth: int) -> bool:
         """The entry point's own imports are the last to be put off."""

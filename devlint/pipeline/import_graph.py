@@ -28,6 +28,7 @@ class ImportGraph:
             folder, name = os.path.split(path.removesuffix(_INIT))
             self._by_name[name.removesuffix(".py")].append(folder)
             self._by_name[os.path.basename(folder)].append(os.path.dirname(folder))
+        self._users: dict[tuple[str, str], list[tuple[str, str]]] = {}
         self._resolved: dict[tuple[str, str, bool], list[tuple[str, str]]] = {}
         self.importers: dict[str, dict[str, list[tuple[str, ...]]]] = defaultdict(dict)
         """For each file, the files that import it, and the names that each takes from it."""
@@ -66,6 +67,8 @@ class ImportGraph:
 
     def users(self, path: str, name: str) -> list[tuple[str, str]]:
         """The files that can see a name that a file defines, and what each calls it."""
+        if (path, name) in self._users:
+            return self._users[path, name]
         found = {(path, name): None}
         pending = [(path, name)]
         while pending:
@@ -78,7 +81,7 @@ class ImportGraph:
                         if original in (known_as, "*") and (importer, alias or known_as) not in found:
                             found[importer, alias or known_as] = None
                             pending.append((importer, alias or known_as))
-        return list(found)
+        return self._users.setdefault((path, name), list(found))
 
     def _targets(
         self, folder: str, module: str, names: tuple[str, ...]
