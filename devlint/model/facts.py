@@ -220,7 +220,7 @@ class ReleaseHint(Fact):
     """Code that shows which release an unpinned project uses."""
 
     pattern: str
-    """A regular expression, searched in the entry's file and in the file of the import."""
+    """A regular expression, searched in the files that name the library."""
     release: str
     unless_pattern: str | None = None
     """The hint says nothing about a file in which this regular expression is found."""
