@@ -7,6 +7,7 @@ from pathlib import Path
 
 from devlint.fixes import CannotFix, find_doubt, plan_edits
 from devlint.model.findings import Applicability, Finding, Fix, TraceStep
+from devlint.model.intents import UseSpawn
 from devlint.model.project import Project
 from devlint.model.sites import Trace
 from devlint.pipeline.records import Draft
@@ -16,9 +17,12 @@ from devlint.sources.source import Source, UnreadableFile
 
 
 class Drafter:
+    """For one job: it remembers what it has seen of the files."""
+
     def __init__(self, project: Project, workspace: Workspace) -> None:
         self._project = project
         self._workspace = workspace
+        self._doubts: dict[object, str | None] = {}
 
     def draft(self, rule: Rule, problem: Problem) -> Draft:
         site = problem.site
@@ -53,9 +57,16 @@ class Drafter:
             raise CannotFix(repair.reason)
         source_of = self._workspace.source
         edits = plan_edits(repair.edits, source_of, self._project.import_checkers)
-        doubt = find_doubt(repair.edits, source_of, self._imported_files) if repair.safe else None
+        doubt = self._doubt(repair) if repair.safe else None
         applicability = Applicability.SAFE if repair.safe and not doubt else Applicability.UNSAFE
         return Fix(applicability, repair.message, edits), doubt
+
+    def _doubt(self, repair: Repair) -> str | None:
+        """Spawning is in doubt for a whole script, however many pools it has."""
+        key = tuple(intent.script if isinstance(intent, UseSpawn) else intent for intent in repair.edits)
+        if key not in self._doubts:
+            self._doubts[key] = find_doubt(repair.edits, self._workspace.source, self._imported_files)
+        return self._doubts[key]
 
     def _imported_files(self, importer: Path, dotted: str) -> Iterator[Source]:
         name = dotted.lstrip(".")

@@ -28,7 +28,6 @@ class JobRunner:
         self._catalog = catalog
         self._rules = plugins.rules
         self._models = _index(plugins)
-        self._drafter = Drafter(project, workspace)
         self._problems: dict[tuple[str, object], tuple[Rule, Problem]] = {}
         self._objections: set[tuple[str, str, bool]] = set()
         self._warnings: list[str] = []
@@ -54,7 +53,8 @@ class JobRunner:
         self._workspace.unreadable |= set(edited)
         try:
             self._walk(job)
-            drafts = [self._drafter.draft(rule, problem) for rule, problem in self._problems.values()]
+            drafter = Drafter(self._project, self._workspace)
+            drafts = [drafter.draft(rule, problem) for rule, problem in self._problems.values()]
         except Exception as error:
             if os.environ.get("DEVLINT_TRACEBACK"):
                 raise

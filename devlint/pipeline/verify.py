@@ -15,6 +15,9 @@ _BYSTANDERS = 24
 """How many entry points without the finding a fix is tried on. With more than that, it is at best unsafe."""
 _BYSTANDERS_IF_UNSAFE = 3
 _MANY = 4
+_TRIED_LINES = 10_000
+"""For one rule in one file: the fixes that are tried one by one, times the length of the file."""
+_TOO_MANY = "this long file has too many to try at once; --fix comes to it after the earlier ones"
 _POSITION = re.compile(r"(?<=\.py:)\d+|(?<=line )\d+")
 
 Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
@@ -39,7 +42,8 @@ def with_tried_fixes(
         ]
         passed = _passed_together(trials, outcomes, walk, is_cleared)
         verdicts.update((trial.at, trial.offer(safe=True)) for trial in passed)
-        trials = [trial for trial in trials if trial not in passed]
+        trials, put_off = _affordable([trial for trial in trials if trial not in passed])
+        verdicts.update((trial.at, _TOO_MANY) for trial in put_off)
         results = iter(walk([(job, trial.fix.edits) for trial in trials for job in trial.jobs]))
         for trial in trials:
             after = {job: next(results) for job in trial.jobs}
@@ -137,6 +141,21 @@ def _passed_together(
         if had - has == len(group) and is_quiet and not _brought(old, new):
             passed.update(group)
     return passed
+
+
+def _affordable(trials: list[_Trial]) -> tuple[list[_Trial], list[_Trial]]:
+    """Those that are tried one by one now, and those that must wait until these have been applied."""
+    alike: dict[object, list[_Trial]] = defaultdict(list)
+    for trial in trials:
+        alike[trial.kind].append(trial)
+    now: list[_Trial] = []
+    later: list[_Trial] = []
+    for group in alike.values():
+        length = max(edit.line for trial in group for edit in trial.fix.edits)
+        count = max(1, _TRIED_LINES // length)
+        now += group[:count]
+        later += group[count:]
+    return now, later
 
 
 def _joined(trials: list[_Trial]) -> tuple[Edit, ...]:
