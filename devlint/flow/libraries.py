@@ -109,7 +109,7 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
         launchers.call(w, launcher, arguments, made)
     elif not facts and not special:
         _run_handed_function(w, method, arguments)
-    if (modelled := models.run(w, arguments, method, made)) is not None:
+    if (modelled := models.run(w, arguments, made)) is not None:
         return modelled
     delayed = any(fact.result == "carrier" for fact in facts or ())
     if (

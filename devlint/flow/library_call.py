@@ -48,13 +48,13 @@ class Signature:
 
 
 class LibraryCall:
-    def __init__(self, walker: "Walker", arguments: Arguments, method: str, result: Cell) -> None:
+    def __init__(self, walker: "Walker", arguments: Arguments, result: Cell) -> None:
         self._w = walker
         self._moves = len(walker.moves)
         self.arguments = arguments
         self.site = arguments.site
         self.name = arguments.name
-        self.method = method
+        self.method = arguments.method
         self.receiver = arguments.receiver
         self.result = result
         """What the call gives, unless the model returns something else."""

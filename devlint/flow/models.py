@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from devlint.flow.walker import Walker
 
 
-def run(w: "Walker", arguments: Arguments, method: str, result: Cell) -> Value | None:
-    model = (arguments.name and w.models.for_name(arguments.name)) or w.models.by_method.get(method)
-    return model(LibraryCall(w, arguments, method, result)) if model else None
+def run(w: "Walker", arguments: Arguments, result: Cell) -> Value | None:
+    model = (arguments.name and w.models.for_name(arguments.name)) or w.models.by_method.get(arguments.method)
+    return model(LibraryCall(w, arguments, result)) if model else None
 
 
 def method_stand_in(w: "Walker", owner: Value, name: str) -> Unknown | None:

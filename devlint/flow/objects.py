@@ -147,7 +147,7 @@ class Frame:
     """How many conditions, loops and blocks the running statement is written in, a main guard apart."""
     loop: Loop | None = None
     loop_depth = 0
-    cleanups: tuple[Callable[[], None], ...] = ()
+    cleanups: tuple[Callable[[], object], ...] = ()
     global_names: frozenset[str] = frozenset()
     nonlocal_names: frozenset[str] = frozenset()
     qualified_name: tuple[str, ...] = ()

@@ -44,18 +44,13 @@ def result_of(w: "Walker", fact: CallFact, call: Arguments, made: Cell, kind: st
             placement.operate(w, lives_on, call.site, "working on a value that lives there")
         if lives_on and fact.result == "same":
             w.store.set(made, placement.LIVES_ON, Const(lives_on))
-        if (
-            isinstance(subject, Cell)
-            and lives_on
-            and fact.result == "host"
-            and _moves_back(subject, call, fact)
-        ):
+        if isinstance(subject, Cell) and lives_on and fact.result == "host" and _moves_back(subject, call):
             placement.move_in_place(w, subject, HOST)
             return subject
     return made
 
 
-def _moves_back(subject: Cell, call: Arguments, fact: CallFact) -> bool:
+def _moves_back(subject: Cell, call: Arguments) -> bool:
     """`model.cpu()`: a method that is named after the host moves a model there in place."""
     return call.method == HOST and _is_model(subject, call)
 

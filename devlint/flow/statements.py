@@ -151,7 +151,7 @@ def _jump(w: "Walker", node: nodes.Jump) -> None:
     raise PathEnd
 
 
-def _protected(w: "Walker", body: Callable[[], None], cleanup: Callable[[], None]) -> None:
+def _protected(w: "Walker", body: Callable[[], None], cleanup: Callable[[], object]) -> None:
     frame = w.frame
     outer = frame.cleanups
     frame.cleanups = (*outer, cleanup)
@@ -227,9 +227,7 @@ def _enter(w: "Walker", node: nodes.With, at: int) -> None:
     elif isinstance(manager, Instance) and (enter := attributes.find_method(w, manager, "__enter__")):
         leave = attributes.find_method(w, manager, "__exit__") or w.unknown()
         entered = calls.call(w, enter, Arguments(expression))
-        _protected(
-            w, lambda: body(entered), lambda: _ignore(calls.call(w, leave, Arguments(expression, [NONE] * 3)))
-        )
+        _protected(w, lambda: body(entered), lambda: calls.call(w, leave, Arguments(expression, [NONE] * 3)))
     elif isinstance(manager, Unknown) and manager.name == "contextlib.suppress()" and manager.made_by:
         catches = tuple(_last_name(site) for site in manager.made_by.sites.values())
         _catching(w, lambda: body(NONE), (nodes.Handler(catches, ()),), lambda: None)
@@ -244,17 +242,13 @@ def _enter(w: "Walker", node: nodes.With, at: int) -> None:
         _protected(
             w,
             lambda: body(manager),
-            lambda: _ignore(w.each(manager, lambda each: _special(w, each, "__exit__", expression))),
+            lambda: w.each(manager, lambda each: _special(w, each, "__exit__", expression)),
         )
 
 
 def _expects_failure(call: Arguments) -> bool:
     """A test that provokes an error on purpose gets no finding for it."""
     return call.name == "pytest.raises" or call.method.startswith("assertRaises")
-
-
-def _ignore(value: Value) -> None:
-    pass
 
 
 def _last_name(site: object) -> str:
@@ -269,7 +263,7 @@ def _special(w: "Walker", manager: Value, method: str, site: nodes.Expression) -
         special(w, call)
     elif method == "__enter__":
         libraries.enter(w, manager)
-    models.run(w, call, "", w.unknown())
+    models.run(w, call, w.unknown())
 
 
 def _enter_generator(w: "Walker", manager: Generator, body: Callable[[Value], None]) -> None:
