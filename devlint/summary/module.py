@@ -1,8 +1,6 @@
 """The summary of one file: its top level at once, and each function when it is first called."""
 
-import ast
 import re
-import warnings
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
 from keyword import iskeyword
@@ -15,9 +13,9 @@ from devlint.sources.outline_imports import read_import
 from devlint.sources.source import Source, UnreadableFile
 from devlint.summary import nodes
 from devlint.summary.glances import Glances
-from devlint.summary.limits import exceeded_limit
 from devlint.summary.pieces import ParsedPiece, Piece
 from devlint.summary.python2 import may_be_python2
+from devlint.summary.with_ast.parser import is_plainly_valid
 
 _SiteT = TypeVar("_SiteT", bound=Site)
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -49,7 +47,7 @@ class ModuleSummary:
         for start, end in outline.blocks:
             sure = outline.is_sure(start, end)
             if not (sure and self._use_outline):
-                block, valid = self._piece(start, end, "").lower()
+                block, valid = self._lower(start, end, "")
                 if block is not None and valid:
                     body += block
                     continue
@@ -68,9 +66,9 @@ class ModuleSummary:
                 if len(source.blocks) == 1
                 else "\n".join(self._code_lines[first - 1 : last]) + "\n"
             )
-            if _plainly_valid(code):
+            if is_plainly_valid(code):
                 continue
-            from devlint.summary.parser import syntax_fault
+            from devlint.summary.with_libcst.parser import syntax_fault
 
             if fault := syntax_fault(code):
                 line = min(first + fault.line - 1, last)
@@ -141,7 +139,7 @@ class ModuleSummary:
         """Neighbouring statements are parsed together, unless one of them is broken."""
         if not chunks:
             return []
-        block, valid = self._piece(chunks[0].start, chunks[-1].end, chunks[0].indent).lower()
+        block, valid = self._lower(chunks[0].start, chunks[-1].end, chunks[0].indent)
         if block is None and len(chunks) > 1:
             return [statement for chunk in chunks for statement in self._parsed([chunk])]
         return [*([] if valid else [self._unreadable(chunks[0].start)]), *(block or ())]
@@ -160,7 +158,7 @@ class ModuleSummary:
         return (_sited(made, self._trimmed(outline, chunk.head, body)),)
 
     def _code(self, start: int, end: int, indent: str) -> nodes.Code | None:
-        block, valid = self._piece(start, end, indent).lower()
+        block, valid = self._lower(start, end, indent)
         code = block[0].code if block and isinstance(block[0], nodes.FunctionDef) else None
         if code is not None and not valid:
             code.body = (self._unreadable(start), *code.body)
@@ -179,7 +177,7 @@ class ModuleSummary:
             else None
         )
         if bases is None:
-            block, _ = self._piece(chunk.head, body, chunk.indent, f"{chunk.indent} pass\n").lower()
+            block, _ = self._lower(chunk.head, body, chunk.indent, f"{chunk.indent} pass\n")
             if not block or not isinstance(block[0], nodes.ClassDef):
                 return None
             bases = block[0].bases
@@ -194,11 +192,12 @@ class ModuleSummary:
             piece.start += 1
             if plain := _names([outline.code[piece.start : piece.end]], piece):
                 return plain
-        block, _ = self._piece(chunk.start, chunk.head, chunk.indent, f"{chunk.indent}class _:0\n").lower()
+        block, _ = self._lower(chunk.start, chunk.head, chunk.indent, f"{chunk.indent}class _:0\n")
         return block[0].decorators if block and isinstance(block[0], nodes.ClassDef) else None
 
-    def _piece(self, start: int, end: int, indent: str, suffix: str = "") -> ParsedPiece:
-        return ParsedPiece(self.source, self.label, start, end, bool(indent), suffix)
+    def _lower(self, start: int, end: int, indent: str, suffix: str = "") -> tuple[nodes.Block | None, bool]:
+        piece = ParsedPiece(self.source, self.label, start, end, bool(indent), suffix)
+        return piece.lower(may_be_quick=self._use_outline)
 
     def _trimmed(self, outline: Outline, start: int, end: int) -> Piece:
         text = outline.masked[start:end]
@@ -240,16 +239,3 @@ def _names(texts: list[str], piece: Piece) -> tuple[nodes.Expression, ...] | Non
             name = _sited(nodes.Attribute(name, attribute), piece)
         made.append(name)
     return tuple(made)
-
-
-def _plainly_valid(code: str) -> bool:
-    """Python's parser is quicker, but knows only its own syntax: it may accept a text, never reject one."""
-    if exceeded_limit(code):
-        return False
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            ast.parse(code)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
-    return True

@@ -1,12 +1,14 @@
 """Stretches of a file that summaries were made from, and the positions of their sites."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from devlint.model.sites import Place
 from devlint.model.spans import Location, Span
 from devlint.sources.source import Source
 from devlint.summary import nodes
+from devlint.summary.lowering import Ranges
+from devlint.summary.with_ast import parser as quick_parser
 
 _INDENT_OPENER = "if 1:\n"
 
@@ -51,9 +53,9 @@ class Piece:
 
 
 class ParsedPiece(Piece):
-    """Whole lines that libcst parses on their own. `suffix` completes a header that was cut from its body."""
+    """Whole lines that are parsed on their own. `suffix` completes a header that was cut from its body."""
 
-    __slots__ = ("_indented", "_ranges", "_suffix")
+    __slots__ = ("_indented", "_is_quick", "_ranges", "_suffix")
 
     def __init__(
         self, source: Source, label: str, start: int, end: int, indented: bool, suffix: str = ""
@@ -61,13 +63,17 @@ class ParsedPiece(Piece):
         super().__init__(source, label, start, end)
         self._indented = indented
         self._suffix = suffix
-        self._ranges: Sequence[Sequence[tuple[int, int, int, int]]] | None = None
+        self._is_quick = False
+        self._ranges: Callable[[int], Ranges] | None = None
 
-    def lower(self) -> tuple[nodes.Block | None, bool]:
+    def lower(self, *, may_be_quick: bool) -> tuple[nodes.Block | None, bool]:
         """The statements, if they can be had, and whether the text was valid as it stood."""
-        from devlint.summary import parser  # libcst is slow to import, and a cached run needs none of it.
+        block = quick_parser.lower(self._code(), self) if may_be_quick else None
+        self._is_quick = valid = block is not None
+        if block is None:
+            from devlint.summary.with_libcst import parser  # Slow to import, and most runs do not need it.
 
-        block, valid = parser.lower(self._code(), self)
+            block, valid = parser.lower(self._code(), self)
         if block and self._indented:
             opener = block[0]
             assert isinstance(opener, nodes.If)
@@ -75,12 +81,14 @@ class ParsedPiece(Piece):
         return block, valid
 
     def place(self, index: int) -> Place:
-        from devlint.summary import parser
+        if self._ranges is None and self._is_quick:
+            self._ranges = quick_parser.ranges(self._code(), self)
+        elif self._ranges is None:
+            from devlint.summary.with_libcst import parser
 
-        if self._ranges is None:
             self._ranges = parser.ranges(self._code(), self)
         shift = self._position(self.start)[0] - 1 - self._indented
-        spans = (Span(self.path, a + shift, b, c + shift, d) for a, b, c, d in self._ranges[index])
+        spans = (Span(self.path, a + shift, b, c + shift, d) for a, b, c, d in self._ranges(index))
         return Place(*spans)
 
     def _code(self) -> str:

@@ -1,16 +1,17 @@
 """A read-only visitor that lowers libcst's expressions."""
 
 import ast
+import re
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
 
 import libcst as cst
 
-from devlint.model.sites import Parsed, Site
 from devlint.summary import nodes
+from devlint.summary.lowering import Lowering, literal, text
 
-_SiteT = TypeVar("_SiteT", bound=Site)
+_ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|x..|u.{4}|U.{8}|[0-7]{1,3}|[^{}])")
 _KEYWORDS = {"None": None, "True": True, "False": False}
 OPERATORS = {
     "Add": "+", "Subtract": "-", "Multiply": "*", "Divide": "/", "FloorDivide": "//", "Modulo": "%",
@@ -20,25 +21,7 @@ OPERATORS = {
 }  # fmt: skip
 
 
-class ExpressionLowerer:
-    """Numbers each site in the order in which it is made, which is the same every time for the same text."""
-
-    def __init__(self, piece: Parsed, record: list[tuple[cst.CSTNode, cst.CSTNode]] | None) -> None:
-        self._piece = piece
-        self._record = record
-        self._count = 0
-        self._statement: cst.CSTNode | None = None
-        self._calls = 0
-        self._yields = False
-
-    def site(self, made: _SiteT, node: cst.CSTNode) -> _SiteT:
-        made.piece = self._piece
-        made.index = self._count
-        self._count += 1
-        if self._record is not None:
-            self._record.append((node, self._statement or node))
-        return made
-
+class ExpressionLowerer(Lowering[cst.CSTNode]):
     def expression(self, node: cst.CSTNode) -> nodes.Expression:
         lower = _LOWER.get(type(node).__name__)
         return self.site(lower(self, node) if lower else nodes.Opaque(), node)
@@ -46,20 +29,7 @@ class ExpressionLowerer:
     def optional(self, node: cst.CSTNode | None) -> nodes.Expression | None:
         return None if node is None else self.expression(node)
 
-    def code(
-        self, parameters: cst.Parameters, body: Callable[[], nodes.Block], name: cst.CSTNode
-    ) -> nodes.Code:
-        calls, yields = self._calls, self._yields
-        lowered = self._parameters(parameters)
-        defaults_call, calls = self._calls > calls, self._calls
-        statement, self._yields = self._statement, False
-        block = body()
-        self._statement = statement
-        made = self.site(nodes.Code(lowered, block, self._yields, defaults_call), name)
-        self._calls, self._yields = calls, yields
-        return made
-
-    def _parameters(self, node: cst.Parameters) -> tuple[nodes.Parameter, ...]:
+    def parameters(self, node: cst.Parameters) -> Iterator[nodes.Parameter]:
         groups: tuple[tuple[Any, Sequence[object]], ...] = (
             ("positional-only", node.posonly_params),
             ("positional", node.params),
@@ -67,7 +37,7 @@ class ExpressionLowerer:
             ("keyword-only", node.kwonly_params),
             ("**", [node.star_kwarg]),
         )
-        return tuple(
+        return (
             nodes.Parameter(parameter.name.value, kind, self.optional(parameter.default))
             for kind, group in groups
             for parameter in group
@@ -81,49 +51,57 @@ class ExpressionLowerer:
         if isinstance(node, cst.SimpleString) and "\\" not in node.value and "b" not in node.prefix:
             return nodes.Constant(node.raw_value)
         value = _evaluate(node.value)
-        return (
-            nodes.Opaque()
-            if value is None or (isinstance(value, int) and value.bit_length() > 4096)
-            else nodes.Constant(value)
-        )
+        return nodes.Opaque() if value is None else literal(value)
 
     def _text(self, node: cst.FormattedString | cst.ConcatenatedString) -> nodes.Expression:
-        parts: list[str | nodes.Expression] = []
-        rest: cst.BaseExpression = node
-        while isinstance(rest, cst.ConcatenatedString):
-            parts += self._text_parts(rest.left)
-            rest = rest.right
-        parts += self._text_parts(rest)
-        plain = [part for part in parts if isinstance(part, str)]
-        return (
-            nodes.Constant("".join(plain)) if len(plain) == len(parts) else nodes.Interpolation(tuple(parts))
-        )
+        strings = adjacent_strings(node)
+        values = [_evaluate(each.value) for each in strings if isinstance(each, cst.SimpleString)]
+        if values and isinstance(values[0], bytes):
+            return nodes.Constant(b"".join(each for each in values if isinstance(each, bytes)))
+        return text([part for each in strings for part in self._text_parts(each)])
 
-    def _text_parts(self, node: cst.BaseExpression) -> list[str | nodes.Expression]:
+    def _text_parts(self, node: cst.BaseExpression) -> Iterator[str | nodes.Expression]:
         if not isinstance(node, cst.FormattedString):
-            part = self.expression(node)
-            return [part.value if isinstance(part, nodes.Constant) and isinstance(part.value, str) else part]
-        parts: list[str | nodes.Expression] = []
+            value = _evaluate(node.value) if isinstance(node, cst.SimpleString) else None
+            yield value if isinstance(value, str) else self.expression(node)
+            return
         for content in node.parts:
             if isinstance(content, cst.FormattedStringText):
-                parts.append(content.value.replace("{{", "{").replace("}}", "}").replace("\\n", "\n"))
+                written = content.value.replace("{{", "{").replace("}}", "}")
+                yield written if "r" in node.prefix else _ESCAPE.sub(_unescaped, written)
             elif isinstance(content, cst.FormattedStringExpression):
-                value = self.expression(content.expression)
-                spec = [getattr(piece, "value", None) for piece in content.format_spec or ()]
-                plain = spec in ([], ["d"], ["s"]) and content.conversion in (None, "s") and not content.equal
-                parts.append(value if plain else self.site(nodes.Opaque((value,)), content))
-        return parts
+                yield from self._field(content)
+
+    def _field(self, node: cst.FormattedStringExpression) -> Iterator[str | nodes.Expression]:
+        conversion = node.conversion
+        if node.equal:
+            echoed = (node.whitespace_before_expression, node.expression, node.whitespace_after_expression)
+            yield from map(cst.Module(()).code_for_node, (*echoed, node.equal))
+            conversion = conversion or ("r" if node.format_spec is None else None)
+        value = self.expression(node.expression)
+        spec = [getattr(piece, "value", None) for piece in node.format_spec or ()]
+        is_plain = spec in ([], ["d"], ["s"]) and conversion in (None, "s")
+        yield value if is_plain else self.site(nodes.Opaque((value,)), node.expression)
 
     def _attribute(self, node: cst.Attribute) -> nodes.Expression:
         return nodes.Attribute(self.expression(node.value), node.attr.value)
 
     def _subscript(self, node: cst.Subscript) -> nodes.Expression:
         owner = self.expression(node.value)
-        keys = tuple(
-            self.expression(item.slice.value if isinstance(item.slice, cst.Index) else item.slice)
-            for item in node.slice
-        )
-        return nodes.Subscript(owner, keys[0] if len(keys) == 1 else self.site(nodes.Opaque(keys), node))
+        first = node.slice[0]
+        is_one = len(node.slice) == 1 and not isinstance(first.comma, cst.Comma)
+        key = first.slice.value if isinstance(first.slice, cst.Index) else first.slice
+        if is_one and not getattr(first.slice, "star", None):
+            lowered = self._sequence(key) if isinstance(key, cst.Tuple) else None
+            return nodes.Subscript(owner, self.site(lowered, node) if lowered else self.expression(key))
+        keys = tuple(self._key(item.slice) for item in node.slice)
+        return nodes.Subscript(owner, self.site(nodes.Sequence("tuple", keys), node))
+
+    def _key(self, node: cst.BaseSlice) -> nodes.Expression:
+        if not isinstance(node, cst.Index):
+            return self.expression(node)
+        key = self.expression(node.value)
+        return self.site(nodes.Starred(key), node) if node.star else key
 
     def _slice(self, node: cst.Slice) -> nodes.Expression:
         return nodes.Slice((self.optional(node.lower), self.optional(node.upper), self.optional(node.step)))
@@ -190,7 +168,9 @@ class ExpressionLowerer:
 
     def _lambda(self, node: cst.Lambda) -> nodes.Expression:
         code = self.code(
-            node.params, lambda: (self.site(nodes.Return(self.expression(node.body)), node),), node
+            self.parameters(node.params),
+            lambda: (self.site(nodes.Return(self.expression(node.body)), node),),
+            node,
         )
         return nodes.Lambda(self.site(nodes.FunctionDef("<lambda>", (), code, code.defaults_call), node))
 
@@ -229,11 +209,24 @@ class ExpressionLowerer:
         return nodes.Yield(self.optional(node.value), False)
 
 
-def _evaluate(literal: str) -> object:
+def adjacent_strings(node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    strings: list[cst.BaseExpression] = []
+    while isinstance(node, cst.ConcatenatedString):
+        strings.append(node.left)
+        node = node.right
+    return [*strings, node]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    value = _evaluate(f'"{escape[0]}"')
+    return value if isinstance(value, str) else escape[0]
+
+
+def _evaluate(written: str) -> object:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Invalid escapes are the checked file's business.
         try:
-            return ast.literal_eval(literal)
+            return ast.literal_eval(written)
         except (ValueError, SyntaxError):
             return None
 

@@ -7,7 +7,7 @@ import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
 from devlint.summary import nodes
-from devlint.summary.lower_expressions import OPERATORS, ExpressionLowerer
+from devlint.summary.with_libcst.expressions import OPERATORS, ExpressionLowerer, adjacent_strings
 
 
 class Lowerer(ExpressionLowerer):
@@ -35,7 +35,7 @@ class Lowerer(ExpressionLowerer):
 
     def _function(self, node: cst.FunctionDef) -> nodes.Statement:
         decorators = self._decorators(node)
-        code = self.code(node.params, lambda: self.block(node.body.body), node.name)
+        code = self.code(self.parameters(node.params), lambda: self.block(node.body.body), node.name)
         return nodes.FunctionDef(node.name.value, decorators, code, code.defaults_call)
 
     def _class(self, node: cst.ClassDef) -> nodes.Statement:
@@ -44,9 +44,8 @@ class Lowerer(ExpressionLowerer):
         return nodes.ClassDef(node.name.value, decorators, bases, self.block(node.body.body))
 
     def _evaluate(self, node: cst.Expr) -> nodes.Statement | None:
-        return (
-            None if isinstance(node.value, cst.SimpleString) else nodes.Evaluate(self.expression(node.value))
-        )
+        is_text = all(isinstance(each, cst.SimpleString) for each in adjacent_strings(node.value))
+        return None if is_text else nodes.Evaluate(self.expression(node.value))
 
     def _assign(self, node: cst.Assign) -> nodes.Statement:
         return nodes.Assign(

@@ -1,6 +1,7 @@
 """The one place that gives text to libcst."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import libcst as cst
@@ -9,10 +10,10 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 from devlint.model.sites import Parsed
 from devlint.summary import nodes
 from devlint.summary.limits import exceeded_limit
-from devlint.summary.lower_statements import Lowerer
+from devlint.summary.lowering import Range, Ranges, header_end
 from devlint.summary.python2 import as_python3
+from devlint.summary.with_libcst.statements import Lowerer
 
-Range = tuple[int, int, int, int]
 _NOISE = re.compile(r"^(?:parser|tokenizer) error: | at byte range \d+\.\.\d+$")
 
 
@@ -41,8 +42,8 @@ def lower(code: str, piece: Parsed) -> tuple[nodes.Block | None, bool]:
     return None if tree is None else Lowerer(piece, None).block(tree.body), valid
 
 
-def ranges(code: str, piece: Parsed) -> list[tuple[Range, Range, Range]]:
-    """For each site of a text that `lower` accepted, the ranges of its `Place`."""
+def ranges(code: str, piece: Parsed) -> Callable[[int], Ranges]:
+    """For a text that `lower` accepted: the ranges of a site, by its number."""
     tree, _ = _parse_or_repair(code)
     assert tree is not None
     record: list[tuple[cst.CSTNode, cst.CSTNode]] = []
@@ -50,9 +51,16 @@ def ranges(code: str, piece: Parsed) -> list[tuple[Range, Range, Range]]:
     positions = MetadataWrapper(tree, unsafe_skip_copy=True).resolve(PositionProvider)
     lines = code.split("\n")
 
+    def point(line: int, column: int) -> tuple[int, int]:
+        """libcst does not count a form feed before a statement."""
+        text = lines[line - 1]
+        return line, column + (len(text) - len(text.lstrip("\f")) if text.strip() else 0)
+
     def whole(node: cst.CSTNode) -> Range:
+        if isinstance(node, cst.Tuple) and not node.elements:  # Without its parentheses, nothing is left.
+            return *whole(node.lpar[-1])[:2], *whole(node.rpar[0])[2:]
         found = positions[node]
-        return found.start.line, found.start.column, found.end.line, found.end.column
+        return *point(found.start.line, found.start.column), *point(found.end.line, found.end.column)
 
     def header(node: cst.CSTNode) -> Range:
         line, column, end_line, end_column = whole(node)
@@ -63,10 +71,7 @@ def ranges(code: str, piece: Parsed) -> list[tuple[Range, Range, Range]]:
             return line, column, end_line, end_column
         first = body.body[0] if isinstance(body, cst.IndentedBlock) else body
         first = next(iter(getattr(first, "decorators", ())), first)
-        end_line = max(line, whole(first)[0] - 1)
-        while end_line > line and lines[end_line - 1].strip()[:1] in ("", "#"):
-            end_line -= 1
-        return line, column, end_line, len(re.sub(r":\s*#.*", ":", lines[end_line - 1]).rstrip())
+        return line, column, *header_end(lines, line, whole(first)[0])
 
     def shown(node: cst.CSTNode, span: Range) -> Range:
         if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
@@ -79,7 +84,7 @@ def ranges(code: str, piece: Parsed) -> list[tuple[Range, Range, Range]]:
     return [
         (span, headers[statement], shown(node, span))
         for span, (node, statement) in zip(own, record, strict=True)
-    ]
+    ].__getitem__
 
 
 def _parse_or_repair(code: str) -> tuple[cst.Module | None, bool]:

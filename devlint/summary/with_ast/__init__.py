@@ -1,0 +1,4 @@
+"""The quick front end, for text that the running Python can parse.
+
+It must give the summaries and positions that `with_libcst` does.
+"""

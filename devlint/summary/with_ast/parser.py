@@ -1,0 +1,67 @@
+"""The one place that gives text to Python's own parser. It may accept a text, but never rejects one."""
+
+import ast
+import re
+import sys
+import unicodedata
+import warnings
+from collections.abc import Callable
+from functools import cache
+
+from devlint.model.sites import Parsed
+from devlint.sources.outline import mask
+from devlint.summary import nodes
+from devlint.summary.limits import exceeded_limit
+from devlint.summary.lowering import Ranges
+from devlint.summary.with_ast.expressions import Node
+from devlint.summary.with_ast.statements import Declined, Lowerer
+
+_LONG_FORMAT_STRING = re.compile(r"""[fF][rR]?(?:\"\"\"|'''|["'][^\n]*\\\n)""")
+_MISPLACES_FIELDS = sys.version_info < (3, 12)
+"""In an f-string of several lines."""
+
+
+def is_plainly_valid(code: str) -> bool:
+    return _parse(code) is not None
+
+
+def lower(code: str, piece: Parsed) -> nodes.Block | None:
+    """None where libcst must be asked."""
+    if _MISPLACES_FIELDS and _may_hold_long_format_string(code):
+        return None
+    if not code.isascii() and not unicodedata.is_normalized(
+        "NFKC", mask(code)
+    ):  # Python respells such names.
+        return None
+    tree = _parse(code)
+    try:
+        return None if tree is None else Lowerer(piece, None).block(tree.body)
+    except Declined:
+        return None
+
+
+def ranges(code: str, piece: Parsed) -> Callable[[int], Ranges]:
+    """For a text that `lower` accepted: the ranges of a site, by its number."""
+    from devlint.summary.with_ast.positions import Positions
+
+    tree = _parse(code)
+    assert tree is not None
+    record: list[tuple[Node, Node]] = []
+    Lowerer(piece, record).block(tree.body)
+    positions = Positions(code)
+    return cache(lambda index: positions.of(*record[index]))
+
+
+def _may_hold_long_format_string(code: str) -> bool:
+    return ('"""' in code or "'''" in code or "\\\n" in code) and _LONG_FORMAT_STRING.search(code) is not None
+
+
+def _parse(code: str) -> ast.Module | None:
+    if exceeded_limit(code):
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Invalid escapes are the checked file's business.
+        try:
+            return ast.parse(code)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
