@@ -80,6 +80,8 @@ class Trigger:
     """The file, or one near it in the import graph, must import one of these top-level modules."""
     needs_callers: bool = True
     """Whether the functions that call this one, and that nothing is seen to call, are entry points too."""
+    screen: str | None = None
+    """A part of a slow `pattern` that is quick to find. In a file without it, `pattern` is not tried."""
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,8 @@ class Catalog:
 
     def own_multiprocessing(self, dotted: str) -> tuple[str, str] | None:
         """For a name in a copy of `multiprocessing`: the copy's library, and the name in the original."""
+        if not dotted.startswith(self._multiprocessing_copies):
+            return None
         found = self._alias(dotted)
         if found is None or not found[0].own_start_method:
             return None
@@ -152,6 +154,10 @@ class Catalog:
     @cached_property
     def _aliases(self) -> dict[str, AliasFact]:
         return {name: alias for alias in self._in_force(lambda lib: lib.aliases) for name in alias.names}
+
+    @cached_property
+    def _multiprocessing_copies(self) -> tuple[str, ...]:
+        return tuple(name for name, alias in self._aliases.items() if alias.own_start_method)
 
     @cached_property
     def _imports(self) -> NameTable[ImportFact]:

@@ -19,6 +19,7 @@ class NameTable(Generic[T]):
                 self._entries[name] = (*self._entries.get(name, ()), entry)
         patterns = sorted((name for name in self._entries if "*" in name), key=len, reverse=True)
         self._patterns = [(pattern.partition("*")[0], pattern) for pattern in patterns]
+        self._starts = tuple(start for start, _ in self._patterns)
         self._found = dict(self._entries)
 
     def __iter__(self) -> Iterator[str]:
@@ -31,7 +32,7 @@ class NameTable(Generic[T]):
         return found
 
     def _by_pattern(self, name: str) -> tuple[T, ...]:
-        for start, pattern in self._patterns:
+        for start, pattern in self._patterns if name.startswith(self._starts) else ():
             if name.startswith(start) and matches(pattern, name):
                 return self._entries[pattern]
         return ()

@@ -17,6 +17,9 @@ class Assumptions:
     def __init__(self) -> None:
         self.log: list[Assumption | AnyOf] = []
         self.about: dict[int, list[Assumption | AnyOf]] = {}
+        self.states = [object()]
+        """One for each length of the log. While the last is the same object, so are the assumptions."""
+        self._disjunctions: dict[object, Guard] = {}
 
     def assume(self, guard: Iterable[Assumption | AnyOf]) -> None:
         about = self.about
@@ -24,23 +27,26 @@ class Assumptions:
             if type(item) is AnyOf:
                 for subject in item.subjects:
                     about.setdefault(subject, []).append(item)
-            elif (known := about.get(item[0])) is None:  # type: ignore[arg-type]
+            elif (known := about.get(item[0])) is None:  # type: ignore[index]
                 about[item[0]] = [item]  # type: ignore[index]
             elif item in known[-_MAX_CHECKED:]:
                 continue
             else:
                 known.append(item)
             self.log.append(item)
+            self.states.append(object())
 
     def restore(self, length: int) -> None:
         log, about = self.log, self.about
-        while len(log) > length:
-            item = log.pop()
-            for subject in item.subjects if isinstance(item, AnyOf) else (item.subject,):
-                if len(known := about[subject]) == 1:
+        if len(log) <= length:
+            return
+        for item in log[length:]:
+            for subject in item.subjects if type(item) is AnyOf else (item[0],):  # type: ignore[index]
+                known = about[subject]
+                known.pop()
+                if not known:
                     del about[subject]
-                else:
-                    known.pop()
+        del log[length:], self.states[length + 1 :]
 
     def possible(self, guard: Guard) -> bool:
         about = self.about
@@ -49,19 +55,41 @@ class Assumptions:
             if isinstance(item, AnyOf):
                 if not about.keys().isdisjoint(item.subjects):
                     disjunctions.append(item)
-                continue
-            for known in about.get(item.subject, _NOTHING)[-_MAX_CHECKED:]:
-                if isinstance(known, AnyOf):
-                    disjunctions.append(known)
-                elif _contradict(known, item):
-                    return False
+            elif item[0] in about:
+                for known in about[item[0]][-_MAX_CHECKED:]:
+                    if isinstance(known, AnyOf):
+                        disjunctions.append(known)
+                    elif known is not item and _contradict(known, item):
+                        return False
         if not disjunctions:
             return True
-        length = len(self.log)
-        self.assume(guard)
-        result = all(any(map(self._allows, each.options)) for each in disjunctions)
-        self.restore(length)
-        return result
+        own: dict[int, list[Assumption]] = {}
+        for item in guard:
+            if isinstance(item, Assumption):
+                own.setdefault(item[0], []).append(item)
+        for each in set(disjunctions):
+            for claims in each.options:
+                if not self._denies_any(claims, own):
+                    break
+            else:
+                return False
+        return True
+
+    def either(self, guards: Sequence[Guard]) -> Guard:
+        """A guard that holds whenever one of these does."""
+        shared = common(guards)
+        if not 1 < len(guards) <= _MAX_OPTIONS:
+            return shared
+        options = []
+        for guard in guards:
+            options.append(tuple([item for item in guard if type(item) is Assumption and item not in shared]))
+            if not options[-1] or sum(map(len, options)) > _MAX_ASSUMPTIONS:
+                return shared
+        key = tuple(options)
+        disjunction = self._disjunctions.get(key)
+        if disjunction is None:
+            disjunction = self._disjunctions[key] = () if _exhaustive(options) else (AnyOf(key),)
+        return shared + disjunction
 
     def equal_constant(self, subject: int) -> Test | None:
         """The `==` test that the subject is assumed to pass."""
@@ -70,12 +98,16 @@ class Assumptions:
                 return known.test
         return None
 
-    def _allows(self, claims: tuple[Assumption, ...]) -> bool:
+    def _denies_any(self, claims: tuple[Assumption, ...], own: dict[int, list[Assumption]]) -> bool:
+        """`own` is what is assumed besides the path."""
         for claim in claims:
-            for known in self.about.get(claim.subject, _NOTHING)[-_MAX_CHECKED:]:
+            for known in self.about.get(claim[0], _NOTHING)[-_MAX_CHECKED:]:
                 if isinstance(known, Assumption) and _contradict(known, claim):
-                    return False
-        return True
+                    return True
+            for known in own.get(claim[0], ()):
+                if _contradict(known, claim):
+                    return True
+        return False
 
 
 def subjects_of(guards: Iterable[Guard]) -> frozenset[int]:
@@ -138,19 +170,6 @@ def common(guards: Sequence[Guard]) -> Guard:
             break
         shared = tuple([item for item in shared if item in other])
     return shared
-
-
-def either(guards: Sequence[Guard]) -> Guard:
-    """A guard that holds whenever one of these does."""
-    shared = common(guards)
-    if not 1 < len(guards) <= _MAX_OPTIONS:
-        return shared
-    options = [
-        tuple([item for item in guard if type(item) is Assumption and item not in shared]) for guard in guards
-    ]
-    if () in options or sum(map(len, options)) > _MAX_ASSUMPTIONS or _exhaustive(options):
-        return shared
-    return (*shared, AnyOf(tuple(options), subjects_of(options)))
 
 
 def _exhaustive(options: list[tuple[Assumption, ...]]) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from devlint.flow.host import Files
+from devlint.flow.paths import folders_within
 from devlint.flow.process import held
 
 if TYPE_CHECKING:
@@ -85,8 +86,7 @@ def find_top_level(w: "Walker", name: str, rest: list[str]) -> Found | None:
     folders = path.front
     if not is_library:
         # A script is often run from a folder above it, or with a path that the walk cannot compute.
-        above = importer.parents if importer else ()
-        folders += (*path.back, *(folder for folder in above if folder.is_relative_to(w.project.root)))
+        folders += (*path.back, *(folders_within(importer, w.project.root) if importer else ()))
     found = find_in(w.files, dict.fromkeys(folders), name)
     # A plain module has no submodules and hardly imports itself, so the program must be run from elsewhere.
     if found and (rest or found.path == importer) and not found.folders:

@@ -9,6 +9,7 @@ from devlint.flow import attributes, calls, containers, lazy_imports, libraries,
 from devlint.flow.computing import constant, refined
 from devlint.flow.finder import Found, find_in, find_top_level
 from devlint.flow.objects import Frame, Function, Lazy, Module
+from devlint.flow.paths import folder_of, package_file
 from devlint.flow.store import PathEnd
 from devlint.flow.tables import executes
 from devlint.model.events import Reached
@@ -59,10 +60,12 @@ def _top_level(w: "Walker", dotted: str) -> Value | Found | None:
 def source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
     if not node.level:
         return import_module(w, node.module or "", node)
-    if importer.path is None or node.level > len(importer.path.parents):
+    folder = importer.path
+    for _ in range(node.level):
+        folder = None if folder is None or folder_of(folder) == folder else folder_of(folder)
+    if folder is None:
         return w.unknown()
-    folder = importer.path.parents[node.level - 1]
-    package = import_path(w, folder / "__init__.py", node)
+    package = import_path(w, package_file(folder), node)
     for part in node.module.split(".") if node.module else ():
         package = _submodule(w, package, part, node)
     return package
@@ -144,14 +147,15 @@ def import_path(w: "Walker", path: Path, site: Site | None) -> Value:
     """Import a file through the packages that it lies in."""
     is_package = path.name == "__init__.py"
     exists = path.suffix != ".py" or w.files.is_file(path)
-    found = Found(path if exists else None, (path.parent,) if is_package else ())
+    home = folder_of(path)
+    found = Found(path if exists else None, (home,) if is_package else ())
     if (loaded := _loaded(w, found)) is not None:
         return loaded
-    name, folder = (path.parent.name, path.parent.parent) if is_package else (path.stem, path.parent)
+    name, folder = (home.name, folder_of(home)) if is_package else (path.stem, home)
     parent = None
-    if folder != folder.parent and w.files.is_file(folder / "__init__.py") and (exists or is_package):
+    if folder != folder_of(folder) and w.files.is_file(package_file(folder)) and (exists or is_package):
         before = w.budget.modules
-        parent = import_path(w, folder / "__init__.py", site)
+        parent = import_path(w, package_file(folder), site)
         if site is None and not is_package:  # The packages around an entry point leave it its own allowance.
             w.budget.modules = before
     package = parent if isinstance(parent, Module) else None

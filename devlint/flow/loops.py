@@ -119,7 +119,7 @@ def _turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
 def _blur_changes(w: "Walker", mark: Mark, born: int, counters_only: bool = False) -> None:
     """What a loop has changed could have changed again on the turns that were not walked."""
     before: dict[tuple[Cell, object], Value] = {}
-    for cell, slot, old in w.store.trail[mark.writes :]:
+    for cell, slot, old in w.store.written_since(mark):
         if cell.birth < born and not cell.exact:
             before.setdefault((cell, slot), old)
     for (cell, slot), old in before.items():

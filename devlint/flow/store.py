@@ -5,24 +5,27 @@ choices, each guarded by the conditions of its path. So the cost grows with the 
 paths, and values from branches that exclude each other are never combined.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from devlint.flow.assumptions import Assumptions, common, either, subjects_of
+from devlint.flow.assumptions import Assumptions, common, subjects_of
 from devlint.model.values import MISSING, NONE, Assumption, Cell, Choice, Const, Guard, Items, Unknown, Value
 
 _MAX_CHOICES = 8
 _MAX_COARSE_CHOICES = 3
 _MAX_GUARD = 10
+_PLAIN = (str, int, type(None))
+
+_Alternative = tuple[Guard, Guard, Value]
+"""The guard of a path, that of the option on it, and the value."""
 
 
 class PathEnd(Exception):
     """The current path goes no further from here."""
 
 
-class Mark(NamedTuple):
-    writes: int
-    assumptions: int
+Mark = tuple[int, int]
+"""The lengths of the trail and of the assumptions. A plain tuple, since every call and branch makes one."""
 
 
 class Store:
@@ -47,63 +50,72 @@ class Store:
         value = cell.slots.get(slot, MISSING)
         if type(value) is not Choice:
             return value
-        return _chosen(value, [option for option in self.options(value) if option[1] is not MISSING])
+        return self._chosen(value, tuple([each for each in self.options(value) if each[1] is not MISSING]))
 
-    def options(self, value: Value) -> Sequence[tuple[Guard, Value]]:
+    def options(self, value: Value) -> tuple[tuple[Guard, Value], ...]:
         """What a value can be on the current path."""
         if type(value) is not Choice:
             return (((), value),)
-        if value.subjects is None:
-            value.subjects = subjects_of(guard for guard, _ in value.options)
-        if self.path.about.keys().isdisjoint(value.subjects):
-            return value.options
-        possible = self.path.possible
-        return [option for option in value.options if possible(option[0])]
+        path = self.path
+        if value.seen_on is not path.states[-1]:
+            if value.subjects is None:
+                value.subjects = subjects_of([guard for guard, _ in value.options])
+            value.seen_on, value.possible = path.states[-1], value.options
+            if not path.about.keys().isdisjoint(value.subjects):
+                value.possible = tuple([option for option in value.options if path.possible(option[0])])
+        return value.possible
 
     def narrow(self, value: Choice) -> Value:
-        return _chosen(value, self.options(value))
+        return self._chosen(value, self.options(value))
+
+    def _chosen(self, whole: Choice, options: tuple[tuple[Guard, Value], ...]) -> Value:
+        if len(options) == len(whole.options):
+            return whole
+        if len(options) > 1:
+            return Choice(options, whole.subjects, whole.seen_on, options)
+        return options[0][1] if options else MISSING
 
     def merge(self, arms: Iterable[tuple[Guard, Value]]) -> Value:
-        grouped: dict[object, list[tuple[Guard, Value]]] = {}
-        for guard, value in arms:
-            if type(value) is not Choice:
-                grouped.setdefault(_identity(value), []).append((guard, value))
-                continue
-            denied = {(item[0], item[1], not item[2]) for item in guard if type(item) is Assumption}
-            for inner, option in value.options:
-                if denied.isdisjoint(inner):
-                    both = guard + tuple([item for item in inner if item not in guard])
-                    grouped.setdefault(_identity(option), []).append((both, option))
+        grouped = _grouped(arms)
         if len(grouped) == 1:
-            return self._one_of(*grouped.values())
-        limit = _MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES
-        is_sticky = any(group[0][1].sticky for group in grouped.values())
-        if len(grouped) > limit and not is_sticky:
-            lists = [group[0][1] for group in grouped.values() if type(group[0][1]) is Items]
+            return self._one_of(grouped[0])
+        firsts = [group[0][2] for group in grouped]
+        is_sticky = True in [value.sticky for value in firsts]
+        if len(grouped) > (_MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES) and not is_sticky:
+            lists = [value for value in firsts if type(value) is Items]
             return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
-        combine = either if is_sticky or not self.is_coarse else common
-        options = [
-            (combine([guard for guard, _ in group])[-_MAX_GUARD:], self._one_of(group))
-            for group in grouped.values()
-        ]
+        combine = self.path.either if is_sticky or not self.is_coarse else common
+        options = []
+        for group in grouped:
+            guards = [
+                outer + tuple([item for item in inner if item not in outer]) if inner else outer
+                for outer, inner, _ in group
+            ]
+            guard = guards[0] if len(guards) == 1 else combine(guards)
+            options.append((guard[-_MAX_GUARD:], self._one_of(group)))
         if len(options) > _MAX_CHOICES:
             options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
         return Choice(tuple(options)) if options else Unknown(self.epoch)
 
-    def _one_of(self, group: list[tuple[Guard, Value]]) -> Value:
+    def _one_of(self, group: list[_Alternative]) -> Value:
         """The value for alternatives that there is no use in telling apart."""
-        first = group[0][1]
-        if type(first) is not Unknown or all(
-            type(value) is Unknown and value.key == first.key for _, value in group
-        ):
+        first = group[0][2]
+        if type(first) is not Unknown or len(group) == 1:
+            return first
+        keys = [value.key for _, _, value in group if isinstance(value, Unknown)]
+        if keys.count(first.key) == len(keys):
             return first
         made = Unknown(self.epoch)
-        made.key = hash(tuple([value.key for _, value in group if isinstance(value, Unknown)]))
+        made.key = hash(tuple(keys))
         made.type = first.type
         return made
 
     def mark(self) -> Mark:
-        return Mark(len(self.trail), len(self.path.log))
+        return len(self.trail), len(self.path.log)
+
+    def written_since(self, mark: Mark) -> list[tuple[Cell, object, Value]]:
+        """Each slot that was set, with what it held before."""
+        return self.trail[mark[0] :]
 
     def tick(self) -> int:
         self.epoch += 1
@@ -112,7 +124,8 @@ class Store:
     def undo(self, mark: Mark, keep_born_since: int | None = None) -> None:
         trail = self.trail
         limit = self.epoch + 1 if keep_born_since is None else keep_born_since
-        while len(trail) > mark.writes:
+        writes, assumptions = mark
+        while len(trail) > writes:
             cell, slot, old = trail.pop()
             if cell.birth >= limit:
                 continue
@@ -120,11 +133,25 @@ class Store:
                 cell.slots.pop(slot, None)
             else:
                 cell.slots[slot] = old
-        self.path.restore(mark.assumptions)
+        self.path.restore(assumptions)
+
+
+def _grouped(arms: Iterable[tuple[Guard, Value]]) -> list[list[_Alternative]]:
+    """The alternatives that their paths allow, with those that are alike together."""
+    grouped: dict[object, list[_Alternative]] = {}
+    for guard, value in arms:
+        if type(value) is not Choice:
+            grouped.setdefault(_identity(value), []).append((guard, (), value))
+            continue
+        denied = {(item[0], item[1], not item[2]) for item in guard if type(item) is Assumption}
+        for inner, option in value.options:
+            if not denied or denied.isdisjoint(inner):
+                grouped.setdefault(_identity(option), []).append((guard, inner, option))
+    return list(grouped.values())
 
 
 def _identity(value: Value) -> object:
-    if type(value) is Const and value.source is None and isinstance(value.value, str | int | None):
+    if type(value) is Const and value.source is None and isinstance(value.value, _PLAIN):
         return type(value.value), value.value, value.assumed
     if type(value) is Unknown and not (
         value.slots
@@ -139,13 +166,8 @@ def _identity(value: Value) -> object:
     return value
 
 
-def _chosen(whole: Choice, options: Sequence[tuple[Guard, Value]]) -> Value:
-    if len(options) == len(whole.options):
-        return whole
-    return Choice(tuple(options)) if len(options) > 1 else options[0][1] if options else MISSING
-
-
-class _Arm(NamedTuple):
+@dataclass(slots=True, eq=False)
+class _Arm:
     guard: Guard
     changes: dict[tuple[Cell, object], Value]
     result: Value
@@ -166,12 +188,13 @@ class Junction:
         """Record the current path. Cells born since `own_since` are its own, and need no merging."""
         store = self.store
         limit = store.epoch + 1 if own_since is None else own_since
+        writes, assumptions = self.mark
         changes = {
             (cell, slot): cell.slots.get(slot, MISSING)
-            for cell, slot, _ in store.trail[self.mark.writes :]
+            for cell, slot, _ in store.trail[writes:]
             if cell.birth < limit
         }
-        self.arms.append(_Arm(tuple(store.path.log[self.mark.assumptions :]), changes, result, store.epoch))
+        self.arms.append(_Arm(tuple(store.path.log[assumptions:]), changes, result, store.epoch))
         store.tick()
 
     def join(self, *, exact: bool = False, ignore: Cell | None = None) -> Value:
@@ -182,7 +205,7 @@ class Junction:
         store.undo(self.mark)
         guards = [arm.guard for arm in arms]
         shared = common(guards)
-        store.path.assume(either(guards) if exact else shared)
+        store.path.assume(store.path.either(guards) if exact else shared)
         if shared:
             guards = [tuple(item for item in guard if item not in shared) for guard in guards]
         for place in {place: None for arm in arms for place in arm.changes}:

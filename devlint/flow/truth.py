@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow.assumptions import either
 from devlint.flow.computing import key_of
 from devlint.flow.objects import Instance
 from devlint.model.values import (
@@ -36,6 +35,7 @@ def sides(w: "Walker", value: Value) -> tuple[Guard | None, Guard | None]:
             for side, own in zip(found, sides(w, option), strict=True):
                 if own is not None:
                     side.append(guard + own)
+        either = w.store.path.either
         if found[0] and found[1]:
             true, false = _exclusive(w, value, either(found[0]), either(found[1]))
             possible = w.store.path.possible

@@ -1,7 +1,7 @@
 """The walker: what every part of a walk shares, and the ways to run code on several paths."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -135,8 +135,10 @@ class Walker:
             for guard, run in arms:
                 start = store.tick()
                 store.path.assume(guard)
-                with suppress(PathEnd):
+                try:  # noqa: SIM105 (`suppress` costs more than the rest of the loop)
                     junction.arrive(run() or NONE, start)
+                except PathEnd:
+                    pass
                 store.undo(junction.mark, start)
         finally:
             frame.open -= 1

@@ -29,9 +29,14 @@ class Assumption(NamedTuple):
         return Assumption(self.subject, self.test, not self.outcome)
 
 
-class AnyOf(NamedTuple):
-    options: tuple[tuple[Assumption, ...], ...]
-    subjects: frozenset[int]
+class AnyOf:
+    """Compared by identity, which is quick: a walk makes one for each set of options."""
+
+    __slots__ = ("options", "subjects")
+
+    def __init__(self, options: tuple[tuple[Assumption, ...], ...]) -> None:
+        self.options = options
+        self.subjects = frozenset([item.subject for option in options for item in option])
 
 
 Guard = tuple[Assumption | AnyOf, ...]
@@ -69,6 +74,9 @@ class Choice(Value):
     options: tuple[tuple[Guard, Value], ...]
     subjects: frozenset[int] | None = None
     """What its guards are about, once that has been worked out."""
+    seen_on: object = None
+    possible: tuple[tuple[Guard, Value], ...] = ()
+    """The options that the path `seen_on` allows."""
 
 
 @dataclass(slots=True, eq=False)

@@ -1,6 +1,7 @@
 """Find, by name, the functions that lead to each site, and choose which of them to walk as entry points."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 
 from devlint.pipeline.import_graph import ImportGraph
 from devlint.pipeline.records import Function, Unit
@@ -38,6 +39,11 @@ class Callers:
                     : _CALLERS_PER_SITE + 1 - len(found)
                 ]
                 found += level[site]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Of the functions that lead to a site, and of the classes and functions around them."""
+        return frozenset(name for units in self._leading_to.values() for _, names in units for name in names)
 
     def uncalled(self, visited: set[Unit], round_: int) -> set[Unit]:
         """First the functions that nothing names; then the highest above each site not yet reached."""

@@ -31,7 +31,6 @@ class EntryPoints:
         self._surveys = surveys
         self._files = files
         self._graph = graph
-        self._mentions = mentions
         self._triggers = triggers
         self._relevant = graph.reaching(wanted) if len(wanted) < len(files) else set(surveys)
         active = {
@@ -53,6 +52,9 @@ class EntryPoints:
         )
         self._site_files = {path for path, _ in self._sites}
         self._hints = ReleaseHints(surveys, graph)
+        own = set(files)
+        functions = {site: self._needs_callers(*site) for site in self._sites if site[1] and site[0] in own}
+        self._callers = Callers(functions, own, graph, mentions)
 
     def _is_near_its_cause(self, path: str, trigger: Trigger) -> bool:
         """Whether a file, or one within two imports of it, has what a trigger needs to mean anything."""
@@ -87,11 +89,8 @@ class EntryPoints:
         yield [*programs, *self._test_run(test_triggers)]
         stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
         yield [self._job("module", path) for path in stranded]
-        own = set(self._files)
-        functions = {site: self._needs_callers(*site) for site in self._sites if site[1] and site[0] in own}
-        callers = Callers(functions, own, self._graph, self._mentions)
         for round_ in range(ROUNDS):
-            chosen = {unit for unit in callers.uncalled(visited, round_) if unit[0] in self._relevant}
+            chosen = {unit for unit in self._callers.uncalled(visited, round_) if unit[0] in self._relevant}
             by_file = defaultdict(list)
             for path, function in sorted(chosen):
                 by_file[path].append(function)
@@ -113,6 +112,8 @@ class EntryPoints:
         in_package = os.path.join(os.path.dirname(path), "__init__.py") in self._surveys
         if in_package and not exhaustive and self._close(path).isdisjoint(self._site_files):
             return []  # A library's module, whose top level is not likely to call anything that far away.
+        if in_package and is_relative and not exhaustive and self._only_builds_constants(path):
+            return []
         if not survey.does_work and (path, ()) not in self._sites:
             if path not in on_import and not any(
                 self._surveys[each].does_work for each in self._graph.imported[path]
@@ -122,6 +123,15 @@ class EntryPoints:
             if package := self._package_in(reach, path):
                 return [self._job("module", package)]
         return [self._job("module" if is_relative or name == "__init__.py" else "script", path)]
+
+    def _only_builds_constants(self, path: str) -> bool:
+        """Its top level calls nothing that is seen to lead to a site, and none near it holds one."""
+        called = self._surveys[path].only_calls
+        return (
+            bool(called)
+            and self._callers.names.isdisjoint(called)
+            and not any((near, ()) in self._sites for near in self._close(path))
+        )
 
     def _package_in(self, files: set[str], path: str) -> str | None:
         """The outermost of the packages around a file whose `__init__.py` is among `files`."""

@@ -4,8 +4,10 @@ It errs towards too many edges: it only chooses what to walk.
 """
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 
 from devlint.model.project import Project
 from devlint.pipeline.disk import FOLDER, Disk
@@ -15,6 +17,13 @@ _INIT = f"{os.sep}__init__.py"
 _WHOLE_MODULE: tuple[str, ...] = ()
 _ON_THE_WAY = ("",)
 """What is taken from a package that is only imported on the way to its submodule."""
+_MAX_GUESSES = 8
+
+_Module = tuple[str, str]
+"""Its file and, for a package, its folder. Either may be empty."""
+_NO_MODULE = ("", "")
+_PARENT = "parent"
+"""In place of a folder: the module is only imported on the way."""
 
 
 class ImportGraph:
@@ -23,34 +32,46 @@ class ImportGraph:
         self._source_roots = [str(folder) for folder in project.source_roots]
         self._disk = disk
         self._is_library = is_library
-        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._homes: dict[str, set[str]] = defaultdict(set)
+        """For each name, the folders that hold a module or a package of that name."""
         for path in map(str, project.files):
-            folder, name = os.path.split(path.removesuffix(_INIT))
-            self._by_name[name.removesuffix(".py")].append(folder)
-            self._by_name[os.path.basename(folder)].append(os.path.dirname(folder))
+            folder, _, name = path.removesuffix(_INIT).rpartition(os.sep)
+            above, _, package = folder.rpartition(os.sep)
+            self._homes[name.removesuffix(".py")].add(folder)
+            self._homes[package].add(above)
+        self._path_editors: dict[str, frozenset[str]] = {}
         self._users: dict[tuple[str, str], list[tuple[str, str]]] = {}
-        self._resolved: dict[tuple[str, str, bool], list[tuple[str, str]]] = {}
+        self._resolved: dict[tuple[str, str], list[_Module]] = {}
+        self._descend = cache(self._modules_on_the_way)
+        self._guesses = cache(self._on_edited_path)
+        self._starts = cache(self._on_search_path)
         self.importers: dict[str, dict[str, list[tuple[str, ...]]]] = defaultdict(dict)
         """For each file, the files that import it, and the names that each takes from it."""
         self.imported: dict[str, set[str]] = defaultdict(set)
         """For each file, the files that it names in an import."""
         self.libraries: dict[str, set[str]] = defaultdict(set)
         """For each top-level name, the files that import it."""
-        self.paths_are_edited = False
 
     def add(self, surveys: Mapping[str, Survey]) -> set[str]:
         """Add the imports of some files. Returns the files that they import."""
+        for path, survey in surveys.items():
+            if survey.path_words is not None:
+                self._path_editors[path] = frozenset(survey.path_words)
+                self._resolved.clear()
+                self._guesses.cache_clear()
         reached: set[str] = set()
         for path, survey in surveys.items():
             folder = os.path.dirname(path)
             for text in survey.imports:
-                module, *names = text.split(" ")
+                module, _, names = text.partition(" ")
                 self.libraries[module.partition(".")[0]].add(path)
-                for target, taken in self._targets(folder, module, tuple(names)):
+                if (modules := self._resolved.get((folder, module))) is None:
+                    modules = self._resolved[folder, module] = self._resolve(folder, module)
+                for target, taken in self._targets(modules, tuple(names.split())) if modules else ():
                     if target != path:
                         self.importers[target].setdefault(path, []).append(taken)
                         reached.add(target)
-                        if taken != _ON_THE_WAY:
+                        if taken is not _ON_THE_WAY:
                             self.imported[path].add(target)
         return reached
 
@@ -84,13 +105,10 @@ class ImportGraph:
         return self._users.setdefault((path, name), list(found))
 
     def _targets(
-        self, folder: str, module: str, names: tuple[str, ...]
+        self, modules: list[_Module], names: tuple[str, ...]
     ) -> Iterator[tuple[str, tuple[str, ...]]]:
-        key = folder, module, self.paths_are_edited
-        if key not in self._resolved:
-            self._resolved[key] = list(self._resolve(folder, module))
-        for file, package in self._resolved[key]:
-            if package == "parent":
+        for file, package in modules:
+            if package == _PARENT:
                 yield file, _ON_THE_WAY
                 continue
             if file:
@@ -99,34 +117,59 @@ class ImportGraph:
                 if submodule := self._step(package, name.partition("=")[0])[0]:
                     yield submodule, _WHOLE_MODULE
 
-    def _resolve(self, folder: str, module: str) -> Iterator[tuple[str, str]]:
-        """The file and the package folder of a module, after the `__init__.py` of each parent."""
-        parts = module.lstrip(".").split(".") if module.strip(".") else []
-        if module.startswith("."):
-            for _ in range(len(module) - len(module.lstrip(".")) - 1):
+    def _resolve(self, folder: str, module: str) -> list[_Module]:
+        """The modules that a name can stand for, each after the `__init__.py` of its parents."""
+        dotted = module.lstrip(".")
+        if level := len(module) - len(dotted):
+            for _ in range(level - 1):
                 folder = os.path.dirname(folder)
-            yield from self._descend((folder + _INIT if self._is_package(folder) else "", folder), parts)
-            return
-        if parts[0] not in self._by_name and not any(
-            self._step(each, parts[0]) != ("", "") for each in (folder, self._root)
-        ):
-            return
-        for start in self._search_path(folder, parts[0]):
-            if found := list(self._descend(self._step(start, parts[0]), parts[1:])):
-                yield from found
-                if found[-1][0]:
-                    return
-        if self.paths_are_edited:
-            for start in sorted(set(self._by_name[parts[0]]))[:8]:
-                yield from self._descend(self._step(start, parts[0]), parts[1:])
+            return self._descend((folder + _INIT if self._is_package(folder) else "", folder), dotted)
+        top, _, rest = dotted.partition(".")
+        found: list[_Module] = []
+        for start in self._starts(folder, top):
+            found += (modules := self._descend(start, rest))
+            if modules and modules[-1][0]:
+                return found
+        return found + [each for start in self._guesses(top) for each in self._descend(start, rest)]
 
-    def _descend(self, module: tuple[str, str], parts: list[str]) -> Iterator[tuple[str, str]]:
-        for part in parts:
+    def _modules_on_the_way(self, module: _Module, dotted: str) -> list[_Module]:
+        found = []
+        for part in dotted.split(".") if dotted else ():
             if module[0]:
-                yield module[0], "parent"
-            module = self._step(module[1], part) if module[1] else ("", "")
-        if module != ("", ""):
-            yield module
+                found.append((module[0], _PARENT))
+            module = self._step(module[1], part) if module[1] else _NO_MODULE
+        return found if module == _NO_MODULE else [*found, module]
+
+    def _on_search_path(self, folder: str, name: str) -> list[_Module]:
+        """The top-level modules of a name that a file in `folder` may find, the likeliest first."""
+        is_known = name in self._homes or any(
+            self._step(each, name) != _NO_MODULE for each in (folder, self._root)
+        )
+        modules = (self._step(start, name) for start in self._search_path(folder, name)) if is_known else ()
+        return [module for module in modules if module != _NO_MODULE]
+
+    def _on_edited_path(self, name: str) -> list[_Module]:
+        """The top-level modules of a name that an edit of `sys.path` may bring in.
+
+        A package's own `torch.py` or `utils.py` is not what the rest of a project means by that name, unless
+        some file spells out the way to it.
+        """
+        is_taken = self._is_library(name) or name in sys.stdlib_module_names
+        homes = [
+            folder
+            for folder in sorted(self._homes.get(name, ()) if self._path_editors else ())
+            if not (is_taken or self._is_package(folder)) or self._is_spelled_out(folder)
+        ]
+        return [self._step(folder, name) for folder in homes[:_MAX_GUESSES]]
+
+    def _is_spelled_out(self, folder: str) -> bool:
+        for editor, words in self._path_editors.items():
+            rest = folder
+            while (parts := rest.rpartition(os.sep))[2] in words:
+                rest = parts[0]
+            if editor.startswith(rest + os.sep):
+                return True
+        return False
 
     def _search_path(self, folder: str, name: str) -> list[str]:
         above = [folder]
@@ -140,7 +183,7 @@ class ImportGraph:
             os.path.dirname(self._root) if self._is_package(self._root) else self._root,
         ]
 
-    def _step(self, folder: str, name: str) -> tuple[str, str]:
+    def _step(self, folder: str, name: str) -> _Module:
         listing = self._disk.listing(folder)
         inner = folder + os.sep + name if name + FOLDER in listing else ""
         if inner and self._is_package(inner):

@@ -23,7 +23,10 @@ class Survey:
     has_main_guard: bool = False
     does_work: bool = False
     """Its top level is more than imports and definitions."""
-    edits_path: bool = False
+    only_calls: tuple[str, ...] = ()
+    """If all of that work is `name = call()`: the names that are called."""
+    path_words: tuple[str, ...] | None = None
+    """If it edits `sys.path`: the names of folders that its strings may hold."""
     sites: tuple[tuple[int, Function], ...] = ()
     """The number of each trigger that matches, and the function in which it does."""
     hints: tuple[str, ...] = ()

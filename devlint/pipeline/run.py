@@ -89,7 +89,6 @@ class Run:
                 )
             )
             surveys |= found
-            graph.paths_are_edited |= any(survey.edits_path for survey in found.values())
             pending = sorted(graph.add(found) - set(surveys))
         return surveys, graph
 

@@ -22,10 +22,14 @@ _DOES_WORK = re.compile(
     | (?!(?:def|class|async|from|import|if)[ ]|logger[ ]?=) [A-Za-z_][^\n\#]*\w\(
     | (?:if|try|else)\b[^\n]* (?:\n[ \t][^\n]*){0,20}? \n[ \t]+[\w.]+\( )"""
 )
+_ASSIGNMENT = re.compile(r"\n\w+(?::[^=\n]*)? ?= ?")
+_CALLED = re.compile(r"(\w+)\(")
 _ENVIRONMENT_WORDS = frozenset({b"environ", b"putenv", b"env"})
 _WRITES_ENVIRONMENT = re.compile(r"env(?:iron(?!\.get\()|\(|\s*=|\[)")
 _POSSIBLE_NAME = re.compile(r"""["']([A-Za-z][\w -]{9,63})["']\s*[\]:,]""")
 _POSSIBLE_KEYWORD = re.compile(r"[A-Z][A-Z_]{9,63}(?==)")
+_SHORT_STRING = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
+_PATH_PART = re.compile(r"[^/\\{}%]+")
 _DEFINED = re.compile(r"(?:def|class)[ \t]+$")
 _CHECKED_WHOLE = 50_000
 """In a longer file with a site, a syntax error is noticed only in the parts that a walk needs."""
@@ -43,6 +47,8 @@ class Surveyor:
         for number, trigger in enumerate(triggers):
             for word in trigger.words:
                 self._by_word.setdefault(word.encode(), []).append(number)
+        self._without_sites: set[int] = set()
+        """The hashes of some texts that were surveyed."""
         self._hints = [hint for library in libraries for hint in library.hints]
         self._words = frozenset(
             {
@@ -66,6 +72,8 @@ class Surveyor:
             (code.encode() if source.is_notebook else data).translate(_WORD_BYTES).split()
         )
         places = list(self._places(code, words))
+        if not places:
+            self._without_sites.add(hash(code))
         hinted = sorted({hint.library for hint in self._hints if hint.library.encode() in words})
         outline = Outline(code, source.blocks) if places or hinted else None
         sites = (
@@ -75,11 +83,13 @@ class Surveyor:
         )
         if sites and fault is None and len(code) <= _CHECKED_WHOLE:
             fault = ModuleSummary(source, "").fault
+        work = _DOES_WORK.findall(f"\n{code}")
         return Survey(
             imports=tuple(dict.fromkeys(_import_texts(code))),
             has_main_guard=b"__main__" in words and _MAIN_GUARD.search(code) is not None,
-            does_work=_DOES_WORK.search(f"\n{code}") is not None,
-            edits_path=b"sys" in words and "sys.path" in code,
+            does_work=bool(work),
+            only_calls=_only_calls(work),
+            path_words=_path_words(code) if b"sys" in words and "sys.path" in code else None,
             sites=tuple(sites),
             hints=tuple(self._release_hints(outline, hinted)) if outline else (),
             hinted_libraries=tuple(hinted),
@@ -88,12 +98,16 @@ class Surveyor:
 
     def sites(self, outline: Outline) -> list[tuple[int, int]]:
         """The number and the offset of each trigger that matches."""
+        if hash(outline.code) in self._without_sites:
+            return []
         words = self._words.intersection(outline.code.encode(errors="replace").translate(_WORD_BYTES).split())
         return [(number, at) for number, at in self._places(outline.code, words) if _is_code(outline, at)]
 
     def _places(self, code: str, words: frozenset[bytes]) -> Iterator[tuple[int, int]]:
         for number in sorted({number for word in words for number in self._by_word.get(word, ())}):
             trigger = self._triggers[number]
+            if trigger.screen and not re.search(trigger.screen, code, re.MULTILINE):
+                continue
             pattern = trigger.pattern or "|".join(rf"{word}\b" for word in map(re.escape, trigger.words))
             yield from ((number, found.start()) for found in re.finditer(pattern, code, re.MULTILINE))
         if words & _ENVIRONMENT_WORDS and _WRITES_ENVIRONMENT.search(code):
@@ -122,6 +136,16 @@ def _is_code(outline: Outline, offset: int) -> bool:
         outline.masked.rfind("\n", 0, offset) + 1 : outline.masked.find("\n", offset)
     ].strip()
     return not line.startswith(("from ", "import ")) or " as " in line or ";" in line
+
+
+def _only_calls(work: list[str]) -> tuple[str, ...]:
+    if not all(map(_ASSIGNMENT.match, work)):
+        return ()
+    return tuple(sorted({name for line in work for name in _CALLED.findall(line)}))
+
+
+def _path_words(code: str) -> tuple[str, ...]:
+    return tuple(sorted({word for text in _SHORT_STRING.findall(code) for word in _PATH_PART.findall(text)}))
 
 
 def _import_texts(code: str) -> Iterator[str]:

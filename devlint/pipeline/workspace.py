@@ -3,20 +3,22 @@
 It keeps summaries for the next walk, and records what each walk looked at.
 """
 
-import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from devlint.pipeline.disk import FOLDER, Disk, digest
+from devlint.sources.outline import Outline
 from devlint.sources.source import Source, UnreadableFile, load_source
-from devlint.summary.glances import FindSites, Glance, Glances
+from devlint.summary.glances import Glance, Glances
 from devlint.summary.module import ModuleSummary
 
 _KEPT_CHARACTERS = 12_000_000
 """How much source has its summaries kept between walks."""
 
+FindSites = Callable[[Outline], list[tuple[int, int]]]
+"""The number and the offset of each trigger that matches."""
 _Module = tuple[Path | None, tuple[Path, ...]] | None
 
 
@@ -42,12 +44,14 @@ class Workspace:
 
     def start_job(self, edited: Mapping[Path, bytes]) -> None:
         """Forget the last job, and see some files with other contents."""
+        for loaded in self._edited.values():
+            if loaded.summary:
+                loaded.summary.release()
         self.looked_at, self.unreadable, self._edited = {}, set(), {}
-        if self._size > _KEPT_CHARACTERS:
-            while self._size > _KEPT_CHARACTERS // 2:
-                oldest = self._loaded.pop(next(iter(self._loaded)))
-                self._size -= len(oldest.summary.source.code) if oldest.summary else 0
-            gc.collect()
+        while self._size > _KEPT_CHARACTERS:
+            if oldest := self._loaded.pop(next(iter(self._loaded))).summary:
+                self._size -= len(oldest.source.code)
+                oldest.release()
         self._edited = {
             path: self._parse(path, data)._replace(state=self._load(path).state)
             for path, data in edited.items()
@@ -64,7 +68,7 @@ class Workspace:
         if summary is None:
             return None
         if summary.glances is None:
-            summary.glances = Glances(summary.outline, self._find_sites)
+            summary.glances = Glances(summary.outline, self._find_sites(summary.outline))
         return summary.glances.of(function)
 
     def source(self, path: Path) -> Source:
@@ -82,7 +86,7 @@ class Workspace:
         self.unreadable.add(path)
 
     def is_file(self, path: Path) -> bool:
-        return path.name in self._listing(str(path.parent), self.looked_at)
+        return path.name in self._listing(os.path.dirname(path), self.looked_at)
 
     def module_in(self, folder: Path, name: str) -> _Module:
         known = self._modules.get((folder, name))

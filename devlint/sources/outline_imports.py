@@ -14,7 +14,7 @@ _STATEMENT = re.compile(
 )
 _KEYWORD = re.compile(r"import\b")
 _BRACKETED = re.compile(r"\((?:[^)#]|#[^\n]*\n)*\)")
-_QUOTED_QUOTES = re.compile(r"""\'"{3}|#[^\n]*"{3}""")
+_COMMENTED_QUOTES = re.compile(r'#[^\n]*"""')
 _COMMENT = re.compile(r"#[^\n]*")
 
 
@@ -38,7 +38,7 @@ def scan_imports(code: str) -> Iterator[ImportLine]:
     Masking every file would double the cost of a cold run, so docstrings are told by counting their quotes
     wherever that is sound.
     """
-    if "'''" in code or code.count('"""') % 2 or _QUOTED_QUOTES.search(code):
+    if "'''" in code or code.count('"""') % 2 or '\'"""' in code or _COMMENTED_QUOTES.search(code):
         code = mask(code)
     quotes = counted = 0
     for keyword in _KEYWORD.finditer(code):

@@ -1,15 +1,12 @@
 """What a function's text shows without parsing it."""
 
 import re
-from collections.abc import Callable, Iterable
+from bisect import bisect_left
 from typing import NamedTuple
 
-from devlint.sources.outline import Outline
+from devlint.sources.outline import Chunk, Outline
 
-_USED_NAME = re.compile(r"[^\W\d]\w*(?=[(.,)\n ])")
-
-FindSites = Callable[[Outline], Iterable[tuple[int, int]]]
-"""The number and the offset of each trigger that matches."""
+_USED_NAME = re.compile(r"\b[^\W\d]\w*(?=[(.,)\n ])")
 
 
 class Glance(NamedTuple):
@@ -23,29 +20,38 @@ class Glances:
     It is the same however the file is parsed.
     """
 
-    def __init__(self, outline: Outline, find_sites: FindSites) -> None:
-        self._masked = outline.masked
-        self._extents: dict[tuple[str, ...], list[tuple[int, int]]] = {}
-        self._known: dict[tuple[str, ...], Glance] = {}
-        self._sites = list(find_sites(outline))
-        for start, end in outline.blocks:
-            self._index(outline, start, end, ())
+    def __init__(self, outline: Outline, sites: list[tuple[int, int]]) -> None:
+        """`sites` is the number and the offset of each trigger that matches."""
+        self._outline = outline
+        self._sites = sorted((at, number) for number, at in sites)
+        self._members: dict[tuple[str, ...], dict[str, list[Chunk]]] = {}
+        self._known: dict[tuple[str, ...], Glance | None] = {}
 
     def of(self, function: tuple[str, ...]) -> Glance | None:
-        if function not in self._known and function in self._extents:
-            extents = self._extents[function]
-            text = "".join(self._masked[start:end] for start, end in extents)
-            self._known[function] = Glance(
-                frozenset(_USED_NAME.findall(text)),
-                frozenset(
-                    number for number, at in self._sites if any(start <= at < end for start, end in extents)
-                ),
-            )
-        return self._known.get(function)
+        if function not in self._known:
+            chunks = self._definitions(function, "def") if function else []
+            self._known[function] = self._glance(chunks) if chunks else None
+        return self._known[function]
 
-    def _index(self, outline: Outline, start: int, end: int, within: tuple[str, ...]) -> None:
-        for chunk in outline.statements(start, end):
-            if chunk.keyword == "def":
-                self._extents.setdefault((*within, chunk.name), []).append((chunk.head, chunk.end))
-            elif chunk.keyword and (body := outline.body_start(chunk)):
-                self._index(outline, body, chunk.end, (*within, chunk.name))
+    def _glance(self, chunks: list[Chunk]) -> Glance:
+        words = {
+            word
+            for chunk in chunks
+            for word in _USED_NAME.findall(self._outline.masked, chunk.head, chunk.end)
+        }
+        sites = self._sites
+        within = (sites[bisect_left(sites, (c.head,)) : bisect_left(sites, (c.end,))] for c in chunks)
+        return Glance(frozenset(words), frozenset(number for each in within for _, number in each))
+
+    def _definitions(self, name: tuple[str, ...], keyword: str) -> list[Chunk]:
+        scope = name[:-1]
+        if scope not in self._members:
+            outline = self._outline
+            bodies = [
+                (outline.body_start(each), each.end) for each in scope and self._definitions(scope, "class")
+            ]
+            members = self._members[scope] = {}
+            for start, end in bodies if scope else outline.blocks:
+                for chunk in () if start is None else outline.statements(start, end):
+                    members.setdefault(chunk.name, []).append(chunk)
+        return [chunk for chunk in self._members[scope].get(name[-1], ()) if chunk.keyword == keyword]

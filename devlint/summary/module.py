@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from keyword import iskeyword
 from typing import TypeVar
 
@@ -76,6 +76,10 @@ class ModuleSummary:
                 return UnreadableFile(fault.cause, source.locate(span))
         return None
 
+    def release(self) -> None:
+        """Definitions that wait to be parsed refer back to this. Without them, it is freed at once."""
+        vars(self).pop("body", None)
+
     def functions(
         self, qualified_name: tuple[str, ...]
     ) -> list[tuple[nodes.FunctionDef | nodes.ClassDef, ...]]:
@@ -128,9 +132,8 @@ class ModuleSummary:
             )
         assigned = _ASSIGNED.match(outline.masked, chunk.start) if chunk.end - chunk.start > _LONG else None
         if assigned and not any(mark in outline.masked[assigned.end() : chunk.end] for mark in (";", " = ")):
-            load = cache(lambda: tuple(self._parsed([chunk])))
             piece = self._trimmed(outline, chunk.start, chunk.end)
-            return (_sited(nodes.LongAssign(assigned[1], load), piece),)
+            return (_sited(nodes.LongAssign(assigned[1], lambda: tuple(self._parsed([chunk]))), piece),)
         if line := read_import(outline.masked[chunk.start : chunk.end]):
             return (_sited(nodes.Import(*line), self._trimmed(outline, chunk.start, chunk.end)),)
         return None
@@ -153,7 +156,7 @@ class ModuleSummary:
         may_call = "=" in parameters and _CALL.search(
             _BRACKETS.sub(" ", outline.code[body - len(parameters) : body])
         )
-        load = cache(partial(self._code, chunk.head, chunk.end, chunk.indent))
+        load = partial(self._code, chunk.head, chunk.end, chunk.indent)
         made = nodes.FunctionDef(chunk.name, decorators, load, bool(may_call))
         return (_sited(made, self._trimmed(outline, chunk.head, body)),)
 

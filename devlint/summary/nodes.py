@@ -182,13 +182,15 @@ class Code(Site):
 class FunctionDef(Statement):
     name: str
     decorators: tuple[Expression, ...]
-    summary: Code | Callable[[], Code | None]
+    summary: Code | Callable[[], Code | None] | None
     defaults_may_call: bool
 
     @property
     def code(self) -> Code | None:
         """The summary, parsed when it is first needed. None if the function cannot be parsed."""
-        return self.summary if isinstance(self.summary, Code) else self.summary()
+        if callable(self.summary):
+            self.summary = self.summary()
+        return self.summary
 
 
 @dataclass(slots=True, eq=False)
@@ -229,7 +231,12 @@ class LongAssign(Statement):
     """`name = ...` over many lines, parsed when it is first run."""
 
     name: str
-    load: Callable[[], Block]
+    statements: Block | Callable[[], Block]
+
+    def load(self) -> Block:
+        if not isinstance(self.statements, tuple):
+            self.statements = self.statements()
+        return self.statements
 
 
 @dataclass(slots=True, eq=False)

@@ -19,6 +19,7 @@ _TRIGGERS = (
         rf"{_NOT_TORCHS_OWN}(?= if )|{_WHERE_DEVICES_GO}(?<!devices\(){_NOT_TORCHS_OWN}",
         only_with=("torch", "tensorflow", "lightgbm", "xgboost"),
         needs_callers=False,
+        screen=_NOT_TORCHS_OWN,
     ),
     Trigger(
         ("device",),
@@ -28,9 +29,8 @@ _TRIGGERS = (
     ),
     # A string that is put together, in a script or from a list of ids.
     Trigger(("argparse", "__main__"), _COMPUTED, needs_callers=False),
-    Trigger(
-        ("cuda", "gpu"), rf"""^\S[^\n]*{_COMPUTED}|["']gpu:[{{%]|["']\d+, ?\d[\d, ]*["']""", ("torch",), False
-    ),
+    Trigger(("cuda",), rf"^\S[^\n]*{_COMPUTED}", ("torch",), needs_callers=False, screen=_COMPUTED),
+    Trigger(("cuda", "gpu"), r"""["'](?:gpu:[{%]|\d+, ?\d[\d, ]*["'])""", ("torch",), needs_callers=False),
     Trigger(("lightgbm", "xgboost"), r"""device(?:_type)?["']?\]?\s*[:=]""", needs_callers=False),
 )
 

@@ -16,7 +16,9 @@ def differences(code):
     quick, complete = (ParsedPiece(source, "", 0, len(source.code), indented=False) for _ in range(2))
     if parser.lower(source.code, quick) is None:
         return None
-    return list(_compare(quick.lower(may_be_quick=True)[0], complete.lower(may_be_quick=False)[0], "the text"))
+    return list(
+        _compare(quick.lower(may_be_quick=True)[0], complete.lower(may_be_quick=False)[0], "the text")
+    )
 
 
 def _compare(ours, theirs, within):

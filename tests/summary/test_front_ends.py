@@ -16,10 +16,9 @@ ALIKE = [
     "f(a=1, *b, **c); f(*a, b, c=1)",
     "x[1, 2]; x[(1, 2)]; x[1,]; x[()]; x[1:2, ::3]",
     "del a, b[0]; del (c, d); del e",
-    "é = 'ü' + f(\"中，\", g('ß'))  # ，",
-    r"""x = f"{a} {b!r} {c:d} {d:>{w}} {e=} {f = !s} {g=:3} {{h}} \t\N{DASH}\x41 {i:}" 'j' rf'\n{k}'""".replace(
-        "DASH", "EM DASH"
-    ),
+    "é = 'ü' + f(\"中\uff0c\", g('ß'))  # \uff0c",
+    'x = f"{a} {b!r} {c:d} {d:>{w}} {e=} {f = !s} {g=:3} {{h}} {i:}"',
+    r"""x = f"\t\N{EM DASH}\x41 {a}" 'j' rf'\n{k}' """,
     "x = ('é' f'{f(1)}'\n     f'{f(1)} {f(1)} {(1, 2)}')",
     "x = b'a' b'b', 1j, ..., 0x10, 1_0.5, -1, +1, ~1, " + "9" * 1300,
     "'a' 'b'\nf'c'\nb'd'",
@@ -28,7 +27,7 @@ ALIKE = [
     "if (a and\n    b):  # why\n\n    # note\n    c\nelif d:\n    @e\n    def f(): pass",
     "@a.b(1)\n@c\nasync def  f(a, /, b=g(), *c, d, e=2, **f) -> h():\n    async with a as b, c: await d",
     "class A(B, *c, metaclass=M):\n    x: int\n    y: int = 1",
-    "try:\n    a\nexcept (A, b.B, (C,)) as e:\n    raise D(1) from e\nexcept f()[0]:\n    raise\nfinally:\n    b",
+    "try:\n a\nexcept (A, b.B, (C,)) as e:\n raise D(1) from e\nexcept f()[0]:\n raise\nfinally:\n raise None",
     "def f():\n    global a\n    x = yield\n    yield from (y := lambda a=g(): (yield))",
     "x = {a: b for a, b in c if d if e for f in g}, {**a, 1: 2}, {1}, [*a], 1 < a < 2",
     "a **= 1; a @= b ^ c << d >> e; assert a, b",
