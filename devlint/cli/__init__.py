@@ -1,17 +1,22 @@
 """The `devlint` command."""
 
+import gc
 import os
 import sys
 from typing import NoReturn
 
 _INTERRUPTED = 130
+_COLLECT_AFTER = 1_000_000
+"""Allocations. Outside a walk, which collects for itself, a run keeps nearly all that it makes."""
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_COLLECT_AFTER)
     try:
         status = _run()
     except KeyboardInterrupt:
         status = _INTERRUPTED
+    gc.freeze()  # Or Python collects once more as it ends.
     sys.exit(status)
 
 

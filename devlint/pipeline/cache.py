@@ -26,7 +26,7 @@ class Cache:
         self._table: list[tuple[str, str]] = []
         self._needs: dict[str, tuple[int, int]] = {}
         self._stored: dict[str, object] = {}
-        """Values as JSON, until they are asked for."""
+        """The valid entries of the file, as JSON."""
         self._values: dict[str, object] = {}
         """The entries that this run has used or made."""
         self._changed = False
@@ -50,9 +50,9 @@ class Cache:
 
     def get(self, key: str, kind: Any) -> Any:
         """The entry as a `kind`, or None if there is none that is still valid."""
-        if key in self._stored:
+        if key in self._stored and key not in self._values:
             with suppress(TypeError, ValueError):
-                self._values[key] = reader(kind)(self._stored.pop(key))
+                self._values[key] = reader(kind)(self._stored[key])
         return self._values.get(key)
 
     def put(self, key: str, value: object, dependencies: Mapping[str, str]) -> None:
@@ -76,7 +76,11 @@ class Cache:
     def save(self) -> None:
         if self._file is None or not self._changed:
             return
-        kept = [*list(self._stored.items())[-_IDLE_ENTRIES:], *self._values.items()]
+        idle = [(key, data) for key, data in self._stored.items() if key not in self._values]
+        used = [(key, self._stored.get(key, value)) for key, value in self._values.items()]
+        kept = [*idle[-_IDLE_ENTRIES:], *used]
         entries = [(key, self._needs[key][0], f"{self._needs[key][1]:x}", value) for key, value in kept]
-        body = json.dumps([self._table, entries], default=to_json, separators=(",", ":"))
+        body = json.dumps(
+            [self._table, entries], default=to_json, separators=(",", ":"), check_circular=False
+        )
         cache_files.write(self._file, body.encode())

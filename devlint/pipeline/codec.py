@@ -5,7 +5,7 @@ import types
 import typing
 from collections.abc import Callable
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,8 @@ def reader(kind: Any) -> Callable[[Any], Any]:
     if isinstance(kind, types.UnionType):
         present = reader(arguments[0])
         return lambda data: None if data is None else present(data)
+    if kind == tuple[str, ...]:
+        return _texts
     if typing.get_origin(kind) is tuple and arguments[-1] is ...:
         item = reader(arguments[0])
         return lambda data: tuple(map(item, _checked(list, data)))
@@ -33,11 +35,16 @@ def reader(kind: Any) -> Callable[[Any], Any]:
         parts = [reader(each) for each in arguments or typing.get_type_hints(kind).values()]
         build: Any = (lambda *values: values) if arguments else kind
         return lambda data: build(
-            *(part(each) for part, each in zip(parts, _checked(list, data), strict=True))
+            *[part(each) for part, each in zip(parts, _checked(list, data), strict=True)]
         )
     if kind is Path or issubclass(kind, Enum):
         return lambda data: kind(_checked(str, data))
-    return lambda data: _checked(kind, data)
+    return partial(_checked, kind)
+
+
+def _texts(data: Any) -> tuple[str, ...]:
+    "".join(_checked(list, data))  # The quickest way to raise TypeError for any other item.
+    return tuple(data)
 
 
 def _checked(kind: type, data: Any) -> Any:

@@ -10,6 +10,9 @@ from typing import TypeVar
 _T = TypeVar("_T")
 _STACK_BYTES = 256 * 2**20
 _RECURSION_LIMIT = 100_000
+_FRAME_SLOTS = 2**17
+"""CPython 3.11 and later keep frames in blocks of 16 KiB, and map or unmap one whenever a call crosses its
+edge, which a walk does all the time. One frame this large gets a block with room for those above it."""
 _COLLECT_AFTER = 200_000
 """Allocations between garbage collections. At the default, collecting takes half of the parser's time."""
 _one_at_a_time = threading.Lock()
@@ -29,6 +32,7 @@ def on_deep_stack(run: Callable[[], _T]) -> _T:
             errors.append(error)
             has_ended.set()
 
+    target.__code__ = target.__code__.replace(co_stacksize=_FRAME_SLOTS)
     thread = threading.Thread(target=target, daemon=True)
     with _one_at_a_time:
         limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()

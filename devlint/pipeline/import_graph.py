@@ -44,6 +44,8 @@ class ImportGraph:
         self._resolved: dict[tuple[str, str], list[_Module]] = {}
         self._descend = cache(self._modules_on_the_way)
         self._guesses = cache(self._on_edited_path)
+        self._takers = cache(self._index_takers)
+        self._search_path = cache(self._folders_to_search)
         self._starts = cache(self._on_search_path)
         self.importers: dict[str, dict[str, list[tuple[str, ...]]]] = defaultdict(dict)
         """For each file, the files that import it, and the names that each takes from it."""
@@ -94,15 +96,25 @@ class ImportGraph:
         pending = [(path, name)]
         while pending:
             source, known_as = pending.pop()
-            for importer, lines in self.importers.get(source, {}).items():
-                for taken in lines:
-                    if taken == _WHOLE_MODULE:
-                        found[importer, f".{known_as}"] = None
-                    for original, _, alias in (each.partition("=") for each in taken):
-                        if original in (known_as, "*") and (importer, alias or known_as) not in found:
-                            found[importer, alias or known_as] = None
-                            pending.append((importer, alias or known_as))
-        return self._users.setdefault((path, name), list(found))
+            takers = self._takers(source)
+            found.update(((importer, f".{known_as}"), None) for importer, _ in takers.get(None, ()))
+            for importer, alias in (*takers.get(known_as, ()), *takers.get("*", ())):
+                if (importer, alias or known_as) not in found:
+                    found[importer, alias or known_as] = None
+                    pending.append((importer, alias or known_as))
+        return self._users.setdefault((path, name), sorted(found, key=lambda user: (user[0] != path, user)))
+
+    def _index_takers(self, path: str) -> dict[str | None, list[tuple[str, str]]]:
+        """For each name, the files that take it from a file and their aliases. None is the whole module."""
+        takers: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
+        for importer, lines in self.importers.get(path, {}).items():
+            for taken in lines:
+                if taken == _WHOLE_MODULE:
+                    takers[None].append((importer, ""))
+                for each in taken:
+                    original, _, alias = each.partition("=")
+                    takers[original].append((importer, alias))
+        return takers
 
     def _targets(
         self, modules: list[_Module], names: tuple[str, ...]
@@ -142,11 +154,15 @@ class ImportGraph:
 
     def _on_search_path(self, folder: str, name: str) -> list[_Module]:
         """The top-level modules of a name that a file in `folder` may find, the likeliest first."""
-        is_known = name in self._homes or any(
-            self._step(each, name) != _NO_MODULE for each in (folder, self._root)
-        )
-        modules = (self._step(start, name) for start in self._search_path(folder, name)) if is_known else ()
-        return [module for module in modules if module != _NO_MODULE]
+        names = {f"{name}.py", name + FOLDER}
+        if name not in self._homes and all(
+            names.isdisjoint(self._disk.listing(at)) for at in (folder, self._root)
+        ):
+            return []
+        starts = self._search_path(folder, self._is_library(name))
+        return [
+            self._step(start, name) for start in starts if not names.isdisjoint(self._disk.listing(start))
+        ]
 
     def _on_edited_path(self, name: str) -> list[_Module]:
         """The top-level modules of a name that an edit of `sys.path` may bring in.
@@ -171,11 +187,11 @@ class ImportGraph:
                 return True
         return False
 
-    def _search_path(self, folder: str, name: str) -> list[str]:
+    def _folders_to_search(self, folder: str, for_library: bool) -> list[str]:
         above = [folder]
         while above[-1].startswith(self._root + os.sep):
             above.append(os.path.dirname(above[-1]))
-        if self._is_library(name):
+        if for_library:
             above = [each for each in above if not self._is_package(each)]
         return [
             *above,

@@ -81,7 +81,7 @@ class ParsedPiece(Piece):
         return block, valid
 
     def place(self, index: int) -> Place:
-        if self._ranges is None and self._is_quick:
+        if self._ranges is None and self._is_quick and not quick_parser.may_misplace(self._code()):
             self._ranges = quick_parser.ranges(self._code(), self)
         elif self._ranges is None:
             from devlint.summary.with_libcst import parser

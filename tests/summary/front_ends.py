@@ -29,6 +29,8 @@ def _compare(ours, theirs, within):
         within = f"{type(ours).__name__} {theirs.text!r:.100}"
         if here != there and not isinstance(ours, nodes.Slice):  # libcst counts the space after a slice.
             yield f"{within}: {here} is not {there}"
+        if ours.index != theirs.index:
+            yield f"{within}: it is number {ours.index}, not {theirs.index}"
         for field in fields(ours):
             yield from _compare(getattr(ours, field.name), getattr(theirs, field.name), within)
     elif isinstance(ours, tuple):

@@ -15,7 +15,7 @@ ALIKE = [
     "x = a and (b  # )\n) and c",
     "f(a=1, *b, **c); f(*a, b, c=1)",
     "x[1, 2]; x[(1, 2)]; x[1,]; x[()]; x[1:2, ::3]",
-    "del a, b[0]; del (c, d); del e",
+    "del a, b[0]; del (c, d); del e; del f,; del (g,)",
     "é = 'ü' + f(\"中\uff0c\", g('ß'))  # \uff0c",
     'x = f"{a} {b!r} {c:d} {d:>{w}} {e=} {f = !s} {g=:3} {{h}} {i:}"',
     r"""x = f"\t\N{EM DASH}\x41 {a}" 'j' rf'\n{k}' """,

@@ -1,4 +1,4 @@
 """The quick front end, for text that the running Python can parse.
 
-It must give the summaries and positions that `with_libcst` does.
+It must give the summaries, site numbers and positions that `with_libcst` does.
 """

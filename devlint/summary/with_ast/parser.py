@@ -17,8 +17,6 @@ from devlint.summary.with_ast.expressions import Node
 from devlint.summary.with_ast.statements import Declined, Lowerer
 
 _LONG_FORMAT_STRING = re.compile(r"""[fF][rR]?(?:\"\"\"|'''|["'][^\n]*\\\n)""")
-_MISPLACES_FIELDS = sys.version_info < (3, 12)
-"""In an f-string of several lines."""
 
 
 def is_plainly_valid(code: str) -> bool:
@@ -27,8 +25,6 @@ def is_plainly_valid(code: str) -> bool:
 
 def lower(code: str, piece: Parsed) -> nodes.Block | None:
     """None where libcst must be asked."""
-    if _MISPLACES_FIELDS and _may_hold_long_format_string(code):
-        return None
     if not code.isascii() and not unicodedata.is_normalized(
         "NFKC", mask(code)
     ):  # Python respells such names.
@@ -52,8 +48,9 @@ def ranges(code: str, piece: Parsed) -> Callable[[int], Ranges]:
     return cache(lambda index: positions.of(*record[index]))
 
 
-def _may_hold_long_format_string(code: str) -> bool:
-    return ('"""' in code or "'''" in code or "\\\n" in code) and _LONG_FORMAT_STRING.search(code) is not None
+def may_misplace(code: str) -> bool:
+    """Before 3.12, Python gives wrong positions within an f-string of several lines."""
+    return sys.version_info < (3, 12) and _LONG_FORMAT_STRING.search(code) is not None
 
 
 def _parse(code: str) -> ast.Module | None:

@@ -61,7 +61,10 @@ class Lowerer(ExpressionLowerer):
         return nodes.AugmentedAssign(self.expression(node.target), operator, self.expression(node.value))
 
     def _delete(self, node: cst.Del) -> nodes.Statement:
-        return nodes.Delete(self.expression(node.target))
+        target: cst.BaseExpression = node.target
+        if isinstance(target, cst.Tuple) and len(target.elements) == 1 and not target.lpar:
+            target = target.elements[0].value
+        return nodes.Delete(self.expression(target))
 
     def _import(self, node: cst.Import | cst.ImportFrom) -> nodes.Statement:
         names: tuple[tuple[str, str | None], ...] = (("*", None),)
