@@ -25,13 +25,14 @@ class Document:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.text = source.code
-        self._starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
+        self._starts = source.line_starts
         parts = [(self.line_start(first), self.line_start(last + 1)) for first, last in source.blocks]
         self.masked = "".join(mask(self.text[start : stop - 1]) + "\n" for start, stop in parts)
         self.top_level: list[Statement] = []
         for start, stop in parts:
             add_statements(self.masked, start, stop, self.top_level)
         self.statements = [inner for outer in self.top_level for inner in outer.walk()]
+        self._statement_starts = [statement.start for statement in self.statements]
 
     def line_start(self, line: int) -> int:
         return self._starts[line - 1]
@@ -48,7 +49,7 @@ class Document:
         return self.line_start(span.line) + span.column, self.line_start(span.end_line) + span.end_column
 
     def statement_at(self, offset: int) -> Statement:
-        index = bisect_right(self.statements, offset, key=lambda statement: statement.start) - 1
+        index = bisect_right(self._statement_starts, offset) - 1
         if index < 0 or offset >= self.statements[index].header_end:
             raise CannotFix("the code is not where it was expected")
         return self.statements[index]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import libcst as cst
 
@@ -15,6 +16,9 @@ _FORMATTED = re.compile(r'(?<!\w)(?:[ft]r?|r[ft])("+)', re.IGNORECASE)
 _IMPORT = re.compile(r"(?:lazy\s+)?(?:import|from)\b")
 _MAY_BIND = re.compile(r"=|\b(?:import|def|class|for|as|del|global|nonlocal|case)\b")
 _MUTATORS = "append|extend|insert|remove|pop|clear|sort|reverse|update|add|discard|setdefault"
+
+_Binders = dict[Statement | None, list[Statement]]
+_BINDERS: "WeakKeyDictionary[Document, dict[str, _Binders]]" = WeakKeyDictionary()
 
 
 class Imported(NamedTuple):
@@ -125,7 +129,17 @@ class Binding(NamedTuple):
 
 
 def resolve(document: Document, name: str, at: Statement) -> Binding:
-    binders: dict[Statement | None, list[Statement]] = {}
+    known = _BINDERS.setdefault(document, {})
+    if name not in known:
+        known[name] = _binders_by_scope(document, name)
+    binders, scope = known[name], at.scope
+    while scope and not (binders.get(scope) and (scope is at.scope or scope.keyword == "def")):
+        scope = scope.scope
+    return Binding(scope, binders.get(scope, []))
+
+
+def _binders_by_scope(document: Document, name: str) -> _Binders:
+    binders: _Binders = {}
     shared: dict[Statement | None, str] = {}
     for statement in dict.fromkeys(_possible_binders(document, name)):
         if declared := re.match(r"global\b|nonlocal\b", document.code_of(statement)):
@@ -137,10 +151,7 @@ def resolve(document: Document, name: str, at: Statement) -> Binding:
     for scope, kind in shared.items():
         if scope:
             binders.setdefault(None if kind == "global" else scope.scope, []).extend(binders.pop(scope, []))
-    scope = at.scope
-    while scope and not (binders.get(scope) and (scope is at.scope or scope.keyword == "def")):
-        scope = scope.scope
-    return Binding(scope, binders.get(scope, []))
+    return binders
 
 
 def import_target(document: Document, name: str, at: Statement) -> str:

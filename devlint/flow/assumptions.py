@@ -7,7 +7,6 @@ from devlint.model.values import AnyOf, Assumption, Guard, Test
 
 _MAX_CHECKED = 24
 """How many of the latest assumptions about one value count, so that a long `elif` chain stays linear."""
-_NOTHING: list[Assumption | AnyOf] = []
 _MAX_OPTIONS = 4
 _MAX_ASSUMPTIONS = 8
 """The size of a disjunction that is worth keeping. Without one, only what its options share is known."""
@@ -16,7 +15,8 @@ _MAX_ASSUMPTIONS = 8
 class Assumptions:
     def __init__(self) -> None:
         self.log: list[Assumption | AnyOf] = []
-        self.about: dict[int, list[Assumption | AnyOf]] = {}
+        self.about: dict[int, list[Assumption]] = {}
+        self._alternatives: dict[int, list[AnyOf]] = {}
         self.states = [object()]
         """One for each length of the log. While the last is the same object, so are the assumptions."""
         self._disjunctions: dict[object, Guard] = {}
@@ -24,11 +24,11 @@ class Assumptions:
     def assume(self, guard: Iterable[Assumption | AnyOf]) -> None:
         about = self.about
         for item in guard:
-            if type(item) is AnyOf:
+            if isinstance(item, AnyOf):
                 for subject in item.subjects:
-                    about.setdefault(subject, []).append(item)
-            elif (known := about.get(item[0])) is None:  # type: ignore[index]
-                about[item[0]] = [item]  # type: ignore[index]
+                    self._alternatives.setdefault(subject, []).append(item)
+            elif (known := about.get(item[0])) is None:
+                about[item[0]] = [item]
             elif item in known[-_MAX_CHECKED:]:
                 continue
             else:
@@ -37,43 +37,42 @@ class Assumptions:
             self.states.append(object())
 
     def restore(self, length: int) -> None:
-        log, about = self.log, self.about
-        if len(log) <= length:
+        if len(self.log) <= length:
             return
-        for item in log[length:]:
-            for subject in item.subjects if type(item) is AnyOf else (item[0],):  # type: ignore[index]
-                known = about[subject]
+        for item in self.log[length:]:
+            table: dict[int, list[Any]]
+            table, subjects = (
+                (self._alternatives, item.subjects) if isinstance(item, AnyOf) else (self.about, item[:1])
+            )
+            for subject in subjects:
+                known = table[subject]
                 known.pop()
                 if not known:
-                    del about[subject]
-        del log[length:], self.states[length + 1 :]
+                    del table[subject]
+        del self.log[length:], self.states[length + 1 :]
+
+    def concerns(self, subjects: frozenset[int]) -> bool:
+        return not (self.about.keys().isdisjoint(subjects) and self._alternatives.keys().isdisjoint(subjects))
 
     def possible(self, guard: Guard) -> bool:
-        about = self.about
+        about, alternatives = self.about, self._alternatives
         disjunctions: list[AnyOf] = []
         for item in guard:
             if isinstance(item, AnyOf):
-                if not about.keys().isdisjoint(item.subjects):
+                if self.concerns(item.subjects):
                     disjunctions.append(item)
-            elif item[0] in about:
-                for known in about[item[0]][-_MAX_CHECKED:]:
-                    if isinstance(known, AnyOf):
-                        disjunctions.append(known)
-                    elif known is not item and _contradict(known, item):
-                        return False
+                continue
+            if item[0] in about and _is_denied(item, about[item[0]]):
+                return False
+            if item[0] in alternatives:
+                disjunctions += alternatives[item[0]][-_MAX_CHECKED:]
         if not disjunctions:
             return True
         own: dict[int, list[Assumption]] = {}
         for item in guard:
             if isinstance(item, Assumption):
                 own.setdefault(item[0], []).append(item)
-        for each in set(disjunctions):
-            for claims in each.options:
-                if not self._denies_any(claims, own):
-                    break
-            else:
-                return False
-        return True
+        return all(self._allows(each, own) for each in set(disjunctions))
 
     def either(self, guards: Sequence[Guard]) -> Guard:
         """A guard that holds whenever one of these does."""
@@ -93,21 +92,30 @@ class Assumptions:
 
     def equal_constant(self, subject: int) -> Test | None:
         """The `==` test that the subject is assumed to pass."""
-        for known in self.about.get(subject, _NOTHING)[-_MAX_CHECKED:]:
-            if isinstance(known, Assumption) and known.outcome and known.test.operator == "==":
+        for known in self.about.get(subject, [])[-_MAX_CHECKED:]:
+            if known.outcome and known.test.operator == "==":
                 return known.test
         return None
 
-    def _denies_any(self, claims: tuple[Assumption, ...], own: dict[int, list[Assumption]]) -> bool:
+    def _allows(self, disjunction: AnyOf, own: dict[int, list[Assumption]]) -> bool:
         """`own` is what is assumed besides the path."""
-        for claim in claims:
-            for known in self.about.get(claim[0], _NOTHING)[-_MAX_CHECKED:]:
-                if isinstance(known, Assumption) and _contradict(known, claim):
-                    return True
-            for known in own.get(claim[0], ()):
-                if _contradict(known, claim):
-                    return True
+        about = self.about
+        for claims in disjunction.options:
+            for claim in claims:
+                subject = claim[0]
+                if (subject in own and _is_denied(claim, own[subject])) or (
+                    subject in about and _is_denied(claim, about[subject])
+                ):
+                    break
+            else:
+                return True
         return False
+
+
+def _is_denied(claim: Assumption, known: list[Assumption]) -> bool:
+    if len(known) == 1:
+        return known[0] is not claim and _contradict(known[0], claim)
+    return any(_contradict(each, claim) for each in known[-_MAX_CHECKED:])
 
 
 def subjects_of(guards: Iterable[Guard]) -> frozenset[int]:

@@ -14,11 +14,10 @@ from devlint.model.events import Reached
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Const, Held, Value
 from devlint.summary import nodes
+from devlint.summary.nodes import Definition
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
-
-Definition = nodes.FunctionDef | nodes.ClassDef
 
 
 def begin(w: "Walker", path: Path, as_script: bool) -> None:

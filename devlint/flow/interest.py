@@ -133,6 +133,6 @@ def _named(scope: Instance | Class | Module, names: frozenset[str], load: bool) 
         else (scope,)
     )
     for cell in cells:
-        for name in sorted(cell.slots.keys() & names):
+        for name in sorted(cell.slots.keys() & names, key=str):
             value = cell.slots[name]
             yield from _options(value.load() if isinstance(value, Lazy) and load else value)

@@ -61,7 +61,7 @@ class Store:
             if value.subjects is None:
                 value.subjects = subjects_of([guard for guard, _ in value.options])
             value.seen_on, value.possible = path.states[-1], value.options
-            if not path.about.keys().isdisjoint(value.subjects):
+            if path.concerns(value.subjects):
                 value.possible = tuple([option for option in value.options if path.possible(option[0])])
         return value.possible
 

@@ -41,7 +41,7 @@ def run(w: "Walker", paths: dict[Path, bool]) -> None:
             w.survive(lambda module=module, chain=chain: _run_test(w, module, chain, conftests))  # type: ignore[misc]
 
 
-def _tests_in(block: nodes.Block) -> Iterator[tuple[entries.Definition, ...]]:
+def _tests_in(block: nodes.Block) -> Iterator[tuple[nodes.Definition, ...]]:
     for statement in block:
         if isinstance(statement, nodes.FunctionDef) and statement.name.startswith("test"):
             yield (statement,)
@@ -57,7 +57,7 @@ def _automatic_fixtures(module: Module) -> Iterator[str]:
 
 
 def _run_test(
-    w: "Walker", module: Module, chain: tuple[entries.Definition, ...], conftests: list[Module]
+    w: "Walker", module: Module, chain: tuple[nodes.Definition, ...], conftests: list[Module]
 ) -> None:
     test = chain[-1]
     code = test.code if isinstance(test, nodes.FunctionDef) else None

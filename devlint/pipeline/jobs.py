@@ -4,7 +4,6 @@ import fnmatch
 import gc
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from devlint.facts.catalog import Catalog
@@ -13,6 +12,7 @@ from devlint.flow.budget import DISTANT_PROGRAM, FUNCTION, PROGRAM, Budget
 from devlint.flow.host import Models
 from devlint.flow.walker import Walker
 from devlint.model.events import Event, FailsInSpawnedChild
+from devlint.model.findings import Edit
 from devlint.model.project import Project
 from devlint.pipeline.drafts import Drafter
 from devlint.pipeline.records import Draft, Job, Outcome, Unit, unreadable_finding
@@ -34,23 +34,22 @@ class JobRunner:
         self._visited: set[Unit] = set()
         self._errors: list[str] = []
 
-    def run(self, job: Job, edited: Mapping[Path, bytes]) -> Outcome:
+    def run(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         """All that a walk makes is garbage at its end, so one young collection then is enough."""
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return self._run(job, edited)
+            return self._run(job, edits)
         finally:
             self._problems = {}
             gc.collect(0)
             if was_collecting:
                 gc.enable()
 
-    def _run(self, job: Job, edited: Mapping[Path, bytes]) -> Outcome:
+    def _run(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         self._problems, self._objections, self._warnings, self._visited = {}, set(), [], set()
         self._errors = []
-        self._workspace.start_job(edited)
-        self._workspace.unreadable |= set(edited)
+        self._workspace.start_job(edits)
         try:
             self._walk(job)
             drafter = Drafter(self._project, self._workspace)
@@ -123,6 +122,7 @@ class JobRunner:
     def _finish(self, w: Walker, entry: str) -> None:
         entries.finish(w)
         self._visited |= {(str(path), function) for path, function in w.visited}
+        w.visited.clear()
         if site := w.budget.ran_out_at:
             start = Path(os.path.relpath(entry, self._project.root)).as_posix()
             where = site.seen_from(site)

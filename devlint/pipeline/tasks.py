@@ -1,6 +1,5 @@
 """The work that can be handed to another process. Arguments and results are plain data."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -71,12 +70,7 @@ class Tasks:
 
     def walk(self, path: str, job: Job, edits: tuple[Edit, ...]) -> tuple[Outcome, Dependencies]:
         """Walk a job, on files as they would be after some edits."""
-        by_file = defaultdict(list)
-        for edit in edits:
-            by_file[edit.path].append(edit)
-        self._workspace.start_job({})
-        edited = {file: self._workspace.source(file).edited(changes) for file, changes in by_file.items()}
-        return self._runner.run(job, edited), self._workspace.looked_at
+        return self._runner.run(job, edits), self._workspace.looked_at
 
     @cached_property
     def _surveyor(self) -> Surveyor:

@@ -4,10 +4,11 @@ It keeps summaries for the next walk, and records what each walk looked at.
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from devlint.model.findings import Edit
 from devlint.pipeline.disk import FOLDER, Disk, digest
 from devlint.sources.outline import Outline
 from devlint.sources.source import Source, UnreadableFile, load_source
@@ -37,25 +38,28 @@ class Workspace:
         self._loaded: dict[Path, _Loaded] = {}
         self._modules: dict[tuple[Path, str], tuple[_Module, dict[str, str]]] = {}
         self._edited: dict[Path, _Loaded] = {}
+        self._trial: tuple[tuple[Edit, ...], dict[Path, _Loaded]] = (), {}
         self._size = 0
         self.looked_at: dict[str, str] = {}
         """Each file and folder that the current job depends on, with the state that it saw."""
         self.unreadable: set[Path] = set()
+        """The files whose first syntax error the job is to report, if they have one."""
 
-    def start_job(self, edited: Mapping[Path, bytes]) -> None:
-        """Forget the last job, and see some files with other contents."""
-        for loaded in self._edited.values():
-            if loaded.summary:
-                loaded.summary.release()
+    def start_job(self, edits: tuple[Edit, ...]) -> None:
+        """Forget the last job, and see the files as they would be after some edits."""
         self.looked_at, self.unreadable, self._edited = {}, set(), {}
         while self._size > _KEPT_CHARACTERS:
             if oldest := self._loaded.pop(next(iter(self._loaded))).summary:
                 self._size -= len(oldest.source.code)
                 oldest.release()
-        self._edited = {
-            path: self._parse(path, data)._replace(state=self._load(path).state)
-            for path, data in edited.items()
-        }
+        paths = {edit.path for edit in edits}
+        if edits != self._trial[0]:  # Several entry points in a row see the same edits.
+            for loaded in self._trial[1].values():
+                if loaded.summary:
+                    loaded.summary.release()
+            self._trial = edits, {path: self._with_edits(path, edits) for path in paths}
+        self._edited = self._trial[1]
+        self.unreadable |= paths
 
     def summary(self, path: Path) -> ModuleSummary | None:
         loaded = self._load(path)
@@ -122,6 +126,13 @@ class Workspace:
             self._loaded[path] = loaded
         self.looked_at[str(path)] = loaded.state
         return loaded
+
+    def _with_edits(self, path: Path, edits: tuple[Edit, ...]) -> _Loaded:
+        original = self._load(path)
+        edited = self._parse(path, self.source(path).edited(edit for edit in edits if edit.path == path))
+        if edited.summary:
+            edited.summary.original = original.summary
+        return edited._replace(state=original.state)
 
     def _parse(self, path: Path, data: bytes) -> _Loaded:
         source: Source | None

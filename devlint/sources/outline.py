@@ -131,9 +131,6 @@ class Outline:
             .strip(f"{STRING}{_LONG_STRING} \t\n")
         )
 
-    def line_of(self, offset: int) -> int:
-        return self.code.count("\n", 0, offset) + 1
-
     def function_at(self, offset: int) -> tuple[str, ...]:
         """The qualified name of the innermost function around an offset.
 

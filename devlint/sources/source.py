@@ -1,9 +1,11 @@
 """A script or a notebook as numbered lines of Python, and the way back to the file's bytes."""
 
 from abc import ABC, abstractmethod
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from devlint.model.findings import Edit
@@ -52,6 +54,16 @@ class Source(ABC):
     @abstractmethod
     def edited(self, edits: Iterable[Edit]) -> bytes:
         """The file's new bytes, with every other byte kept. Raises ValueError if edits overlap."""
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and the column of an offset in `code`."""
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1]
+
+    @cached_property
+    def line_starts(self) -> Sequence[int]:
+        """The offset of each line in `code`, and of its end."""
+        return array("q", accumulate((len(line) + 1 for line in self.code.split("\n")[:-1]), initial=0))
 
     def locate(self, span: Span) -> Location:
         """Where the user sees a span of `code`. On a magic's line, that is the whole magic."""

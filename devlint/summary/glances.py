@@ -47,9 +47,8 @@ class Glances:
         scope = name[:-1]
         if scope not in self._members:
             outline = self._outline
-            bodies = [
-                (outline.body_start(each), each.end) for each in scope and self._definitions(scope, "class")
-            ]
+            classes = self._definitions(scope, "class") if scope else []
+            bodies = [(outline.body_start(each), each.end) for each in classes]
             members = self._members[scope] = {}
             for start, end in bodies if scope else outline.blocks:
                 for chunk in () if start is None else outline.statements(start, end):

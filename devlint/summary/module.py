@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import pairwise
 from keyword import iskeyword
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from devlint.sources.outline_imports import read_import
 from devlint.sources.source import Source, UnreadableFile
 from devlint.summary import nodes
 from devlint.summary.glances import Glances
+from devlint.summary.nodes import Definition
 from devlint.summary.pieces import ParsedPiece, Piece
 from devlint.summary.python2 import may_be_python2
 from devlint.summary.with_ast.parser import is_plainly_valid
@@ -34,7 +36,10 @@ class ModuleSummary:
         self.source = source
         self.label = label
         self.glances: Glances | None = None
+        self.original: ModuleSummary | None = None
+        """The file before a fix that is being tried."""
         self._use_outline = use_outline
+        self._definitions: dict[tuple[Definition, ...], dict[str, list[Definition]]] = {}
 
     @cached_property
     def outline(self) -> Outline:
@@ -60,6 +65,8 @@ class ModuleSummary:
     def fault(self) -> UnreadableFile | None:
         """The first syntax error in the file."""
         source = self.source
+        if self._use_outline and self._edits_are_plainly_valid():
+            return None
         for first, last in source.blocks:
             code = (
                 source.code
@@ -76,23 +83,41 @@ class ModuleSummary:
                 return UnreadableFile(fault.cause, source.locate(span))
         return None
 
+    def _edits_are_plainly_valid(self) -> bool:
+        """After an edit of a valid file, only the top-level statements that changed need to be parsed."""
+        if self.original is None or self.original.fault or self._statement_texts is None:
+            return False
+        return all(map(is_plainly_valid, self._statement_texts - (self.original._statement_texts or set())))
+
+    @cached_property
+    def _statement_texts(self) -> set[str] | None:
+        outline = self.outline
+        if not all(outline.is_sure(*block) for block in outline.blocks):
+            return None
+        starts = (
+            sorted({start, end, *(each.start for each in outline.statements(start, end))})
+            for start, end in outline.blocks
+        )
+        return {outline.code[start:end] for each in starts for start, end in pairwise(each)}
+
     def release(self) -> None:
         """Definitions that wait to be parsed refer back to this. Without them, it is freed at once."""
         vars(self).pop("body", None)
+        self._definitions.clear()
 
-    def functions(
-        self, qualified_name: tuple[str, ...]
-    ) -> list[tuple[nodes.FunctionDef | nodes.ClassDef, ...]]:
+    def functions(self, qualified_name: tuple[str, ...]) -> list[tuple[Definition, ...]]:
         """Each function of that name, after the definitions that it is nested in."""
-        chains: list[tuple[nodes.FunctionDef | nodes.ClassDef, ...]] = [()]
+        chains: list[tuple[Definition, ...]] = [()]
         for name in qualified_name:
-            chains = [
-                (*chain, found)
-                for chain in chains
-                for found in definitions(body_of(chain[-1]) if chain else self.body)
-                if found.name == name
-            ]
+            chains = [(*chain, found) for chain in chains for found in self._defined_in(chain).get(name, ())]
         return [chain for chain in chains if isinstance(chain[-1], nodes.FunctionDef)]
+
+    def _defined_in(self, chain: tuple[Definition, ...]) -> dict[str, list[Definition]]:
+        if chain not in self._definitions:
+            by_name = self._definitions[chain] = {}
+            for found in _definitions(_body_of(chain[-1]) if chain else self.body):
+                by_name.setdefault(found.name, []).append(found)
+        return self._definitions[chain]
 
     @cached_property
     def _code_lines(self) -> list[str]:
@@ -210,16 +235,16 @@ class ModuleSummary:
         return _sited(nodes.Unreadable(), Piece(self.source, self.label, offset, offset))
 
 
-def definitions(block: nodes.Block) -> Iterator[nodes.FunctionDef | nodes.ClassDef]:
+def _definitions(block: nodes.Block) -> Iterator[Definition]:
     """The functions and classes of one scope, whatever conditions they stand under."""
     for statement in block:
         if isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
             yield statement
         for nested in nodes.nested_blocks(statement):
-            yield from definitions(nested)
+            yield from _definitions(nested)
 
 
-def body_of(definition: nodes.FunctionDef | nodes.ClassDef) -> nodes.Block:
+def _body_of(definition: Definition) -> nodes.Block:
     holder = definition if isinstance(definition, nodes.ClassDef) else definition.code
     return holder.body if holder else ()
 

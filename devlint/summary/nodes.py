@@ -213,6 +213,9 @@ class ClassDef(Statement):
         return self.members
 
 
+Definition = FunctionDef | ClassDef
+
+
 @dataclass(slots=True, eq=False)
 class Evaluate(Statement):
     value: Expression

@@ -33,7 +33,7 @@ class Piece:
         return self.source.code
 
     def place(self, index: int) -> Place:
-        span = Span(self.path, *self._position(self.start), *self._position(self.end))
+        span = Span(self.path, *self.source.position(self.start), *self.source.position(self.end))
         return Place(span, span, span)
 
     def locate(self, span: Span) -> Location:
@@ -46,10 +46,6 @@ class Piece:
         lines[-1] = lines[-1][: span.end_column]
         lines[0] = lines[0][span.column :]
         return "\n".join(lines)
-
-    def _position(self, offset: int) -> tuple[int, int]:
-        code = self.source.code
-        return code.count("\n", 0, offset) + 1, offset - code.rfind("\n", 0, offset) - 1
 
 
 class ParsedPiece(Piece):
@@ -87,7 +83,7 @@ class ParsedPiece(Piece):
             from devlint.summary.with_libcst import parser
 
             self._ranges = parser.ranges(self._code(), self)
-        shift = self._position(self.start)[0] - 1 - self._indented
+        shift = self.source.position(self.start)[0] - 1 - self._indented
         spans = (Span(self.path, a + shift, b, c + shift, d) for a, b, c, d in self._ranges(index))
         return Place(*spans)
 
