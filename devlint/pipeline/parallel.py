@@ -19,7 +19,7 @@ from devlint.pipeline.deep_stack import on_deep_stack
 from devlint.pipeline.tasks import Tasks
 
 _BATCH = {"survey": 64, "mentions": 32, "walk": 1}
-_WORTH_WORKERS = {"survey": 150, "mentions": 300, "walk": 24}
+_WORTH_WORKERS = {"survey": 150, "mentions": 300, "walk": 4}
 _MAX_DEFAULT_WORKERS = 8
 
 _Call = tuple[Any, ...]

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 
 _CONDA_NAMES = {"pytorch": "torch", "pytorch-gpu": "torch", "py-xgboost": "xgboost"}
@@ -46,7 +45,7 @@ def parse_requirement(line: str) -> Pin | None:
     else:
         raise ValueError(line)
     specifier = normalise_specifier(specifier)
-    age = _age(Marker(marker)) if marker else 0
+    age = _age(marker) if marker else 0
     name = normalise_name(name)
     return Pin(_CONDA_NAMES.get(name, name), specifier, age) if specifier and age is not None else None
 
@@ -63,8 +62,11 @@ def normalise_specifier(specifier: str) -> str:
     return ",".join(filter(None, "".join(plain.split()).split(",")))
 
 
-def _age(marker: Marker) -> int | None:
+def _age(text: str) -> int | None:
     """Judged for the assumed machine, so that the one that runs devlint changes nothing."""
+    from packaging.markers import Marker  # Slow to import, and few requirements have one.
+
+    marker = Marker(text)
     for age, python in enumerate(_PYTHONS):
         full = f"{python}.0"
         versions = {"python_version": python, "python_full_version": full, "implementation_version": full}
