@@ -60,7 +60,7 @@ def _assign(w: "Walker", node: nodes.Assign) -> None:
     if node.value is None:
         return
     frame = w.frame
-    frame.assigning = first.name if isinstance(first, nodes.Name | nodes.Attribute) else None
+    frame.assigning = first.name if isinstance(first, (nodes.Name, nodes.Attribute)) else None
     value = _unconsumed(w, node.value) if _is_lazy(node.value) else w.evaluate(node.value)
     frame.assigning = None
     for target in node.targets:
@@ -130,7 +130,7 @@ def _forget(w: "Walker", target: nodes.Expression) -> None:
             w.change(owner, target.name, MISSING)
     elif isinstance(target, nodes.Subscript):
         owner, key = w.evaluate(target.owner), w.evaluate(target.key)
-        if isinstance(owner, Unknown | Mapping | Sequence):
+        if isinstance(owner, (Unknown, Mapping, Sequence)):
             remove = attributes.get(w, owner, "pop", target)
             if isinstance(remove, Unknown) and (special := NATIVES.get(remove.name or "")):
                 special(w, Arguments(target, [key], receiver=owner, name=remove.name or "", method="pop"))

@@ -79,11 +79,13 @@ class Assumptions:
         shared = common(guards)
         if not 1 < len(guards) <= _MAX_OPTIONS:
             return shared
-        options = []
+        options, size = [], 0
         for guard in guards:
-            options.append(tuple([item for item in guard if type(item) is Assumption and item not in shared]))
-            if not options[-1] or sum(map(len, options)) > _MAX_ASSUMPTIONS:
+            option = tuple([item for item in guard if type(item) is Assumption and item not in shared])
+            size += len(option)
+            if not option or size > _MAX_ASSUMPTIONS:
                 return shared
+            options.append(option)
         key = tuple(options)
         disjunction = self._disjunctions.get(key)
         if disjunction is None:
@@ -176,7 +178,7 @@ def common(guards: Sequence[Guard]) -> Guard:
     for other in guards[1:]:
         if not shared:
             break
-        shared = tuple([item for item in shared if item in other])
+        shared = tuple(filter(other.__contains__, shared))
     return shared
 
 

@@ -56,7 +56,7 @@ def get(w: "Walker", owner: Value, name: str, site: Site) -> Value:
         return _CONSTANTS.get(member.name or "") or refined(w, member)
     if type(owner) is not Choice:
         return _get(w, owner, name, site)
-    may_run_code = any(isinstance(each, Instance | Module | Super) for _, each in owner.options)
+    may_run_code = any(isinstance(each, (Instance, Module, Super)) for _, each in owner.options)
     return (w.each if may_run_code else w.map)(owner, lambda each: _get(w, each, name, site))
 
 
@@ -150,7 +150,7 @@ def _of_instance(w: "Walker", instance: Instance, name: str, site: Site) -> Valu
         return (name == "device" and placement.describe(w, instance)) or refined(
             w, library_member(w, instance, name)
         )
-    if OPEN in instance.slots and isinstance(found, Const | Sequence):
+    if OPEN in instance.slots and isinstance(found, (Const, Sequence)):
         return with_default(w, w.unknown(key=hash((instance.key, name))), found)
     return w.each(found, lambda value: _bound(w, value, instance, instance.cls, site))
 
@@ -189,7 +189,7 @@ def _bound(w: "Walker", value: Value, instance: Value | None, cls: Class, site: 
 
 def put(w: "Walker", owner: Value, name: str, value: Value, site: Site) -> None:
     def write(owner: Value) -> None:
-        if not isinstance(owner, Cell) or isinstance(owner, Mapping | Sequence):
+        if not isinstance(owner, Cell) or isinstance(owner, (Mapping, Sequence)):
             return
         if name == "__dict__":
             containers.blur(w, owner)
@@ -211,7 +211,7 @@ def item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
 
 
 def _item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
-    if isinstance(owner, Sequence | Const):
+    if isinstance(owner, (Sequence, Const)):
         return containers.index(w, owner, key, site)
     is_slice = isinstance(key, Const) and isinstance(key.value, slice)
     if isinstance(owner, Mapping):
@@ -266,7 +266,7 @@ def index_carried(w: "Walker", owner: Unknown | Instance, key: Value, site: Site
 def _use_carried(w: "Walker", part: Value, key: Value, site: Site) -> Value:
     if isinstance(part, Instance) and find_method(w, part, "__getitem__"):
         return _item(w, part, key, site)
-    if isinstance(part, Function | Partial | Instance):
+    if isinstance(part, (Function, Partial, Instance)):
         return calls.call(w, part, Arguments(site, [w.unknown()]))
     return _item(w, part, key, site) if isinstance(part, Unknown) else w.unknown()
 
@@ -304,5 +304,5 @@ def _copies_items(owner: Unknown) -> bool:
 def set_by_name(w: "Walker", owner: Value, name: Value, value: Value, site: Site) -> None:
     if isinstance(known := constant(w, name), str):
         put(w, owner, known, value, site)
-    elif isinstance(owner, Instance | Unknown | Class | Module) and OPEN not in owner.slots:
+    elif isinstance(owner, (Instance, Unknown, Class, Module)) and OPEN not in owner.slots:
         containers.blur(w, owner)

@@ -23,15 +23,19 @@ if TYPE_CHECKING:
 
 MAX_TEXT = 4096
 MAX_ITEMS = 64
-_ERRORS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class NotPlain(Exception):
     """The value has no Python equivalent."""
 
 
+_ERRORS = (NotPlain, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
 def key_of(value: Value, depth: int = 0) -> int:
     """Equal for values that are known to be equal."""
+    if type(value) is Unknown:
+        return value.key
     if isinstance(value, Const):
         return hash((type(value.value), repr(value.value)))
     if (
@@ -106,7 +110,7 @@ def constant(w: "Walker", value: Value | None) -> Any:
 
 
 def from_plain(w: "Walker", value: object, origin: Site | None = None) -> Value:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return sequence(
             w, type(value).__name__, [from_plain(w, item, origin) for item in value], origin=origin
         )
@@ -114,16 +118,16 @@ def from_plain(w: "Walker", value: object, origin: Site | None = None) -> Value:
         return w.unknown("str")
     if isinstance(value, int) and value.bit_length() > 128:
         return w.unknown("int")
-    if value is None or isinstance(value, str | int | float | range | PurePosixPath):
+    if value is None or isinstance(value, (str, int, float, range, PurePosixPath)):
         return Const(value, origin)
     return w.unknown()
 
 
 def distribute(w: "Walker", operands: list[Value], compute: Callable[[list[Value]], Value]) -> Value:
     """Compute on each combination of choices that can occur together."""
-    choices = [index for index, operand in enumerate(operands) if type(operand) is Choice]
-    if not choices:
+    if Choice not in map(type, operands):
         return compute(operands)
+    choices = [index for index, operand in enumerate(operands) if type(operand) is Choice]
     if len(choices) > 3:
         return compute([w.unknown(key=key_of(each)) if type(each) is Choice else each for each in operands])
     at = choices[0]
@@ -149,7 +153,7 @@ def lift(
         when: list[Assumption] = []
         try:
             result = function(*[plain(w, value, when) for value in values])
-        except (NotPlain, *_ERRORS):
+        except _ERRORS:
             when.clear()
         else:
             if not when:
@@ -184,7 +188,7 @@ def convert(w: "Walker", function: type, value: Value, origin: Site | None) -> V
         if type_of(value) == function.__name__ and not (isinstance(value, Unknown) and value.optional):
             return value
         made = lift(w, function.__name__, function, [value], origin, function.__name__)
-        if isinstance(made, Const | Unknown):
+        if isinstance(made, (Const, Unknown)):
             made.source = value
         return made
 

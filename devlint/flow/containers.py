@@ -54,7 +54,7 @@ def known_items(w: "Walker", value: Value) -> Items:
             return options[0]
         samples = {id(item): item for items in options for item in items.values}
         return Items(tuple(samples.values())[:MAX_ITEMS], False)
-    if isinstance(value, Const) and isinstance(value.value, str | range):
+    if isinstance(value, Const) and isinstance(value.value, (str, range)):
         return Items(tuple(map(Const, value.value[:MAX_ITEMS])), not value.value[MAX_ITEMS:])
     if isinstance(value, Mapping):
         keys = [key for key, _ in entries(w, value)]
@@ -99,7 +99,7 @@ def is_closed(mapping: Mapping) -> bool:
 def blur(w: "Walker", cell: Cell) -> None:
     """Unseen content may have replaced any constant, which is then only a default."""
     for key, value in entries(w, cell):
-        if isinstance(value, Const | Choice | Sequence):
+        if isinstance(value, (Const, Choice, Sequence)):
             w.change(
                 cell,
                 key,

@@ -126,14 +126,14 @@ def _decorate(
     for site, decorator in zip(reversed(sites), reversed(decorators), strict=True):
         result = calls.call(w, decorator, Arguments(site, [value]))
         if (
-            isinstance(result, Function | Class | Instance | Partial)
+            isinstance(result, (Function, Class, Instance, Partial))
             or (
                 isinstance(result, Unknown)
                 and (STANDS_FOR_DECORATED in result.slots or w.catalog.calls(f"{result.name}[]"))
             )
             or (
                 isinstance(result, Choice)
-                and all(isinstance(each, Function | Class) for _, each in result.options)
+                and all(isinstance(each, (Function, Class)) for _, each in result.options)
             )
         ):
             value = result

@@ -121,7 +121,7 @@ def _forget_constants(w: "Walker", instance: Instance) -> None:
 def _class_of(w: "Walker", module: Module, outer: list[Definition]) -> Class | None:
     holder: Value = module
     for definition in outer:
-        holder = w.store.present(holder, definition.name) if isinstance(holder, Module | Class) else MISSING
+        holder = w.store.present(holder, definition.name) if isinstance(holder, (Module, Class)) else MISSING
         holder = holder.load() if isinstance(holder, Lazy) else holder
     return holder if isinstance(holder, Class) else None
 

@@ -183,14 +183,14 @@ def _is_static(w: "Walker", node: object) -> bool:
         parts = (node.value,) if node.operator == "|" else (None,)
     elif isinstance(node, nodes.Mapping):
         parts = tuple(part for entry in node.entries for part in entry)
-    elif isinstance(node, nodes.Interpolation | nodes.Sequence):
+    elif isinstance(node, (nodes.Interpolation, nodes.Sequence)):
         parts = node.parts if isinstance(node, nodes.Interpolation) else node.items
     elif isinstance(node, nodes.Binary):
         parts = node.left, node.right
     elif isinstance(node, nodes.Unary):
         parts = (node.operand,)
     else:
-        return isinstance(node, nodes.Constant | str)
+        return isinstance(node, (nodes.Constant, str))
     return all(_is_static(w, part) for part in parts)
 
 

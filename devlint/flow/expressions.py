@@ -1,5 +1,6 @@
 """Evaluate expressions."""
 
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from devlint.flow import (
@@ -105,6 +106,11 @@ def _sequence(w: "Walker", node: nodes.Sequence) -> Value:
 
 @evaluates(nodes.Mapping)
 def _mapping(w: "Walker", node: nodes.Mapping) -> Value:
+    if len(node.entries) > _MAX_ENTRIES:
+        for part in chain.from_iterable(node.entries):
+            if part and not part.is_literal:
+                w.evaluate(part)
+        return w.unknown("dict")
     made = containers.new_mapping(w, node)
     for key_node, value_node in node.entries:
         if key_node is None:
@@ -112,7 +118,7 @@ def _mapping(w: "Walker", node: nodes.Mapping) -> Value:
         else:
             key, value = w.evaluate(key_node), w.evaluate(value_node)
             containers.put(w, made, key, value, containers.EntrySites(key_node, key_node, value_node))
-    return made if len(node.entries) <= _MAX_ENTRIES else w.unknown("dict")
+    return made
 
 
 @evaluates(nodes.Interpolation)

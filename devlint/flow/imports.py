@@ -94,7 +94,9 @@ def _import_all(w: "Walker", source: Value) -> None:
     module.star_libraries += [each for each in source.star_libraries if each not in module.star_libraries]
     listed = constant(w, w.store.present(source, "__all__"))
     for name, value in containers.entries(w, source):
-        if isinstance(name, str) and (name in listed if isinstance(listed, list | tuple) else name[0] != "_"):
+        if isinstance(name, str) and (
+            name in listed if isinstance(listed, (list, tuple)) else name[0] != "_"
+        ):
             names.bind(w, name, value)
 
 

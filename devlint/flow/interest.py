@@ -25,8 +25,8 @@ def of_call(w: "Walker", function: Function, arguments: Arguments) -> Interest:
         each for value in (*arguments.positional, *arguments.keywords.values()) for each in _options(value)
     ]
     search = _Search(w)
-    callbacks = (each for each in given if isinstance(each, Function | Partial))
-    holders = tuple(each for each in given if isinstance(each, Instance | Class))
+    callbacks = (each for each in given if isinstance(each, (Function, Partial)))
+    holders = tuple(each for each in given if isinstance(each, (Instance, Class)))
     leads: list[Value] = [function, *callbacks]
     if function.definition.name == "__init__" and holders and isinstance(holders[0], Instance):
         # What a constructor stores is what the instance's other methods go by.
@@ -61,7 +61,7 @@ class _Search:
 
     def of(self, value: Value, holders: tuple[Instance | Class, ...], depth: int) -> Interest:
         if isinstance(value, Partial):
-            bound = tuple(each for each in value.positional if isinstance(each, Instance | Class))
+            bound = tuple(each for each in value.positional if isinstance(each, (Instance, Class)))
             return self.of(value.function, bound, depth)
         if isinstance(value, Class):
             return _highest(
@@ -114,7 +114,7 @@ class _Search:
             for value in _named(
                 scope, glance.names, load=depth <= _LOADING_DEPTH and not w.in_uncalled_function
             ):
-                if isinstance(value, Instance | Class | Module) and value not in scopes and len(scopes) < 12:
+                if isinstance(value, (Instance, Class, Module)) and value not in scopes and len(scopes) < 12:
                     scopes.append(value)
                 if value is not function:
                     yield self.of(value, bound if isinstance(value, Function) else (), depth)

@@ -86,9 +86,9 @@ def from_lazy_stars(w: "Walker", module: Module, name: str) -> Value | None:
 def name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> str | None:
     """The name that a top-level statement binds, if running it can wait until that name is used."""
     name = None
-    if is_lazy and isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
+    if is_lazy and isinstance(statement, (nodes.FunctionDef, nodes.ClassDef)):
         name = statement.name if w.quiet or not may_act(statement) else None
-    elif w.quiet and isinstance(statement, nodes.LongAssign):
+    elif isinstance(statement, nodes.LongAssign) and (w.quiet or (is_lazy and statement.is_table)):
         name = statement.name
     elif w.quiet and isinstance(statement, nodes.Assign) and len(statement.targets) == 1:
         name = statement.targets[0].name if isinstance(statement.targets[0], nodes.Name) else None

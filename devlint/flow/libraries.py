@@ -166,7 +166,7 @@ def call_carried(w: "Walker", carrier: Unknown | Instance, arguments: Arguments)
         results = [
             calls.call(w, part, replace(arguments))
             for part in parts
-            if isinstance(part, Function | Partial | Instance | Class)
+            if isinstance(part, (Function, Partial, Instance, Class))
             or (isinstance(part, Unknown) and part.carries)
             or placement.device_of(w, part)
         ]
@@ -185,5 +185,5 @@ def enter(w: "Walker", manager: Unknown) -> None:
 def _run_handed_function(w: "Walker", method: str, arguments: Arguments) -> None:
     """A function given to something that looks like a pool or a process runs in a worker of unknown kind."""
     function = arguments.get(0) if method in _HANDS_TO_WORKERS else arguments.keywords.get("target")
-    if isinstance(function, Function | Partial):
+    if isinstance(function, (Function, Partial)):
         workers.run_unplaced(w, function, arguments.site)

@@ -124,7 +124,7 @@ class LibraryCall:
         )
 
     def is_project_code(self, value: Value | None) -> bool:
-        return isinstance(value, Function | Partial | Class | Instance)
+        return isinstance(value, (Function, Partial, Class, Instance))
 
     def is_class(self, value: Value | None) -> bool:
         return isinstance(value, Class)

@@ -59,7 +59,7 @@ def _iterate(w: "Walker", value: Value, site: Site) -> Value:
         step = attributes.find_method(w, iterator, "__next__")
         with w.aside():
             calls.call(w, step or w.unknown(), Arguments(site))
-    if not isinstance(value, Unknown | Instance):
+    if not isinstance(value, (Unknown, Instance)):
         return containers.known_items(w, value)
     if isinstance(value, Unknown) and value.is_notable and w.catalog.calls(f"{value.name}.__iter__"):
         calls.call(w, attributes.library_member(w, value, "__iter__"), Arguments(site))
@@ -69,7 +69,7 @@ def _iterate(w: "Walker", value: Value, site: Site) -> Value:
     carried = placement.carried_by(w, value)
     if (
         len(carried) == 1
-        and isinstance(carried[0], Unknown | Generator | Sequence)
+        and isinstance(carried[0], (Unknown, Generator, Sequence))
         and carried[0] is not value
     ):
         return _iterate(w, carried[0], site)
@@ -253,7 +253,7 @@ def _conversion(result: Value, item: Value) -> str | None:
 def with_usual_items(w: "Walker", value: Value) -> Value:
     """A list that comes from an option, as a choice between its default and the rest."""
     example = value.example if isinstance(value, Unknown) else None
-    if example is None or len(example.when) != 1 or not isinstance(example.value, list | tuple):
+    if example is None or len(example.when) != 1 or not isinstance(example.value, (list, tuple)):
         return value
     return Choice(((example.when, from_plain(w, example.value)), ((example.when[0].negated(),), value)))
 

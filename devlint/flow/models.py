@@ -18,7 +18,7 @@ def run(w: "Walker", arguments: Arguments, result: Cell) -> Value | None:
 
 def method_stand_in(w: "Walker", owner: Value, name: str) -> Unknown | None:
     """A modelled method's name is evidence enough, unless the receiver's own class defines it."""
-    if name not in w.models.by_method or isinstance(owner, Unknown | Module | Class):
+    if name not in w.models.by_method or isinstance(owner, (Unknown, Module, Class)):
         return None
     if any(
         isinstance(each, Instance) and attributes.find_method(w, each, name)

@@ -39,7 +39,7 @@ _NUMBERS = ("int", "float", "bool")
 
 def _multiply(left: Any, right: Any) -> Any:
     if any(isinstance(each, int) and each > 256 for each in (left, right)) and not all(
-        isinstance(each, int | float) for each in (left, right)
+        isinstance(each, (int, float)) for each in (left, right)
     ):
         raise ValueError  # Repeating a string or a list that often would only waste memory.
     return left * right
@@ -141,8 +141,8 @@ def _question(w: "Walker", symbol: str, left: Unknown, right: Value) -> Assumpti
     """A comparison as a test on its unknown side, so that other tests of the same value bear on it."""
     if symbol == "in":
         options = constant(w, right)
-        plain = isinstance(options, list | tuple) and not any(
-            isinstance(each, list | tuple) for each in options
+        plain = isinstance(options, (list, tuple)) and not any(
+            isinstance(each, (list, tuple)) for each in options
         )
         return Assumption(left.key, Test("in", tuple(options)), True) if plain else None
     if symbol in ("==", "is") and _is_member(right):

@@ -162,7 +162,7 @@ def read_device(w: "Walker", value: Value, syntax: DeviceSyntax | None) -> Devic
             return Device(kind, is_copied=True)
         if (test := w.store.path.equal_constant(hash((value.key, "type")))) and test.operand == CUDA:
             return Device(CUDA)  # The path has asked for `device.type == "cuda"`.
-    if syntax is None or not isinstance(value, Const | Unknown):
+    if syntax is None or not isinstance(value, (Const, Unknown)):
         return Device(None)
     if (
         isinstance(value, Unknown) and value.name and "(" not in value.name

@@ -32,7 +32,7 @@ def shape(w: "Walker", value: Value, depth: int = 0) -> Shape:
         return Shape(key=key_of(value))
     if isinstance(value, Sequence):
         return _collection(w, value, w.store.get(value, "items"), depth)
-    if not isinstance(value, Const | Unknown):
+    if not isinstance(value, (Const, Unknown)):
         return Shape(key=key_of(value))
     source = shape(w, value.source, depth + 1) if value.source else None
     if isinstance(value, Const):
@@ -53,9 +53,9 @@ def _constant(
     value: object, origin: Site | None, source: Shape | None = None, is_default: bool = False
 ) -> Shape:
     items: tuple[Shape, ...] = ()
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, (list, tuple, range)):
         items = tuple(_constant(item, None) for item in value[:64])
-    complete = isinstance(value, list | tuple | range) and not value[64:]
+    complete = isinstance(value, (list, tuple, range)) and not value[64:]
     return Shape(
         True, value, type(value).__name__, hash(repr(value)), origin, source, (), items, complete, is_default
     )

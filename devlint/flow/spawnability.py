@@ -61,7 +61,7 @@ def _check(w: "Walker", event: WorkersStarted, value: Value) -> tuple[Value, ...
         _check_definition(
             event, value.definition.name, not value.is_nested and not value.is_guarded, value.module
         )
-    elif isinstance(value, Class | Instance):
+    elif isinstance(value, (Class, Instance)):
         cls = value if isinstance(value, Class) else value.cls
         _check_definition(
             event, cls.name, cls.importable, cls.parent if isinstance(cls.parent, Module) else None

@@ -88,7 +88,7 @@ def _on_another_machine(w: "Walker", block: nodes.Block) -> None:
 
 
 def _is_type_checking(test: nodes.Expression) -> bool:
-    return isinstance(test, nodes.Name | nodes.Attribute) and test.name == "TYPE_CHECKING"
+    return isinstance(test, (nodes.Name, nodes.Attribute)) and test.name == "TYPE_CHECKING"
 
 
 def _is_main_guard(test: nodes.Expression) -> bool:
@@ -252,7 +252,7 @@ def _expects_failure(call: Arguments) -> bool:
 
 
 def _last_name(site: object) -> str:
-    return site.name if isinstance(site, nodes.Name | nodes.Attribute) else ""
+    return site.name if isinstance(site, (nodes.Name, nodes.Attribute)) else ""
 
 
 def _special(w: "Walker", manager: Value, method: str, site: nodes.Expression) -> None:

@@ -7,6 +7,7 @@ paths, and values from branches that exclude each other are never combined.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from devlint.flow.assumptions import Assumptions, common, subjects_of
 from devlint.model.values import MISSING, NONE, Assumption, Cell, Choice, Const, Guard, Items, Unknown, Value
@@ -79,20 +80,20 @@ class Store:
         grouped = _grouped(arms)
         if len(grouped) == 1:
             return self._one_of(grouped[0])
-        firsts = [group[0][2] for group in grouped]
-        is_sticky = True in [value.sticky for value in firsts]
+        is_sticky = False
+        for group in grouped:
+            is_sticky |= group[0][2].sticky
         if len(grouped) > (_MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES) and not is_sticky:
-            lists = [value for value in firsts if type(value) is Items]
+            lists = [first for (_, _, first), *_ in grouped if type(first) is Items]
             return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
         combine = self.path.either if is_sticky or not self.is_coarse else common
         options = []
         for group in grouped:
-            guards = [
-                outer + tuple([item for item in inner if item not in outer]) if inner else outer
-                for outer, inner, _ in group
-            ]
-            guard = guards[0] if len(guards) == 1 else combine(guards)
-            options.append((guard[-_MAX_GUARD:], self._one_of(group)))
+            if len(group) == 1:
+                guard, value = _guard_of(group[0]), group[0][2]
+            else:
+                guard, value = combine(list(map(_guard_of, group))), self._one_of(group)
+            options.append((guard[-_MAX_GUARD:], value))
         if len(options) > _MAX_CHOICES:
             options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
         return Choice(tuple(options)) if options else Unknown(self.epoch)
@@ -148,6 +149,11 @@ def _grouped(arms: Iterable[tuple[Guard, Value]]) -> list[list[_Alternative]]:
             if not denied or denied.isdisjoint(inner):
                 grouped.setdefault(_identity(option), []).append((guard, inner, option))
     return list(grouped.values())
+
+
+def _guard_of(alternative: _Alternative) -> Guard:
+    outer, inner, _ = alternative
+    return outer + tuple(filterfalse(outer.__contains__, inner)) if inner else outer
 
 
 def _identity(value: Value) -> object:
@@ -207,18 +213,21 @@ class Junction:
         shared = common(guards)
         store.path.assume(store.path.either(guards) if exact else shared)
         if shared:
-            guards = [tuple(item for item in guard if item not in shared) for guard in guards]
-        for place in {place: None for arm in arms for place in arm.changes}:
+            guards = [tuple(filterfalse(shared.__contains__, guard)) for guard in guards]
+        paths = list(zip(guards, arms, strict=True))
+        places: dict[tuple[Cell, object], Value] = {}
+        for arm in arms:
+            places |= arm.changes
+        for place in places:
             cell, slot = place
             if cell is ignore:
                 continue
             before = cell.slots.get(slot, MISSING)
             values = [
-                (guard, arm.changes.get(place, before))
-                for guard, arm in zip(guards, arms, strict=True)
-                if cell.birth <= arm.epoch
+                (guard, arm.changes.get(place, before)) for guard, arm in paths if cell.birth <= arm.epoch
             ]
             store.set(cell, slot, values[0][1] if len(values) == 1 else store.merge(values))
-        if all(arm.result is arms[0].result for arm in arms):
-            return arms[0].result
-        return store.merge(zip(guards, (arm.result for arm in arms), strict=True))
+        for arm in arms:
+            if arm.result is not arms[0].result:
+                return store.merge([(guard, each.result) for guard, each in paths])
+        return arms[0].result

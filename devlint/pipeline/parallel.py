@@ -53,6 +53,8 @@ class Runner:
         self._were_asked_for = bool(jobs)
         self._workers: list[_Worker] = []
         self._ran_last: dict[str, int] = {}
+        self._is_backwards = True
+        """Each round of walks starts where the last one ended, whose summaries are still kept."""
 
     def close(self) -> None:
         while self._workers:
@@ -62,6 +64,7 @@ class Runner:
         """Give `receive` the position and the result of each call, or a TaskFailed in its place."""
         order = sorted(range(len(calls)), key=lambda at: calls[at][0])
         size = _BATCH[kind]
+        self._is_backwards ^= kind == "walk" and bool(calls)
         batches = [order[at : at + size] for at in range(0, len(order), size)]
         if self._count > 1 and len(batches) > 1 and self._is_worth_workers(kind, calls):
             with suppress(OSError):  # The system may allow fewer processes, or none.
@@ -69,7 +72,7 @@ class Runner:
                     self._start(len(self._workers))
         if self._workers:
             batches = self._share_out(kind, calls, batches, receive)
-        for batch in batches:
+        for batch in reversed(batches) if self._is_backwards else batches:
             for at, answer in zip(batch, _run(self.tasks, kind, [calls[at] for at in batch]), strict=True):
                 receive(at, answer)
 
@@ -136,7 +139,7 @@ class Runner:
                 queues[self._ran_last[nearest]].append(batch)
             else:
                 queues[position * len(queues) // len(batches)].append(batch)
-        return queues
+        return [deque(reversed(queue)) for queue in queues] if self._is_backwards else queues
 
     def _start(self, number: int) -> None:
         """Start a worker, in place of the one that has this number if there is one."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from devlint.sources.outline import mask
@@ -29,7 +30,7 @@ class ImportLine(NamedTuple):
 def read_import(masked: str) -> ImportLine | None:
     """The import that is all of this masked text, if it is a plain one."""
     found = _STATEMENT.match(masked)
-    return _parse(found) if found and not masked[found.end() :].strip() else None
+    return _read_line(found[0]) if found and not masked[found.end() :].strip() else None
 
 
 def scan_imports(code: str) -> Iterator[ImportLine]:
@@ -58,8 +59,14 @@ def scan_imports(code: str) -> Iterator[ImportLine]:
         text = code[start:end].partition("#")[0].replace("\\\n", "  ")
         if "(" in text and (bracketed := _BRACKETED.match(code, start + text.index("("))):
             text = _COMMENT.sub("", code[start : bracketed.end()]).replace("\\\n", "  ")
-        if (found := _STATEMENT.match(text)) and (parsed := _parse(found)):
+        if parsed := _read_line(text):
             yield parsed
+
+
+@lru_cache(maxsize=4096)
+def _read_line(text: str) -> ImportLine | None:
+    found = _STATEMENT.match(text)
+    return _parse(found) if found else None
 
 
 def _parse(found: re.Match[str]) -> ImportLine | None:

@@ -12,7 +12,7 @@ def may_act(definition: nodes.FunctionDef | nodes.ClassDef) -> bool:
     if isinstance(definition, nodes.FunctionDef):
         return definition.defaults_may_call and (code := definition.code) is not None and code.defaults_call
     return any(
-        may_act(member) if isinstance(member, nodes.FunctionDef | nodes.ClassDef) else not _is_plain(member)
+        may_act(member) if isinstance(member, (nodes.FunctionDef, nodes.ClassDef)) else not _is_plain(member)
         for member in definition.body
     )
 

@@ -28,6 +28,7 @@ _LARGE_TABLE = 20_000
 """Characters. A table of literals this long is far past what the walk keeps of a list or a dict."""
 _ASSIGNED = re.compile(r"([^\W\d]\w*) = ")
 _LONG = 400
+_CALLED = re.compile(r"\((?<=[\w)]\()(?<!\bdict\()(?<!\bOrderedDict\()(?<!\bset\()(?<!\bfrozenset\()")
 _BRACKETS = re.compile(r"[\[\]{}]")
 
 
@@ -158,8 +159,11 @@ class ModuleSummary:
         assigned = _ASSIGNED.match(outline.masked, chunk.start) if chunk.end - chunk.start > _LONG else None
         if assigned and not any(mark in outline.masked[assigned.end() : chunk.end] for mark in (";", " = ")):
             piece = self._trimmed(outline, chunk.start, chunk.end)
-            return (_sited(nodes.LongAssign(assigned[1], lambda: tuple(self._parsed([chunk]))), piece),)
-        if line := read_import(outline.masked[chunk.start : chunk.end]):
+            is_table = _CALLED.search(outline.masked, chunk.start, chunk.end) is None
+            made = nodes.LongAssign(assigned[1], is_table, lambda: tuple(self._parsed([chunk])))
+            return (_sited(made, piece),)
+        text = outline.masked[chunk.start : chunk.end]
+        if "import" in text and (line := read_import(text)):
             return (_sited(nodes.Import(*line), self._trimmed(outline, chunk.start, chunk.end)),)
         return None
 
@@ -238,7 +242,7 @@ class ModuleSummary:
 def _definitions(block: nodes.Block) -> Iterator[Definition]:
     """The functions and classes of one scope, whatever conditions they stand under."""
     for statement in block:
-        if isinstance(statement, nodes.FunctionDef | nodes.ClassDef):
+        if isinstance(statement, (nodes.FunctionDef, nodes.ClassDef)):
             yield statement
         for nested in nodes.nested_blocks(statement):
             yield from _definitions(nested)

@@ -234,6 +234,8 @@ class LongAssign(Statement):
     """`name = ...` over many lines, parsed when it is first run."""
 
     name: str
+    is_table: bool
+    """It calls nothing but the plain containers."""
     statements: Block | Callable[[], Block]
 
     def load(self) -> Block:
@@ -340,7 +342,7 @@ def nested_blocks(statement: Statement) -> tuple[Block, ...]:
     """The blocks of a compound statement that run in the same scope."""
     if isinstance(statement, If):
         return statement.then, statement.otherwise
-    if isinstance(statement, For | While):
+    if isinstance(statement, (For, While)):
         return statement.body, statement.otherwise
     if isinstance(statement, With):
         return (statement.body,)

@@ -79,7 +79,7 @@ def _collect(w: "Walker", call: Arguments) -> Value:
         items = loops.iterate(w, value, call.site)
         values, known = items.values, constant(w, sequence(w, "list", items.values, items.complete))
         if name in ("sorted", "set") and len(values) > 1:
-            sortable = known and len({type(each) for each in known}) == 1 and isinstance(known[0], int | str)
+            sortable = known and len({type(each) for each in known}) == 1 and isinstance(known[0], (int, str))
             if not sortable or call.keywords:
                 return sequence(w, kind, values, complete=False)
             values = tuple(map(Const, sorted(set(known) if name == "set" else known)))

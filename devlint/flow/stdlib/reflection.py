@@ -62,7 +62,7 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
 
     def test(value: Value) -> Value:
         kind = "dict" if isinstance(value, Mapping) else type_of(value)
-        if isinstance(value, Class | Function) and wanted is w.library("builtins.type"):
+        if isinstance(value, (Class, Function)) and wanted is w.library("builtins.type"):
             return Const(isinstance(value, Class))
         if isinstance(value, Instance):
             if any(each in value.cls.ancestors for each in classes) or (
@@ -109,9 +109,9 @@ def _getattr(w: "Walker", call: Arguments) -> Value | None:
 @native("builtins.hasattr")
 def _hasattr(w: "Walker", call: Arguments) -> Value | None:
     owner, name = call.get(0), constant(w, call.get(1))
-    if isinstance(owner, Const | Sequence) and isinstance(name, str) and type_of(owner) in _TYPES:
+    if isinstance(owner, (Const, Sequence)) and isinstance(name, str) and type_of(owner) in _TYPES:
         return Const(hasattr(getattr(builtins, type_of(owner) or ""), name))
-    if isinstance(owner, Instance | Class | Module | Function) and name in owner.slots:
+    if isinstance(owner, (Instance, Class, Module, Function)) and name in owner.slots:
         return w.map(
             w.store.get(owner, name),
             lambda value: (
@@ -137,7 +137,7 @@ def _setattr(w: "Walker", call: Arguments) -> Value:
 @native("builtins.vars")
 def _vars(w: "Walker", call: Arguments) -> Value | None:
     owner = call.get(0)
-    return attributes.library_member(w, owner, "__dict__") if isinstance(owner, Instance | Unknown) else None
+    return attributes.library_member(w, owner, "__dict__") if isinstance(owner, (Instance, Unknown)) else None
 
 
 @native("builtins.globals")

@@ -65,7 +65,7 @@ def _getcwd(w: "Walker", call: Arguments) -> Value:
 
 @native("os.chdir")
 def _chdir(w: "Walker", call: Arguments) -> Value:
-    if isinstance(folder := constant(w, call.get(0)), str | PurePosixPath):
+    if isinstance(folder := constant(w, call.get(0)), (str, PurePosixPath)):
         w.store.set(
             w.process.notes,
             _WORKING_FOLDER,
@@ -99,7 +99,7 @@ def _add_several(w: "Walker", call: Arguments) -> Value:
 def _extend_path(w: "Walker", values: list[Value], front: bool) -> None:
     added: list[Path] = []
     for _, value in (option for each in values for option in w.store.options(each)):
-        if isinstance(text := constant(w, value), str | PurePosixPath) and "\0" not in str(text):
+        if isinstance(text := constant(w, value), (str, PurePosixPath)) and "\0" not in str(text):
             # The working folder is the script's own or the project's root, and either may be meant.
             folder = Path(posixpath.normpath(posixpath.join(_working_folder(w), text)))
             added.append(folder)

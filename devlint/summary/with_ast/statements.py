@@ -46,7 +46,7 @@ class Lowerer(ExpressionLowerer):
         )
 
     def _evaluate(self, node: ast.Expr) -> nodes.Statement | None:
-        is_text = type(node.value) is ast.Constant and isinstance(node.value.value, str | bytes)
+        is_text = type(node.value) is ast.Constant and isinstance(node.value.value, (str, bytes))
         return None if is_text else nodes.Evaluate(self.expression(node.value))
 
     def _delete(self, node: ast.Delete) -> nodes.Statement:
@@ -82,7 +82,7 @@ class Lowerer(ExpressionLowerer):
 def _exceptions(node: ast.expr | None) -> tuple[str, ...]:
     if isinstance(node, ast.Tuple):
         return tuple(name for item in node.elts for name in _exceptions(item))
-    while isinstance(node, ast.Call | ast.Subscript | ast.Starred):
+    while isinstance(node, (ast.Call, ast.Subscript, ast.Starred)):
         node = node.func if isinstance(node, ast.Call) else node.value
     if isinstance(node, ast.Constant) and isinstance(node.value, bool | None):
         return (str(node.value),)
