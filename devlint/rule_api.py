@@ -81,7 +81,7 @@ class Trigger:
     needs_callers: bool = True
     """Whether the functions that call this one, and that nothing is seen to call, are entry points too."""
     screen: str | None = None
-    """A part of a slow `pattern` that is quick to find. In a file without it, `pattern` is not tried."""
+    """A part of a slow `pattern` that is quick to find. `pattern` is tried on its line and the one before."""
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ class Parsed(Protocol):
 
     def text(self, span: Span) -> str: ...
 
+    def __hash__(self) -> int: ...
+
 
 class Site:
     """An expression or a statement."""

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,9 +48,9 @@ class Runner:
     def __init__(
         self, project: Project, overlay: Mapping[Path, bytes], jobs: int | None, use_outline: bool
     ) -> None:
-        self._setup = project, dict(overlay), use_outline
-        self.tasks = Tasks(*self._setup)
         self._count = 1 if multiprocessing.current_process().daemon else jobs or _default_workers()
+        self._make_tasks = partial(Tasks, project, dict(overlay), use_outline, self._count)
+        self.tasks = self._make_tasks()
         self._were_asked_for = bool(jobs)
         self._workers: list[_Worker] = []
         self._ran_last: dict[str, int] = {}
@@ -147,7 +148,7 @@ class Runner:
         context: Any = multiprocessing.get_context("fork" if forks else "spawn")
         ours, theirs = context.Pipe()
         others = [ours, *(worker.pipe for worker in self._workers)] if forks else []
-        process = context.Process(target=_serve, args=(theirs, others, *self._setup), daemon=True)
+        process = context.Process(target=_serve, args=(theirs, others, self._make_tasks), daemon=True)
         with theirs, _interrupts_held():
             process.start()
             self._workers[number : number + 1] = [_Worker(process, ours)]
@@ -165,18 +166,12 @@ def _run(tasks: Tasks, kind: str, batch: list[_Call]) -> list[Any]:
     return on_deep_stack(lambda: [attempt(arguments) for arguments in batch])
 
 
-def _serve(
-    pipe: Connection,
-    others: list[Connection],
-    project: Project,
-    overlay: dict[Path, bytes],
-    use_outline: bool,
-) -> None:
+def _serve(pipe: Connection, others: list[Connection], make_tasks: Callable[[], Tasks]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for other in others:  # So that this process sees the end of its pipe if the parent dies.
         other.close()
     gc.freeze()
-    tasks = Tasks(project, overlay, use_outline)
+    tasks = make_tasks()
     with suppress(EOFError, OSError):
         while True:
             pipe.send(_run(tasks, *pipe.recv()))

@@ -1,7 +1,7 @@
 """Look over one file without parsing it: its imports, and where it holds what a rule could report."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from devlint.facts.near_misses import near_miss
@@ -18,7 +18,7 @@ _MAIN_GUARD = re.compile(
     r"""^[ \t]*if\b[^\n#]*(?:__name__[^\n#]*["']__main__|__main__["'][^\n#]*__name__)""", re.MULTILINE
 )
 _DOES_WORK = re.compile(
-    r"""(?x) \n (?: (?:for|while|with)[ ]
+    r"""(?x) \n (?![ \n]) (?: (?:for|while|with)[ ]
     | (?!(?:def|class|async|from|import|if)[ ]|logger[ ]?=) [A-Za-z_][^\n\#]*\w\(
     | (?:if|try|else)\b[^\n]* (?:\n[ \t][^\n]*){0,20}? \n[ \t]+[\w.]+\( )"""
 )
@@ -47,8 +47,8 @@ class Surveyor:
         for number, trigger in enumerate(triggers):
             for word in trigger.words:
                 self._by_word.setdefault(word.encode(), []).append(number)
-        self._without_sites: set[int] = set()
-        """The hashes of some texts that were surveyed."""
+        self._surveyed: dict[int, Sequence[tuple[int, int]]] = {}
+        """The sites of each text that this process has surveyed, by the text's hash."""
         self._hints = [hint for library in libraries for hint in library.hints]
         self._words = frozenset(
             {
@@ -72,15 +72,11 @@ class Surveyor:
             (code.encode() if source.is_notebook else data).translate(_WORD_BYTES).split()
         )
         places = list(self._places(code, words))
-        if not places:
-            self._without_sites.add(hash(code))
         hinted = sorted({hint.library for hint in self._hints if hint.library.encode() in words})
         outline = Outline(code, source.blocks) if places or hinted else None
-        sites = (
-            sorted({(number, outline.function_at(at)) for number, at in places if _is_code(outline, at)})
-            if outline
-            else []
-        )
+        places = [(number, at) for number, at in places if outline and _is_code(outline, at)]
+        self._surveyed[hash(code)] = places or ()
+        sites = sorted({(number, outline.function_at(at)) for number, at in places}) if outline else []
         if sites and fault is None and len(code) <= _CHECKED_WHOLE:
             fault = ModuleSummary(source, "").fault
         work = _DOES_WORK.findall(f"\n{code}")
@@ -98,18 +94,14 @@ class Surveyor:
 
     def sites(self, outline: Outline) -> list[tuple[int, int]]:
         """The number and the offset of each trigger that matches."""
-        if hash(outline.code) in self._without_sites:
-            return []
+        if (known := self._surveyed.get(hash(outline.code))) is not None:
+            return list(known)
         words = self._words.intersection(outline.code.encode(errors="replace").translate(_WORD_BYTES).split())
         return [(number, at) for number, at in self._places(outline.code, words) if _is_code(outline, at)]
 
     def _places(self, code: str, words: frozenset[bytes]) -> Iterator[tuple[int, int]]:
         for number in sorted({number for word in words for number in self._by_word.get(word, ())}):
-            trigger = self._triggers[number]
-            if trigger.screen and not re.search(trigger.screen, code, re.MULTILINE):
-                continue
-            pattern = trigger.pattern or "|".join(rf"{word}\b" for word in map(re.escape, trigger.words))
-            yield from ((number, found.start()) for found in re.finditer(pattern, code, re.MULTILINE))
+            yield from ((number, at) for at in _matches(self._triggers[number], code))
         if words & _ENVIRONMENT_WORDS and _WRITES_ENVIRONMENT.search(code):
             for found in (*_POSSIBLE_NAME.finditer(code), *_POSSIBLE_KEYWORD.finditer(code)):
                 group = found.lastindex or 0
@@ -126,6 +118,22 @@ class Surveyor:
                     (each for each in matches if outline.masked[each.end() - 1].strip("` \x01")), None
                 ):
                     yield f"{hint.library} {found[0]}"
+
+
+def _matches(trigger: Trigger, code: str) -> list[int]:
+    pattern = trigger.pattern or "|".join(rf"{word}\b" for word in map(re.escape, trigger.words))
+    if not trigger.screen:
+        return [found.start() for found in re.finditer(pattern, code, re.MULTILINE)]
+    starts: set[int] = set()
+    end = 0
+    for screened in re.finditer(trigger.screen, code, re.MULTILINE):
+        if screened.start() >= end:
+            line_before = code.rfind("\n", 0, max(code.rfind("\n", 0, screened.start()), 0)) + 1
+            end = code.find("\n", screened.end()) + 1 or len(code)
+            starts.update(
+                each.start() for each in re.compile(pattern, re.MULTILINE).finditer(code, line_before, end)
+            )
+    return sorted(starts)
 
 
 def _is_code(outline: Outline, offset: int) -> bool:

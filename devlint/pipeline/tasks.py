@@ -34,11 +34,17 @@ def _shipped_libraries(paths: tuple[Path, ...]) -> tuple[Library, ...]:
 class Tasks:
     """Each returns its result, and the state of every file and folder that the result depends on."""
 
-    def __init__(self, project: Project, overlay: Mapping[Path, bytes], use_outline: bool) -> None:
+    def __init__(
+        self, project: Project, overlay: Mapping[Path, bytes], use_outline: bool, processes: int = 1
+    ) -> None:
         self._project = project
         self._disk = Disk(overlay)
         self._workspace = Workspace(
-            project.root, self._disk, lambda outline: self._surveyor.sites(outline), use_outline=use_outline
+            project.root,
+            self._disk,
+            lambda outline: self._surveyor.sites(outline),
+            use_outline=use_outline,
+            processes=processes,
         )
         libraries = (*_shipped_libraries(plugins().fact_files), *map(load_library, project.fact_files))
         self.catalog = Catalog(libraries, project.versions)

@@ -15,8 +15,10 @@ from devlint.sources.source import Source, UnreadableFile, load_source
 from devlint.summary.glances import Glance, Glances
 from devlint.summary.module import ModuleSummary
 
-_KEPT_CHARACTERS = 12_000_000
-"""How much source has its summaries kept between walks."""
+_KEPT_BY_ALL = 24_000_000
+"""Characters of source whose summaries are kept between walks. Each costs about 12 bytes."""
+_MOST_SHARES = 4
+"""Processes divide that among them, but a smaller share would not hold what one long walk reads."""
 
 FindSites = Callable[[Outline], list[tuple[int, int]]]
 """The number and the offset of each trigger that matches."""
@@ -30,7 +32,9 @@ class _Loaded(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, root: Path, disk: Disk, find_sites: FindSites, *, use_outline: bool = True) -> None:
+    def __init__(
+        self, root: Path, disk: Disk, find_sites: FindSites, *, use_outline: bool, processes: int
+    ) -> None:
         self._root = root
         self._disk = disk
         self._find_sites = find_sites
@@ -40,6 +44,7 @@ class Workspace:
         self._edited: dict[Path, _Loaded] = {}
         self._trial: tuple[tuple[Edit, ...], dict[Path, _Loaded]] = (), {}
         self._size = 0
+        self._kept = _KEPT_BY_ALL // min(max(processes, 2), _MOST_SHARES)
         self.looked_at: dict[str, str] = {}
         """Each file and folder that the current job depends on, with the state that it saw."""
         self.unreadable: set[Path] = set()
@@ -48,7 +53,7 @@ class Workspace:
     def start_job(self, edits: tuple[Edit, ...]) -> None:
         """Forget the last job, and see the files as they would be after some edits."""
         self.looked_at, self.unreadable, self._edited = {}, set(), {}
-        while self._size > _KEPT_CHARACTERS:
+        while self._size > self._kept:
             if oldest := self._loaded.pop(next(iter(self._loaded))).summary:
                 self._size -= len(oldest.source.code)
                 oldest.release()

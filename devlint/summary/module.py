@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
-from itertools import pairwise
 from keyword import iskeyword
 from typing import TypeVar
 
 from devlint.model.sites import Site
-from devlint.model.spans import Span
 from devlint.sources.outline import Chunk, Outline
 from devlint.sources.outline_imports import read_import
 from devlint.sources.source import Source, UnreadableFile
@@ -17,7 +15,7 @@ from devlint.summary.glances import Glances
 from devlint.summary.nodes import Definition
 from devlint.summary.pieces import ParsedPiece, Piece
 from devlint.summary.python2 import may_be_python2
-from devlint.summary.with_ast.parser import is_plainly_valid
+from devlint.summary.validity import first_fault, has_valid_statements
 
 _SiteT = TypeVar("_SiteT", bound=Site)
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -28,6 +26,8 @@ _LARGE_TABLE = 20_000
 """Characters. A table of literals this long is far past what the walk keeps of a list or a dict."""
 _ASSIGNED = re.compile(r"([^\W\d]\w*) = ")
 _LONG = 400
+_PARSED_WHOLE = 50_000
+"""Characters. The tree of a longer file would take too much memory at once."""
 _CALLED = re.compile(r"\((?<=[\w)]\()(?<!\bdict\()(?<!\bOrderedDict\()(?<!\bset\()(?<!\bfrozenset\()")
 _BRACKETS = re.compile(r"[\[\]{}]")
 
@@ -65,41 +65,11 @@ class ModuleSummary:
     @cached_property
     def fault(self) -> UnreadableFile | None:
         """The first syntax error in the file."""
-        source = self.source
-        if self._use_outline and self._edits_are_plainly_valid():
-            return None
-        for first, last in source.blocks:
-            code = (
-                source.code
-                if len(source.blocks) == 1
-                else "\n".join(self._code_lines[first - 1 : last]) + "\n"
-            )
-            if is_plainly_valid(code):
-                continue
-            from devlint.summary.with_libcst.parser import syntax_fault
-
-            if fault := syntax_fault(code):
-                line = min(first + fault.line - 1, last)
-                span = Span(source.path, line, fault.column, line, fault.column + 1)
-                return UnreadableFile(fault.cause, source.locate(span))
-        return None
-
-    def _edits_are_plainly_valid(self) -> bool:
-        """After an edit of a valid file, only the top-level statements that changed need to be parsed."""
-        if self.original is None or self.original.fault or self._statement_texts is None:
-            return False
-        return all(map(is_plainly_valid, self._statement_texts - (self.original._statement_texts or set())))
-
-    @cached_property
-    def _statement_texts(self) -> set[str] | None:
-        outline = self.outline
-        if not all(outline.is_sure(*block) for block in outline.blocks):
-            return None
-        starts = (
-            sorted({start, end, *(each.start for each in outline.statements(start, end))})
-            for start, end in outline.blocks
+        before = self.original.outline if self.original and not self.original.fault else None
+        by_statement = self._use_outline and (before or len(self.source.code) > _PARSED_WHOLE)
+        return (
+            None if by_statement and has_valid_statements(self.outline, before) else first_fault(self.source)
         )
-        return {outline.code[start:end] for each in starts for start, end in pairwise(each)}
 
     def release(self) -> None:
         """Definitions that wait to be parsed refer back to this. Without them, it is freed at once."""
@@ -119,10 +89,6 @@ class ModuleSummary:
             for found in _definitions(_body_of(chain[-1]) if chain else self.body):
                 by_name.setdefault(found.name, []).append(found)
         return self._definitions[chain]
-
-    @cached_property
-    def _code_lines(self) -> list[str]:
-        return self.source.code.split("\n")
 
     def _block(self, start: int, end: int) -> nodes.Block:
         return tuple(self._outlined(self.outline, start, end))

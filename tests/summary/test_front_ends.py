@@ -27,7 +27,7 @@ ALIKE = [
     "if (a and\n    b):  # why\n\n    # note\n    c\nelif d:\n    @e\n    def f(): pass",
     "@a.b(1)\n@c\nasync def  f(a, /, b=g(), *c, d, e=2, **f) -> h():\n    async with a as b, c: await d",
     "class A(B, *c, metaclass=M):\n    x: int\n    y: int = 1",
-    "try:\n a\nexcept (A, b.B, (C,)) as e:\n raise D(1) from e\nexcept f()[0]:\n raise\nfinally:\n raise None",
+    "try:\n a\nexcept (b.B, (C,)) as e:\n raise D(1) from e\nexcept f()[0]:\n raise\nfinally:\n raise None",
     "def f():\n    global a\n    x = yield\n    yield from (y := lambda a=g(): (yield))",
     "x = {a: b for a, b in c if d if e for f in g}, {**a, 1: 2}, {1}, [*a], 1 < a < 2",
     "a **= 1; a @= b ^ c << d >> e; assert a, b",

@@ -6,7 +6,7 @@ import sys
 import unicodedata
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from devlint.model.sites import Parsed
 from devlint.sources.outline import mask
@@ -14,6 +14,7 @@ from devlint.summary import nodes
 from devlint.summary.limits import exceeded_limit
 from devlint.summary.lowering import Ranges
 from devlint.summary.with_ast.expressions import Node
+from devlint.summary.with_ast.positions import Positions
 from devlint.summary.with_ast.statements import Declined, Lowerer
 
 _LONG_FORMAT_STRING = re.compile(r"""[fF][rR]?(?:\"\"\"|'''|["'][^\n]*\\\n)""")
@@ -38,14 +39,17 @@ def lower(code: str, piece: Parsed) -> nodes.Block | None:
 
 def ranges(code: str, piece: Parsed) -> Callable[[int], Ranges]:
     """For a text that `lower` accepted: the ranges of a site, by its number."""
-    from devlint.summary.with_ast.positions import Positions
+    return cache(lambda index: _placed(code, piece)(index))
 
+
+@lru_cache(maxsize=8)  # A tree is many times larger than its summary.
+def _placed(code: str, piece: Parsed) -> Callable[[int], Ranges]:
     tree = _parse(code)
     assert tree is not None
     record: list[tuple[Node, Node]] = []
     Lowerer(piece, record).block(tree.body)
     positions = Positions(code)
-    return cache(lambda index: positions.of(*record[index]))
+    return lambda index: positions.of(*record[index])
 
 
 def may_misplace(code: str) -> bool:

@@ -1,0 +1,74 @@
+"""What is walked, and what is left out because it cannot lead to a site."""
+
+import pytest
+
+import devlint
+from devlint.pipeline.tasks import Tasks
+from tests.scratch import write
+
+LATE = 'import os\n\n\ndef select():\n    os.environ["CUDA_VISIBLE_DEVICES"] = "1"\n'
+STARTS = "import torch\n\ntorch.cuda.init()\n"
+
+
+@pytest.fixture
+def walked(tmp_path, monkeypatch):
+    def run(files):
+        paths, walk = set(), Tasks.walk
+
+        def recording(self, path, job, edits):
+            paths.add(path.removeprefix(f"{tmp_path}/"))
+            return walk(self, path, job, edits)
+
+        monkeypatch.setattr(Tasks, "walk", recording)
+        write(tmp_path, {"devlint.toml": "", **files})
+        return [f.code for f in devlint.lint(tmp_path, devlint.Settings(jobs=1, no_cache=True))], paths
+
+    return run
+
+
+def test_a_package_s_own_torch_module_is_not_what_every_file_imports(walked):
+    _, paths = walked(
+        {
+            "lib/__init__.py": "",
+            "lib/backends/__init__.py": "",
+            "lib/backends/torch.py": LATE + "select()\n",
+            "docs/conf.py": 'import sys\n\nsys.path.insert(0, "..")\n',
+            "train.py": STARTS,
+        }
+    )
+    assert "lib/backends/torch.py" in paths
+    assert "train.py" not in paths
+
+
+@pytest.mark.parametrize(
+    "added", ['"../src/lib"', 'os.path.join(os.path.dirname(__file__), "..", "src", "lib")']
+)
+def test_a_package_s_folder_that_is_put_on_the_path_is_followed(walked, added):
+    codes, _ = walked(
+        {
+            "src/lib/__init__.py": "",
+            "src/lib/datasets.py": LATE,
+            "tools/paths.py": f"import os\nimport sys\n\nsys.path.insert(0, {added})\n",
+            "tools/train.py": f"import paths\n{STARTS}from datasets import select\n\nselect()\n",
+        }
+    )
+    assert codes == ["DEV102"]
+
+
+def test_a_library_module_is_run_only_if_its_top_level_can_lead_to_a_site(walked):
+    codes, paths = walked(
+        {
+            "lib/__init__.py": "",
+            "lib/cards.py": LATE + "\n\ndef table():\n    return {}\n",
+            "lib/start.py": STARTS,
+            "lib/constants.py": "from . import start\nfrom .cards import table\n\nNAMES = table()\n",
+            "lib/chosen.py": "from . import start\nfrom .cards import select\n\nCARD = select()\n",
+        }
+    )
+    assert codes == ["DEV102"]
+    assert "lib/constants.py" not in paths
+
+
+def test_a_screened_trigger_is_found_when_its_context_is_on_the_line_before(walked):
+    codes, _ = walked({"a.py": 'import torch\n\n\ndef f(x):\n    return x.to(device=\n        "gpu")\n'})
+    assert codes == ["DEV402"]
