@@ -7,9 +7,7 @@ from devlint.flow.computing import key_of, refined, sequence
 from devlint.flow.definitions import STANDS_FOR_DECORATED
 from devlint.flow.objects import Instance, Partial
 from devlint.flow.placement import HOST
-from devlint.model.facts import (
-    CallFact,
-)
+from devlint.model.facts import CallFact
 from devlint.model.values import (
     NONE,
     Arguments,

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 _FULL_STEPS = 5_000
 """After this many, only the files that launch something are run, and those are skimmed."""
-
-
 _STEPS_TO_PARSE = 20
 
 

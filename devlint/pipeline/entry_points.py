@@ -8,7 +8,7 @@ from devlint.pipeline.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.import_graph import ImportGraph
 from devlint.pipeline.records import Function, Job, JobKind, Survey, Unit
 from devlint.pipeline.release_hints import ReleaseHints
-from devlint.pipeline.survey import NEAR_MISS
+from devlint.pipeline.site_search import NEAR_MISS
 from devlint.pipeline.triggers import COMPUTED_WRITE, SETS_START_METHOD, names_a_variable
 from devlint.rule_api import Trigger
 

@@ -11,9 +11,10 @@ from devlint.model.facts import Library
 from devlint.model.findings import Edit
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.mentions import mentions
 from devlint.pipeline.records import Function, Job, Outcome, Survey, unreadable_finding
 from devlint.pipeline.registry import plugins
-from devlint.pipeline.survey import Surveyor, mentions
+from devlint.pipeline.survey import Surveyor
 from devlint.pipeline.triggers import all_triggers
 from devlint.pipeline.workspace import Workspace
 from devlint.rule_api import Trigger
@@ -42,7 +43,7 @@ class Tasks:
         self._workspace = Workspace(
             project.root,
             self._disk,
-            lambda outline: self._surveyor.sites(outline),
+            lambda file: self._surveyor.search.sites(file),
             use_outline=use_outline,
             processes=processes,
         )

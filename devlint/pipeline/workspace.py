@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from devlint.model.findings import Edit
 from devlint.pipeline.disk import FOLDER, Disk, digest
-from devlint.sources.outline import Outline
+from devlint.pipeline.site_search import Sites
 from devlint.sources.source import Source, UnreadableFile, load_source
 from devlint.summary.glances import Glance, Glances
 from devlint.summary.module import ModuleSummary
@@ -20,8 +20,6 @@ _KEPT_BY_ALL = 24_000_000
 _MOST_SHARES = 4
 """Processes divide that among them, but a smaller share would not hold what one long walk reads."""
 
-FindSites = Callable[[Outline], list[tuple[int, int]]]
-"""The number and the offset of each trigger that matches."""
 _Module = tuple[Path | None, tuple[Path, ...]] | None
 
 
@@ -33,7 +31,13 @@ class _Loaded(NamedTuple):
 
 class Workspace:
     def __init__(
-        self, root: Path, disk: Disk, find_sites: FindSites, *, use_outline: bool, processes: int
+        self,
+        root: Path,
+        disk: Disk,
+        find_sites: Callable[[ModuleSummary], Sites],
+        *,
+        use_outline: bool,
+        processes: int,
     ) -> None:
         self._root = root
         self._disk = disk
@@ -77,7 +81,7 @@ class Workspace:
         if summary is None:
             return None
         if summary.glances is None:
-            summary.glances = Glances(summary.outline, self._find_sites(summary.outline))
+            summary.glances = Glances(summary.outline, self._find_sites(summary))
         return summary.glances.of(function)
 
     def source(self, path: Path) -> Source:

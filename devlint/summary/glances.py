@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from devlint.sources.outline import Chunk, Outline
@@ -20,7 +21,7 @@ class Glances:
     It is the same however the file is parsed.
     """
 
-    def __init__(self, outline: Outline, sites: list[tuple[int, int]]) -> None:
+    def __init__(self, outline: Outline, sites: Iterable[tuple[int, int]]) -> None:
         """`sites` is the number and the offset of each trigger that matches."""
         self._outline = outline
         self._sites = sorted((at, number) for number, at in sites)

@@ -12,6 +12,7 @@ from devlint.flow.stdlib import (
     programs,
     reflection,
     system,
+    threads,
 )
 
 __all__ = [
@@ -26,4 +27,5 @@ __all__ = [
     "programs",
     "reflection",
     "system",
+    "threads",
 ]

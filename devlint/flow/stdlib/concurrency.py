@@ -1,8 +1,8 @@
-"""Start methods, contexts and what is made from them; `os.fork`; threads."""
+"""Start methods, contexts and what is made from them; and `os.fork`."""
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import calls, containers, forks, loops, placement, process, start_methods, workers
+from devlint.flow import forks, placement, start_methods, workers
 from devlint.flow.computing import constant, sequence
 from devlint.flow.spawnability import SHARED
 from devlint.flow.start_methods import CONTEXT_METHOD, Fixed
@@ -28,11 +28,6 @@ _SHARED = [
     "Array",
 ]
 _WAITING = ("in the queue",)
-_THREAD_POOLS = (
-    "concurrent.futures.ThreadPoolExecutor",
-    "multiprocessing.pool.ThreadPool",
-    "multiprocessing.dummy.Pool",
-)
 
 
 def context_of(call: Arguments) -> Value | None:
@@ -157,61 +152,3 @@ def _fork(w: "Walker", call: Arguments) -> Value:
         running = [*forks.raw_forks(w)[-4:], forks.RawFork(pid.key, birth.event, birth.milestones)]
         w.store.set(w.process.notes, forks.RAW_FORKS, Held(running))
     return pid
-
-
-@native("threading.Thread", "multiprocessing.dummy.Process")
-def _thread(w: "Walker", call: Arguments) -> Value:
-    made = call.builds or w.unknown("object")
-    if call.builds is None:
-        made.name = "threading.Thread()"  # type: ignore[attr-defined]
-    w.store.set(made, ("thread",), Held(call))
-    return made
-
-
-@native("threading.Thread().start")
-def _start_thread(w: "Walker", call: Arguments) -> Value:
-    from devlint.flow.stdlib.pools import run_target
-
-    thread = call.receiver
-    if isinstance(thread, Cell):
-        built = next(iter(process.held(w, thread, ("thread",), Arguments)), None)
-        w.survive(lambda: run_target(w, thread, built, call.site))
-    return NONE
-
-
-@native(
-    *(
-        f"{pool}().{method}"
-        for pool in _THREAD_POOLS
-        for method in ("submit", "map", "imap", "imap_unordered", "starmap", "apply", "apply_async")
-    )
-)
-def _in_thread(w: "Walker", call: Arguments) -> Value:
-    function = call.get(0) or NONE
-    for _ in range(2 if "map" in call.method else 1):  # Threads share the process, so a second task counts.
-        w.survive(lambda: calls.call(w, function, task_arguments(w, call)))
-    return w.unknown()
-
-
-def task_arguments(w: "Walker", call: Arguments) -> Arguments:
-    """The arguments that one task gets from a pool's or an executor's method."""
-    method = call.name.rpartition(".")[2]
-    task = Arguments(call.site)
-    if method == "submit":
-        return Arguments(
-            call.site, call.positional[1:], call.keywords, {}, call.more_positional, call.more_keywords
-        )
-    if "apply" in method:
-        calls.spread(w, task, call.get(1, "args") or sequence(w, "tuple", ()))
-        calls.spread_keywords(w, task, call.get(2, "kwds") or containers.new_mapping(w, None))
-        return task
-    several = "Executor" in call.name or method in ("amap", "uimap")
-    iterables = call.positional[1:] if several else [call.get(1, "iterable") or w.unknown()]
-    for iterable in iterables:
-        item = loops.sample(w, loops.iterate(w, iterable, call.site))
-        if method.startswith("starmap"):
-            calls.spread(w, task, item)
-        else:
-            task.positional.append(item)
-    task.more_positional |= call.more_positional or call.family != start_methods.STANDARD
-    return task

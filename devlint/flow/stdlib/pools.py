@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, calls, containers, start_methods, workers
+from devlint.flow import attributes, calls, containers, loops, start_methods, workers
+from devlint.flow.computing import sequence
 from devlint.flow.objects import Instance
 from devlint.flow.process import held
-from devlint.flow.stdlib.concurrency import context_of, task_arguments
+from devlint.flow.stdlib.concurrency import context_of
 from devlint.flow.tables import native
 from devlint.model.events import ContextOption, Event
 from devlint.model.sites import Site
@@ -152,6 +153,30 @@ def _give_task(w: "Walker", call: Arguments) -> Value | None:
                 birth.event.spawn_doubt = doubt
             workers.work(w, birth, call.site, job)
     return w.unknown()
+
+
+def task_arguments(w: "Walker", call: Arguments) -> Arguments:
+    """The arguments that one task gets from a pool's or an executor's method."""
+    method = call.name.rpartition(".")[2]
+    task = Arguments(call.site)
+    if method == "submit":
+        return Arguments(
+            call.site, call.positional[1:], call.keywords, {}, call.more_positional, call.more_keywords
+        )
+    if "apply" in method:
+        calls.spread(w, task, call.get(1, "args") or sequence(w, "tuple", ()))
+        calls.spread_keywords(w, task, call.get(2, "kwds") or containers.new_mapping(w, None))
+        return task
+    several = "Executor" in call.name or method in ("amap", "uimap")
+    iterables = call.positional[1:] if several else [call.get(1, "iterable") or w.unknown()]
+    for iterable in iterables:
+        item = loops.sample(w, loops.iterate(w, iterable, call.site))
+        if method.startswith("starmap"):
+            calls.spread(w, task, item)
+        else:
+            task.positional.append(item)
+    task.more_positional |= call.more_positional or call.family != start_methods.STANDARD
+    return task
 
 
 @native("*.run_in_executor")

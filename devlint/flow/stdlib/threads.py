@@ -1,0 +1,49 @@
+"""Threads and their pools, which run in the process that starts them."""
+
+from typing import TYPE_CHECKING
+
+from devlint.flow import calls, process
+from devlint.flow.stdlib.pools import run_target, task_arguments
+from devlint.flow.tables import native
+from devlint.model.values import NONE, Arguments, Cell, Held, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.walker import Walker
+
+_THREAD_POOLS = (
+    "concurrent.futures.ThreadPoolExecutor",
+    "multiprocessing.pool.ThreadPool",
+    "multiprocessing.dummy.Pool",
+)
+
+
+@native("threading.Thread", "multiprocessing.dummy.Process")
+def _thread(w: "Walker", call: Arguments) -> Value:
+    made = call.builds or w.unknown("object")
+    if call.builds is None:
+        made.name = "threading.Thread()"  # type: ignore[attr-defined]
+    w.store.set(made, ("thread",), Held(call))
+    return made
+
+
+@native("threading.Thread().start")
+def _start_thread(w: "Walker", call: Arguments) -> Value:
+    thread = call.receiver
+    if isinstance(thread, Cell):
+        built = next(iter(process.held(w, thread, ("thread",), Arguments)), None)
+        w.survive(lambda: run_target(w, thread, built, call.site))
+    return NONE
+
+
+@native(
+    *(
+        f"{pool}().{method}"
+        for pool in _THREAD_POOLS
+        for method in ("submit", "map", "imap", "imap_unordered", "starmap", "apply", "apply_async")
+    )
+)
+def _in_thread(w: "Walker", call: Arguments) -> Value:
+    function = call.get(0) or NONE
+    for _ in range(2 if "map" in call.method else 1):  # Threads share the process, so a second task counts.
+        w.survive(lambda: calls.call(w, function, task_arguments(w, call)))
+    return w.unknown()

@@ -1,0 +1,145 @@
+"""Which of the project's files an import may stand for, in any process.
+
+The walk's own finder knows one process's `sys.path`. This must cover all that it could find, and be quick.
+"""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from devlint.model.project import Project
+from devlint.pipeline.disk import FOLDER, Disk
+
+WHOLE_MODULE: tuple[str, ...] = ()
+ON_THE_WAY = ("",)
+"""What is taken from a package that is only imported on the way to its submodule."""
+_INIT = f"{os.sep}__init__.py"
+_MAX_GUESSES = 8
+
+_Module = tuple[str, str]
+"""Its file and, for a package, its folder. Either may be empty."""
+_NO_MODULE = ("", "")
+_PARENT = "parent"
+"""In place of a folder: the module is only imported on the way."""
+
+
+class ModuleNames:
+    def __init__(self, project: Project, disk: Disk, is_library: Callable[[str], bool]) -> None:
+        self._root = str(project.root)
+        self._source_roots = [str(folder) for folder in project.source_roots]
+        self._disk = disk
+        self._is_library = is_library
+        self._homes: dict[str, set[str]] = defaultdict(set)
+        """For each name, the folders that hold a module or a package of that name."""
+        for path in map(str, project.files):
+            folder, _, name = path.removesuffix(_INIT).rpartition(os.sep)
+            above, _, package = folder.rpartition(os.sep)
+            self._homes[name.removesuffix(".py")].add(folder)
+            self._homes[package].add(above)
+        self._path_editors: dict[str, frozenset[str]] = {}
+        self._candidates = cache(self._resolve)
+        self._descend = cache(self._modules_on_the_way)
+        self._starts = cache(self._on_search_path)
+        self._guesses = cache(self._on_edited_path)
+        self._search_path = cache(self._folders_to_search)
+
+    def add_path_editor(self, path: str, words: Iterable[str]) -> None:
+        """A file edits `sys.path`, and its strings hold these words."""
+        self._path_editors[path] = frozenset(words)
+        self._candidates.cache_clear()
+        self._guesses.cache_clear()
+
+    def imported(self, folder: str, module: str, listed: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """The files that an import in `folder` may run, and which of the listed names it takes from each."""
+        for file, package in self._candidates(folder, module):
+            if package == _PARENT:
+                yield file, ON_THE_WAY
+                continue
+            names = tuple(listed.split())
+            if file:
+                yield file, names
+            for name in names if package else ():
+                if submodule := self._step(package, name.partition("=")[0])[0]:
+                    yield submodule, WHOLE_MODULE
+
+    def _resolve(self, folder: str, module: str) -> list[_Module]:
+        """The modules that a name can stand for, each after the `__init__.py` of its parents."""
+        dotted = module.lstrip(".")
+        if level := len(module) - len(dotted):
+            for _ in range(level - 1):
+                folder = os.path.dirname(folder)
+            return self._descend((folder + _INIT if self._is_package(folder) else "", folder), dotted)
+        top, _, rest = dotted.partition(".")
+        found: list[_Module] = []
+        for start in self._starts(folder, top):
+            found += (modules := self._descend(start, rest))
+            if modules and modules[-1][0]:
+                return found
+        return found + [each for start in self._guesses(top) for each in self._descend(start, rest)]
+
+    def _modules_on_the_way(self, module: _Module, dotted: str) -> list[_Module]:
+        found = []
+        for part in dotted.split(".") if dotted else ():
+            if module[0]:
+                found.append((module[0], _PARENT))
+            module = self._step(module[1], part) if module[1] else _NO_MODULE
+        return found if module == _NO_MODULE else [*found, module]
+
+    def _on_search_path(self, folder: str, name: str) -> list[_Module]:
+        """The top-level modules of a name that a file in `folder` may find, the likeliest first."""
+        names = {f"{name}.py", name + FOLDER}
+        if name not in self._homes and all(
+            names.isdisjoint(self._disk.listing(at)) for at in (folder, self._root)
+        ):
+            return []
+        starts = self._search_path(folder, self._is_library(name))
+        return [
+            self._step(start, name) for start in starts if not names.isdisjoint(self._disk.listing(start))
+        ]
+
+    def _on_edited_path(self, name: str) -> list[_Module]:
+        """The top-level modules of a name that an edit of `sys.path` may bring in.
+
+        A package's own `torch.py` or `utils.py` is not what the rest of a project means by that name, unless
+        some file spells out the way to it.
+        """
+        is_taken = self._is_library(name) or name in sys.stdlib_module_names
+        homes = [
+            folder
+            for folder in sorted(self._homes.get(name, ()) if self._path_editors else ())
+            if not (is_taken or self._is_package(folder)) or self._is_spelled_out(folder)
+        ]
+        return [self._step(folder, name) for folder in homes[:_MAX_GUESSES]]
+
+    def _is_spelled_out(self, folder: str) -> bool:
+        for editor, words in self._path_editors.items():
+            rest = folder
+            while (parts := rest.rpartition(os.sep))[2] in words:
+                rest = parts[0]
+            if editor.startswith(rest + os.sep):
+                return True
+        return False
+
+    def _folders_to_search(self, folder: str, for_library: bool) -> list[str]:
+        above = [folder]
+        while above[-1].startswith(self._root + os.sep):
+            above.append(os.path.dirname(above[-1]))
+        if for_library:
+            above = [each for each in above if not self._is_package(each)]
+        return [
+            *above,
+            *self._source_roots,
+            os.path.dirname(self._root) if self._is_package(self._root) else self._root,
+        ]
+
+    def _step(self, folder: str, name: str) -> _Module:
+        listing = self._disk.listing(folder)
+        inner = folder + os.sep + name if name + FOLDER in listing else ""
+        if inner and self._is_package(inner):
+            return inner + _INIT, inner
+        return (f"{folder}{os.sep}{name}.py", "") if f"{name}.py" in listing else ("", inner)
+
+    def _is_package(self, folder: str) -> bool:
+        return "__init__.py" in self._disk.listing(folder)
