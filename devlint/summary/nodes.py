@@ -1,7 +1,7 @@
 """The summary language: what is left of Python once syntax that cannot matter is gone."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Literal, NamedTuple
 
 from devlint.model.sites import Site
@@ -336,6 +336,17 @@ class Declare(Statement):
 @dataclass(slots=True, eq=False)
 class Unreadable(Statement):
     """Stands where code could not be parsed as it is. Reaching it means that the file was needed."""
+
+
+def names_in(part: object) -> Iterator[str]:
+    """Each variable that an expression, or a tuple of them, names."""
+    if isinstance(part, Name):
+        yield part.name
+    elif isinstance(part, tuple):
+        for each in part:
+            yield from names_in(each)
+    elif isinstance(part, Site) and is_dataclass(part):
+        yield from names_in(tuple(getattr(part, field.name) for field in fields(part)))
 
 
 def nested_blocks(statement: Statement) -> tuple[Block, ...]:

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import calls, containers, loops, placement
+from devlint.flow import calls, containers, loops, names, placement
 from devlint.flow.computing import constant, convert, key_of, lift, sequence, type_of
+from devlint.flow.objects import Function
 from devlint.flow.operators import negate
 from devlint.flow.tables import native
 from devlint.flow.truth import claim
@@ -17,6 +18,7 @@ from devlint.model.values import (
     Unknown,
     Value,
 )
+from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker
@@ -210,9 +212,19 @@ def _fold(w: "Walker", call: Arguments) -> Value | None:
         return None
     items = loops.iterate(w, call.positional[0], call.site)
     if not items.complete:
-        return w.unknown("bool", hash((call.name, key_of(call.positional[0]))))
+        return w.unknown("bool", hash((call.name, _search_key(w, call))))
     fold = any if call.name.endswith("any") else all
     return lift(w, call.name, lambda *values: fold(values), list(items.values), call.site, "bool")
+
+
+def _search_key(w: "Walker", call: Arguments) -> int:
+    """A search that is written out in the call gives the same answer while its variables stay the same."""
+    search = call.sites.get(0)
+    if isinstance(search, nodes.Comprehension):
+        given = [names.read(w, name) for name in nodes.names_in(search)]
+        if all(isinstance(each, (Const, Unknown, Function)) for each in given):
+            return hash((search, *map(key_of, given)))
+    return key_of(call.positional[0])
 
 
 @native("*.is_tensor")
