@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from devlint.linter.checker import Checker, in_order
-from devlint.linter.fixing import fix_targets, save
+from devlint.linter.fixing import fix_targets, joined, save
 from devlint.linter.plan import STDIN_NAME, Notes, Planner, absolute
 from devlint.model.errors import DevlintError
 from devlint.model.findings import Finding
@@ -69,11 +69,8 @@ def fix(
     for checker in _checkers(paths, settings, {}, notes):
         result = fix_targets(checker)
         results.append(save(result, checker) if write else result)
-    return FixResult(
-        fixed=in_order(finding for result in results for finding in result.fixed),
-        remaining=_concluded((finding for result in results for finding in result.remaining), notes),
-        contents={path: content for result in results for path, content in result.contents.items()},
-    )
+    whole = joined(results)
+    return FixResult(whole.fixed, _concluded(whole.remaining, notes), dict(whole.contents))
 
 
 def _checkers(

@@ -24,7 +24,3 @@ def list_rules() -> str:
     return "".join(
         f"{rule.code}  {rule.name:<{width}}  {rule.severity.value:<7}  {rule.summary}\n" for rule in rules
     )
-
-
-def manual_of(code: str) -> tuple[str, str]:
-    return next((rule.summary, rule.manual) for rule in all_rules() if rule.code == code)

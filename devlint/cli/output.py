@@ -69,9 +69,9 @@ def _deliver(content: str | bytes, options: Options, stream: TextIO | None) -> N
 
 
 def _manual(code: str) -> tuple[str, str]:
-    from devlint.cli.manual import manual_of
+    from devlint.pipeline.registry import all_rules
 
-    return manual_of(code)
+    return next((rule.summary, rule.manual) for rule in all_rules() if rule.code == code)
 
 
 class _Lines:
@@ -86,11 +86,10 @@ class _Lines:
         return source.line_text(cell, line) if source else ""
 
     def _load(self, path: Path) -> "Source | None":
-        from devlint.sources.source import UnreadableFile, load_source
+        from devlint.sources.source import UnreadableFile, load_or_salvage
 
         try:
-            return load_source(path, self._contents[path] if path in self._contents else path.read_bytes())
-        except UnreadableFile as error:
-            return error.salvaged
-        except OSError:
+            data = self._contents[path] if path in self._contents else path.read_bytes()
+            return load_or_salvage(path, data)
+        except (UnreadableFile, OSError):
             return None

@@ -9,8 +9,8 @@ from devlint.cli import output, summary
 from devlint.cli.progress import progress_bar
 from devlint.cli.streams import complain, emit, say
 from devlint.linter.baseline import Baseline
-from devlint.linter.checker import Checker, in_order
-from devlint.linter.fixing import Result, fix_targets, save
+from devlint.linter.checker import Checker
+from devlint.linter.fixing import Result, fix_targets, joined, save
 from devlint.linter.plan import STDIN_NAME, Job, Notes, Planner, absolute
 from devlint.model.errors import DevlintError
 from devlint.model.findings import Severity
@@ -56,7 +56,7 @@ def run(request: Request, given: Mapping[str, object]) -> int:
         return 0
     if baseline:
         notes.fail("the baseline was not written, because it would be incomplete")
-    _show(_joined(results), options, stdin, add_noqa=request.add_noqa, is_complete=not notes.errors)
+    _show(joined(results), options, stdin, add_noqa=request.add_noqa, is_complete=not notes.errors)
     for error in notes.errors:
         complain("error", error)
     return 2 if notes.errors else _status(jobs, results, options)
@@ -106,15 +106,6 @@ def _record(baseline: Baseline, jobs: Sequence[Job], results: Sequence[Result], 
     baseline.write()
     if not quiet:
         say(f"Recorded {summary.counted(sum(len(result.remaining) for result in results), 'finding')}.")
-
-
-def _joined(results: Sequence[Result]) -> Result:
-    return Result(
-        in_order(finding for result in results for finding in result.remaining),
-        [finding for result in results for finding in result.fixed],
-        {path: content for result in results for path, content in result.originals.items()},
-        {path: content for result in results for path, content in result.contents.items()},
-    )
 
 
 def _show(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devlint.model.findings import Applicability, Edit, Finding
-from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.sources.source import Source, UnreadableFile, load_or_salvage
 
 _UNREADABLE_FILE = "DEV001"
 _SPARE_PASSES = 20
@@ -142,24 +142,15 @@ def _touch(a: Edit, b: Edit) -> bool:
 def _edited(path: Path, data: bytes, edits: list[Edit]) -> bytes | None:
     """The file's new bytes, unless the edits damage it."""
     try:
-        old = _load(path, data)
+        old = load_or_salvage(path, data)
         result = old.edited(edits)
-        new = _load(path, result)
+        new = load_or_salvage(path, result)
     except (UnreadableFile, ValueError):
         return None
     if new.is_salvaged > old.is_salvaged or len(new.blocks) != len(old.blocks):
         return None
     pairs = zip(_parts(old), _parts(new), strict=True)
     return None if any(a != b and not _parses(b) and _parses(a) for a, b in pairs) else result
-
-
-def _load(path: Path, data: bytes) -> Source:
-    try:
-        return load_source(path, data)
-    except UnreadableFile as error:
-        if error.salvaged is None:
-            raise
-        return error.salvaged
 
 
 def _parts(source: Source) -> list[str]:

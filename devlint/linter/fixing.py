@@ -1,10 +1,10 @@
 """Fix a project's targets in memory, and save the result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devlint.linter.checker import Checker
+from devlint.linter.checker import Checker, in_order
 from devlint.model.errors import DevlintError
 from devlint.model.findings import Applicability, Finding
 
@@ -16,6 +16,16 @@ class Result:
     originals: Mapping[Path, bytes] = field(default_factory=dict)
     """The old bytes of each changed file."""
     contents: Mapping[Path, bytes] = field(default_factory=dict)
+
+
+def joined(results: Sequence[Result]) -> Result:
+    """Several projects' results as one, with the findings sorted."""
+    return Result(
+        in_order(finding for result in results for finding in result.remaining),
+        in_order(finding for result in results for finding in result.fixed),
+        {path: content for result in results for path, content in result.originals.items()},
+        {path: content for result in results for path, content in result.contents.items()},
+    )
 
 
 def fix_targets(checker: Checker) -> Result:
@@ -32,7 +42,7 @@ def fix_targets(checker: Checker) -> Result:
         unsafe=unsafe,
         writable=checker.job.targets.__contains__,
     )
-    return Result(list(outcome.remaining), list(outcome.fixed), outcome.originals, outcome.contents)
+    return Result(outcome.remaining, outcome.fixed, outcome.originals, outcome.contents)
 
 
 def save(result: Result, checker: Checker) -> Result:

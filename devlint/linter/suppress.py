@@ -8,7 +8,7 @@ from devlint.model.spans import Span
 from devlint.pipeline.registry import all_rules
 from devlint.settings.options import Options
 from devlint.settings.selection import suggest
-from devlint.sources.source import Source, UnreadableFile, load_source
+from devlint.sources.source import Source, UnreadableFile, load_or_salvage
 from devlint.sources.suppressions import Selector, Suppression, Suppressions
 
 UNREADABLE = "DEV001"
@@ -20,15 +20,14 @@ def apply_suppressions(
 ) -> list[Finding]:
     """`findings` are all of the file's, selected or not. With `audit`, DEV002 is added."""
     try:
-        source = load_source(path, data)
-    except UnreadableFile as error:
-        if not error.salvaged:
-            return list(findings)
-        source, audit = error.salvaged, False
+        source = load_or_salvage(path, data)
+    except UnreadableFile:
+        return list(findings)
     suppressions = Suppressions(source)
     candidates = list(findings)
     # In a file that could not be analysed, nothing shows whether a suppression is needed.
-    if audit and options.reports(UNUSED, path) and all(finding.code != UNREADABLE for finding in findings):
+    is_analysed = not source.is_salvaged and all(finding.code != UNREADABLE for finding in findings)
+    if audit and is_analysed and options.reports(UNUSED, path):
         used = {hit for finding in findings for hit in suppressions.hits(finding)}
         for suppression in suppressions.all:
             unhit = (each for each in suppression.selectors or () if (suppression.span, each) not in used)

@@ -1,1 +1,1 @@
-"""Find files, decode scripts and notebooks, map positions and outline code."""
+"""Find projects and their files, decode and outline scripts and notebooks, read pins and suppressions."""

@@ -75,7 +75,7 @@ def unix_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def printable(text: str) -> str:
+def without_surrogates(text: str) -> str:
     """Surrogates can be neither parsed nor printed. Each becomes one character, so columns hold."""
     return _SURROGATE.sub("\ufffd", text)
 

@@ -22,7 +22,11 @@ def strings_and_comments(text: str) -> Iterator[tuple[int, int]]:
 
 
 def mask(text: str) -> str:
-    """The same text with each character of a comment turned into `#`, and of a string into `"`."""
+    """The same text with each character of a comment turned into `#`, and of a string into `"`.
+
+    It is exact, nested f-strings included, so an edit may rest on it. `outline.mask` is the quick one, and
+    has other fillers.
+    """
     parts = []
     position = 0
     for start, end in strings_and_comments(text):

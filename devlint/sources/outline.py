@@ -18,7 +18,7 @@ _STRING_OR_COMMENT = re.compile(
     re.DOTALL,
 )
 STRING = "`"
-"""What fills a string in masked text. A comment is filled with spaces."""
+"""What fills a one-line string in masked text. `\\x01` fills a longer one, and spaces a comment."""
 _LONG_STRING = "\x01"
 _ROUND = str.maketrans("[{]}", "(())")
 _DEFINITION = re.compile(r"(?:async[ \t]+)?(def|class)[ \t]+(\w+)")
@@ -29,7 +29,11 @@ _INDENT = re.compile(r"^[ \t\f]*(?=[^ \t\f\n])", re.MULTILINE)
 
 
 def mask(code: str) -> str:
-    """The same text with strings and comments filled in, and every bracket made round."""
+    """The same text with strings and comments filled in, and every bracket made round.
+
+    One regular expression, for speed: it misreads an f-string that nests its own quotes, and leaves the
+    quote of a string that never closes. `lexing.mask` is the exact one, and has other fillers.
+    """
     parts = _STRING_OR_COMMENT.split(code)
     parts[1::2] = [
         (" " if part[0] == "#" else _LONG_STRING if "\n" in part else STRING) * len(part)

@@ -10,7 +10,13 @@ from pathlib import Path
 
 from devlint.model.findings import Edit
 from devlint.model.spans import Location, Span
-from devlint.sources.decode import Script, decode_script, printable, refuse_other_content, unix_line_ends
+from devlint.sources.decode import (
+    Script,
+    decode_script,
+    refuse_other_content,
+    unix_line_ends,
+    without_surrogates,
+)
 from devlint.sources.magics import rewrite_cell
 from devlint.sources.notebook import Cell, encode_source, read_code_cells
 from devlint.sources.splice import spliced, splices_for
@@ -18,16 +24,16 @@ from devlint.sources.unreadable import UnreadableFile
 
 __all__ = [
     "MAX_CODE_BYTES",
-    "MAX_NOTEBOOK_BYTES",
     "Source",
     "UnreadableFile",
     "check_file_size",
+    "load_or_salvage",
     "load_source",
 ]
 
 MAX_CODE_BYTES = 64 * 2**20
 """The limit on a script, and on the code in a notebook."""
-MAX_NOTEBOOK_BYTES = 2**30
+_MAX_NOTEBOOK_BYTES = 2**30
 """The limit on a notebook with its outputs."""
 
 
@@ -99,9 +105,19 @@ def load_source(path: Path, data: bytes) -> Source:
     return _ScriptSource(path, script)
 
 
+def load_or_salvage(path: Path, data: bytes) -> Source:
+    """Like `load_source`, but an encoding fault that leaves the code readable only sets `is_salvaged`."""
+    try:
+        return load_source(path, data)
+    except UnreadableFile as error:
+        if error.salvaged is None:
+            raise
+        return error.salvaged
+
+
 def check_file_size(name: str, size: int) -> None:
     """Raises UnreadableFile."""
-    _check_size("it", size, MAX_NOTEBOOK_BYTES if _is_notebook(name) else MAX_CODE_BYTES)
+    _check_size("it", size, _MAX_NOTEBOOK_BYTES if _is_notebook(name) else MAX_CODE_BYTES)
 
 
 def _is_notebook(name: str) -> bool:
@@ -120,7 +136,7 @@ class _ScriptSource(Source):
         self.path = path
         self._script = script
         self.is_salvaged = script.fault is not None
-        code = unix_line_ends(printable(script.text) if script.fault else script.text)
+        code = unix_line_ends(without_surrogates(script.text) if script.fault else script.text)
         self.code = code if code.endswith("\n") else code + "\n"
 
     @cached_property
@@ -148,7 +164,7 @@ class _NotebookSource(Source):
         code: list[str] = []
         blocks = []
         for cell in cells:
-            lines = unix_line_ends(printable(cell.text)).split("\n")
+            lines = unix_line_ends(without_surrogates(cell.text)).split("\n")
             python, extents = rewrite_cell(lines) if cell.is_python else ([""] * len(lines), {})
             first = len(code) + 1
             self._magic_ends.update((first + start, first + end) for start, end in extents.items())
