@@ -8,7 +8,14 @@ import libcst as cst
 from devlint.fixes.document import Document
 from devlint.fixes.draft import Draft
 from devlint.fixes.import_guards import add_import_guards
-from devlint.fixes.imports import add_to_leading_imports, gap_above, is_preamble, is_standard, names_of
+from devlint.fixes.imports import (
+    add_to_leading_imports,
+    gap_above,
+    gap_below,
+    is_preamble,
+    is_standard,
+    names_of,
+)
 from devlint.fixes.names import (
     assigned_value,
     bound_by,
@@ -36,8 +43,7 @@ def hoist(draft: Draft, intents: list[Hoist], import_checkers: frozenset[str]) -
     document = draft.document
     if any(intent.above.path != intent.write.path for intent in intents):
         raise CannotFix("the import is in another file")
-    target = document.statement_of(min(intent.above for intent in intents))
-    target = [target, *target.ancestors()][-1].clauses[0].line[0]
+    target = document.statement_of(min(intent.above for intent in intents)).outermost.line[0]
     if is_preamble(document, target):
         raise CannotFix("the import shares its line with something that must come first")
     cargo = _Cargo(draft, target)
@@ -51,7 +57,7 @@ def hoist(draft: Draft, intents: list[Hoist], import_checkers: frozenset[str]) -
         for line in cargo.imports[text]
     ]
     line = document.comment_top(target)
-    gap = [""] * (2 if target.keyword in ("def", "class", "@") else 1)
+    gap = gap_below(target)
     earlier = target.previous
     if (
         earlier

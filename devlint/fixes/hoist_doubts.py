@@ -3,7 +3,7 @@
 import re
 
 from devlint.fixes.document import Document
-from devlint.fixes.names import import_target, mentions, read_by, resolve
+from devlint.fixes.names import import_target, is_mentioned, read_by, resolve
 from devlint.fixes.running import (
     FindModule,
     Running,
@@ -34,8 +34,7 @@ _KEYS = re.compile(r"""["'](\w+)["']\s*:|[(,]\s*(\w+)=""")
 
 def hoist_doubt(document: Document, intent: Hoist, find_module: FindModule) -> str | None:
     write = Running(document, document.statement_of(intent.write))
-    target = document.statement_of(intent.above)
-    start = [target, *target.ancestors()][-1].clauses[0].start
+    start = document.statement_of(intent.above).outermost.start
     passed = at_top_level(document, start, write.statement.start)
     in_view = local_imports(at_top_level(document, 0, write.statement.start), find_module)
     imports = [each for module in local_imports(passed, find_module) for each in on_import(module)]
@@ -79,4 +78,4 @@ def _doubt_about_constants(write: Running, passed: list[Running]) -> str | None:
 
 def _mentions(each: Running, name: str) -> bool:
     document, statement = each
-    return next(mentions(document, name, statement.start, statement.header_end), None) is not None
+    return is_mentioned(document, name, statement.start, statement.header_end)

@@ -47,7 +47,7 @@ def import_module(draft: Draft, module: str, at: Statement) -> None:
     root = module.partition(".")[0]
     if resolve(document, root, at).statements and import_target(document, root, at) != root:
         raise CannotFix(f"the name `{root}` means something else here")
-    top = [at, *at.ancestors()][-1].clauses[0].line[0]
+    top = at.outermost.line[0]
     if any(text == f"import {module}" and offset <= top.start for offset, text in draft.added_imports):
         return
     draft.added_imports.add((top.start, f"import {module}"))
@@ -60,8 +60,7 @@ def import_module(draft: Draft, module: str, at: Statement) -> None:
         if first.line[0] is not first:
             raise CannotFix("there is no line of its own for an import")
         line = document.comment_top(first)
-        gap = [""] * (2 if first.keyword in ("def", "class", "@") else 1)
-        draft.insert_lines(line, [*gap_above(document, line), f"import {module}", *gap])
+        draft.insert_lines(line, [*gap_above(document, line), f"import {module}", *gap_below(first)])
 
 
 def add_to_leading_imports(draft: Draft, lines: list[str], before: Statement) -> bool:
@@ -154,6 +153,11 @@ def gap_above(document: Document, line: int) -> list[str]:
         return []
     above = document.source.lines[line - 2].strip()
     return [""] if above and not above.startswith(("#", "%%")) else []
+
+
+def gap_below(following: Statement) -> list[str]:
+    """The blank lines that part new code from the top-level statement that follows it."""
+    return [""] * (2 if following.keyword in ("def", "class", "@") else 1)
 
 
 def _is_magic(document: Document, statement: Statement) -> bool:

@@ -64,15 +64,19 @@ def mentions(document: Document, name: str, start: int = 0, end: int | None = No
             yield at
 
 
+def is_mentioned(document: Document, name: str, start: int, end: int | None) -> bool:
+    return next(mentions(document, name, start, end), None) is not None
+
+
 def words(document: Document, start: int, end: int) -> set[str]:
     """Every name that `mentions` finds between two offsets."""
     candidates = set(_WORD.findall(document.text, start, end))
-    return {word for word in candidates if next(mentions(document, word, start, end), None) is not None}
+    return {word for word in candidates if is_mentioned(document, word, start, end)}
 
 
 def unused_name(document: Document, name: str, scope: Statement | None) -> str:
     start, end = (scope.start, scope.end) if scope else (0, None)
-    while next(mentions(document, name, start, end), None) is not None:
+    while is_mentioned(document, name, start, end):
         name += "_"
     return name
 

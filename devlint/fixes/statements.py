@@ -60,6 +60,11 @@ class Statement:
         """The function or class that it runs in."""
         return next((outer for outer in self.ancestors() if outer.keyword in ("def", "class")), None)
 
+    @property
+    def outermost(self) -> Statement:
+        """The first clause or decorator of the top-level statement that it is part of."""
+        return [self, *self.ancestors()][-1].clauses[0]
+
     def ancestors(self) -> Iterator[Statement]:
         outer = self.parent
         while outer:

@@ -7,7 +7,7 @@ import libcst as cst
 from devlint.fixes.document import string_literal
 from devlint.fixes.draft import Draft
 from devlint.fixes.refusal import CannotFix
-from devlint.fixes.syntax import find_expression
+from devlint.fixes.syntax import Tree, find_expression
 from devlint.model.intents import Replace, ReplaceString, Respell, Wrap
 from devlint.sources.magics import env_assignment, split_comment
 
@@ -26,7 +26,7 @@ _STRING_START = re.compile(r"""[A-Za-z]{0,2}(['"])""")
 
 def replace(draft: Draft, intent: Replace) -> None:
     tree, node = find_expression(draft.document, intent.at)
-    start, end = tree.outer_range(node) if isinstance(node, _NEVER_BARE) else tree.range(node)
+    start, end = _replaced_range(tree, node)
     draft.rewrite(start, end, draft.document.in_style(intent.text, start))
 
 
@@ -37,7 +37,7 @@ def replace_string(draft: Draft, intent: ReplaceString) -> None:
         return
     tree, node = find_expression(document, intent.at)
     own = _STRING_START.match(document.text, tree.range(node)[0])
-    start, end = tree.outer_range(node) if isinstance(node, _NEVER_BARE) else tree.range(node)
+    start, end = _replaced_range(tree, node)
     draft.rewrite(start, end, string_literal(intent.value, own[1] if own else document.quote_at(start)))
 
 
@@ -73,6 +73,11 @@ def wrap(draft: Draft, intent: Wrap) -> None:
         before = f" {before}"  # `return[0]`
     draft.insert(start, before)
     draft.insert(end, after)
+
+
+def _replaced_range(tree: Tree, node: cst.BaseExpression) -> tuple[int, int]:
+    """Parentheses go with an expression that needs them, and stay around any other."""
+    return tree.outer_range(node) if isinstance(node, _NEVER_BARE) else tree.range(node)
 
 
 def _replace_magic_value(draft: Draft, line: int, value: str) -> None:
