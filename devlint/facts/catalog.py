@@ -47,9 +47,6 @@ class Catalog:
         """Raises `KeyError` for a library that has no fact file."""
         return self._hinted.get(library_name) or self._releases[library_name]
 
-    def is_pinned(self, library_name: str) -> bool:
-        return library_name in self._pins
-
     def with_hints(self, text: str) -> "Catalog":
         """The catalog for code that holds `text`. A hint counts only where the library's pin admits it."""
         hinted = dict(self._hinted)

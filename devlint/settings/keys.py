@@ -15,7 +15,6 @@ from devlint.settings.selection import code_prefix, suggest
 Layer = dict[str, Any]
 """The checked values that one source gives, by key. Paths are absolute."""
 
-FAIL_LEVELS = ("warning", "error")
 _COMMAND_ONLY = (
     "write-baseline",
     "add-noqa",
@@ -82,8 +81,11 @@ def _one_of(*choices: str) -> Callable[[object, Path], str]:
 
 
 def _strings(value: object) -> list[str]:
-    is_list = isinstance(value, Collection) and not isinstance(value, (str, bytes, Mapping))
-    if not isinstance(value, Collection) or not is_list or not all(isinstance(v, (str, Path)) for v in value):
+    if (
+        not isinstance(value, Collection)
+        or isinstance(value, (str, bytes, Mapping))
+        or not all(isinstance(item, (str, Path)) for item in value)
+    ):
         raise _expected("a list of strings", value)
     return [str(item) for item in value]
 
@@ -168,7 +170,7 @@ _KEYS: dict[str, Callable[[object, Path], object]] = {
     "output-file": _path,
     "statistics": _flag,
     "quiet": _flag,
-    "fail-on": _one_of(*FAIL_LEVELS),
+    "fail-on": _one_of("warning", "error"),
     "exit-zero": _flag,
     "exit-non-zero-on-fix": _flag,
     "jobs": _count,

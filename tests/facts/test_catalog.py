@@ -63,14 +63,13 @@ def acme(tmp_path):
 def test_a_pin_means_the_newest_release_that_it_admits(acme, pin, release):
     catalog = Catalog([acme], {"acme-gpu": pin})
     assert catalog.release("acme") == Version(release)
-    assert catalog.is_pinned("acme")
 
 
 @pytest.mark.parametrize("pin", ["", "nonsense", "<1,>2", "===odd", "<0"])
 def test_a_pin_that_names_no_release_is_no_pin(acme, pin):
     catalog = Catalog([acme], {"acme": pin})
     assert catalog.release("acme") == Version("2.5.0")
-    assert not catalog.is_pinned("acme")
+    assert catalog.with_hints("ac.Session()").release("acme").major == 1
 
 
 @pytest.mark.parametrize(
