@@ -80,7 +80,9 @@ def _file_ignores(_context: click.Context, _option: click.Parameter, values: tup
 @click.option("--stdin-filename", metavar="PATH", help="The file that standard input stands for.")
 @click.option("--config", metavar="FILE", help="Read this settings file in place of each project's own.")
 @click.option("--isolated", is_flag=True, help="Read no settings file.")
-@click.option("-j", "--jobs", metavar="N", help="How many processes to use. Default: one a core.")
+@click.option(
+    "-j", "--jobs", metavar="N", help="How many processes to use. Default on Linux: one a core, up to 8."
+)
 @_switch("-n", "--no-cache", help="Neither read nor write the cache.")
 @click.option("--cache-dir", metavar="DIR", help="Default: .devlint_cache in the project's root.")
 @click.option("--explain", metavar="RULE", help="Show a rule's manual page.")
