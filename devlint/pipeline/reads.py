@@ -6,8 +6,8 @@ from pathlib import Path
 
 from devlint.pipeline.disk import Disk
 from devlint.pipeline.records import Draft
-from devlint.sources.outline import STRING, Outline
-from devlint.sources.source import UnreadableFile, load_source
+from devlint.sources.outline import STRINGS, Outline
+from devlint.sources.source import UnreadableFile, load_or_salvage
 
 _WRITTEN_AFTER = re.compile(r"""(?:["']\s*\]\s*|\s*(?::[^=\n]*)?)=(?!=)|["']\s*:""")
 _WRITTEN_BEFORE = re.compile(r"""(?:setdefault|putenv|setenv)\(\s*["']$""")
@@ -37,11 +37,9 @@ class ProjectReads:
             data = self._disk.consult(file)
             if name.encode() not in data and not (variable_in and _may_take_module(data, variable_in)):
                 return False
-            source = load_source(Path(file), data)
-        except UnreadableFile as fault:
-            if fault.salvaged is None:
-                return False
-            source = fault.salvaged
+            source = load_or_salvage(Path(file), data)
+        except UnreadableFile:
+            return False
         code, masked = source.code, Outline(source.code, source.blocks).masked
         if variable_in and _reads_every_variable(masked, variable_in, source.path):
             return True
@@ -50,9 +48,7 @@ class ProjectReads:
             before = code[max(0, start - 40) : start]
             is_written = _WRITTEN_AFTER.match(code, found.end()) or _WRITTEN_BEFORE.search(before)
             # A read of the environment does not see a Python variable of the same name.
-            is_other = (
-                variable_in and masked[start] in (STRING, "\x01") and _OF_THE_ENVIRONMENT.search(before)
-            )
+            is_other = variable_in and masked[start] in STRINGS and _OF_THE_ENVIRONMENT.search(before)
             if masked[start] != " " and not is_written and not is_other:
                 return True
         return False
@@ -70,5 +66,5 @@ def _reads_every_variable(masked: str, home: Path, here: Path) -> bool:
     if here == home:
         return _GOES_THROUGH_NAMES.search(masked) is not None
     module, takers = re.escape(home.stem), "|".join(_TAKES_A_MODULE)
-    whole = rf"\b(?:{takers})\({module}\b(?!\s*,\s*{STRING})|\b{module}\.__dict__"
+    whole = rf"\b(?:{takers})\({module}\b(?!\s*,\s*[{STRINGS}])|\b{module}\.__dict__"
     return re.search(whole, masked) is not None

@@ -8,7 +8,7 @@ from devlint.model.facts import Library
 from devlint.pipeline.records import Survey, unreadable_finding
 from devlint.pipeline.site_search import SiteSearch
 from devlint.rule_api import Trigger
-from devlint.sources.outline import Outline
+from devlint.sources.outline import STRINGS, Outline
 from devlint.sources.outline_imports import scan_imports
 from devlint.sources.source import UnreadableFile, load_source
 from devlint.summary.module import ModuleSummary
@@ -73,7 +73,7 @@ class Surveyor:
             ):
                 matches = re.finditer(hint.pattern, outline.code)
                 if found := next(
-                    (each for each in matches if outline.masked[each.end() - 1].strip("` \x01")), None
+                    (each for each in matches if outline.masked[each.end() - 1] not in f"{STRINGS} "), None
                 ):
                     yield f"{hint.library} {found[0]}"
 

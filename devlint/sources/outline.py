@@ -17,9 +17,9 @@ _STRING_OR_COMMENT = re.compile(
     r"|#[^\n]*)",
     re.DOTALL,
 )
-STRING = "`"
-"""What fills a one-line string in masked text. `\\x01` fills a longer one, and spaces a comment."""
-_LONG_STRING = "\x01"
+_SHORT_STRING, _LONG_STRING = "`", "\x01"
+STRINGS = _SHORT_STRING + _LONG_STRING
+"""What fills strings in masked text: one of a line, and one of several. Spaces fill a comment."""
 _ROUND = str.maketrans("[{]}", "(())")
 _DEFINITION = re.compile(r"(?:async[ \t]+)?(def|class)[ \t]+(\w+)")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
@@ -36,7 +36,7 @@ def mask(code: str) -> str:
     """
     parts = _STRING_OR_COMMENT.split(code)
     parts[1::2] = [
-        (" " if part[0] == "#" else _LONG_STRING if "\n" in part else STRING) * len(part)
+        (" " if part[0] == "#" else _LONG_STRING if "\n" in part else _SHORT_STRING) * len(part)
         for part in parts[1::2]
     ]
     return "".join(parts).translate(_ROUND)
@@ -128,12 +128,7 @@ class Outline:
 
     def is_only_text(self, chunk: Chunk) -> bool:
         """Whether a statement is a docstring, or a string used as a comment."""
-        return (
-            not self.masked[chunk.start : chunk.end]
-            .lstrip()
-            .lstrip("rRuU")
-            .strip(f"{STRING}{_LONG_STRING} \t\n")
-        )
+        return not self.masked[chunk.start : chunk.end].lstrip().lstrip("rRuU").strip(f"{STRINGS} \t\n")
 
     def function_at(self, offset: int) -> tuple[str, ...]:
         """The qualified name of the innermost function around an offset.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, islice
 
-from devlint.sources.outline import STRING, mask
+from devlint.sources.outline import STRINGS, mask
 
 MAX_CHAIN = 10_000
 """Operators, calls and attributes that are applied to one another."""
@@ -20,7 +20,7 @@ MAX_ADJACENT_STRINGS = 3_000
 """libcst's own limit."""
 
 _Excess = tuple[int, str]
-_FILLED = f"[{STRING}\x01]"
+_FILLED = f"[{STRINGS}]"
 _LINK = re.compile(r"[-+*/%&|^@~.(]|<<|>>|\b(?:and|or|not|if|lambda|await|for)\b")
 _BRACKET = re.compile(r"[()]")
 _BOUNDARY = re.compile(r"[(),;:]|\blambda\b|(?<!\\)\n")

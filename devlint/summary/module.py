@@ -7,7 +7,7 @@ from keyword import iskeyword
 from typing import TypeVar
 
 from devlint.model.sites import Site
-from devlint.sources.outline import Chunk, Outline
+from devlint.sources.outline import STRINGS, Chunk, Outline
 from devlint.sources.outline_imports import read_import
 from devlint.sources.source import Source, UnreadableFile
 from devlint.summary import nodes
@@ -21,7 +21,7 @@ _SiteT = TypeVar("_SiteT", bound=Site)
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _CLASS_HEADER = re.compile(r"\s*class[ \t]+\w+[ \t]*(?:\(([\w\s.,]*)\))?[ \t]*:")
 _CALL = re.compile(r"[\w)][ \t]*\(")
-_TABLE = re.compile(r"\s*([^\W\d]\w*)\s*=\s*\((?![\s(]{64})[-.,:()\s`\x01\deE]*")
+_TABLE = re.compile(rf"\s*([^\W\d]\w*)\s*=\s*\((?![\s(]{{64}})[-.,:()\s{STRINGS}\deE]*")
 _LARGE_TABLE = 20_000
 """Characters. A table of literals this long is far past what the walk keeps of a list or a dict."""
 _ASSIGNED = re.compile(r"([^\W\d]\w*) = ")

@@ -2,24 +2,22 @@
 
 import re
 
-from devlint.sources.outline import STRING, mask
+from devlint.sources.outline import STRINGS, mask
 from devlint.summary.limits import exceeded_limit
 
 _REPAIRS = [
     (re.compile(r"(?m)(?:^|(?<=[:;]))[ \t]*(print[ \t]*>>)"), "_ ="),
-    (re.compile(rf"(?m)(?:^|(?<=[:;]))[ \t]*(print|exec)(?=[ \t]+[\w{STRING}\x01-]|[{STRING}\x01])"), "_ ="),
+    (re.compile(rf"(?m)(?:^|(?<=[:;]))[ \t]*(print|exec)(?=[ \t]+[\w{STRINGS}-]|[{STRINGS}])"), "_ ="),
     (re.compile(r"\b(async)(?=[ \t]*[=,)])"), "asyn_"),
     (re.compile(r"(<>)"), "!="),
     (re.compile(r"\b(?:\d+|0[xX][\da-fA-F]+)(L)\b"), " "),
     (re.compile(r"(?<![\w.])(0+)(?=[1-7]+\b(?![.eEj]))"), " "),
-    (re.compile(rf"\b([uU])(?=[rR][{STRING}\x01])"), " "),
+    (re.compile(rf"\b([uU])(?=[rR][{STRINGS}])"), " "),
     (re.compile(r"(?m)^[ \t]*raise[ \t]+[\w.]+[ \t]*(,)"), ";"),
 ]
 # Each begins with plain text, which is searched for many times faster than a word boundary.
 _TELLTALES = [
-    re.compile(
-        rf"print(?<![\w.]print)(?:[ \t]+(?!(?:if|and|or|as|for|import|in|is)\b)\w|[ \t]*[{STRING}\x01])"
-    ),
+    re.compile(rf"print(?<![\w.]print)(?:[ \t]+(?!(?:if|and|or|as|for|import|in|is)\b)\w|[ \t]*[{STRINGS}])"),
     re.compile(r"async(?<!\wasync)[ \t]*="),
 ]
 
