@@ -81,7 +81,7 @@ class Trigger:
     needs_callers: bool = True
     """Whether the functions that call this one, and that nothing is seen to call, are entry points too."""
     screen: str | None = None
-    """A part of a slow `pattern` that is quick to find. `pattern` is tried on its line and the one before."""
+    """A quick part of a slow `pattern`, which is tried only on its line, with that of the text before it."""
 
 
 @dataclass(frozen=True)

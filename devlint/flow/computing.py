@@ -176,7 +176,7 @@ def with_default(w: "Walker", unknown: Unknown, default: Value) -> Unknown:
         value = plain(w, default)
     except NotPlain:
         return unknown
-    test = Test("==", value) if isinstance(default, Const) else Test("default")
+    test = Test("==", value) if isinstance(default, Const) and type(value) is not slice else Test("default")
     unknown.example = Example(value, (Assumption(unknown.key, test, True),))
     return unknown
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from devlint.flow import imports
 from devlint.flow.finder import SEARCH_PATH
-from devlint.flow.objects import Frame, Lazy, Module, Scope
+from devlint.flow.objects import Class, Frame, Instance, Lazy, Module, Scope
 from devlint.flow.process import Process
 from devlint.flow.store import PathEnd
-from devlint.model.values import MISSING, Value
+from devlint.model.values import MISSING, Items, Mapping, Sequence, Value
 from devlint.summary import nodes
 from devlint.summary.acting import may_act
 
@@ -88,21 +88,40 @@ def name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> s
     name = None
     if is_lazy and isinstance(statement, (nodes.FunctionDef, nodes.ClassDef)):
         name = statement.name if w.quiet or not may_act(statement) else None
-    elif isinstance(statement, nodes.LongAssign) and (w.quiet or (is_lazy and statement.is_table)):
+    elif w.quiet and isinstance(statement, nodes.LongAssign):
         name = statement.name
     elif w.quiet and isinstance(statement, nodes.Assign) and len(statement.targets) == 1:
         name = statement.targets[0].name if isinstance(statement.targets[0], nodes.Name) else None
     return None if name in w.frame.scope.slots or name == "__all__" else name
 
 
-def _define(w: "Walker", module: Module, statement: nodes.Statement, name: str) -> Value:
+def _define(
+    w: "Walker", module: Module, statement: nodes.Statement, name: str, earlier: dict[object, Value]
+) -> Value:
     w.frame.is_import = True
     w.frame.scope = scope = Scope(w.store.epoch)
     scope.parent, scope.stands_for_module = module, True
+    scope.slots.update(item for item in earlier.items() if item[0] != name)
     with w.budget.importing():
         w.execute((statement,))
-    return scope.slots.get(name) or w.unknown()
+    value = scope.slots.get(name) or w.unknown()
+    _backdate(value)
+    return value
+
+
+def _backdate(value: Value) -> None:
+    """It outlives the branch that first used it, so that branch's writes to it must be undone."""
+    pending = [value]
+    for each in pending:
+        if isinstance(each, Items):
+            pending += each.values
+        elif isinstance(each, (Mapping, Sequence, Instance, Class)) and each.birth >= 0:
+            each.birth = -1
+            pending += each.slots.values()
 
 
 def put_off(w: "Walker", module: Module, statement: nodes.Statement, name: str) -> None:
-    module.slots[name] = Lazy(partial(quietly, w, module, partial(_define, w, module, statement, name)))
+    if not module.rebound or module.rebound[-1]:
+        module.rebound.append({})
+    define = partial(_define, w, module, statement, name, module.rebound[-1])
+    module.slots[name] = Lazy(partial(quietly, w, module, define))

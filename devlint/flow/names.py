@@ -59,4 +59,6 @@ def bind(w: "Walker", name: str, value: Value) -> None:
         scope = outer or scope
     if scope is frame.module:
         spawnability.note_assignment(w, frame.module, name)
+        for earlier in frame.module.rebound if name in scope.slots else ():
+            earlier.setdefault(name, scope.slots[name])
     w.store.set(scope, name, value)

@@ -31,6 +31,8 @@ class Module(Scope):
         self.late_names: set[str] = set()
         """Globals that were assigned by code that a spawned process would not run again."""
         self.star_libraries: list[Unknown] = []
+        self.rebound: list[dict[object, Value]] = []
+        """For each run of definitions that were put off: what the names that changed since then held."""
 
 
 class Class(Scope):

@@ -142,12 +142,12 @@ def _question(w: "Walker", symbol: str, left: Unknown, right: Value) -> Assumpti
     if symbol == "in":
         options = constant(w, right)
         plain = isinstance(options, (list, tuple)) and not any(
-            isinstance(each, (list, tuple)) for each in options
+            isinstance(each, (list, tuple, slice)) for each in options
         )
         return Assumption(left.key, Test("in", tuple(options)), True) if plain else None
     if symbol in ("==", "is") and _is_member(right):
         return Assumption(left.key, Test("in", ((ENUM_MEMBER, key_of(right)),)), True)
-    if not isinstance(right, Const):
+    if not isinstance(right, Const) or isinstance(right.value, slice):  # No slice has a hash before 3.12.
         return None
     if symbol in ("==", "is") and isinstance(right.value, bool) and left.type == "bool":
         return claim(left) if right.value else claim(left).negated()

@@ -1,7 +1,6 @@
 """Find, by name, the functions that lead to each site, and choose which of them to walk as entry points."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
 
 from devlint.pipeline.import_graph import ImportGraph
 from devlint.pipeline.records import Function, Unit
@@ -27,6 +26,8 @@ class Callers:
         self._graph = graph
         self._mentions = mentions
         self._tried: set[Unit] = set()
+        self.used_on_import: set[str] = set()
+        """The files whose top level may run a function that leads to a site, or its class."""
         self._callers: dict[Unit, list[Unit]] = {}
         self._leading_to: dict[Unit, list[Unit]] = {site: [site] for site in sorted(sites)}
         level = {site: [site] for site in self._leading_to if sites[site]}
@@ -39,11 +40,6 @@ class Callers:
                     : _CALLERS_PER_SITE + 1 - len(found)
                 ]
                 found += level[site]
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        """Of the functions that lead to a site, and of the classes and functions around them."""
-        return frozenset(name for units in self._leading_to.values() for _, names in units for name in names)
 
     def uncalled(self, visited: set[Unit], round_: int) -> set[Unit]:
         """First the functions that nothing names; then the highest above each site not yet reached."""
@@ -63,7 +59,9 @@ class Callers:
         self._callers.update((unit, []) for unit in units)
         answers = self._mentions([question for _, question in questions])
         for (unit, (path, _, _)), functions in zip(questions, answers, strict=True):
-            self._callers[unit] += [(path, function) for function in functions if (path, function) != unit]
+            self._callers[unit] += [(path, each) for each in functions if each and (path, each) != unit]
+            if () in functions:
+                self.used_on_import.add(path)
 
     def _questions(self, path: str, function: Function) -> list[Question]:
         name, outermost = function[-1], function[0]

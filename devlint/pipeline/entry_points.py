@@ -125,12 +125,16 @@ class EntryPoints:
         return [self._job("module" if is_relative or name == "__init__.py" else "script", path)]
 
     def _only_builds_constants(self, path: str) -> bool:
-        """Its top level calls nothing that is seen to lead to a site, and none near it holds one."""
-        called = self._surveys[path].only_calls
-        return (
-            bool(called)
-            and self._callers.names.isdisjoint(called)
-            and not any((near, ()) in self._sites for near in self._close(path))
+        """No top level near it holds a site, or runs what is seen to lead to one.
+
+        Two imports away, a file that itself only builds constants is passed over.
+        """
+        if not self._surveys[path].only_assigns:
+            return False
+        near, direct = self._close(path), {path, *self._graph.imported[path]}
+        running = near & self._callers.used_on_import
+        return not any((each, ()) in self._sites for each in near) and all(
+            each not in direct and self._surveys[each].only_assigns for each in running
         )
 
     def _package_in(self, files: set[str], path: str) -> str | None:

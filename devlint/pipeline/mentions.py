@@ -5,11 +5,15 @@ import re
 from devlint.pipeline.records import Function
 from devlint.sources.outline import Outline
 
+_MAY_RUN = re.compile(r"\.?\w+\s*[(.]")
 _DEFINED = re.compile(r"(?:def|class)[ \t]+$")
 
 
 def mentions(outline: Outline, name: str) -> tuple[Function, ...]:
-    """The functions of a file that use a name. `.name` stands for an attribute."""
+    """The functions of a file that use a name, and its top level if that calls, applies or inherits it.
+
+    `.name` stands for an attribute.
+    """
     masked = outline.masked
     uses = (
         found.start()
@@ -17,4 +21,10 @@ def mentions(outline: Outline, name: str) -> tuple[Function, ...]:
         if name[0] == "." or not (masked[found.start() - 1].isalnum() or masked[found.start() - 1] == "_")
         if not _DEFINED.search(masked, max(0, found.start() - 12), found.start())
     )
-    return tuple(sorted({outline.function_at(offset) for offset in uses} - {()}))
+    found = ((outline.function_at(offset), offset) for offset in uses)
+    return tuple(sorted({function for function, offset in found if function or _may_run(masked, offset)}))
+
+
+def _may_run(masked: str, offset: int) -> bool:
+    before = masked[masked.rfind("\n", 0, offset) + 1 : offset].lstrip()
+    return before.startswith(("class ", "@")) or _MAY_RUN.match(masked, offset) is not None

@@ -102,15 +102,16 @@ class ModuleNames:
     def _on_edited_path(self, name: str) -> list[_Module]:
         """The top-level modules of a name that an edit of `sys.path` may bring in.
 
-        A package's own `torch.py` or `utils.py` is not what the rest of a project means by that name, unless
-        some file spells out the way to it.
+        A subpackage's modules, and a package's own `torch.py`, are not what the rest of a project means by
+        those names, unless some file spells out the way to them.
         """
         is_taken = self._is_library(name) or name in sys.stdlib_module_names
-        homes = [
-            folder
-            for folder in sorted(self._homes.get(name, ()) if self._path_editors else ())
-            if not (is_taken or self._is_package(folder)) or self._is_spelled_out(folder)
-        ]
+
+        def is_likely(folder: str) -> bool:
+            return not self._is_package(folder) or not (is_taken or self._is_package(os.path.dirname(folder)))
+
+        homes = sorted(self._homes.get(name, ())) if self._path_editors else []
+        homes = [folder for folder in homes if is_likely(folder) or self._is_spelled_out(folder)]
         return [self._step(folder, name) for folder in homes[:_MAX_GUESSES]]
 
     def _is_spelled_out(self, folder: str) -> bool:

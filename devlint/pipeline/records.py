@@ -23,8 +23,8 @@ class Survey:
     has_main_guard: bool = False
     does_work: bool = False
     """Its top level is more than imports and definitions."""
-    only_calls: tuple[str, ...] = ()
-    """If all of that work is `name = call()`: the names that are called."""
+    only_assigns: bool = False
+    """All of that work is `name = call()`."""
     path_words: tuple[str, ...] | None = None
     """If it edits `sys.path`: the names of folders that its strings may hold."""
     sites: tuple[tuple[int, Function], ...] = ()

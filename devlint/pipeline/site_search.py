@@ -63,10 +63,13 @@ def _matches(trigger: Trigger, code: str) -> list[int]:
     end = 0
     for screened in re.finditer(trigger.screen, code, re.MULTILINE):
         if screened.start() >= end:
-            line_before = code.rfind("\n", 0, max(code.rfind("\n", 0, screened.start()), 0)) + 1
+            before = screened.start()
+            while before and code[before - 1].isspace():
+                before -= 1
+            start = code.rfind("\n", 0, before) + 1
             end = code.find("\n", screened.end()) + 1 or len(code)
             starts.update(
-                each.start() for each in re.compile(pattern, re.MULTILINE).finditer(code, line_before, end)
+                each.start() for each in re.compile(pattern, re.MULTILINE).finditer(code, start, end)
             )
     return sorted(starts)
 

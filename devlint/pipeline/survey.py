@@ -22,7 +22,6 @@ _DOES_WORK = re.compile(
     | (?:if|try|else)\b[^\n]* (?:\n[ \t][^\n]*){0,20}? \n[ \t]+[\w.]+\( )"""
 )
 _ASSIGNMENT = re.compile(r"\n\w+(?::[^=\n]*)? ?= ?")
-_CALLED = re.compile(r"(\w+)\(")
 _SHORT_STRING = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
 _PATH_PART = re.compile(r"[^/\\{}%]+")
 _CHECKED_WHOLE = 50_000
@@ -58,7 +57,7 @@ class Surveyor:
             imports=tuple(dict.fromkeys(_import_texts(code))),
             has_main_guard=b"__main__" in words and _MAIN_GUARD.search(code) is not None,
             does_work=bool(work),
-            only_calls=_only_calls(work),
+            only_assigns=bool(work) and all(map(_ASSIGNMENT.match, work)),
             path_words=_path_words(code) if b"sys" in words and "sys.path" in code else None,
             sites=tuple(sites),
             hints=tuple(self._release_hints(file.outline, hinted)) if hinted else (),
@@ -76,12 +75,6 @@ class Surveyor:
                     (each for each in matches if outline.masked[each.end() - 1] not in f"{STRINGS} "), None
                 ):
                     yield f"{hint.library} {found[0]}"
-
-
-def _only_calls(work: list[str]) -> tuple[str, ...]:
-    if not all(map(_ASSIGNMENT.match, work)):
-        return ()
-    return tuple(sorted({name for line in work for name in _CALLED.findall(line)}))
 
 
 def _path_words(code: str) -> tuple[str, ...]:

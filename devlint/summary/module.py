@@ -28,7 +28,6 @@ _ASSIGNED = re.compile(r"([^\W\d]\w*) = ")
 _LONG = 400
 _PARSED_WHOLE = 50_000
 """Characters. The tree of a longer file would take too much memory at once."""
-_CALLED = re.compile(r"\((?<=[\w)]\()(?<!\bdict\()(?<!\bOrderedDict\()(?<!\bset\()(?<!\bfrozenset\()")
 _BRACKETS = re.compile(r"[\[\]{}]")
 
 
@@ -125,8 +124,7 @@ class ModuleSummary:
         assigned = _ASSIGNED.match(outline.masked, chunk.start) if chunk.end - chunk.start > _LONG else None
         if assigned and not any(mark in outline.masked[assigned.end() : chunk.end] for mark in (";", " = ")):
             piece = self._trimmed(outline, chunk.start, chunk.end)
-            is_table = _CALLED.search(outline.masked, chunk.start, chunk.end) is None
-            made = nodes.LongAssign(assigned[1], is_table, lambda: tuple(self._parsed([chunk])))
+            made = nodes.LongAssign(assigned[1], lambda: tuple(self._parsed([chunk])))
             return (_sited(made, piece),)
         text = outline.masked[chunk.start : chunk.end]
         if "import" in text and (line := read_import(text)):

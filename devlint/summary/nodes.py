@@ -234,8 +234,6 @@ class LongAssign(Statement):
     """`name = ...` over many lines, parsed when it is first run."""
 
     name: str
-    is_table: bool
-    """It calls nothing but the plain containers."""
     statements: Block | Callable[[], Block]
 
     def load(self) -> Block:

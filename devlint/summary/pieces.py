@@ -77,12 +77,13 @@ class ParsedPiece(Piece):
         return block, valid
 
     def place(self, index: int) -> Place:
-        if self._ranges is None and self._is_quick and not quick_parser.may_misplace(self._code()):
-            self._ranges = quick_parser.ranges(self._code(), self)
-        elif self._ranges is None:
+        code = self._code() if self._ranges is None else ""
+        if code and (not self._is_quick or quick_parser.may_misplace(code)):
             from devlint.summary.with_libcst import parser
 
-            self._ranges = parser.ranges(self._code(), self)
+            self._ranges = parser.ranges(code, self)
+        if self._ranges is None:  # libcst also rejects a few things that Python accepts.
+            self._ranges = quick_parser.ranges(code, self)
         shift = self.source.position(self.start)[0] - 1 - self._indented
         spans = (Span(self.path, a + shift, b, c + shift, d) for a, b, c, d in self._ranges(index))
         return Place(*spans)

@@ -69,6 +69,45 @@ def test_a_library_module_is_run_only_if_its_top_level_can_lead_to_a_site(walked
     assert "lib/constants.py" not in paths
 
 
-def test_a_screened_trigger_is_found_when_its_context_is_on_the_line_before(walked):
-    codes, _ = walked({"a.py": 'import torch\n\n\ndef f(x):\n    return x.to(device=\n        "gpu")\n'})
+@pytest.mark.parametrize(
+    "top_level",
+    [
+        "from .cards import select as choose\nCARD = choose()",
+        "from .cards import select\nCONFIG = dict(\n    card=select(),\n)",
+        "from .cards import select\nTABLE = dict()\nif TABLE is not None:\n    CARD = select()",
+        "from .cards import Base\nclass Model(Base):\n    pass\nMODEL = Model()",
+        "from . import cards\nCARD = cards.select()",
+        "from . import middle\nfrom .cards import select\nTABLE = dict()",
+    ],
+)
+def test_each_way_for_a_library_module_s_constants_to_reach_a_site(walked, top_level):
+    base = '\n\nclass Base:\n    def __init__(self):\n        os.environ["CUDA_VISIBLE_DEVICES"] = "2"\n'
+    files = {
+        "__init__": "",
+        "cards": LATE + base,
+        "start": STARTS,
+        "app": f"from . import start\n{top_level}\n",
+    }
+    if "middle" in top_level:
+        files |= {"middle": "from . import boot\n", "boot": "from .cards import select\nselect()\n"}
+    codes, _ = walked({f"lib/{name}.py": code for name, code in files.items()})
+    assert codes == ["DEV102"]
+
+
+@pytest.mark.parametrize(("module", "marker"), [("gpus", "__init__.py"), ("datasets", "other.py")])
+def test_a_folder_whose_name_another_file_spells_is_followed(walked, module, marker):
+    codes, _ = walked(
+        {
+            f"lib/{marker}": "",
+            f"lib/{module}.py": LATE,
+            "tools/paths.py": "import sys\n\n\ndef add(folder):\n    sys.path.insert(0, folder)\n",
+            "tools/train.py": f'import paths\npaths.add("../lib")\n{STARTS}import {module} as m\nm.select()',
+        }
+    )
+    assert codes == ["DEV102"]
+
+
+@pytest.mark.parametrize("gap", ["", "\n        ", "\n\n        "])
+def test_a_screened_trigger_is_found_when_its_context_is_on_an_earlier_line(walked, gap):
+    codes, _ = walked({"a.py": f'import torch\n\n\ndef f(x):\n    return x.to(device={gap}"gpu")\n'})
     assert codes == ["DEV402"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+import devlint
 from devlint.summary.with_ast import expressions
 from tests.marks import FIXTURES
 from tests.robustness.programs import program
@@ -54,6 +55,11 @@ def test_what_is_left_to_libcst(code):
 
 def test_the_fields_of_a_long_format_string_are_never_misplaced():
     assert not differences('x = f"""a\n  {f(1)} {g(\n2)}"""\ny = f"a\\\n {f(1)}"')
+
+
+def test_a_finding_in_text_that_only_python_accepts():
+    code = 'import os\n(x): int = 1\nNOTE = f"""{x}"""\nos.environ["CUDA_VISIBLE_DEVICES"] = 1\n'
+    assert [(f.code, f.line) for f in devlint.lint_source(code)] == [("DEV105", 4)]
 
 
 def test_random_programs():

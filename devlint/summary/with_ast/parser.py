@@ -17,7 +17,7 @@ from devlint.summary.with_ast.expressions import Node
 from devlint.summary.with_ast.positions import Positions
 from devlint.summary.with_ast.statements import Declined, Lowerer
 
-_LONG_FORMAT_STRING = re.compile(r"""[fF][rR]?(?:\"\"\"|'''|["'][^\n]*\\\n)""")
+_LONG_FORMAT_STRING = re.compile(r"""\b[rR]?[fF][rR]?(?:\"\"\"|'''|["'][^\n]*\\\n)""")
 
 
 def is_plainly_valid(code: str) -> bool:

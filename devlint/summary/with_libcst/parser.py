@@ -42,10 +42,11 @@ def lower(code: str, piece: Parsed) -> tuple[nodes.Block | None, bool]:
     return None if tree is None else Lowerer(piece, None).block(tree.body), valid
 
 
-def ranges(code: str, piece: Parsed) -> Callable[[int], Ranges]:
-    """For a text that `lower` accepted: the ranges of a site, by its number."""
+def ranges(code: str, piece: Parsed) -> Callable[[int], Ranges] | None:
+    """The ranges of a site, by its number. None if `lower` would give no summary."""
     tree, _ = _parse_or_repair(code)
-    assert tree is not None
+    if tree is None:
+        return None
     record: list[tuple[cst.CSTNode, cst.CSTNode]] = []
     Lowerer(piece, record).block(tree.body)
     positions = MetadataWrapper(tree, unsafe_skip_copy=True).resolve(PositionProvider)
