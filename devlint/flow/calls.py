@@ -101,7 +101,7 @@ def run(
 ) -> Value | None:
     """Walk a function's body. None if it is not followed."""
     caller, budget, definition = w.frame, w.budget, function.definition
-    state = definition, w.process.stage(roughly=budget.is_long)
+    state = definition, w.process.id, len(w.process.milestones.slots)
     if w.active.count(function) > 1:
         return None
     account = budget.account(

@@ -1,6 +1,5 @@
 """The state of one process: its milestones, its environment and what else the walk notes about it."""
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING, TypeVar
 
 from devlint.flow import forks
@@ -40,14 +39,6 @@ class Process:
         self.ever_reached: dict[str, Reached] = {}
         """On any path, even one that has ended."""
         self.assigned_globals: set[tuple[int, str]] = set()
-
-    def stage(self, *, roughly: bool) -> Hashable:
-        """Changes when running a function again could show something new.
-
-        Roughly, that leaves out the `import:` and `set:` milestones, which libraries reach by the dozen.
-        """
-        reached = self.milestones.slots
-        return self.id, roughly, sum(":" not in str(each) for each in reached) if roughly else len(reached)
 
 
 def held(w: "Walker", cell: Cell, slot: object, kind: type[_T]) -> list[_T]:
