@@ -65,9 +65,13 @@ def source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
         folder = None if folder is None or folder_of(folder) == folder else folder_of(folder)
     if folder is None:
         return w.unknown()
+    if (known := w.relative_imports.get((folder, node.module))) and (loaded := _loaded(w, known)):
+        return loaded
     package = import_path(w, package_file(folder), node)
     for part in node.module.split(".") if node.module else ():
         package = _submodule(w, package, part, node)
+    if isinstance(package, Module):
+        w.relative_imports[folder, node.module] = Found(package.path, package.folders)
     return package
 
 

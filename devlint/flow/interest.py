@@ -4,6 +4,7 @@ Names in the text are looked up in the live scopes, and in the objects that the 
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from devlint.flow.budget import Interest
@@ -30,9 +31,16 @@ def of_call(w: "Walker", function: Function, arguments: Arguments) -> Interest:
     leads: list[Value] = [function, *callbacks]
     if function.definition.name == "__init__" and holders and isinstance(holders[0], Instance):
         # What a constructor stores is what the instance's other methods go by.
-        members = (member for cls in holders[0].cls.ancestors for member in cls.slots.values())
-        leads += [member for member in members if isinstance(member, Function) and _holds_site(w, member)][:1]
+        leads += _method_with_site(w, holders[0].cls)
     return _highest(search.of(each, holders, 0) for each in leads)
+
+
+def _method_with_site(w: "Walker", cls: Class) -> list[Function]:
+    if cls.methods_with_site is None:
+        members = (member for ancestor in cls.ancestors for member in ancestor.slots.values())
+        holding = (member for member in members if isinstance(member, Function) and _holds_site(w, member))
+        cls.methods_with_site = list(islice(holding, 1))
+    return cls.methods_with_site
 
 
 def _holds_site(w: "Walker", function: Function) -> bool:

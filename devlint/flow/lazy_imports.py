@@ -4,7 +4,6 @@ Type checkers' imports are always such. Others become so once a walk has loaded 
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING
 
 from devlint.flow import imports
@@ -35,17 +34,16 @@ def bind_lazily(w: "Walker", node: nodes.Import) -> None:
     module = w.frame.module
     for name, alias in node.names:
         if name == "*":
-            module.lazy_stars += (
-                Lazy(partial(quietly, w, module, partial(imports.source_of, w, module, node))),
+            module.lazy_stars += (Lazy(quietly, w, module, imports.source_of, w, module, node),)
+        elif node.module is None:
+            top = name if alias else name.partition(".")[0]
+            w.store.set(
+                w.frame.scope, alias or top, Lazy(quietly, w, module, imports.import_module, w, top, node)
             )
-            continue
-        top = name if alias or node.module is not None else name.partition(".")[0]
-        load = (
-            partial(imports.import_module, w, top, node)
-            if node.module is None
-            else partial(_one_name, w, module, node, name)
-        )
-        w.store.set(w.frame.scope, alias or top, Lazy(partial(quietly, w, module, load)))
+        else:
+            w.store.set(
+                w.frame.scope, alias or name, Lazy(quietly, w, module, _one_name, w, module, node, name)
+            )
 
 
 def _one_name(w: "Walker", module: Module, node: nodes.Import, name: str) -> Value:
@@ -53,7 +51,7 @@ def _one_name(w: "Walker", module: Module, node: nodes.Import, name: str) -> Val
     return found.load() if isinstance(found, Lazy) else found
 
 
-def quietly(w: "Walker", importer: Module, load: Callable[[], Value]) -> Value:
+def quietly(w: "Walker", importer: Module, load: Callable[..., Value], *arguments: object) -> Value:
     """Import for the sake of the names alone.
 
     The program did not import it now, so the process is not touched.
@@ -63,7 +61,7 @@ def quietly(w: "Walker", importer: Module, load: Callable[[], Value]) -> Value:
     w.process.notes.slots[SEARCH_PATH] = saved[0].notes.slots[SEARCH_PATH]
     w.frame = Frame(importer, importer, w.frame, None, "")
     try:
-        return load()
+        return load(*arguments)
     except PathEnd:
         return w.unknown()
     finally:
@@ -123,5 +121,4 @@ def _backdate(value: Value) -> None:
 def put_off(w: "Walker", module: Module, statement: nodes.Statement, name: str) -> None:
     if not module.rebound or module.rebound[-1]:
         module.rebound.append({})
-    define = partial(_define, w, module, statement, name, module.rebound[-1])
-    module.slots[name] = Lazy(partial(quietly, w, module, define))
+    module.slots[name] = Lazy(quietly, w, module, _define, w, module, statement, name, module.rebound[-1])

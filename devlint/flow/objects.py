@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from devlint.flow.store import Junction
 from devlint.model.sites import Site
@@ -42,6 +43,8 @@ class Class(Scope):
     library_base: Unknown | None = None
     fields: tuple[str, ...] = ()
     importable = True
+    methods_with_site: "list[Function] | None" = None
+    """At most one, once it has been looked for."""
 
 
 class Instance(Cell):
@@ -108,14 +111,15 @@ class Lazy(Value):
 
     __slots__ = ("_find", "_value")
 
-    def __init__(self, find: Callable[[], Value]) -> None:
+    def __init__(self, *find: Any) -> None:
+        """A function and its arguments. A walk makes very many, and loads few."""
         self._find = find
         self._value: Value | None = None
 
     def load(self) -> Value:
         if self._value is None:
             self._value = Unknown(-1)  # For an import cycle.
-            self._value = self._find()
+            self._value = self._find[0](*self._find[1:])
         return self._value
 
 

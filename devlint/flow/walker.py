@@ -8,6 +8,7 @@ from typing import Any
 
 from devlint.facts.catalog import Catalog
 from devlint.flow.budget import Budget
+from devlint.flow.finder import Found
 from devlint.flow.host import Files, Models
 from devlint.flow.objects import Frame, Module
 from devlint.flow.process import Process, State
@@ -38,6 +39,7 @@ class Walker:
         self.quiet = False
         """Modules are being loaded for their names alone."""
         self.quiet_modules: dict[object, Value] = {}
+        self.relative_imports: dict[tuple[Path, str | None], Found] = {}
         self.libraries: dict[str, Unknown] = {}
         self.judge: Callable[[Event], None] = lambda event: None
         self.deferred: list[Event] = []

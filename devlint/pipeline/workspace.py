@@ -15,8 +15,8 @@ from devlint.sources.source import Source, UnreadableFile, load_source
 from devlint.summary.glances import Glance, Glances
 from devlint.summary.module import ModuleSummary
 
-_KEPT_BY_ALL = 24_000_000
-"""Characters of source whose summaries are kept between walks. Each costs about 12 bytes."""
+_KEPT_BY_ALL = 36_000_000
+"""Characters of source whose summaries are kept between walks. Each costs about 5 bytes."""
 _MOST_SHARES = 4
 """Processes divide that among them, but a smaller share would not hold what one long walk reads."""
 

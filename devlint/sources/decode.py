@@ -20,7 +20,8 @@ _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 class Script(NamedTuple):
     bom: bytes
-    body: bytes
+    body: bytes | None
+    """None where encoding the text gives it back."""
     encoding: str
     text: str
     """With the file's own line ends. Bytes that do not decode are surrogates."""
@@ -28,7 +29,7 @@ class Script(NamedTuple):
     """Why Python would refuse the file, although its code is plain to read."""
 
     def with_splices(self, splices: Sequence[Splice]) -> bytes:
-        if self._encode(self.text) == self.body:
+        if self.body is None or self._encode(self.text) == self.body:
             return self.bom + self._encode(spliced(self.text, splices))
         # Some encodings spell one character in two ways, so untouched text is copied, not encoded again.
         parts, position = [self.bom], 0
@@ -68,7 +69,7 @@ def decode_script(data: bytes) -> Script:
         text = body.decode(encoding, "surrogateescape")
         if _SURROGATE.search(mask(unix_line_ends(text))):
             raise fault from None
-    return Script(bom, body, encoding, text, fault)
+    return Script(bom, None if encoding == "utf-8" else body, encoding, text, fault)
 
 
 def unix_line_ends(text: str) -> str:

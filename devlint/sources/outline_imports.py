@@ -13,6 +13,7 @@ _ITEM = re.compile(rf"\s*({_DOTTED}|\*)(?:\s+as\s+({_NAME}))?\s*")
 _STATEMENT = re.compile(
     rf"\s*(?:from\b[ \t]*(\.*)[ \t]*({_DOTTED})?[ \t]*)?\bimport\b[ \t]*(?:\(([^()]*)\)|((?:[^\n;\\]|\\\n)*))"
 )
+_PLAIN_LINE = re.compile(r" *((?:from [\w.]+ )?import [\w., ]+)\n")
 _KEYWORD = re.compile(r"import\b")
 _BRACKETED = re.compile(r"\((?:[^)#]|#[^\n]*\n)*\)")
 _COMMENTED_QUOTES = re.compile(r'#[^\n]*"""')
@@ -47,6 +48,9 @@ def scan_imports(code: str) -> Iterator[ImportLine]:
         quotes += code.count('"""', counted, at)
         counted = at
         line = code.rfind("\n", 0, at) + 1
+        if not quotes % 2 and (plain := _PLAIN_LINE.match(code, line)) and code[line - 2 : line] != "\\\n":
+            yield from filter(None, [_read_line(plain[1])])
+            continue
         while code[line - 2 : line] == "\\\n":
             line = code.rfind("\n", 0, line - 1) + 1
         before = code[line:at]

@@ -3,16 +3,24 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cached_property
+from itertools import chain
 
 from devlint.sources.outline import Chunk, Outline
 
 _USED_NAME = re.compile(r"\b[^\W\d]\w*(?=[(.,)\n ])")
 
 
-class Glance(NamedTuple):
-    names: frozenset[str]
-    triggers: frozenset[int]
+class Glance:
+    def __init__(self, masked: str, chunks: list[Chunk], triggers: frozenset[int]) -> None:
+        self._masked = masked
+        self._chunks = chunks
+        self.triggers = triggers
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        found = (_USED_NAME.findall(self._masked, chunk.head, chunk.end) for chunk in self._chunks)
+        return frozenset(chain.from_iterable(found))
 
 
 class Glances:
@@ -35,14 +43,11 @@ class Glances:
         return self._known[function]
 
     def _glance(self, chunks: list[Chunk]) -> Glance:
-        words = {
-            word
-            for chunk in chunks
-            for word in _USED_NAME.findall(self._outline.masked, chunk.head, chunk.end)
-        }
         sites = self._sites
         within = (sites[bisect_left(sites, (c.head,)) : bisect_left(sites, (c.end,))] for c in chunks)
-        return Glance(frozenset(words), frozenset(number for each in within for _, number in each))
+        return Glance(
+            self._outline.masked, chunks, frozenset(number for each in within for _, number in each)
+        )
 
     def _definitions(self, name: tuple[str, ...], keyword: str) -> list[Chunk]:
         scope = name[:-1]

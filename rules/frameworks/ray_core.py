@@ -129,7 +129,12 @@ def cluster(call: LibraryCall) -> None:
         call.keep(_Cluster(capacity if isinstance(capacity, int | float) else None, call.site, custom))
 
 
-@model("ray.remote", "ray.Remote", "ray.Remote.options", triggers=(Trigger(("ray",), r"[.@]remote\b"),))
+@model(
+    "ray.remote",
+    "ray.Remote",
+    "ray.Remote.options",
+    triggers=(Trigger(("ray",), r"\.remote\(|@[\w.]*remote\b"),),
+)
 def declare(call: LibraryCall) -> Value:
     remote = next(iter(call.kept(_Remote, call.receiver)), None) if call.name != "ray.remote" else None
     remote = remote or _Remote(None, call.site)

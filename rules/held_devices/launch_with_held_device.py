@@ -14,18 +14,18 @@ from devlint.rule_api import (
     rule,
 )
 
-_LAUNCHES = Trigger(
-    ("subprocess", "system"),
-    r"""["'](?:mpirun|mpiexec|torchrun|deepspeed|python3?)[ "']"""
-    r"""|sys\.executable|["'][^"'\n]*\.py["'] *[,\]]""",
-    only_with=("habana_frameworks", "optimum", "torch_xla"),
+_HOLDERS = ("habana_frameworks", "optimum", "torch_xla")
+_TRIGGERS = (
+    Trigger(
+        ("subprocess", "system"), r"""["'](?:mpirun|mpiexec|torchrun|deepspeed|python3?)[ "']""", _HOLDERS
+    ),
+    Trigger(("subprocess", "system"), r"sys\.executable", _HOLDERS),
+    Trigger(("subprocess",), r"""\.py["'] *[,\]]""", _HOLDERS),
+    Trigger(("DistributedRunner",), r"DistributedRunner\("),
 )
-_RUNNERS = Trigger(("DistributedRunner",), r"DistributedRunner\(")
 
 
-@rule(
-    "DEV503", "launch-with-held-device", Severity.WARNING, triggers=(_LAUNCHES, _RUNNERS), in_test_runs=True
-)
+@rule("DEV503", "launch-with-held-device", Severity.WARNING, triggers=_TRIGGERS, in_test_runs=True)
 def launch_with_held_device(launch: Command | WorkersStarted) -> Iterator[Problem]:
     """A process that holds an HPU or a TPU launches work that needs one.
 
