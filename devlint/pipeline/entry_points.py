@@ -102,13 +102,14 @@ class EntryPoints:
 
     def _program(self, path: str, reach: set[str], on_import: set[str], exhaustive: bool) -> list[Job]:
         survey, name = self._surveys[path], os.path.basename(path)
+        is_program = name == "__main__.py" or survey.has_main_guard or not path.endswith(".py")
+        if not is_program and self._graph.importers.get(path):
+            return []
         is_relative = any(text.startswith(".") for text in survey.imports)
         if name == "__main__.py" or (survey.has_main_guard and is_relative):
             return [self._job("package script", path)]
-        if survey.has_main_guard or not path.endswith(".py"):
+        if is_program:
             return [self._job("script", path)]
-        if self._graph.importers.get(path):
-            return []
         in_package = os.path.join(os.path.dirname(path), "__init__.py") in self._surveys
         if in_package and not exhaustive and self._close(path).isdisjoint(self._site_files):
             return []  # A library's module, whose top level is not likely to call anything that far away.

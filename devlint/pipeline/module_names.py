@@ -6,7 +6,7 @@ The walk's own finder knows one process's `sys.path`. This must cover all that i
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from devlint.model.project import Project
@@ -20,6 +20,8 @@ _MAX_GUESSES = 8
 
 _Module = tuple[str, str]
 """Its file and, for a package, its folder. Either may be empty."""
+_Modules = tuple[_Module, ...]
+_Edge = tuple[str, tuple[str, ...]]
 _NO_MODULE = ("", "")
 _PARENT = "parent"
 """In place of a folder: the module is only imported on the way."""
@@ -39,7 +41,8 @@ class ModuleNames:
             self._homes[name.removesuffix(".py")].add(folder)
             self._homes[package].add(above)
         self._path_editors: dict[str, frozenset[str]] = {}
-        self._candidates = cache(self._resolve)
+        self._edges = cache(self._find_edges)
+        self._package = cache(self._package_above)
         self._descend = cache(self._modules_on_the_way)
         self._starts = cache(self._on_search_path)
         self._guesses = cache(self._on_edited_path)
@@ -48,36 +51,42 @@ class ModuleNames:
     def add_path_editor(self, path: str, words: Iterable[str]) -> None:
         """A file edits `sys.path`, and its strings hold these words."""
         self._path_editors[path] = frozenset(words)
-        self._candidates.cache_clear()
         self._guesses.cache_clear()
 
-    def imported(self, folder: str, module: str, listed: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    def imported(self, folder: str, module: str, listed: str) -> list[_Edge]:
         """The files that an import in `folder` may run, and which of the listed names it takes from each."""
-        for file, package in self._candidates(folder, module):
-            if package == _PARENT:
-                yield file, ON_THE_WAY
-                continue
-            names = tuple(listed.split())
-            if file:
-                yield file, names
-            for name in names if package else ():
-                if submodule := self._step(package, name.partition("=")[0])[0]:
-                    yield submodule, WHOLE_MODULE
-
-    def _resolve(self, folder: str, module: str) -> list[_Module]:
-        """The modules that a name can stand for, each after the `__init__.py` of its parents."""
         dotted = module.lstrip(".")
         if level := len(module) - len(dotted):
-            for _ in range(level - 1):
-                folder = os.path.dirname(folder)
-            return self._descend((folder + _INIT if self._is_package(folder) else "", folder), dotted)
+            return self._edges((self._package(folder, level),), (), dotted, listed)
         top, _, rest = dotted.partition(".")
+        if top in sys.stdlib_module_names and top not in self._homes:
+            return []
+        return self._edges(self._starts(folder, top), self._guesses(top), rest, listed)
+
+    def _find_edges(self, starts: _Modules, guesses: _Modules, dotted: str, listed: str) -> list[_Edge]:
+        names = tuple(listed.split())
+        edges: list[_Edge] = []
+        for file, package in self._resolve(starts, guesses, dotted):
+            if file:
+                edges.append((file, ON_THE_WAY if package == _PARENT else names))
+            for name in names if package not in ("", _PARENT) else ():
+                if submodule := self._step(package, name.partition("=")[0])[0]:
+                    edges.append((submodule, WHOLE_MODULE))
+        return edges
+
+    def _package_above(self, folder: str, level: int) -> _Module:
+        for _ in range(level - 1):
+            folder = os.path.dirname(folder)
+        return folder + _INIT if self._is_package(folder) else "", folder
+
+    def _resolve(self, starts: _Modules, guesses: _Modules, dotted: str) -> list[_Module]:
+        """The modules that a name can stand for, each after the `__init__.py` of its parents."""
         found: list[_Module] = []
-        for start in self._starts(folder, top):
-            found += (modules := self._descend(start, rest))
+        for start in starts:
+            found += (modules := self._descend(start, dotted))
             if modules and modules[-1][0]:
                 return found
-        return found + [each for start in self._guesses(top) for each in self._descend(start, rest)]
+        return found + [each for start in guesses for each in self._descend(start, dotted)]
 
     def _modules_on_the_way(self, module: _Module, dotted: str) -> list[_Module]:
         found = []
@@ -87,19 +96,17 @@ class ModuleNames:
             module = self._step(module[1], part) if module[1] else _NO_MODULE
         return found if module == _NO_MODULE else [*found, module]
 
-    def _on_search_path(self, folder: str, name: str) -> list[_Module]:
+    def _on_search_path(self, folder: str, name: str) -> _Modules:
         """The top-level modules of a name that a file in `folder` may find, the likeliest first."""
         names = {f"{name}.py", name + FOLDER}
         if name not in self._homes and all(
             names.isdisjoint(self._disk.listing(at)) for at in (folder, self._root)
         ):
-            return []
+            return ()
         starts = self._search_path(folder, self._is_library(name))
-        return [
-            self._step(start, name) for start in starts if not names.isdisjoint(self._disk.listing(start))
-        ]
+        return tuple([self._step(at, name) for at in starts if not names.isdisjoint(self._disk.listing(at))])
 
-    def _on_edited_path(self, name: str) -> list[_Module]:
+    def _on_edited_path(self, name: str) -> _Modules:
         """The top-level modules of a name that an edit of `sys.path` may bring in.
 
         A subpackage's modules, and a package's own `torch.py`, are not what the rest of a project means by
@@ -112,7 +119,7 @@ class ModuleNames:
 
         homes = sorted(self._homes.get(name, ())) if self._path_editors else []
         homes = [folder for folder in homes if is_likely(folder) or self._is_spelled_out(folder)]
-        return [self._step(folder, name) for folder in homes[:_MAX_GUESSES]]
+        return tuple(self._step(folder, name) for folder in homes[:_MAX_GUESSES])
 
     def _is_spelled_out(self, folder: str) -> bool:
         for editor, words in self._path_editors.items():
