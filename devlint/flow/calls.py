@@ -188,6 +188,7 @@ def _default(w: "Walker", function: Function, default: nodes.Expression) -> Valu
 
 def instantiate(w: "Walker", cls: Class, arguments: Arguments) -> Value:
     instance = Instance(w.store.epoch, cls, arguments.site)
+    w.namespaces.append(instance)
     if not arguments.more_positional and not arguments.more_keywords:
         instance.likeness = _identity(cls, arguments)
     if initializer := attributes.find_method(w, instance, "__init__"):

@@ -73,6 +73,7 @@ def _class(w: "Walker", node: nodes.ClassDef) -> None:
     decorators = _decorators(w, node)
     outer = w.frame
     cls = Class(w.store.epoch)
+    w.namespaces.append(cls)
     cls.name, cls.parent = node.name, _enclosing(outer.scope)
     cls.importable = cls.parent is outer.module and not (w.guarded and outer.module is w.script)
     ancestors: list[Class] = [cls]

@@ -200,6 +200,7 @@ def _register(w: "Walker", key: str | Found, module: Value) -> None:
 
 def new_module(w: "Walker", found: Found, name: str) -> Module:
     module = Module(w.store.epoch)
+    w.namespaces.append(module)
     module.name, module.path, module.folders = name, found.path, found.folders
     module.slots.update(
         {"__name__": Const(name), "__file__": Const(found.path.as_posix() if found.path else None)}

@@ -41,6 +41,8 @@ class Walker:
         self.quiet_modules: dict[object, Value] = {}
         self.relative_imports: dict[tuple[Path, str | None], Found] = {}
         self.libraries: dict[str, Unknown] = {}
+        self.namespaces: list[Cell] = []
+        """Every module, class and instance that was made."""
         self.judge: Callable[[Event], None] = lambda event: None
         self.deferred: list[Event] = []
         """Events that what happens later can change."""
@@ -71,6 +73,11 @@ class Walker:
         """The default start method that the script's spawned children get, once it has spawned any."""
         self.bootstrapping = False
         """This is a spawned child that imports the script again."""
+
+    def close(self) -> None:
+        """Cut the cycles among the walk's values. Freed at once, they cost less than a collection does."""
+        for holder in (*self.namespaces, *self.libraries.values(), self):
+            vars(holder).clear()
 
     def evaluate(self, node: nodes.Expression) -> Value:
         return EVALUATORS[type(node)](self, node)

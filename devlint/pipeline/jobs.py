@@ -33,6 +33,7 @@ class JobRunner:
         self._warnings: list[str] = []
         self._visited: set[Unit] = set()
         self._errors: list[str] = []
+        self._walkers: list[Walker] = []
 
     def run(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         """All that a walk makes is garbage at its end, so one young collection then is enough."""
@@ -42,6 +43,8 @@ class JobRunner:
             return self._run(job, edits)
         finally:
             self._problems = {}
+            while self._walkers:
+                self._walkers.pop().close()
             gc.collect(0)
             if was_collecting:
                 gc.enable()
@@ -113,6 +116,7 @@ class JobRunner:
         w = Walker(
             self._project, self._workspace, self._catalog.with_hints("\n".join(job.hints)), self._models
         )
+        self._walkers.append(w)
         w.judge = lambda event: self._judge(event, self._rules)
         w.caller_may_set_start_method = job.caller_may_set_start_method
         w.idle_triggers = frozenset(job.idle_triggers)
