@@ -21,12 +21,15 @@ MAX_ADJACENT_STRINGS = 3_000
 
 _Excess = tuple[int, str]
 _FILLED = f"[{STRINGS}]"
-_LINK = re.compile(r"[-+*/%&|^@~.(]|<<|>>|\b(?:and|or|not|if|lambda|await|for)\b")
+_LINK_MARKS = (*"-+*/%&|^@~.(", "<<", ">>")
+_LINK_WORDS = ("and", "or", "not", "if", "lambda", "await", "for")
+_LINK = re.compile("|".join([*map(re.escape, _LINK_MARKS), rf"\b(?:{'|'.join(_LINK_WORDS)})\b"]))
 _BRACKET = re.compile(r"[()]")
 _BOUNDARY = re.compile(r"[(),;:]|\blambda\b|(?<!\\)\n")
 _BRANCH = re.compile(r"^([ \t]*)(el)?if\b", re.MULTILINE)
 _STRING_END = re.compile(rf"{_FILLED}(?!{_FILLED})(?=([\s\\]*[A-Za-z]{{0,2}}{_FILLED})?)")
-_LONG_FORMAT_STRING = re.compile(rf"\b[rR]?[fFtT][rR]?({_FILLED}{{{MAX_NESTING},}})")
+_LONG_FORMAT_STRING = re.compile(rf"[fFtT](?:(?<!\w.)|(?<=\b[rR].))[rR]?({_FILLED}{{{MAX_NESTING},}})")
+"""It looks behind for the prefix's start, since a search for a first letter is much quicker."""
 _BRACE = re.compile(r"[{}]")
 
 
@@ -86,7 +89,7 @@ class _Level:
 
 def _large_expression(masked: str) -> _Excess | None:
     if len(masked) <= MAX_CHAIN or (
-        masked.count(",") <= MAX_ITEMS and len(_LINK.findall(masked)) <= MAX_CHAIN
+        masked.count(",") <= MAX_ITEMS and sum(map(masked.count, _LINK_MARKS + _LINK_WORDS)) <= MAX_CHAIN
     ):
         return None
     levels = [_Level()]
