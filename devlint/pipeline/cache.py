@@ -27,6 +27,7 @@ class Cache:
         self._needs: dict[str, tuple[int, int]] = {}
         self._stored: dict[str, object] = {}
         """The valid entries of the file, as JSON."""
+        self._outdated: list[object] = []
         self._values: dict[str, object] = {}
         """The entries that this run has used or made."""
         self._changed = False
@@ -46,6 +47,8 @@ class Cache:
             bits = int(text, 16)
             if not stale >> first & bits and first + bits.bit_length() <= len(table):
                 needs[key], stored[key] = (first, bits), data
+            else:
+                self._outdated.append(data)
         self._table, self._needs, self._stored = list(table), needs, stored
 
     def get(self, key: str, kind: Any) -> Any:
@@ -54,6 +57,14 @@ class Cache:
             with suppress(TypeError, ValueError):
                 self._values[key] = reader(kind)(self._stored[key])
         return self._values.get(key)
+
+    def outdated(self, kind: Any) -> list[Any]:
+        """The entries of a `kind` that were valid once. They only hint at the work to come."""
+        found = []
+        for data in self._outdated:
+            with suppress(TypeError, ValueError):
+                found.append(reader(kind)(data))
+        return found
 
     def put(self, key: str, value: object, dependencies: Mapping[str, str]) -> None:
         for pair in dependencies.items():

@@ -26,12 +26,14 @@ def reader(kind: Any) -> Callable[[Any], Any]:
     if isinstance(kind, types.UnionType):
         present = reader(arguments[0])
         return lambda data: None if data is None else present(data)
+    if typing.get_origin(kind) is typing.Literal:
+        return lambda data: arguments[arguments.index(data)]
     if kind == tuple[str, ...]:
         return _texts
     if typing.get_origin(kind) is tuple and arguments[-1] is ...:
         item = reader(arguments[0])
         return lambda data: tuple(map(item, _checked(list, data)))
-    if typing.get_origin(kind) is tuple or dataclasses.is_dataclass(kind):
+    if typing.get_origin(kind) is tuple or dataclasses.is_dataclass(kind) or issubclass(kind, tuple):
         parts = [reader(each) for each in arguments or typing.get_type_hints(kind).values()]
         build: Any = (lambda *values: values) if arguments else kind
         return lambda data: build(

@@ -70,6 +70,7 @@ class JobRunner:
             tuple(sorted(self._objections)),
             tuple(self._warnings),
             tuple(self._errors),
+            None if edits else job,
         )
 
     def _walk(self, job: Job) -> None:

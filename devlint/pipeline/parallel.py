@@ -1,6 +1,5 @@
-"""Run tasks here or in worker processes."""
+"""Share tasks out among worker processes, or run them here."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -8,38 +7,23 @@ import sys
 import threading
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from devlint.model.project import Project
-from devlint.pipeline.deep_stack import on_deep_stack
 from devlint.pipeline.tasks import Tasks
+from devlint.pipeline.worker import Call, TaskFailed, Worker, interrupts_held, run_batch, start_worker
 
 _BATCH = {"survey": 64, "mentions": 32, "walk": 1}
 _WORTH_WORKERS = {"survey": 150, "mentions": 300, "walk": 4}
 _MAX_DEFAULT_WORKERS = 8
 
-_Call = tuple[Any, ...]
 _Batch = list[int]
 """The positions of some calls."""
-
-
-class TaskFailed(Exception):
-    """A task raised, or its process died."""
-
-
-class _Worker(NamedTuple):
-    process: Any
-    pipe: Connection
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.pipe.close()
 
 
 class Runner:
@@ -52,18 +36,35 @@ class Runner:
         self._make_tasks = partial(Tasks, project, dict(overlay), use_outline, self._count)
         self.tasks = self._make_tasks()
         self._were_asked_for = bool(jobs)
-        self._workers: list[_Worker] = []
+        self._workers: list[Worker] = []
+        self._ahead: tuple[Worker, list[Call]] | None = None
+        self._walked_ahead: dict[Call, Any] = {}
         self._ran_last: dict[str, int] = {}
         self._is_backwards = True
         """Each round of walks starts where the last one ended, whose summaries are still kept."""
 
     def close(self) -> None:
+        if self._ahead:
+            self._workers.append(self._ahead[0])
+            self._ahead = None
         while self._workers:
             self._workers.pop().stop()
 
-    def run(self, kind: str, calls: list[_Call], receive: Callable[[int, Any], None]) -> None:
+    def walk_ahead(self, calls: list[Call], files: int) -> None:
+        """Start the few walks that an edit has outdated, on a core that would idle while they are chosen."""
+        is_few = 0 < len(calls) < _WORTH_WORKERS["walk"]
+        if is_few and self._count > 1 and (self._were_asked_for or files >= _WORTH_WORKERS["survey"]):
+            with suppress(OSError):
+                self._start(0)
+                self._ahead = self._workers.pop(), calls
+                self._ahead[0].pipe.send(("walk", calls))
+
+    def run(self, kind: str, calls: list[Call], receive: Callable[[int, Any], None]) -> None:
         """Give `receive` the position and the result of each call, or a TaskFailed in its place."""
-        order = sorted(range(len(calls)), key=lambda at: calls[at][0])
+        done = self._done_ahead(calls) if kind == "walk" else {}
+        for at, answer in done.items():
+            receive(at, answer)
+        order = sorted((at for at in range(len(calls)) if at not in done), key=lambda at: calls[at][0])
         size = _BATCH[kind]
         self._is_backwards ^= kind == "walk" and bool(calls)
         batches = [order[at : at + size] for at in range(0, len(order), size)]
@@ -74,14 +75,29 @@ class Runner:
         if self._workers:
             batches = self._share_out(kind, calls, batches, receive)
         for batch in reversed(batches) if self._is_backwards else batches:
-            for at, answer in zip(batch, _run(self.tasks, kind, [calls[at] for at in batch]), strict=True):
+            for at, answer in zip(
+                batch, run_batch(self.tasks, kind, [calls[at] for at in batch]), strict=True
+            ):
                 receive(at, answer)
 
-    def _is_worth_workers(self, kind: str, calls: list[_Call]) -> bool:
+    def _done_ahead(self, calls: list[Call]) -> dict[int, Any]:
+        """The answers by position. They are waited for only once one of them is wanted."""
+        if self._ahead and any(call in self._ahead[1] for call in calls):
+            (worker, begun), self._ahead = self._ahead, None
+            if (answers := worker.answers()) is not None:
+                self._walked_ahead = dict(zip(begun, answers, strict=True))
+                if self._workers:
+                    worker.stop()
+                else:  # It has the summaries that the next walks will need.
+                    self._workers.append(worker)
+        known = self._walked_ahead
+        return {at: known[call] for at, call in enumerate(calls) if known and call in known}
+
+    def _is_worth_workers(self, kind: str, calls: list[Call]) -> bool:
         return self._were_asked_for or bool(self._workers) or len(calls) >= _WORTH_WORKERS[kind]
 
     def _share_out(
-        self, kind: str, calls: list[_Call], batches: list[_Batch], receive: Callable[[int, Any], None]
+        self, kind: str, calls: list[Call], batches: list[_Batch], receive: Callable[[int, Any], None]
     ) -> list[_Batch]:
         """Returns the batches that are left if a dead worker cannot be replaced."""
         queues = self._queues(kind, calls, batches)
@@ -99,7 +115,7 @@ class Runner:
             ready = wait([self._workers[number].pipe for number in running])
             for number in [number for number in running if self._workers[number].pipe in ready]:
                 batch = running.pop(number)
-                answers = self._answers(number)
+                answers = self._workers[number].answers()
                 if answers is not None:
                     for at, answer in zip(batch, answers, strict=True):
                         receive(at, answer)
@@ -117,20 +133,12 @@ class Runner:
                     return [*running.values(), *(each for queue in queues for each in queue)]
         return []
 
-    def _answers(self, number: int) -> list[Any] | None:
-        """None if the worker has died."""
-        try:
-            return list(self._workers[number].pipe.recv())
-        except (EOFError, OSError):
-            self._workers[number].stop()
-            return None
-
     def _death(self, number: int, path: str) -> TaskFailed:
         status = self._workers[number].process.exitcode
         cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         return TaskFailed(f"{path}: internal error: a worker process died ({cause})")
 
-    def _queues(self, kind: str, calls: list[_Call], batches: list[_Batch]) -> list[deque[_Batch]]:
+    def _queues(self, kind: str, calls: list[Call], batches: list[_Batch]) -> list[deque[_Batch]]:
         """An even share for each worker, but a walk goes to the one that walked its neighbour."""
         queues: list[deque[_Batch]] = [deque() for _ in self._workers]
         known = sorted(self._ran_last) if kind == "walk" else []
@@ -144,50 +152,8 @@ class Runner:
 
     def _start(self, number: int) -> None:
         """Start a worker, in place of the one that has this number if there is one."""
-        forks = sys.platform == "linux"
-        context: Any = multiprocessing.get_context("fork" if forks else "spawn")
-        ours, theirs = context.Pipe()
-        others = [ours, *(worker.pipe for worker in self._workers)] if forks else []
-        process = context.Process(target=_serve, args=(theirs, others, self._make_tasks), daemon=True)
-        with theirs, _interrupts_held():
-            process.start()
-            self._workers[number : number + 1] = [_Worker(process, ours)]
-
-
-def _run(tasks: Tasks, kind: str, batch: list[_Call]) -> list[Any]:
-    def attempt(arguments: _Call) -> Any:
-        try:
-            return getattr(tasks, kind)(*arguments)
-        except BaseException as error:  # A panic in libcst's parser is no Exception.
-            if os.environ.get("DEVLINT_TRACEBACK") or isinstance(error, KeyboardInterrupt):
-                raise
-            return TaskFailed(f"{arguments[0]}: internal error: {type(error).__name__}: {error}")
-
-    return on_deep_stack(lambda: [attempt(arguments) for arguments in batch])
-
-
-def _serve(pipe: Connection, others: list[Connection], make_tasks: Callable[[], Tasks]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for other in others:  # So that this process sees the end of its pipe if the parent dies.
-        other.close()
-    gc.freeze()
-    tasks = make_tasks()
-    with suppress(EOFError, OSError):
-        while True:
-            pipe.send(_run(tasks, *pipe.recv()))
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A new worker would answer Ctrl-C with a traceback until it has chosen to ignore it."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        with interrupts_held():
+            self._workers[number : number + 1] = [start_worker(self._make_tasks, self._workers)]
 
 
 def _default_workers() -> int:

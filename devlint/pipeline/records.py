@@ -68,6 +68,8 @@ class Outcome:
     """The file, the reason, and whether it is only a doubt."""
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
+    job: Job | None = None
+    """What was walked, unless a fix was being tried."""
 
 
 def unreadable_finding(path: Path, fault: UnreadableFile) -> Finding:

@@ -12,11 +12,12 @@ from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.entry_points import EntryPoints
 from devlint.pipeline.import_graph import ImportGraph
 from devlint.pipeline.merge import merge
-from devlint.pipeline.parallel import Runner, TaskFailed
+from devlint.pipeline.parallel import Runner
 from devlint.pipeline.reads import ProjectReads
 from devlint.pipeline.records import Draft, Function, Job, Outcome, Survey, Unit
 from devlint.pipeline.registry import all_rules
 from devlint.pipeline.verify import with_tried_fixes
+from devlint.pipeline.worker import TaskFailed
 
 _SHOWN = 5
 
@@ -49,6 +50,8 @@ class Run:
 
     def analyse(self, wanted: set[str], affected: bool) -> Analysis:
         files = sorted({*map(str, self._project.files), *wanted})
+        stale = [outcome.job for outcome in self._cache.outdated(Outcome) if outcome.job]
+        self._runner.walk_ahead([(job.path, job, ()) for job in stale], len(files))
         surveys, graph = self._survey(files)
         outcomes = self._walk_entry_points(
             EntryPoints(surveys, files, wanted, graph, self._runner.tasks.triggers, self._mentions)

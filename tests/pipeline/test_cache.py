@@ -64,6 +64,42 @@ def test_only_what_an_edit_reaches_is_done_again(tmp_path, walked):
     assert set(walked) == {"train.py"}
 
 
+@pytest.fixture
+def walked_anywhere(tmp_path_factory, monkeypatch):
+    """Reads and forgets the log of the walks in all processes, trials apart."""
+    log, walk = tmp_path_factory.mktemp("log") / "walks", Tasks.walk
+
+    def logging(self, path, job, edits):
+        with log.open("a") as file:
+            place = "worker" if multiprocessing.parent_process() else "here"
+            file.write("" if edits else f"{Path(path).name} {place}\n")
+        return walk(self, path, job, edits)
+
+    def read():
+        lines = log.read_text().splitlines()
+        log.unlink()
+        return lines
+
+    monkeypatch.setattr(Tasks, "walk", logging)
+    return read
+
+
+def test_an_outdated_walk_is_begun_ahead_and_done_once(tmp_path, walked_anywhere):
+    devlint.lint(project(tmp_path), Settings(jobs=2))
+    assert walked_anywhere() == ["train.py here"]
+    write(tmp_path, {"config.py": HARMLESS_CONFIG})
+    assert [finding.code for finding in devlint.lint(tmp_path, Settings(jobs=2))] == ["DEV101"]
+    assert walked_anywhere() == ["train.py worker"]
+    assert multiprocessing.active_children() == []
+
+
+def test_a_walk_that_was_begun_ahead_in_vain(tmp_path):
+    assert codes(project(tmp_path, {**TWO_FILES, "other.py": LATE}), jobs=2) == ["DEV101", "DEV102"]
+    (tmp_path / "train.py").unlink()
+    assert codes(tmp_path, jobs=2) == ["DEV101"]
+    assert multiprocessing.active_children() == []
+
+
 def test_an_edit_that_keeps_size_and_time(tmp_path):
     assert codes(project(tmp_path)) == ["DEV102"]
     config = tmp_path / "config.py"
@@ -218,7 +254,7 @@ def test_random_edits(tmp_path):
             else:
                 write(folder, {name: "\n".join(["import os", *random.choices(PARTS, k=4), ""])})
             target = folder / name if (folder / name).exists() and random.random() < 0.3 else folder
-            seen.update(codes(target, affected=random.random() < 0.5))
+            seen.update(codes(target, affected=random.random() < 0.5, jobs=1 + number % 2))
     assert seen >= {"DEV001", "DEV101", "DEV106"}
 
 

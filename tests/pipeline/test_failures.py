@@ -81,6 +81,14 @@ def test_a_worker_that_dies_while_idle_does_not_end_the_run(tmp_path, monkeypatc
     assert (run.status, len(run.found)) == (1, 3)
 
 
+def test_a_worker_that_dies_while_it_walks_ahead_loses_nothing(tmp_path, monkeypatch):
+    devlint(write(tmp_path, {"bad.py": LATE}))
+    write(tmp_path, {"bad.py": f"\n{LATE}"})
+    sabotage(monkeypatch, "walk", lambda: multiprocessing.parent_process() and die())
+    run = devlint(tmp_path, "--jobs", "2")
+    assert (run.status, run.found) == (1, ["bad.py:6 DEV101"])
+
+
 def test_a_system_that_allows_no_more_processes(tmp_path, monkeypatch):
     def refuse():
         raise BlockingIOError
