@@ -1,6 +1,7 @@
 """The conditions under which the current path runs."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 from devlint.model.values import AnyOf, Assumption, Guard, Test
@@ -37,19 +38,19 @@ class Assumptions:
             self.states.append(object())
 
     def restore(self, length: int) -> None:
-        if len(self.log) <= length:
-            return
-        for item in self.log[length:]:
-            table: dict[int, list[Any]]
-            table, subjects = (
-                (self._alternatives, item.subjects) if isinstance(item, AnyOf) else (self.about, item[:1])
-            )
-            for subject in subjects:
-                known = table[subject]
-                known.pop()
+        log, about, alternatives = self.log, self.about, self._alternatives
+        while len(log) > length:
+            item = log.pop()
+            self.states.pop()
+            if type(item) is Assumption:
+                (known := about[item[0]]).pop()
                 if not known:
-                    del table[subject]
-        del self.log[length:], self.states[length + 1 :]
+                    del about[item[0]]
+            elif type(item) is AnyOf:
+                for subject in item.subjects:
+                    (others := alternatives[subject]).pop()
+                    if not others:
+                        del alternatives[subject]
 
     def concerns(self, subjects: frozenset[int]) -> bool:
         return not (self.about.keys().isdisjoint(subjects) and self._alternatives.keys().isdisjoint(subjects))
@@ -72,7 +73,7 @@ class Assumptions:
         for item in guard:
             if isinstance(item, Assumption):
                 own.setdefault(item[0], []).append(item)
-        return all(self._allows(each, own) for each in set(disjunctions))
+        return all(map(self._allows, set(disjunctions), repeat(own)))
 
     def either(self, guards: Sequence[Guard]) -> Guard:
         """A guard that holds whenever one of these does."""
@@ -117,7 +118,7 @@ class Assumptions:
 def _is_denied(claim: Assumption, known: list[Assumption]) -> bool:
     if len(known) == 1:
         return known[0] is not claim and _contradict(known[0], claim)
-    return any(_contradict(each, claim) for each in known[-_MAX_CHECKED:])
+    return any(map(_contradict, known[-_MAX_CHECKED:], repeat(claim)))
 
 
 def subjects_of(guards: Iterable[Guard]) -> frozenset[int]:

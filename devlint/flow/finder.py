@@ -81,6 +81,8 @@ def find_top_level(w: "Walker", name: str, rest: list[str]) -> Found | None:
     if name in _ALREADY_LOADED:
         return None
     path = search_path(w)
+    if w.unshadowed.get(name) is path:
+        return None
     is_library = name in _STANDARD or w.catalog.knows(name)
     importer = w.frame.module.path
     folders = path.front
@@ -88,6 +90,8 @@ def find_top_level(w: "Walker", name: str, rest: list[str]) -> Found | None:
         # A script is often run from a folder above it, or with a path that the walk cannot compute.
         folders += (*path.back, *(folders_within(importer, w.project.root) if importer else ()))
     found = find_in(w.files, dict.fromkeys(folders), name)
+    if is_library and not found:
+        w.unshadowed[name] = path
     # A plain module has no submodules and hardly imports itself, so the program must be run from elsewhere.
     if found and (rest or found.path == importer) and not found.folders:
         packages = (

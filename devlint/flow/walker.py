@@ -8,7 +8,7 @@ from typing import Any
 
 from devlint.facts.catalog import Catalog
 from devlint.flow.budget import Budget
-from devlint.flow.finder import Found
+from devlint.flow.finder import Found, SearchPath
 from devlint.flow.host import Files, Models
 from devlint.flow.objects import Frame, Module
 from devlint.flow.process import Process, State
@@ -40,6 +40,8 @@ class Walker:
         """Modules are being loaded for their names alone."""
         self.quiet_modules: dict[object, Value] = {}
         self.relative_imports: dict[tuple[Path, str | None], Found] = {}
+        self.unshadowed: dict[str, SearchPath] = {}
+        """For a library, the last search path on which the project had no module of its name."""
         self.libraries: dict[str, Unknown] = {}
         self.namespaces: list[Cell] = []
         """Every module, class and instance that was made."""
