@@ -59,8 +59,6 @@ class ModuleNames:
         if level := len(module) - len(dotted):
             return self._edges((self._package(folder, level),), (), dotted, listed)
         top, _, rest = dotted.partition(".")
-        if top in sys.stdlib_module_names and top not in self._homes:
-            return []
         return self._edges(self._starts(folder, top), self._guesses(top), rest, listed)
 
     def _find_edges(self, starts: _Modules, guesses: _Modules, dotted: str, listed: str) -> list[_Edge]:

@@ -111,3 +111,15 @@ def test_a_folder_whose_name_another_file_spells_is_followed(walked, module, mar
 def test_a_screened_trigger_is_found_when_its_context_is_on_an_earlier_line(walked, gap):
     codes, _ = walked({"a.py": f'import torch\n\n\ndef f(x):\n    return x.to(device={gap}"gpu")\n'})
     assert codes == ["DEV402"]
+
+
+def test_an_excluded_module_with_a_standard_name_leads_to_a_site(walked):
+    codes, _ = walked(
+        {
+            "devlint.toml": 'exclude = ["profile.py"]',
+            "train.py": STARTS + "import profile\n\nprofile.go()\n",
+            "profile.py": "from pick import select\n\n\ndef go():\n    select()\n",
+            "pick.py": LATE,
+        }
+    )
+    assert codes == ["DEV102"]
