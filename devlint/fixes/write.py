@@ -3,14 +3,16 @@
 import contextlib
 import os
 import secrets
-import signal
 import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from devlint.fixes.signals import signals_held
 from devlint.model.errors import DevlintError
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_STOPS = ("SIGINT", "SIGTERM", "SIGHUP")
+"""A request to stop is put off while the spare file has a name."""
 
 
 def write_atomically(path: Path, expected: bytes, content: bytes) -> None:
@@ -23,7 +25,7 @@ def write_atomically(path: Path, expected: bytes, content: bytes) -> None:
             raise DevlintError(f"{path}: not fixed: it is not a regular file")
         if not status.st_mode & 0o222 or not os.access(target, os.W_OK):
             raise DevlintError(f"{path}: not fixed: the file is read-only")
-        with _unnamed_copy(target.parent, content, status) as descriptor, _signals_held():
+        with _unnamed_copy(target.parent, content, status) as descriptor, signals_held(*_STOPS):
             try:
                 # Compared first, because a kill that cannot be put off leaves the spare once it has a name.
                 if target.read_bytes() != expected:
@@ -81,16 +83,3 @@ def _closing(descriptor: int) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
-
-
-@contextlib.contextmanager
-def _signals_held() -> Iterator[None]:
-    """Put off a request to stop while the spare file has a name."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)

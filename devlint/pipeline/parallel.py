@@ -14,9 +14,10 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from devlint.fixes.signals import signals_held
 from devlint.model.project import Project
 from devlint.pipeline.tasks import Tasks
-from devlint.pipeline.worker import Call, TaskFailed, Worker, interrupts_held, run_batch, start_worker
+from devlint.pipeline.worker import Call, TaskFailed, Worker, run_batch, start_worker
 
 _BATCH = {"survey": 64, "mentions": 32, "walk": 1}
 _WORTH_WORKERS = {"survey": 150, "mentions": 300, "walk": 4}
@@ -75,9 +76,8 @@ class Runner:
         if self._workers:
             batches = self._share_out(kind, calls, batches, receive)
         for batch in reversed(batches) if self._is_backwards else batches:
-            for at, answer in zip(
-                batch, run_batch(self.tasks, kind, [calls[at] for at in batch]), strict=True
-            ):
+            answers = run_batch(self.tasks, kind, [calls[at] for at in batch])
+            for at, answer in zip(batch, answers, strict=True):
                 receive(at, answer)
 
     def _done_ahead(self, calls: list[Call]) -> dict[int, Any]:
@@ -152,7 +152,8 @@ class Runner:
 
     def _start(self, number: int) -> None:
         """Start a worker, in place of the one that has this number if there is one."""
-        with interrupts_held():
+        # A new worker would answer Ctrl-C with a traceback until it has chosen to ignore it.
+        with signals_held("SIGINT"):
             self._workers[number : number + 1] = [start_worker(self._make_tasks, self._workers)]
 
 

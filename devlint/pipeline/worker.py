@@ -5,8 +5,8 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -70,16 +70,3 @@ def _serve(pipe: Connection, others: list[Connection], make_tasks: Callable[[], 
     with suppress(EOFError, OSError):
         while True:
             pipe.send(run_batch(tasks, *pipe.recv()))
-
-
-@contextmanager
-def interrupts_held() -> Iterator[None]:
-    """A new worker would answer Ctrl-C with a traceback until it has chosen to ignore it."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
