@@ -87,8 +87,7 @@ def plain(w: "Walker", value: Value, when: list[Assumption] | None = None, depth
 
     With `when`, examples stand in for unknowns, and their conditions are added.
     """
-    if type(value) is Unknown:
-        value = refined(w, value)
+    value = refined(w, value)
     if isinstance(value, Const):
         return value.value
     if isinstance(value, Sequence) and depth < 3:
