@@ -85,7 +85,7 @@ def _checkers(
     flags = check_layer(given, Path.cwd(), "Settings: `{key}`")
     planner = Planner(flags, notes, config=absolute(config) if config else None, isolated=isolated)
     listed = [paths] if isinstance(paths, (str, os.PathLike)) else paths
-    return [Checker(job, notes, unsaved) for job in planner.plan(map(absolute, listed), unsaved)]
+    return [Checker(plan, notes, unsaved) for plan in planner.plan(map(absolute, listed), unsaved)]
 
 
 def _concluded(findings: Iterable[Finding], notes: Notes) -> list[Finding]:

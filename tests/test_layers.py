@@ -15,16 +15,18 @@ MAY_USE = {
     "sources": set(),
     "facts": set(),
     "reports": set(),
-    "summary": {"sources"},
+    "ir": {"sources"},
+    "signals": set(),
+    "plugins": {"rule_api"},
     "fixes": {"sources"},
-    "flow": {"summary", "facts"},
+    "flow": {"ir", "facts"},
     "rule_api": {"flow"},
-    "pipeline": {"sources", "summary", "facts", "flow", "fixes", "rule_api"},
-    "settings": {"sources", "pipeline", "reports"},
-    "linter": {"sources", "fixes", "pipeline", "reports", "settings"},
+    "pipeline": {"sources", "ir", "facts", "flow", "fixes", "rule_api", "plugins", "signals"},
+    "settings": {"sources", "plugins", "reports"},
+    "linter": {"sources", "signals", "plugins", "pipeline", "reports", "settings"},
     "api": {"linter", "settings"},
     "devlint": {"api", "settings"},
-    "cli": {"devlint", "sources", "fixes", "pipeline", "reports", "settings", "linter"},
+    "cli": {"devlint", "sources", "plugins", "reports", "settings", "linter"},
     "__main__": {"cli"},
     "integrations": {"devlint"},
 }
@@ -74,7 +76,7 @@ def test_import_directions(engine_imports):
 
 
 def test_only_the_summary_and_the_fixes_know_libcst(engine_imports):
-    assert {layer(module) for module, name in engine_imports if top(name) == "libcst"} == {"summary", "fixes"}
+    assert {layer(module) for module, name in engine_imports if top(name) == "libcst"} == {"ir", "fixes"}
 
 
 def test_rules_import_only_the_rule_api_each_other_and_the_standard_library():

@@ -1,7 +1,7 @@
 """`--explain` and `--list-rules`."""
 
 from devlint.model.errors import DevlintError
-from devlint.pipeline.registry import all_rules
+from devlint.plugins import all_rules
 from devlint.settings.selection import code_prefix
 
 

@@ -15,11 +15,11 @@ from devlint.model.findings import Finding
 from devlint.reports import statistics
 from devlint.reports.report import Report, display_path, printable
 from devlint.settings.options import Options
-from devlint.sources.config_text import cause_of
-from devlint.sources.discovery import CODE_SUFFIXES
+from devlint.sources.project.config_text import cause_of
+from devlint.sources.project.discovery import CODE_SUFFIXES
 
 if TYPE_CHECKING:
-    from devlint.sources.source import Source
+    from devlint.sources.text.source import Source
 
 
 def refuse_to_overwrite_code(options: Options) -> None:
@@ -43,7 +43,7 @@ def show_findings(
 
 
 def show_diff(result: Result, options: Options) -> None:
-    from devlint.fixes.diff import unified_diff
+    from devlint.linter.diff import unified_diff
 
     diff = b"".join(
         unified_diff(display_path(path, Path.cwd()), result.originals[path], content)
@@ -69,7 +69,7 @@ def _deliver(content: str | bytes, options: Options, stream: TextIO | None) -> N
 
 
 def _manual(code: str) -> tuple[str, str]:
-    from devlint.pipeline.registry import all_rules
+    from devlint.plugins import all_rules
 
     return next((rule.summary, rule.manual) for rule in all_rules() if rule.code == code)
 
@@ -86,7 +86,7 @@ class _Lines:
         return source.line_text(cell, line) if source else ""
 
     def _load(self, path: Path) -> "Source | None":
-        from devlint.sources.source import UnreadableFile, load_or_salvage
+        from devlint.sources.text.source import UnreadableFile, load_or_salvage
 
         try:
             data = self._contents[path] if path in self._contents else path.read_bytes()

@@ -11,7 +11,7 @@ from devlint.cli.streams import complain, emit, say
 from devlint.linter.baseline import Baseline
 from devlint.linter.checker import Checker
 from devlint.linter.fixing import Result, fix_targets, joined, save
-from devlint.linter.plan import STDIN_NAME, Job, Notes, Planner, absolute
+from devlint.linter.plan import STDIN_NAME, Notes, Planner, ProjectPlan, absolute
 from devlint.model.errors import DevlintError
 from devlint.model.findings import Severity
 from devlint.settings.keys import Layer, check_layer
@@ -36,15 +36,15 @@ def run(request: Request, given: Mapping[str, object]) -> int:
     paths, stdin = _inputs(request)
     # One run has one report, so the first path's project decides how it looks.
     options = planner.options_at(paths[0])
-    jobs = planner.plan(paths, stdin)
-    if not jobs and not options.force_exclude:
+    plans = planner.plan(paths, stdin)
+    if not plans and not options.force_exclude:
         notes.warn("no scripts or notebooks under the given paths")
     output.refuse_to_overwrite_code(options)
     baseline = (
         None if request.write_baseline is None else Baseline.for_rewriting(absolute(request.write_baseline))
     )
     with progress_bar(quiet=options.quiet) as progress:
-        checkers = [Checker(job, notes, stdin, progress) for job in jobs]
+        checkers = [Checker(plan, notes, stdin, progress) for plan in plans]
         action = _action(request, options)
         results = [action(checker) for checker in checkers]
     if not options.diff and not stdin:
@@ -52,14 +52,14 @@ def run(request: Request, given: Mapping[str, object]) -> int:
     for warning in () if options.quiet else notes.warnings:
         complain("warning", warning)
     if baseline and not notes.errors:
-        _record(baseline, jobs, results, quiet=options.quiet)
+        _record(baseline, plans, results, quiet=options.quiet)
         return 0
     if baseline:
         notes.fail("the baseline was not written, because it would be incomplete")
     _show(joined(results), options, stdin, add_noqa=request.add_noqa, is_complete=not notes.errors)
     for error in notes.errors:
         complain("error", error)
-    return 2 if notes.errors else _status(jobs, results, options)
+    return 2 if notes.errors else _status(plans, results, options)
 
 
 def _flags(request: Request, given: Mapping[str, object]) -> Layer:
@@ -95,14 +95,16 @@ def _action(request: Request, options: Options) -> Callable[[Checker], Result]:
 
     def check_or_fix(checker: Checker) -> Result:
         # One project's `fix = true` is no leave to change another's files.
-        fixes = options.diff or (options.fix and checker.job.options.fix)
+        fixes = options.diff or (options.fix and checker.plan.options.fix)
         return fix_targets(checker) if fixes else Result(checker.check())
 
     return check_or_fix
 
 
-def _record(baseline: Baseline, jobs: Sequence[Job], results: Sequence[Result], *, quiet: bool) -> None:
-    baseline.record([(job, result.remaining) for job, result in zip(jobs, results, strict=True)])
+def _record(
+    baseline: Baseline, plans: Sequence[ProjectPlan], results: Sequence[Result], *, quiet: bool
+) -> None:
+    baseline.record([(plan, result.remaining) for plan, result in zip(plans, results, strict=True)])
     baseline.write()
     if not quiet:
         say(f"Recorded {summary.counted(sum(len(result.remaining) for result in results), 'finding')}.")
@@ -124,11 +126,11 @@ def _show(
             say(line)
 
 
-def _status(jobs: Sequence[Job], results: Sequence[Result], options: Options) -> int:
+def _status(plans: Sequence[ProjectPlan], results: Sequence[Result], options: Options) -> int:
     changed = any(result.contents for result in results)
     left = any(
-        job.options.fail_on == "warning" or finding.severity is Severity.ERROR
-        for job, result in zip(jobs, results, strict=True)
+        plan.options.fail_on == "warning" or finding.severity is Severity.ERROR
+        for plan, result in zip(plans, results, strict=True)
         for finding in result.remaining
     )
     return int(

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from devlint.fixes.refusal import CannotFix
+from devlint.fixes.text.refusal import CannotFix
 from devlint.model.findings import Edit
 from devlint.model.intents import Intent
-from devlint.sources.source import Source
+from devlint.sources.text.source import Source
 
 __all__ = ["CannotFix", "find_doubt", "plan_edits"]
 

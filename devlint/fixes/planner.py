@@ -4,25 +4,25 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from devlint.fixes import arguments, blocks, contexts, values
-from devlint.fixes.comma_lists import finish_list
-from devlint.fixes.draft import Draft
-from devlint.fixes.environment import write_environment
-from devlint.fixes.hoist import hoist
-from devlint.fixes.hoist_doubts import hoist_doubt
-from devlint.fixes.imports import drop_released_imports
-from devlint.fixes.main_guard import guard_main
-from devlint.fixes.refusal import CannotFix
-from devlint.fixes.removal import finish_removals
-from devlint.fixes.running import FindModule, document_of
-from devlint.fixes.spawn_doubts import spawn_doubt
+from devlint.fixes.doubts.hoist_doubts import hoist_doubt
+from devlint.fixes.doubts.running import FindModule, document_of
+from devlint.fixes.doubts.spawn_doubts import spawn_doubt
+from devlint.fixes.intents import arguments, blocks, contexts, values
+from devlint.fixes.intents.environment import write_environment
+from devlint.fixes.intents.hoist import hoist
+from devlint.fixes.intents.main_guard import guard_main
+from devlint.fixes.text.changes import Changes
+from devlint.fixes.text.comma_lists import finish_list
+from devlint.fixes.text.imports import drop_released_imports
+from devlint.fixes.text.refusal import CannotFix
+from devlint.fixes.text.removal import finish_removals
 from devlint.model import intents as kinds
 from devlint.model.findings import Edit
 from devlint.model.intents import Intent
 from devlint.model.spans import Span
-from devlint.sources.source import Source, UnreadableFile
+from devlint.sources.text.source import Source, UnreadableFile
 
-_HANDLERS: dict[type, Callable[[Draft, Any], None]] = {
+_HANDLERS: dict[type, Callable[[Changes, Any], None]] = {
     kinds.Replace: values.replace,
     kinds.ReplaceString: values.replace_string,
     kinds.Respell: values.respell,
@@ -50,7 +50,7 @@ def plan(
     edits: list[Edit] = []
     for path in sorted(by_file):
         try:
-            edits += _plan_file(Draft(document_of(source_of(path))), by_file[path], import_checkers)
+            edits += _plan_file(Changes(document_of(source_of(path))), by_file[path], import_checkers)
         except UnreadableFile as error:
             raise CannotFix(f"{path.name} cannot be read: {error.cause}") from None
         except RecursionError:
@@ -72,18 +72,18 @@ def doubt(
     return None
 
 
-def _plan_file(draft: Draft, intents: list[Intent], import_checkers: frozenset[str]) -> list[Edit]:
+def _plan_file(changes: Changes, intents: list[Intent], import_checkers: frozenset[str]) -> list[Edit]:
     # In source order, so that an import that one intent adds serves the later ones.
     for intent in sorted(intents, key=lambda intent: _place(intent).line):
         if not isinstance(intent, kinds.Hoist):
-            _HANDLERS[type(intent)](draft, intent)
+            _HANDLERS[type(intent)](changes, intent)
     if hoists := [intent for intent in intents if isinstance(intent, kinds.Hoist)]:
-        hoist(draft, hoists, import_checkers)
-    drop_released_imports(draft)
-    for listed in draft.lists.values():
-        finish_list(draft, listed)
-    finish_removals(draft)
-    return draft.edits()
+        hoist(changes, hoists, import_checkers)
+    drop_released_imports(changes)
+    for listed in changes.lists.values():
+        finish_list(changes, listed)
+    finish_removals(changes)
+    return changes.edits()
 
 
 def _with_shared_objects(intents: Iterable[Intent]) -> Iterator[Intent]:

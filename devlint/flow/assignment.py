@@ -6,10 +6,10 @@ from devlint.flow import attributes, containers, loops, names, operators
 from devlint.flow.computing import bounded, constant, key_of, sequence
 from devlint.flow.objects import Class
 from devlint.flow.tables import NATIVES, executes
+from devlint.ir import nodes
 from devlint.model.events import VariableAssigned
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Arguments, Cell, Items, Mapping, Sequence, Unknown, Value
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

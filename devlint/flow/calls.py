@@ -9,9 +9,9 @@ from devlint.flow.computing import key_of, sequence
 from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
 from devlint.flow.store import Junction, PathEnd
 from devlint.flow.truth import OPEN
+from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, NONE, Arguments, Choice, Const, Items, Mapping, Unknown, Value
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from devlint.flow import calls, names
 from devlint.flow.objects import Class, Frame, Function, Instance, Lazy, Partial, Scope
 from devlint.flow.tables import executes
+from devlint.ir import nodes
+from devlint.ir.acting import may_act
 from devlint.model.values import NONE, Arguments, Choice, Const, Unknown, Value
-from devlint.summary import nodes
-from devlint.summary.acting import may_act
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

@@ -10,11 +10,11 @@ from devlint.flow.finder import SEARCH_PATH, Found, SearchPath
 from devlint.flow.objects import Class, Frame, Function, Generator, Instance, Lazy, Module, Scope
 from devlint.flow.process import Process, State
 from devlint.flow.store import PathEnd
+from devlint.ir import nodes
+from devlint.ir.nodes import Definition
 from devlint.model.events import Reached
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Const, Held, Value
-from devlint.summary import nodes
-from devlint.summary.nodes import Definition
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

@@ -10,10 +10,10 @@ from devlint.flow.computing import key_of, refined
 from devlint.flow.containers import EntrySites
 from devlint.flow.objects import Module
 from devlint.flow.shapes import shapes
+from devlint.ir import nodes
 from devlint.model.events import EnvWrite, Event, Reached
 from devlint.model.facts import DRIVER, FRAMEWORK, VariableFact
 from devlint.model.values import MISSING, Const, Held, Mapping, Value
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

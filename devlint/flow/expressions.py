@@ -17,8 +17,8 @@ from devlint.flow import (
 from devlint.flow.computing import NotPlain, concatenate, lift, plain, sequence
 from devlint.flow.tables import evaluates
 from devlint.flow.truth import sides
+from devlint.ir import nodes
 from devlint.model.values import NONE, Arguments, Const, Items, Mapping, Value
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from devlint.facts.catalog import Catalog
 from devlint.flow.tables import NATIVES
+from devlint.ir.glances import Glance
+from devlint.ir.module import ModuleSummary
 from devlint.model.values import Value
-from devlint.summary.glances import Glance
-from devlint.summary.module import ModuleSummary
 
 if TYPE_CHECKING:
     from devlint.flow.library_call import LibraryCall

@@ -12,10 +12,10 @@ from devlint.flow.objects import Frame, Function, Lazy, Module
 from devlint.flow.paths import folder_of, package_file
 from devlint.flow.store import PathEnd
 from devlint.flow.tables import executes
+from devlint.ir import nodes
 from devlint.model.events import Reached
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Arguments, Choice, Const, Unknown, Value
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

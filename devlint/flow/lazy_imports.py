@@ -11,9 +11,9 @@ from devlint.flow.finder import SEARCH_PATH
 from devlint.flow.objects import Class, Frame, Instance, Lazy, Module, Scope
 from devlint.flow.process import Process
 from devlint.flow.store import PathEnd
+from devlint.ir import nodes
+from devlint.ir.acting import may_act
 from devlint.model.values import MISSING, Items, Mapping, Sequence, Value
-from devlint.summary import nodes
-from devlint.summary.acting import may_act
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

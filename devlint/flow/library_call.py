@@ -9,6 +9,7 @@ from devlint.flow.computing import constant, key_of
 from devlint.flow.definitions import STANDS_FOR_DECORATED
 from devlint.flow.objects import Class, Frame, Function, Instance, Partial
 from devlint.flow.shapes import shapes
+from devlint.ir.nodes import Parameter
 from devlint.model.events import DeviceUse, Event, Reached
 from devlint.model.sites import Site, Trace
 from devlint.model.values import (
@@ -24,7 +25,6 @@ from devlint.model.values import (
     Unknown,
     Value,
 )
-from devlint.summary.nodes import Parameter
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

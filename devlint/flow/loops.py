@@ -13,6 +13,7 @@ from devlint.flow.objects import Generator, Instance, Loop, Scope
 from devlint.flow.store import Junction, Mark, PathEnd
 from devlint.flow.tables import executes
 from devlint.flow.truth import sides
+from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.values import (
     MISSING,
@@ -27,7 +28,6 @@ from devlint.model.values import (
     Unknown,
     Value,
 )
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

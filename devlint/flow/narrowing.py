@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from devlint.flow import names, operators
+from devlint.ir import nodes
 from devlint.model.values import Cell, Choice, Const, Value
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from devlint.flow.store import Junction
+from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.values import Arguments, Cell, Items, Unknown, Value
-from devlint.summary import nodes
 
 
 class Scope(Cell):

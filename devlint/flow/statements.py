@@ -17,8 +17,8 @@ from devlint.flow.objects import Frame, Generator, Instance
 from devlint.flow.store import Junction, PathEnd
 from devlint.flow.tables import EXECUTORS, NATIVES, executes
 from devlint.flow.truth import sides
+from devlint.ir import nodes
 from devlint.model.values import NONE, Arguments, Choice, Const, Items, Unknown, Value
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from devlint.flow import calls, entries, loops
 from devlint.flow.budget import FUNCTION, SKIMMED, Budget
 from devlint.flow.objects import Function, Generator, Module
+from devlint.ir import nodes
 from devlint.model.values import Arguments
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

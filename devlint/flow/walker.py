@@ -15,11 +15,11 @@ from devlint.flow.process import Process, State
 from devlint.flow.store import Junction, PathEnd, Store
 from devlint.flow.tables import EVALUATORS, EXECUTORS
 from devlint.flow.truth import sides
+from devlint.ir import nodes
 from devlint.model.events import Event
 from devlint.model.project import Project
 from devlint.model.sites import Site, Step, Trace
 from devlint.model.values import NONE, Cell, Choice, Guard, Unknown, Value
-from devlint.summary import nodes
 
 Arm = Callable[[], Value | None]
 

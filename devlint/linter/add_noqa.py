@@ -9,8 +9,8 @@ from devlint.linter.fixing import Result
 from devlint.linter.suppress import UNREADABLE, UNUSED
 from devlint.model.findings import Edit, Finding
 from devlint.model.spans import Span
-from devlint.sources.source import Source, UnreadableFile, load_source
-from devlint.sources.suppressions import LineEnds, Suppressions, line_ends
+from devlint.sources.text.source import Source, UnreadableFile, load_source
+from devlint.sources.text.suppressions import LineEnds, Suppressions, line_ends
 
 
 def add_noqa(checker: Checker) -> Result:
@@ -18,7 +18,7 @@ def add_noqa(checker: Checker) -> Result:
     findings = checker.check()
     by_path: defaultdict[Path, list[Finding]] = defaultdict(list)
     for finding in findings:
-        if finding.path in checker.job.targets and finding.code not in (UNREADABLE, UNUSED):
+        if finding.path in checker.plan.targets and finding.code not in (UNREADABLE, UNUSED):
             by_path[finding.path].append(finding)
     originals, contents, covered = {}, {}, []
     for path, own in by_path.items():

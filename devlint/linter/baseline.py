@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from devlint.linter.plan import Job
+from devlint.linter.plan import ProjectPlan
 from devlint.model.errors import DevlintError
 from devlint.model.findings import Finding
 from devlint.reports.identity import plain_statement, statement_key
-from devlint.sources.config_text import cause_of, read_config
-from devlint.sources.discovery import CODE_SUFFIXES
-from devlint.sources.projects import Roots
+from devlint.sources.project.config_text import cause_of, read_config
+from devlint.sources.project.discovery import CODE_SUFFIXES
+from devlint.sources.project.projects import Roots
 
 VERSION = 1
 
@@ -85,16 +85,16 @@ class Baseline:
                 new.append(finding)
         return new
 
-    def record(self, checked: Sequence[tuple[Job, Sequence[Finding]]]) -> None:
-        """Put each job's findings in place of the entries for its targets and its rules."""
+    def record(self, checked: Sequence[tuple[ProjectPlan, Sequence[Finding]]]) -> None:
+        """Put each plan's findings in place of the entries for its targets and its rules."""
         targets = {
-            self._name(path, job.project.root): (job, path) for job, _ in checked for path in job.targets
+            self._name(path, plan.project.root): (plan, path) for plan, _ in checked for path in plan.targets
         }
         for entry in [entry for entry in self._counts if entry.path in targets]:
-            job, path = targets[entry.path]
-            if job.options.reports(entry.code, path):
+            plan, path = targets[entry.path]
+            if plan.options.reports(entry.code, path):
                 del self._counts[entry]
-        self._counts.update(self._entry(f, job.project.root) for job, findings in checked for f in findings)
+        self._counts.update(self._entry(f, plan.project.root) for plan, findings in checked for f in findings)
 
     def write(self) -> None:
         entries = [{**entry._asdict(), "count": count} for entry, count in sorted(self._counts.items())]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from devlint.linter.baseline import Baseline
-from devlint.linter.plan import Job, Notes
+from devlint.linter.plan import Notes, ProjectPlan
 from devlint.model.errors import DevlintError
 from devlint.model.findings import Finding
 from devlint.model.project import Analysis
@@ -22,16 +22,16 @@ class Checker:
 
     def __init__(
         self,
-        job: Job,
+        plan: ProjectPlan,
         notes: Notes,
         unsaved: Mapping[Path, bytes],
         progress: Callable[[int, int], None] | None = None,
     ) -> None:
-        self.job = job
+        self.plan = plan
         self.notes = notes
         self._unsaved = unsaved
         self._progress = progress
-        self._baseline = Baseline.read(job.options.baseline) if job.options.baseline else None
+        self._baseline = Baseline.read(plan.options.baseline) if plan.options.baseline else None
 
     def read(self, path: Path) -> bytes:
         return self._unsaved[path] if path in self._unsaved else path.read_bytes()
@@ -39,31 +39,31 @@ class Checker:
     def check(self, changed: Mapping[Path, bytes] | None = None) -> list[Finding]:
         """What is left to report when the files in `changed` hold that content."""
         overlay = {**self._unsaved, **(changed or {})}
-        options = self.job.options
+        options = self.plan.options
         analysis = self._analyse(overlay)
         findings = list(analysis.findings)
         if options.affected:
-            shown = set(self.job.project.files)
+            shown = set(self.plan.project.files)
             findings = [finding for finding in findings if finding.path in shown]
         if not options.ignore_noqa:
             findings = self._without_suppressed(findings, overlay, is_complete=not analysis.errors)
         findings = in_order(finding for finding in findings if options.reports(finding.code, finding.path))
         if self._baseline:
-            findings = self._baseline.new_findings(findings, self.job.project.root)
+            findings = self._baseline.new_findings(findings, self.plan.project.root)
         return [self._within_targets(finding) for finding in findings]
 
     def _analyse(self, overlay: Mapping[Path, bytes]) -> Analysis:
         from devlint.pipeline.analyse import analyse
 
-        job = self.job
+        plan = self.plan
         try:
             analysis = analyse(
-                job.project,
-                job.targets,
+                plan.project,
+                plan.targets,
                 overlay=overlay,
-                affected=job.options.affected,
-                jobs=job.options.jobs,
-                cache_dir=job.cache_dir,
+                affected=plan.options.affected,
+                jobs=plan.options.jobs,
+                cache_dir=plan.cache_dir,
                 progress=self._progress,
             )
         except DevlintError:
@@ -71,7 +71,7 @@ class Checker:
         except Exception as error:  # the other projects' findings still stand
             if os.environ.get("DEVLINT_TRACEBACK"):
                 raise
-            analysis = Analysis(errors=(f"{job.project.root}: internal error: {error!r}",))
+            analysis = Analysis(errors=(f"{plan.project.root}: internal error: {error!r}",))
         for warning in analysis.warnings:
             self.notes.warn(warning)
         for failure in analysis.errors:
@@ -85,7 +85,7 @@ class Checker:
         for finding in findings:
             by_path[finding.path].append(finding)
         # After an internal error, a suppression that seems idle may be one that is needed.
-        audited = self.job.targets if is_complete else frozenset()
+        audited = self.plan.targets if is_complete else frozenset()
         kept = []
         for path in audited.union(by_path):
             own = by_path.get(path, [])
@@ -93,17 +93,17 @@ class Checker:
             if (_ANY_SUPPRESSION if own else _OUR_SUPPRESSION).search(data):
                 from devlint.linter.suppress import apply_suppressions
 
-                own = apply_suppressions(path, data, own, self.job.options, audit=path in audited)
+                own = apply_suppressions(path, data, own, self.plan.options, audit=path in audited)
             kept += own
         return kept
 
     def _within_targets(self, finding: Finding) -> Finding:
         """Take away a fix that would write to a file that the user did not give."""
-        outside = {edit.path for edit in finding.fix.edits} - self.job.targets if finding.fix else None
+        outside = {edit.path for edit in finding.fix.edits} - self.plan.targets if finding.fix else None
         if not outside:
             return finding
         names = ", ".join(
-            sorted(Path(os.path.relpath(path, self.job.project.root)).as_posix() for path in outside)
+            sorted(Path(os.path.relpath(path, self.plan.project.root)).as_posix() for path in outside)
         )
         advice = re.sub(r" \(--fix[^()]*\)", "", finding.help)
         return replace(

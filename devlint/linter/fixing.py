@@ -30,17 +30,17 @@ def joined(results: Sequence[Result]) -> Result:
 
 def fix_targets(checker: Checker) -> Result:
     """Nothing is written."""
-    unsafe = checker.job.options.unsafe_fixes
+    unsafe = checker.plan.options.unsafe_fixes
     findings = checker.check()
     if not any(f.fix and (unsafe or f.fix.applicability is Applicability.SAFE) for f in findings):
         return Result(findings)
-    from devlint.fixes.passes import fix_in_memory
+    from devlint.linter.passes import fix_in_memory
 
     outcome = fix_in_memory(
         lambda changed: checker.check(changed) if changed else findings,
         checker.read,
         unsafe=unsafe,
-        writable=checker.job.targets.__contains__,
+        writable=checker.plan.targets.__contains__,
     )
     return Result(outcome.remaining, outcome.fixed, outcome.originals, outcome.contents)
 
@@ -68,7 +68,7 @@ def save(result: Result, checker: Checker) -> Result:
 
 
 def _replace(path: Path, old: bytes, new: bytes, checker: Checker) -> bool:
-    from devlint.fixes.write import write_atomically
+    from devlint.linter.write import write_atomically
 
     try:
         write_atomically(path, old, new)

@@ -12,12 +12,12 @@ from devlint.model.project import Project
 from devlint.settings.files import read_settings
 from devlint.settings.keys import Layer
 from devlint.settings.options import Options, merge
-from devlint.sources.config_text import cause_of
-from devlint.sources.discovery import Survey, is_in_skipped_folder, survey
-from devlint.sources.layout import import_checkers, source_roots
-from devlint.sources.manifests import read_manifest
-from devlint.sources.pins import default_start_method, pinned_versions
-from devlint.sources.projects import Reason, Root, Roots, markers_in, settings_file
+from devlint.sources.project.config_text import cause_of
+from devlint.sources.project.discovery import Listing, is_in_skipped_folder, list_folder
+from devlint.sources.project.layout import import_checkers, source_roots
+from devlint.sources.project.manifests import read_manifest
+from devlint.sources.project.pins import default_start_method, pinned_versions
+from devlint.sources.project.projects import Reason, Root, Roots, markers_in, settings_file
 
 STDIN_NAME = "-"
 """The name, in the working directory, of text that has none."""
@@ -38,7 +38,7 @@ class Notes:
 
 
 @dataclass(frozen=True)
-class Job:
+class ProjectPlan:
     """One project's part in a run."""
 
     project: Project
@@ -58,12 +58,12 @@ class Planner:
         self._for_all = read_settings(config, Path.cwd()) if config else {} if isolated else None
         self._roots = Roots()
         self._options: dict[Root, Options] = {}
-        self._surveys: dict[Path, Survey] = {}
+        self._listings: dict[Path, Listing] = {}
 
     def options_at(self, path: Path) -> Options:
         return self._options_of(self._roots.of(path if os.path.isdir(path) else path.parent))
 
-    def plan(self, paths: Iterable[Path], unsaved: Container[Path] = ()) -> list[Job]:
+    def plan(self, paths: Iterable[Path], unsaved: Container[Path] = ()) -> list[ProjectPlan]:
         """`paths` are absolute. Those in `unsaved` need not exist."""
         targets: defaultdict[Root, set[Path]] = defaultdict(set)
         for path in paths:
@@ -76,13 +76,13 @@ class Planner:
                 targets[root].add(path)
             while pending:
                 folder, root = pending.pop()
-                found = self._survey(folder, root)
+                found = self._listing(folder, root)
                 targets[root].update(found.files)
                 pending += [(nested.path, nested) for nested in found.nested]
                 for warning in found.warnings:
                     self._notes.warn(warning)
         roots = sorted(targets, key=lambda root: root.path)
-        return [self._job(root, frozenset(targets[root])) for root in roots if targets[root]]
+        return [self._plan_for(root, frozenset(targets[root])) for root in roots if targets[root]]
 
     def _is_forced_out(self, path: Path, root: Root) -> bool:
         options = self._options_of(root)
@@ -99,13 +99,13 @@ class Planner:
             self._options[root] = merge(own, self._flags)
         return self._options[root]
 
-    def _survey(self, folder: Path, root: Root) -> Survey:
-        if folder not in self._surveys:
-            self._surveys[folder] = survey(folder, root, self._options_of(root).is_excluded)
-        return self._surveys[folder]
+    def _listing(self, folder: Path, root: Root) -> Listing:
+        if folder not in self._listings:
+            self._listings[folder] = list_folder(folder, root, self._options_of(root).is_excluded)
+        return self._listings[folder]
 
-    def _job(self, root: Root, targets: frozenset[Path]) -> Job:
-        options, found = self._options_of(root), self._survey(root.path, root)
+    def _plan_for(self, root: Root, targets: frozenset[Path]) -> ProjectPlan:
+        options, found = self._options_of(root), self._listing(root.path, root)
         manifests = [read_manifest(path) for path in found.manifests]
         for folder in options.source_roots:
             if not os.path.isdir(folder):
@@ -121,7 +121,7 @@ class Planner:
         )
         # Every loose folder is a project, and a cache in each would litter the tree.
         default_cache = None if root.reason is Reason.LOOSE else root.path / ".devlint_cache"
-        return Job(
+        return ProjectPlan(
             project, options, targets, None if options.no_cache else options.cache_dir or default_cache
         )
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from devlint.model.findings import Applicability, Edit, Finding, Fix
 from devlint.model.spans import Span
-from devlint.pipeline.registry import all_rules
+from devlint.plugins import all_rules
 from devlint.settings.options import Options
 from devlint.settings.selection import suggest
-from devlint.sources.source import Source, UnreadableFile, load_or_salvage
-from devlint.sources.suppressions import Selector, Suppression, Suppressions
+from devlint.sources.text.source import Source, UnreadableFile, load_or_salvage
+from devlint.sources.text.suppressions import Selector, Suppression, Suppressions
 
 UNREADABLE = "DEV001"
 UNUSED = "DEV002"

@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from devlint.model.project import Analysis, Project
-from devlint.pipeline.cache import Cache
+from devlint.pipeline.cache.entries import Cache
 from devlint.pipeline.disk import Disk, digest
-from devlint.pipeline.registry import plugins
+from devlint.plugins import plugins
 
 _WITHOUT_OUTLINE = "DEVLINT_NO_OUTLINE"
 """Set to parse whole files and walk every script, which is slow and must give the same findings."""

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from devlint.sources.source import UnreadableFile, check_file_size
+from devlint.sources.text.source import UnreadableFile, check_file_size
 
 FOLDER = "/"
 """Ends the name of a folder in a listing, and the key of a dependency on a folder's listing."""

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from devlint.model.findings import Finding, Fix, Severity
-from devlint.sources.source import UnreadableFile
+from devlint.sources.text.source import UnreadableFile
 
-Function = tuple[str, ...]
+QualifiedName = tuple[str, ...]
 """A qualified name. Empty for a file's top level."""
 JobKind = Literal["script", "package script", "module", "functions", "tests"]
-Unit = tuple[str, Function]
+Unit = tuple[str, QualifiedName]
 """A function in a file."""
 
 
@@ -27,7 +27,7 @@ class Survey:
     """All of that work is `name = call()`."""
     path_words: tuple[str, ...] | None = None
     """If it edits `sys.path`: the names of folders that its strings may hold."""
-    sites: tuple[tuple[int, Function], ...] = ()
+    sites: tuple[tuple[int, QualifiedName], ...] = ()
     """The number of each trigger that matches, and the function in which it does."""
     hints: tuple[str, ...] = ()
     """A library, a space, and text that shows its release."""
@@ -41,7 +41,7 @@ class Job(NamedTuple):
 
     kind: JobKind
     path: str
-    functions: tuple[Function, ...] = ()
+    functions: tuple[QualifiedName, ...] = ()
     """For a test run: each file, and a second part if it launches anything."""
     hints: tuple[str, ...] = ()
     idle_triggers: tuple[int, ...] = ()

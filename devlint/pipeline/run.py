@@ -7,17 +7,17 @@ from typing import Any
 
 from devlint.model.findings import Edit
 from devlint.model.project import Analysis, Project
-from devlint.pipeline.cache import Cache
+from devlint.pipeline.cache.entries import Cache
 from devlint.pipeline.disk import Disk, digest
-from devlint.pipeline.entry_points import EntryPoints
-from devlint.pipeline.import_graph import ImportGraph
-from devlint.pipeline.merge import merge
-from devlint.pipeline.parallel import Runner
-from devlint.pipeline.reads import ProjectReads
-from devlint.pipeline.records import Draft, Function, Job, Outcome, Survey, Unit
-from devlint.pipeline.registry import all_rules
-from devlint.pipeline.verify import with_tried_fixes
-from devlint.pipeline.worker import TaskFailed
+from devlint.pipeline.judge.merge import merge
+from devlint.pipeline.judge.verify import with_tried_fixes
+from devlint.pipeline.pool.parallel import Runner
+from devlint.pipeline.pool.worker import TaskFailed
+from devlint.pipeline.records import Draft, Job, Outcome, QualifiedName, Survey, Unit
+from devlint.pipeline.survey.entry_points import EntryPoints
+from devlint.pipeline.survey.import_graph import ImportGraph
+from devlint.pipeline.survey.reads import ProjectReads
+from devlint.plugins import all_rules
 
 _SHOWN = 5
 
@@ -105,12 +105,12 @@ class Run:
                 visited.update(outcome.visited)
         return outcomes
 
-    def _mentions(self, questions: list[tuple[str, str, str]]) -> list[tuple[Function, ...]]:
+    def _mentions(self, questions: list[tuple[str, str, str]]) -> list[tuple[QualifiedName, ...]]:
         by_file: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
         for path, name, also in questions:
             by_file[path][name, also] = None
         calls = [(path, tuple(asked)) for path, asked in by_file.items()]
-        answers = self._ask("mentions", tuple[tuple[Function, ...], ...], (), list(calls))
+        answers = self._ask("mentions", tuple[tuple[QualifiedName, ...], ...], (), list(calls))
         found = {
             (path, *question): functions
             for (path, asked), answer in zip(calls, answers, strict=True)

@@ -6,7 +6,7 @@ import tomli
 
 from devlint.model.errors import DevlintError
 from devlint.settings.keys import Layer, check_layer
-from devlint.sources.config_text import read_config
+from devlint.sources.project.config_text import read_config
 
 
 def read_settings(path: Path, base: Path) -> Layer:

@@ -136,7 +136,7 @@ def _file_ignores(value: object, base: Path) -> tuple[FileIgnore, ...]:
 
 
 def _versions(value: object, _base: Path) -> dict[str, str]:
-    from devlint.sources.requirements import normalise_name, normalise_specifier
+    from devlint.sources.project.requirements import normalise_name, normalise_specifier
 
     versions = {}
     for name, release in _table(value, '{ torch = "2.1.0" }').items():

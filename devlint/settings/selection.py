@@ -26,7 +26,7 @@ def is_selected(code: str, choices: Iterable[Choice]) -> bool:
 
 def code_prefix(selector: str) -> str:
     """The prefix that a code, a prefix, a rule's name or `ALL` stands for. Raises ValueError."""
-    from devlint.pipeline.registry import all_rules
+    from devlint.plugins import all_rules
 
     if selector.upper() == "ALL":
         return ""

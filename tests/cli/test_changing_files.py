@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from devlint.fixes import write as writing
+from devlint.linter import write as writing
 from devlint.model.errors import DevlintError
 from tests.scratch import LATE, TWO_FILES, WRITE, WRONG_ORDER, devlint, git, notebook, write
 

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from devlint.fixes import plan_edits
 from devlint.model.spans import Span
-from devlint.sources.source import load_source
+from devlint.sources.text.source import load_source
 
 
 class File:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from devlint.linter.baseline import Baseline
-from devlint.linter.plan import Job
+from devlint.linter.plan import ProjectPlan
 from devlint.model.errors import DevlintError
 from devlint.model.project import Project
 from devlint.settings.options import Options
@@ -19,7 +19,9 @@ def root(tmp_path):
 def record(root, checked, findings):
     file = root / "ci/baseline.json"
     baseline = Baseline.for_rewriting(file)
-    baseline.record([(Job(Project(root, ()), Options(), {root / name for name in checked}, None), findings)])
+    baseline.record(
+        [(ProjectPlan(Project(root, ()), Options(), {root / name for name in checked}, None), findings)]
+    )
     baseline.write()
     return file
 

@@ -32,7 +32,7 @@ def names(paths):
 
 
 def targets(*paths, **flags):
-    return names(path for job in plan(*paths, **flags) for path in job.targets)
+    return names(path for plan in plan(*paths, **flags) for path in plan.targets)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def targets(*paths, **flags):
 def test_a_file_has_one_project_however_it_is_named(markers, root):
     make("a/b/c/x.py", "a/b/y.py", "z.py", **markers)
     projects = [
-        next(job.project for job in plan(path) if absolute("a/b/c/x.py") in job.targets)
+        next(plan.project for plan in plan(path) if absolute("a/b/c/x.py") in plan.targets)
         for path in (".", "a", "a/b/c", "a/b/c/x.py")
     ]
     assert names([projects[0].root]) == [root]

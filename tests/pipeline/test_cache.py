@@ -11,9 +11,9 @@ import pytest
 
 import devlint
 from devlint import Settings
-from devlint.pipeline import cache_files
+from devlint.pipeline.cache import files as cache_files
+from devlint.pipeline.pool.tasks import Tasks
 from devlint.pipeline.run import Run
-from devlint.pipeline.tasks import Tasks
 from tests.scratch import LATE, TWO_FILES, WRITE, commit_all, git, write
 from tests.sources.fuzz import generators
 

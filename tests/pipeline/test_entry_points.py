@@ -3,7 +3,7 @@
 import pytest
 
 import devlint
-from devlint.pipeline.tasks import Tasks
+from devlint.pipeline.pool.tasks import Tasks
 from tests.scratch import write
 
 LATE = 'import os\n\n\ndef select():\n    os.environ["CUDA_VISIBLE_DEVICES"] = "1"\n'

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import devlint as library
-from devlint.pipeline.parallel import Runner
-from devlint.pipeline.tasks import Tasks
+from devlint.pipeline.pool.parallel import Runner
+from devlint.pipeline.pool.tasks import Tasks
 from tests.scratch import LATE, devlint, write
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -120,7 +120,7 @@ def test_an_interrupted_library_call_leaves_the_process_as_it_was(tmp_path, monk
 ENDLESS = """
 import signal
 from devlint.cli import main
-from devlint.pipeline.tasks import Tasks
+from devlint.pipeline.pool.tasks import Tasks
 
 def walk(*arguments):
     import libcst

@@ -6,7 +6,7 @@ import re
 from functools import cache
 
 from devlint.facts.load import load_library
-from devlint.pipeline.registry import plugins
+from devlint.plugins import plugins
 
 HEADER = """\
 import argparse, collections, contextlib, copy, functools, itertools, json, os, pathlib, subprocess, sys

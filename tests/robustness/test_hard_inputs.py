@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from devlint.flow.budget import MAX_DEPTH
-from devlint.sources.source import MAX_CODE_BYTES
-from devlint.summary.limits import MAX_BRANCHES, MAX_CHAIN, MAX_ITEMS, MAX_NESTING
+from devlint.ir.limits import MAX_BRANCHES, MAX_CHAIN, MAX_ITEMS, MAX_NESTING
+from devlint.sources.text.source import MAX_CODE_BYTES
 from tests.scratch import LATE, SCRIPTS, WRITE, Run, devlint, notebook, write
 
 MEMORY_CAP = 2 * 2**30

@@ -2,7 +2,7 @@
 
 import re
 
-from devlint.pipeline.registry import all_rules
+from devlint.plugins import all_rules
 from devlint.rule_api import Rule
 from tests.scratch import REPOSITORY
 

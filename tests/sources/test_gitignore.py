@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from devlint.sources.discovery import survey
-from devlint.sources.projects import Reason, Root
+from devlint.sources.project.discovery import list_folder
+from devlint.sources.project.projects import Reason, Root
 from tests.scratch import fuzz, git, write
 
 FOLDERS = ("", "a/", "b/", "a/a/", "a/b/", "a/b/a/")
@@ -32,5 +32,5 @@ def tree(tmp_path_factory):
 def test_agrees_with_git(tree, outer, inner, line_end):
     write(tree, {".gitignore": line_end.join(outer), "a/.gitignore": line_end.join(inner)})
     listed = git(tree, "ls-files", "--others", "--exclude-standard", "*.py").out.split()
-    walked = survey(tree, Root(tree, Reason.MARKED), lambda _: False).files
+    walked = list_folder(tree, Root(tree, Reason.MARKED), lambda _: False).files
     assert sorted(path.relative_to(tree).as_posix() for path in walked) == sorted(listed)

@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from devlint.sources.magics import rewrite_cell
+from devlint.sources.text.magics import rewrite_cell
 from tests.sources.fuzz import generators
 
 OS = '__import__("os")'

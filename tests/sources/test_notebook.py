@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from devlint.model.spans import Location, Span
-from devlint.sources.source import UnreadableFile, load_source
+from devlint.sources.text.source import UnreadableFile, load_source
 from tests.sources.fuzz import generators
 
 PATH = Path("/project/study.ipynb")

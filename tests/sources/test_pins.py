@@ -3,15 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 
-from devlint.sources.discovery import survey
-from devlint.sources.manifests import read_manifest
-from devlint.sources.pins import default_start_method, pinned_versions
-from devlint.sources.projects import Reason, Root
+from devlint.sources.project.discovery import list_folder
+from devlint.sources.project.manifests import read_manifest
+from devlint.sources.project.pins import default_start_method, pinned_versions
+from devlint.sources.project.projects import Reason, Root
 from tests.scratch import fuzz, write
 
 
 def manifests(folder, files):
-    found = survey(write(folder, files), Root(folder, Reason.MARKED), lambda _: False)
+    found = list_folder(write(folder, files), Root(folder, Reason.MARKED), lambda _: False)
     return [read_manifest(path) for path in found.manifests]
 
 

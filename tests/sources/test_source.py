@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from devlint.model.spans import Location, Span
-from devlint.sources import source as source_module
-from devlint.sources.lexing import mask
-from devlint.sources.source import UnreadableFile, load_source
+from devlint.sources.text import source as source_module
+from devlint.sources.text.lexing import exact_mask
+from devlint.sources.text.source import UnreadableFile, load_source
 
 PATH = Path("/project/a.py")
 
@@ -104,4 +104,4 @@ def test_size_limit(monkeypatch):
     "string", ["'#'", r"'\''", "'''a\n'b'''", "'{d['#']:#x}{{'", r"'\{a}\N{DASH}'", "'{a:{w}}'"]
 )
 def test_mask_finds_the_end_of_a_string(string):
-    assert mask(f"f{string} + x # 'c") == "f" + '"' * len(string) + " + x ####"
+    assert exact_mask(f"f{string} + x # 'c") == "f" + '"' * len(string) + " + x ####"

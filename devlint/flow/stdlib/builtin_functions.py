@@ -8,6 +8,7 @@ from devlint.flow.objects import Function
 from devlint.flow.operators import negate
 from devlint.flow.tables import native
 from devlint.flow.truth import claim
+from devlint.ir import nodes
 from devlint.model.values import (
     NONE,
     Arguments,
@@ -18,7 +19,6 @@ from devlint.model.values import (
     Unknown,
     Value,
 )
-from devlint.summary import nodes
 
 if TYPE_CHECKING:
     from devlint.flow.walker import Walker

@@ -1,0 +1,1 @@
+"""Why a fix that can be planned might change more than it means to."""

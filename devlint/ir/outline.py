@@ -1,0 +1,179 @@
+"""Cut Python text into statements without parsing it.
+
+The outline only tells the parser what it may skip. Where the text defeats it, it says so, and the whole block
+is parsed.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+_STRING_OR_COMMENT = re.compile(
+    r'''("""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""'''
+    r"""|'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''"""
+    r'''|"[^"\\\n]*(?:\\.[^"\\\n]*)*"'''
+    r"""|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
+    r"|#[^\n]*)",
+    re.DOTALL,
+)
+_SHORT_STRING, _LONG_STRING = "`", "\x01"
+STRINGS = _SHORT_STRING + _LONG_STRING
+"""What fills strings in masked text: one of a line, and one of several. Spaces fill a comment."""
+_ROUND = str.maketrans("[{]}", "(())")
+_DEFINITION = re.compile(r"(?:async[ \t]+)?(def|class)[ \t]+(\w+)")
+_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
+_COMPOUND = re.compile(r"(?:async|class|def|elif|else|except|finally|for|if|try|while|with|match|case)\b")
+_COLON_AT_LINE_END = re.compile(r":[ \t]*\n")
+_INDENT = re.compile(r"^[ \t\f]*(?=[^ \t\f\n])", re.MULTILINE)
+
+
+def quick_mask(code: str) -> str:
+    """The same text with strings and comments filled in, and every bracket made round.
+
+    One regular expression, for speed: it misreads an f-string that nests its own quotes, and leaves the
+    quote of a string that never closes. `lexing.exact_mask` has other fillers.
+    """
+    parts = _STRING_OR_COMMENT.split(code)
+    parts[1::2] = [
+        (" " if part[0] == "#" else _LONG_STRING if "\n" in part else _SHORT_STRING) * len(part)
+        for part in parts[1::2]
+    ]
+    return "".join(parts).translate(_ROUND)
+
+
+@lru_cache(maxsize=64)
+def _line_starts(indent: str) -> re.Pattern[str]:
+    return re.compile(rf"\n\f*{indent}(?=[^ \t\f\n)])")
+
+
+class Chunk:
+    """One statement with all that it holds. Offsets are into the outline's text."""
+
+    __slots__ = ("end", "head", "indent", "keyword", "name", "start")
+
+    def __init__(self, start: int, head: int, end: int, indent: str, keyword: str, name: str) -> None:
+        self.start = start
+        """The start of its first line."""
+        self.head = head
+        """The start of the first line after its decorators."""
+        self.end = end
+        self.indent = indent
+        self.keyword = keyword
+        """`def`, `class` or empty."""
+        self.name = name
+
+
+class Outline:
+    def __init__(self, code: str, blocks: tuple[tuple[int, int], ...]) -> None:
+        self.code = code
+        self.masked = quick_mask(code) if len(blocks) <= 1 else "".join(map(quick_mask, _cut(code, blocks)))
+        self.blocks = list(_offsets(code, blocks))
+        self._members: dict[int, list[Chunk]] = {}
+
+    def is_sure(self, start: int, end: int) -> bool:
+        """Whether strings close and brackets balance, so that statement boundaries can be trusted."""
+        masked = self.masked
+        if masked.find('"', start, end) >= 0 or masked.find("'", start, end) >= 0:
+            return False
+        first = _INDENT.search(masked, start, end)
+        flush = first is None or not first[0].strip("\f")
+        return flush and masked.count("(", start, end) == masked.count(")", start, end)
+
+    def statements(self, start: int, end: int, *, join_clauses: bool = True) -> list[Chunk]:
+        """The statements of the block between two line starts."""
+        masked = self.masked
+        first = _INDENT.search(masked, start, end)
+        if first is None:
+            return []
+        indent = first[0].rpartition("\f")[2]
+        lines = [(first.start(), first.end())]
+        depth, counted = 0, first.end()
+        for found in _line_starts(indent).finditer(masked, counted, end):
+            at = found.start()
+            depth += masked.count("(", counted, at) - masked.count(")", counted, at)
+            counted = at
+            if (
+                depth <= 0
+                and masked[at - 1] != "\\"
+                and not (join_clauses and _CLAUSE.match(masked, found.end()))
+            ):
+                lines.append((at + 1, found.end()))
+        chunks: list[Chunk] = []
+        decorated: int | None = None
+        for (line, word), (stop, _) in zip(lines, [*lines[1:], (end, end)], strict=True):
+            if masked[word] == "@" and stop < end:
+                decorated = line if decorated is None else decorated
+                continue
+            named = _DEFINITION.match(masked, word)
+            keyword, name = named.groups() if named else ("", "")
+            chunks.append(Chunk(line if decorated is None else decorated, line, stop, indent, keyword, name))
+            decorated = None
+        return chunks
+
+    def body_start(self, chunk: Chunk) -> int | None:
+        """Where the indented body of a compound statement starts."""
+        masked = self.masked
+        depth, counted = 0, chunk.head
+        for colon in _COLON_AT_LINE_END.finditer(masked, chunk.head, chunk.end):
+            depth += masked.count("(", counted, colon.start()) - masked.count(")", counted, colon.start())
+            counted = colon.start()
+            if depth == 0:
+                return colon.end()
+        return None
+
+    def is_prose(self, offset: int) -> bool:
+        """Whether the word at an offset lies in a comment, or in a string of several lines."""
+        return self.masked[offset] in (" ", _LONG_STRING)
+
+    def is_only_text(self, chunk: Chunk) -> bool:
+        """Whether a statement is a docstring, or a string used as a comment."""
+        return not self.masked[chunk.start : chunk.end].lstrip().lstrip("rRuU").strip(f"{STRINGS} \t\n")
+
+    def function_at(self, offset: int) -> tuple[str, ...]:
+        """The qualified name of the innermost function around an offset.
+
+        Empty for code that runs on import.
+        """
+        names: list[str] = []
+        function = 0
+        chunks = self._top_level
+        while (index := bisect_right(chunks, offset, key=lambda chunk: chunk.start) - 1) >= 0:
+            chunk = chunks[index]
+            compound = chunk.keyword or _COMPOUND.match(self.masked[chunk.head : chunk.head + 200].lstrip())
+            if offset >= chunk.end or offset < chunk.head or not compound:
+                break
+            body = self.body_start(chunk)
+            if chunk.keyword:
+                names.append(chunk.name)
+                function = len(names) if chunk.keyword == "def" else function
+            if body is None or offset < body:
+                break
+            if body not in self._members:
+                self._members[body] = self.statements(body, chunk.end, join_clauses=False)
+            chunks = self._members[body]
+        return tuple(names[:function])
+
+    @cached_property
+    def _top_level(self) -> list[Chunk]:
+        return [
+            chunk for start, end in self.blocks for chunk in self.statements(start, end, join_clauses=False)
+        ]
+
+
+def _offsets(code: str, blocks: tuple[tuple[int, int], ...]) -> Iterator[tuple[int, int]]:
+    if len(blocks) <= 1:
+        yield 0, len(code)
+        return
+    starts = [0, *(found.end() for found in re.finditer("\n", code))]
+    for first, last in blocks:
+        yield starts[first - 1], starts[min(last, len(starts) - 1)]
+
+
+def _cut(code: str, blocks: tuple[tuple[int, int], ...]) -> Iterator[str]:
+    """The text in parts that end with each block, so that an open string cannot run into the next cell."""
+    done = 0
+    for _, end in _offsets(code, blocks):
+        yield code[done:end]
+        done = max(done, end)
+    yield code[done:]

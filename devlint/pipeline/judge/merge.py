@@ -1,0 +1,63 @@
+"""One finding for each rule and site, out of what all the entry points have."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from devlint.model.findings import Applicability, Finding
+from devlint.pipeline.records import Draft, Job, Outcome
+from devlint.plugins import all_rules
+
+
+@dataclass(frozen=True)
+class Merged:
+    draft: Draft
+    jobs: tuple[Job, ...]
+    """The entry points that have it."""
+
+
+def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list[Merged]:
+    by_site: dict[tuple[object, ...], list[tuple[Job | None, Draft]]] = defaultdict(list)
+    found = [(job, draft) for job, outcome in outcomes.items() for draft in outcome.drafts]
+    for job, draft in (*found, *((None, draft) for draft in others)):
+        by_site[_statement(draft.finding, draft.finding.code)].append((job, draft))
+    replaces = {rule.code: rule.replaces for rule in all_rules()}
+    replaced = {
+        _statement(draft.finding, code)
+        for (_, draft), *_ in by_site.values()
+        for code in replaces.get(draft.finding.code, ())
+    }
+    merged = []
+    for key, reports in by_site.items():
+        if key not in replaced:
+            jobs = tuple(dict.fromkeys(job for job, _ in reports if job))
+            merged.append(Merged(_agreed([draft for _, draft in reports]), jobs))
+    return merged
+
+
+def _statement(finding: Finding, code: str) -> tuple[object, ...]:
+    return code, finding.path, finding.cell, finding.statement_lines[0], finding.statement
+
+
+def _agreed(drafts: list[Draft]) -> Draft:
+    """The shortest trace, with the most cautious view of the fix."""
+    best = min(
+        drafts,
+        key=lambda draft: (
+            len(draft.finding.trace),
+            draft.finding.column,
+            draft.finding.message,
+            str(draft.finding.trace),
+        ),
+    )
+    if without := next((draft for draft in drafts if not draft.fixes), None):
+        return replace(best, fixes=(), no_fix=best.no_fix or without.no_fix)
+    unsafe = {
+        fix.edits for draft in drafts for fix in draft.fixes if fix.applicability is Applicability.UNSAFE
+    }
+    fixes = dict.fromkeys(
+        replace(fix, applicability=Applicability.UNSAFE) if fix.edits in unsafe else fix
+        for draft in (best, *drafts)
+        for fix in draft.fixes
+    )
+    return replace(best, fixes=tuple(fixes)[:3])

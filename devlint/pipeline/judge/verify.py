@@ -1,0 +1,206 @@
+"""Try each fix in memory, by walking the entry points that see the edited files again."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from devlint.model.findings import Applicability, Edit, Finding, Fix
+from devlint.pipeline.judge.merge import Merged, merge
+from devlint.pipeline.records import Draft, Job, Outcome
+
+_BYSTANDERS = 24
+"""How many entry points without the finding a fix is tried on. With more than that, it is at best unsafe."""
+_BYSTANDERS_IF_UNSAFE = 3
+_MANY = 4
+_TRIED_LINES = 10_000
+"""For one rule in one file: the fixes that are tried one by one, times the length of the file."""
+_TOO_MANY = "this long file has too many to try at once; --fix comes to it after the earlier ones"
+_POSITION = re.compile(r"(?<=\.py:)\d+|(?<=line )\d+")
+
+Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
+
+
+def with_tried_fixes(
+    merged: list[Merged],
+    outcomes: Mapping[Job, Outcome],
+    walk: Walk,
+    is_cleared: Callable[[Draft], bool],
+) -> list[Finding]:
+    seeing: dict[str, list[Job]] = defaultdict(list)
+    for job, outcome in outcomes.items():
+        for path in {path for path, _ in outcome.visited}:
+            seeing[path].append(job)
+    verdicts: dict[int, Fix | str] = {}
+    for attempt in range(max((len(each.draft.fixes) for each in merged), default=0)):
+        trials = [
+            _Trial(at, each, each.draft.fixes[attempt], seeing)
+            for at, each in enumerate(merged)
+            if attempt < len(each.draft.fixes) and not isinstance(verdicts.get(at), Fix)
+        ]
+        passed = _passed_together(trials, outcomes, walk, is_cleared)
+        verdicts.update((trial.at, trial.offer(safe=True)) for trial in passed)
+        trials, put_off = _affordable([trial for trial in trials if trial not in passed])
+        verdicts.update((trial.at, _TOO_MANY) for trial in put_off)
+        results = iter(walk([(job, trial.fix.edits) for trial in trials for job in trial.jobs]))
+        for trial in trials:
+            after = {job: next(results) for job in trial.jobs}
+            verdict = trial.judge({job: outcomes[job] for job in trial.jobs}, after, is_cleared)
+            if isinstance(verdict, Fix) or trial.at not in verdicts:
+                verdicts[trial.at] = verdict
+    return [
+        _finished(each.draft.finding, verdicts.get(at, each.draft.no_fix)) for at, each in enumerate(merged)
+    ]
+
+
+class _Trial:
+    def __init__(self, at: int, merged: Merged, fix: Fix, seeing: Mapping[str, list[Job]]) -> None:
+        self.at, self.fix, self._finding = at, fix, merged.draft.finding
+        self.kind, own = _kind(self._finding), set(merged.jobs)
+        others = list(
+            dict.fromkeys(job for edit in fix.edits for job in seeing[str(edit.path)] if job not in own)
+        )
+        others.sort(key=lambda job: (job.kind == "functions", job))
+        self._is_partial = len(others) > _BYSTANDERS
+        can_be_safe = fix.applicability is Applicability.SAFE and not self._is_partial
+        self.jobs = [*merged.jobs, *others[: _BYSTANDERS if can_be_safe else _BYSTANDERS_IF_UNSAFE]]
+
+    def judge(
+        self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]
+    ) -> Fix | str:
+        """The fix as it can be offered, or why it cannot."""
+        old, new = _drafts(before, is_cleared), _drafts(after, is_cleared)
+        edited = {edit.path for edit in self.fix.edits}
+        if any(draft.finding.code == "DEV001" and draft.finding.path in edited for draft in new):
+            return "the file would not parse"
+        for job, outcome in after.items():
+            if outcome.errors or (before[job].visited and not outcome.visited):
+                return "it could not be tried"
+        if not self._is_mended(old, new):
+            is_own_entry = all(Path(job.path) == self._finding.path for job in before)
+            return "it would not be enough" + (
+                "" if is_own_entry else ", because of what runs before this file"
+            )
+        safe = True
+        for draft in _brought(old, new):
+            if not draft.fixes:
+                return f"it would bring {draft.finding.code} ({draft.finding.name})"
+            safe &= draft.fixes[0].applicability is Applicability.SAFE
+        for job, outcome in after.items():
+            for _, reason, is_doubt in sorted(set(outcome.objections) - set(before[job].objections)):
+                if not is_doubt:
+                    return reason
+                safe = False
+        return self.offer(safe)
+
+    def offer(self, safe: bool) -> Fix:
+        return (
+            self.fix
+            if safe and not self._is_partial
+            else replace(self.fix, applicability=Applicability.UNSAFE)
+        )
+
+    def _is_mended(self, old: list[Draft], new: list[Draft]) -> bool:
+        own = _kind(self._finding)
+        had = [draft for draft in old if _kind(draft.finding) == own]
+        has = [draft for draft in new if _kind(draft.finding) == own]
+        if len(has) < len(had):
+            return True
+        # One statement can hold several faults of a rule, and shows the next when one is mended.
+        known = {_complaint(draft.finding) for draft in had}
+        uncovered = [draft for draft in has if _complaint(draft.finding) not in known]
+        in_place = all("\n" not in edit.content for edit in self.fix.edits)
+        return in_place and len(has) == len(had) and bool(uncovered) and all(each.fixes for each in uncovered)
+
+
+def _passed_together(
+    trials: list[_Trial], outcomes: Mapping[Job, Outcome], walk: Walk, is_cleared: Callable[[Draft], bool]
+) -> set[_Trial]:
+    """Many like fixes in one file are tried in one walk, or a long file would cost its length squared.
+
+    Where that shows anything but each finding gone, they are left to be tried one by one.
+    """
+    alike: dict[object, list[_Trial]] = defaultdict(list)
+    for trial in trials:
+        alike[trial.kind, trial.fix.applicability, tuple(trial.jobs)].append(trial)
+    groups = [(group, edits) for group in alike.values() if len(group) >= _MANY and (edits := _joined(group))]
+    results = iter(walk([(job, edits) for group, edits in groups for job in group[0].jobs]))
+    passed: set[_Trial] = set()
+    for group, _ in groups:
+        after = {job: next(results) for job in group[0].jobs}
+        old, new = _drafts({job: outcomes[job] for job in after}, is_cleared), _drafts(after, is_cleared)
+        had, has = (sum(_kind(draft.finding) == group[0].kind for draft in side) for side in (old, new))
+        is_quiet = all(
+            outcome.visited
+            and not outcome.errors
+            and set(outcome.objections) <= set(outcomes[job].objections)
+            for job, outcome in after.items()
+        )
+        if had - has == len(group) and is_quiet and not _brought(old, new):
+            passed.update(group)
+    return passed
+
+
+def _affordable(trials: list[_Trial]) -> tuple[list[_Trial], list[_Trial]]:
+    """Those that are tried one by one now, and those that must wait until these have been applied."""
+    alike: dict[object, list[_Trial]] = defaultdict(list)
+    for trial in trials:
+        alike[trial.kind].append(trial)
+    now: list[_Trial] = []
+    later: list[_Trial] = []
+    for group in alike.values():
+        length = max(edit.line for trial in group for edit in trial.fix.edits)
+        count = max(1, _TRIED_LINES // length)
+        now += group[:count]
+        later += group[count:]
+    return now, later
+
+
+def _joined(trials: list[_Trial]) -> tuple[Edit, ...]:
+    """The edits of several fixes, or none if any two touch."""
+    edits = sorted(
+        {edit for trial in trials for edit in trial.fix.edits},
+        key=lambda edit: (edit.path, edit.cell or 0, edit.line, edit.column),
+    )
+    touching = (
+        (first.path, first.cell) == (second.path, second.cell)
+        and (first.end_line, first.end_column) >= (second.line, second.column)
+        for first, second in pairwise(edits)
+    )
+    return () if any(touching) else tuple(edits)
+
+
+def _drafts(outcomes: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]) -> list[Draft]:
+    return [each.draft for each in merge(outcomes) if not is_cleared(each.draft)]
+
+
+def _kind(finding: Finding) -> tuple[str, Path]:
+    return finding.code, finding.path
+
+
+def _complaint(finding: Finding) -> str:
+    return _POSITION.sub("", finding.message)
+
+
+def _brought(old: list[Draft], new: list[Draft]) -> list[Draft]:
+    """The new findings. Edits move lines and change statements, so a rule's count in a file must grow too."""
+    grown = Counter(_kind(draft.finding) for draft in new) - Counter(_kind(draft.finding) for draft in old)
+    unchanged = {(_kind(draft.finding), draft.finding.statement) for draft in old}
+    return [
+        draft
+        for draft in new
+        if _kind(draft.finding) in grown and (_kind(draft.finding), draft.finding.statement) not in unchanged
+    ]
+
+
+def _finished(finding: Finding, verdict: Fix | str) -> Finding:
+    """Only the fix's own message is ever said to be what `--fix` does."""
+    if not isinstance(verdict, Fix):
+        why = f". There is no automatic fix: {verdict}" if verdict else ""
+        return replace(finding, help=finding.help + why)
+    flags = "--fix" if verdict.applicability is Applicability.SAFE else "--fix --unsafe-fixes"
+    opens_with_it = re.match(rf"{re.escape(verdict.message)}(?![\w:])", finding.help)
+    rest = finding.help[opens_with_it.end() :] if opens_with_it else f"; or {finding.help}"
+    return replace(finding, fix=verdict, help=f"{verdict.message} ({flags} does this){rest}")

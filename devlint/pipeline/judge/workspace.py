@@ -1,0 +1,157 @@
+"""The walker's access to files.
+
+It keeps summaries for the next walk, and records what each walk looked at.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from devlint.ir.glances import Glance, Glances
+from devlint.ir.module import ModuleSummary
+from devlint.model.findings import Edit
+from devlint.pipeline.disk import FOLDER, Disk, digest
+from devlint.pipeline.survey.site_search import Sites
+from devlint.sources.text.source import Source, UnreadableFile, load_source
+
+_KEPT_BY_ALL = 36_000_000
+"""Characters of source whose summaries are kept between walks. Each costs about 5 bytes."""
+_MOST_SHARES = 4
+"""Processes divide that among them, but a smaller share would not hold what one long walk reads."""
+
+_Module = tuple[Path | None, tuple[Path, ...]] | None
+
+
+class _Loaded(NamedTuple):
+    summary: ModuleSummary | None
+    fault: UnreadableFile | None
+    state: str
+
+
+class Workspace:
+    def __init__(
+        self,
+        root: Path,
+        disk: Disk,
+        find_sites: Callable[[ModuleSummary], Sites],
+        *,
+        use_outline: bool,
+        processes: int,
+    ) -> None:
+        self._root = root
+        self._disk = disk
+        self._find_sites = find_sites
+        self._use_outline = use_outline
+        self._loaded: dict[Path, _Loaded] = {}
+        self._modules: dict[tuple[Path, str], tuple[_Module, dict[str, str]]] = {}
+        self._edited: dict[Path, _Loaded] = {}
+        self._trial: tuple[tuple[Edit, ...], dict[Path, _Loaded]] = (), {}
+        self._size = 0
+        self._kept = _KEPT_BY_ALL // min(max(processes, 2), _MOST_SHARES)
+        self.looked_at: dict[str, str] = {}
+        """Each file and folder that the current job depends on, with the state that it saw."""
+        self.unreadable: set[Path] = set()
+        """The files whose first syntax error the job is to report, if they have one."""
+
+    def start_job(self, edits: tuple[Edit, ...]) -> None:
+        """Forget the last job, and see the files as they would be after some edits."""
+        self.looked_at, self.unreadable, self._edited = {}, set(), {}
+        while self._size > self._kept:
+            if oldest := self._loaded.pop(next(iter(self._loaded))).summary:
+                self._size -= len(oldest.source.code)
+                oldest.release()
+        paths = {edit.path for edit in edits}
+        if edits != self._trial[0]:  # Several entry points in a row see the same edits.
+            for loaded in self._trial[1].values():
+                if loaded.summary:
+                    loaded.summary.release()
+            self._trial = edits, {path: self._with_edits(path, edits) for path in paths}
+        self._edited = self._trial[1]
+        self.unreadable |= paths
+
+    def summary(self, path: Path) -> ModuleSummary | None:
+        loaded = self._load(path)
+        if loaded.fault:
+            self.unreadable.add(path)
+        return loaded.summary
+
+    def glance(self, path: Path, function: tuple[str, ...]) -> Glance | None:
+        summary = self._load(path).summary
+        if summary is None:
+            return None
+        if summary.glances is None:
+            summary.glances = Glances(summary.outline, self._find_sites(summary))
+        return summary.glances.of(function)
+
+    def source(self, path: Path) -> Source:
+        """Raises UnreadableFile."""
+        loaded = self._load(path)
+        if loaded.summary is None:
+            raise loaded.fault or UnreadableFile("it is missing")
+        return loaded.summary.source
+
+    def fault(self, path: Path) -> UnreadableFile | None:
+        loaded = self._load(path)
+        return loaded.fault or (loaded.summary.fault if loaded.summary else None)
+
+    def note_unreadable(self, path: Path) -> None:
+        self.unreadable.add(path)
+
+    def is_file(self, path: Path) -> bool:
+        return path.name in self._listing(os.path.dirname(path), self.looked_at)
+
+    def module_in(self, folder: Path, name: str) -> _Module:
+        known = self._modules.get((folder, name))
+        if known is None:
+            seen: dict[str, str] = {}
+            known = self._modules[folder, name] = self._find(folder, name, seen), seen
+        self.looked_at.update(known[1])
+        return known[0]
+
+    def _find(self, folder: Path, name: str, seen: dict[str, str]) -> _Module:
+        listing = self._listing(str(folder), seen)
+        has_folder = name + FOLDER in listing
+        if has_folder and "__init__.py" in self._listing(os.path.join(folder, name), seen):
+            return folder / name / "__init__.py", (folder / name,)
+        if f"{name}.py" in listing:
+            return folder / f"{name}.py", ()
+        return (None, (folder / name,)) if has_folder else None
+
+    def _listing(self, folder: str, seen: dict[str, str]) -> frozenset[str]:
+        seen[folder + FOLDER] = self._disk.state(folder + FOLDER)
+        return self._disk.listing(folder)
+
+    def _load(self, path: Path) -> _Loaded:
+        loaded = self._edited.get(path)
+        if loaded is None:
+            loaded = self._loaded.pop(path, None)
+            if loaded is None:
+                try:
+                    loaded = self._parse(path, self._disk.read(str(path)))
+                except UnreadableFile as fault:
+                    loaded = _Loaded(None, fault, self._disk.state(str(path)))
+                self._size += len(loaded.summary.source.code) if loaded.summary else 0
+            self._loaded[path] = loaded
+        self.looked_at[str(path)] = loaded.state
+        return loaded
+
+    def _with_edits(self, path: Path, edits: tuple[Edit, ...]) -> _Loaded:
+        original = self._load(path)
+        edited = self._parse(path, self.source(path).edited(edit for edit in edits if edit.path == path))
+        if edited.summary:
+            edited.summary.original = original.summary
+        return edited._replace(state=original.state)
+
+    def _parse(self, path: Path, data: bytes) -> _Loaded:
+        source: Source | None
+        try:
+            source, fault = load_source(path, data), None
+        except UnreadableFile as error:
+            source, fault = error.salvaged, error
+        label = Path(os.path.relpath(path, self._root)).as_posix()
+        return _Loaded(
+            ModuleSummary(source, label, use_outline=self._use_outline) if source else None,
+            fault,
+            digest(data),
+        )

@@ -1,0 +1,1 @@
+"""Run surveys and walks, here or in worker processes."""

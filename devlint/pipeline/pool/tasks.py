@@ -1,0 +1,90 @@
+"""The work that can be handed to another process. Arguments and results are plain data."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devlint.facts.catalog import Catalog
+from devlint.facts.load import load_library
+from devlint.ir.outline import Outline
+from devlint.model.facts import Library
+from devlint.model.findings import Edit
+from devlint.model.project import Project
+from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.judge.workspace import Workspace
+from devlint.pipeline.records import Job, Outcome, QualifiedName, Survey, unreadable_finding
+from devlint.pipeline.survey.mentions import mentions
+from devlint.pipeline.survey.surveyor import Surveyor
+from devlint.pipeline.survey.triggers import all_triggers
+from devlint.plugins import plugins
+from devlint.rule_api import Trigger
+from devlint.sources.text.source import UnreadableFile, load_source
+
+if TYPE_CHECKING:
+    from devlint.pipeline.judge.jobs import JobRunner
+
+Dependencies = dict[str, str]
+
+
+@lru_cache(maxsize=1)
+def _shipped_libraries(paths: tuple[Path, ...]) -> tuple[Library, ...]:
+    return tuple(map(load_library, paths))
+
+
+class Tasks:
+    """Each returns its result, and the state of every file and folder that the result depends on."""
+
+    def __init__(
+        self, project: Project, overlay: Mapping[Path, bytes], use_outline: bool, processes: int = 1
+    ) -> None:
+        self._project = project
+        self._disk = Disk(overlay)
+        self._workspace = Workspace(
+            project.root,
+            self._disk,
+            lambda file: self._surveyor.search.sites(file),
+            use_outline=use_outline,
+            processes=processes,
+        )
+        libraries = (*_shipped_libraries(plugins().fact_files), *map(load_library, project.fact_files))
+        self.catalog = Catalog(libraries, project.versions)
+        self.triggers: tuple[Trigger, ...] = all_triggers(plugins(), libraries)
+
+    def survey(self, path: str) -> tuple[Survey, Dependencies]:
+        try:
+            data = self._disk.read(path)
+        except UnreadableFile as fault:
+            return Survey(fault=unreadable_finding(Path(path), fault)), {path: self._disk.state(path)}
+        return self._surveyor.survey(Path(path), data), {path: digest(data)}
+
+    def mentions(
+        self, path: str, asked: tuple[tuple[str, str], ...]
+    ) -> tuple[tuple[tuple[QualifiedName, ...], ...], Dependencies]:
+        """For each pair of names: the functions that use the first, if the file holds the second too."""
+        try:
+            data = self._disk.read(path)
+            present = [name.encode() in data and also.encode() in data for name, also in asked]
+            source = load_source(Path(path), data) if any(present) else None
+        except UnreadableFile:
+            return (), {path: self._disk.state(path)}
+        outline = source and Outline(source.code, source.blocks)
+        found = (
+            mentions(outline, name) if outline and is_there else ()
+            for (name, _), is_there in zip(asked, present, strict=True)
+        )
+        return tuple(found), {path: digest(data)}
+
+    def walk(self, path: str, job: Job, edits: tuple[Edit, ...]) -> tuple[Outcome, Dependencies]:
+        """Walk a job, on files as they would be after some edits."""
+        return self._runner.run(job, edits), self._workspace.looked_at
+
+    @cached_property
+    def _surveyor(self) -> Surveyor:
+        return Surveyor(self.triggers, self.catalog.libraries, self.catalog.variable_names)
+
+    @cached_property
+    def _runner(self) -> "JobRunner":
+        from devlint.pipeline.judge.jobs import JobRunner
+
+        return JobRunner(self._project, self._workspace, self.catalog, plugins())

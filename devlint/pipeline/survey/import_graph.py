@@ -1,0 +1,85 @@
+"""Which of the project's files can import which.
+
+It errs towards too many edges: it only chooses what to walk.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+
+from devlint.model.project import Project
+from devlint.pipeline.disk import Disk
+from devlint.pipeline.records import Survey
+from devlint.pipeline.survey.module_names import ON_THE_WAY, WHOLE_MODULE, ModuleNames
+
+
+class ImportGraph:
+    def __init__(self, project: Project, disk: Disk, is_library: Callable[[str], bool]) -> None:
+        self._modules = ModuleNames(project, disk, is_library)
+        self._users: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        self._takers = cache(self._index_takers)
+        self.importers: dict[str, dict[str, list[tuple[str, ...]]]] = defaultdict(dict)
+        """For each file, the files that import it, and the names that each takes from it."""
+        self.imported: dict[str, set[str]] = defaultdict(set)
+        """For each file, the files that it names in an import."""
+        self.libraries: dict[str, set[str]] = defaultdict(set)
+        """For each top-level name, the files that import it."""
+
+    def add(self, surveys: Mapping[str, Survey]) -> set[str]:
+        """Add the imports of some files. Returns the files that they import."""
+        for path, survey in surveys.items():
+            if survey.path_words is not None:
+                self._modules.add_path_editor(path, survey.path_words)
+        reached: set[str] = set()
+        for path, survey in surveys.items():
+            folder = os.path.dirname(path)
+            for text in survey.imports:
+                module, _, names = text.partition(" ")
+                self.libraries[module.partition(".")[0]].add(path)
+                for target, taken in self._modules.imported(folder, module, names):
+                    if target != path:
+                        self.importers[target].setdefault(path, []).append(taken)
+                        reached.add(target)
+                        if taken is not ON_THE_WAY:
+                            self.imported[path].add(target)
+        return reached
+
+    def reaching(self, paths: Iterable[str]) -> set[str]:
+        """The files whose import can lead to one of these, and these themselves."""
+        found = set(paths)
+        pending = list(found)
+        while pending:
+            for importer in self.importers.get(pending.pop(), ()):
+                if importer not in found:
+                    found.add(importer)
+                    pending.append(importer)
+        return found
+
+    def users(self, path: str, name: str) -> list[tuple[str, str]]:
+        """The files that can see a name that a file defines, and what each calls it."""
+        if (path, name) in self._users:
+            return self._users[path, name]
+        found = {(path, name): None}
+        pending = [(path, name)]
+        while pending:
+            source, known_as = pending.pop()
+            takers = self._takers(source)
+            found.update(((importer, f".{known_as}"), None) for importer, _ in takers.get(None, ()))
+            for importer, alias in (*takers.get(known_as, ()), *takers.get("*", ())):
+                if (importer, alias or known_as) not in found:
+                    found[importer, alias or known_as] = None
+                    pending.append((importer, alias or known_as))
+        return self._users.setdefault((path, name), sorted(found, key=lambda user: (user[0] != path, user)))
+
+    def _index_takers(self, path: str) -> dict[str | None, list[tuple[str, str]]]:
+        """For each name, the files that take it from a file and their aliases. None is the whole module."""
+        takers: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
+        for importer, lines in self.importers.get(path, {}).items():
+            for taken in lines:
+                if taken == WHOLE_MODULE:
+                    takers[None].append((importer, ""))
+                for each in taken:
+                    original, _, alias = each.partition("=")
+                    takers[original].append((importer, alias))
+        return takers

@@ -1,0 +1,70 @@
+"""Whether any file of the project reads a name, rather than only writing it."""
+
+import os
+import re
+from pathlib import Path
+
+from devlint.ir.outline import STRINGS, Outline
+from devlint.pipeline.disk import Disk
+from devlint.pipeline.records import Draft
+from devlint.sources.text.source import UnreadableFile, load_or_salvage
+
+_WRITTEN_AFTER = re.compile(r"""(?:["']\s*\]\s*|\s*(?::[^=\n]*)?)=(?!=)|["']\s*:""")
+_WRITTEN_BEFORE = re.compile(r"""(?:setdefault|putenv|setenv)\(\s*["']$""")
+_OF_THE_ENVIRONMENT = re.compile(r"(?:environ|getenv)\b.*$")
+_GOES_THROUGH_NAMES = re.compile(r"\b(?:globals|locals)\(\)")
+_TAKES_A_MODULE = ("vars", "dir", "getattr", "from_object")
+
+
+class ProjectReads:
+    def __init__(self, disk: Disk, files: list[str]) -> None:
+        self._disk = disk
+        self._files = files
+        self._known: dict[tuple[str, Path | None], bool] = {}
+
+    def clears(self, draft: Draft) -> bool:
+        name = draft.unless_read
+        if name is None:
+            return False
+        variable_in = draft.finding.path if draft.finding.statement.startswith(name) else None
+        if (name, variable_in) not in self._known:
+            self._known[name, variable_in] = any(self._reads(file, name, variable_in) for file in self._files)
+        return self._known[name, variable_in]
+
+    def _reads(self, file: str, name: str, variable_in: Path | None) -> bool:
+        """`variable_in` is the file that assigns the name, if it is a Python variable."""
+        try:
+            data = self._disk.consult(file)
+            if name.encode() not in data and not (variable_in and _may_take_module(data, variable_in)):
+                return False
+            source = load_or_salvage(Path(file), data)
+        except UnreadableFile:
+            return False
+        code, masked = source.code, Outline(source.code, source.blocks).masked
+        if variable_in and _reads_every_variable(masked, variable_in, source.path):
+            return True
+        for found in re.finditer(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code):
+            start = found.start()
+            before = code[max(0, start - 40) : start]
+            is_written = _WRITTEN_AFTER.match(code, found.end()) or _WRITTEN_BEFORE.search(before)
+            # A read of the environment does not see a Python variable of the same name.
+            is_other = variable_in and masked[start] in STRINGS and _OF_THE_ENVIRONMENT.search(before)
+            if masked[start] != " " and not is_written and not is_other:
+                return True
+        return False
+
+
+def _may_take_module(data: bytes, home: Path) -> bool:
+    """A test on bytes that spares most files from being outlined."""
+    module = os.fsencode(home.stem)
+    spellings = (module + b".__dict__", *(f"{name}(".encode() + module for name in _TAKES_A_MODULE))
+    return module in data and any(spelling in data for spelling in spellings)
+
+
+def _reads_every_variable(masked: str, home: Path, here: Path) -> bool:
+    """`globals()` in a variable's own file, or `vars(settings)` and the like in another."""
+    if here == home:
+        return _GOES_THROUGH_NAMES.search(masked) is not None
+    module, takers = re.escape(home.stem), "|".join(_TAKES_A_MODULE)
+    whole = rf"\b(?:{takers})\({module}\b(?!\s*,\s*[{STRINGS}])|\b{module}\.__dict__"
+    return re.search(whole, masked) is not None

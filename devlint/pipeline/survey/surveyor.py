@@ -1,0 +1,91 @@
+"""Look over one file without parsing it: its imports, and where it holds what a rule could report."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from devlint.ir.module import ModuleSummary
+from devlint.ir.outline import STRINGS, Outline
+from devlint.ir.outline_imports import scan_imports
+from devlint.model.facts import Library
+from devlint.pipeline.records import Survey, unreadable_finding
+from devlint.pipeline.survey.site_search import SiteSearch
+from devlint.rule_api import Trigger
+from devlint.sources.text.source import UnreadableFile, load_source
+
+_MAIN_GUARD = re.compile(
+    r"""^[ \t]*if\b[^\n#]*(?:__name__[^\n#]*["']__main__|__main__["'][^\n#]*__name__)""", re.MULTILINE
+)
+_DOES_WORK = re.compile(
+    r"""(?x) \n (?![ \n]) (?: (?:for|while|with)[ ]
+    | (?!(?:def|class|async|from|import|if)[ ]|logger[ ]?=) [A-Za-z_][^\n\#]*\w\(
+    | (?:if|try|else)\b[^\n]* (?:\n[ \t][^\n]*){0,20}? \n[ \t]+[\w.]+\( )"""
+)
+_ASSIGNMENT = re.compile(r"\n\w+(?::[^=\n]*)? ?= ?")
+_SHORT_STRING = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
+_PATH_PART = re.compile(r"[^/\\{}%]+")
+_CHECKED_WHOLE = 50_000
+"""In a longer file with a site, a syntax error is noticed only in the parts that a walk needs."""
+
+
+class Surveyor:
+    def __init__(
+        self, triggers: tuple[Trigger, ...], libraries: tuple[Library, ...], variables: frozenset[str]
+    ) -> None:
+        self._hints = [hint for library in libraries for hint in library.hints]
+        self.search = SiteSearch(
+            triggers, variables, ("__main__", "sys", *(hint.library for hint in self._hints))
+        )
+
+    def survey(self, path: Path, data: bytes) -> Survey:
+        try:
+            source, fault = load_source(path, data), None
+        except UnreadableFile as error:
+            if error.salvaged is None:
+                return Survey(fault=unreadable_finding(path, error))
+            source, fault = error.salvaged, error
+        code, file = source.code, ModuleSummary(source, "")
+        words = self.search.words_in(code)
+        sites = sorted(
+            {(number, file.outline.function_at(at)) for number, at in self.search.sites(file, words)}
+        )
+        hinted = sorted({hint.library for hint in self._hints if hint.library.encode() in words})
+        if sites and fault is None and len(code) <= _CHECKED_WHOLE:
+            fault = file.fault
+        work = _DOES_WORK.findall(f"\n{code}")
+        return Survey(
+            imports=tuple(dict.fromkeys(_import_texts(code))),
+            has_main_guard=b"__main__" in words and _MAIN_GUARD.search(code) is not None,
+            does_work=bool(work),
+            only_assigns=bool(work) and all(map(_ASSIGNMENT.match, work)),
+            path_words=_path_words(code) if b"sys" in words and "sys.path" in code else None,
+            sites=tuple(sites),
+            hints=tuple(self._release_hints(file.outline, hinted)) if hinted else (),
+            hinted_libraries=tuple(hinted),
+            fault=unreadable_finding(path, fault) if fault and sites else None,
+        )
+
+    def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[str]:
+        for hint in self._hints:
+            if hint.library in libraries and not (
+                hint.unless_pattern and re.search(hint.unless_pattern, outline.code)
+            ):
+                matches = re.finditer(hint.pattern, outline.code)
+                if found := next(
+                    (each for each in matches if outline.masked[each.end() - 1] not in f"{STRINGS} "), None
+                ):
+                    yield f"{hint.library} {found[0]}"
+
+
+def _path_words(code: str) -> tuple[str, ...]:
+    return tuple(sorted({word for text in _SHORT_STRING.findall(code) for word in _PATH_PART.findall(text)}))
+
+
+def _import_texts(code: str) -> Iterator[str]:
+    for module, level, names in scan_imports(code):
+        if module is None:
+            yield from (name for name, _ in names)
+        else:
+            yield " ".join(
+                ("." * level + module, *(f"{name}={alias}" if alias else name for name, alias in names))
+            )

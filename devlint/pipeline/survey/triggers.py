@@ -1,0 +1,73 @@
+"""The text that makes a place worth walking to: the engine's own events, then the rules' and the models'.
+
+Patterns start with plain text where they can, which Python's regular expressions find many times faster.
+"""
+
+from collections.abc import Iterator
+
+from devlint.model.facts import LauncherFact, Library
+from devlint.plugins import Plugins
+from devlint.rule_api import Trigger
+
+_USED = r"(?=\s*[()]|\s+as\s|\s*$|,\s*[\w.]+\):)"
+"""After a class's name: it is called, inherited from or given another name."""
+SETS_START_METHOD = Trigger(("set_start_method",))
+_PROCESSES = (
+    Trigger(("Pool",), rf"Pool(?<!\wPool){_USED}"),
+    Trigger(("Process",), rf"Process(?<!\wProcess)(?<!psutil\.Process){_USED}"),
+    Trigger(("ProcessPoolExecutor", "ProcessPool", "ProcessingPool"), r"Process(?:ing)?Pool\w*"),
+    Trigger(("fork",), r"fork(?<!\wfork)(?:\(\)|\s+as\s)"),
+    SETS_START_METHOD,
+)
+COMPUTED_WRITE = Trigger(
+    ("environ", "putenv"),
+    r"""(?x) environ \s* (?: \[ (?!\s*["'][^"'\n]*["']\s*\]) [^\n=]* \] \s* \+?=(?!=) | \.update \b | \|=
+    | \.setdefault\( (?!\s*["']) ) | putenv\( (?!\s*["'])""",
+)
+"""A write whose name is not spelled out. It counts near a file that names a variable."""
+_NOT_ONLY_READ = r"""\b(?!["']\s*(?:not\s+)?in\s)"""
+
+
+def all_triggers(plugins: Plugins, libraries: tuple[Library, ...]) -> tuple[Trigger, ...]:
+    own = [trigger for plugin in plugins.rules for trigger in plugin.triggers]
+    own += [trigger for plugin in plugins.models for trigger in plugin.triggers]
+    launchers = (
+        trigger for library in libraries for fact in library.launchers for trigger in _of_launcher(fact)
+    )
+    facts = (fact for library in libraries for fact in library.variables if not fact.foreign)
+    variables = (
+        Trigger(
+            (name,),
+            rf"""{name}(?<!\w{name})(?<!get\(["']{name})(?<!getenv\(["']{name})"""
+            rf"""(?:(?<!environ\[["']{name})|(?=["']\s*\]\s*\+?=[^=])){_NOT_ONLY_READ}""",
+        )
+        for name in sorted({name for fact in facts for name in fact.names if name.isidentifier()})
+    )
+    return tuple(dict.fromkeys((COMPUTED_WRITE, *_PROCESSES, *launchers, *own, *variables)))
+
+
+def names_a_variable(trigger: Trigger) -> bool:
+    return (trigger.pattern or "").endswith(_NOT_ONLY_READ)
+
+
+def _of_launcher(launcher: LauncherFact) -> Iterator[Trigger]:
+    count = launcher.count and launcher.count.keyword
+    if launcher.methods and count:
+        yield Trigger(
+            (count,),
+            rf"""{count}(?:=(?!None\b|0\b|(?:self\.)?{count}\b)|["']\s*[:\]])""",
+            needs_callers=False,
+        )
+    for name in launcher.names:
+        # The last part that names a class or a function. A function's name is too common without its package.
+        called = name.partition("(")[0].rpartition(".")[2]
+        if not called.isidentifier():
+            continue
+        pattern = rf"{called}(?<!\w{called}){_USED}"
+        if (
+            count and launcher.count_default == 0
+        ):  # No workers unless the call, or a subclass, can ask for some.
+            pattern += (
+                rf"(?=\s*\)|\s+as\s|\s*$|(?s:.{{0,1200}}?)(?:{count}(?!=0\b)|\*\*)|\((?:[^,\n]*,){{5}})"
+            )
+        yield Trigger((called,), pattern, (name.partition(".")[0],) * called.islower())

@@ -1,0 +1,91 @@
+"""Walk a folder for the files of one project."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from devlint.sources.project.config_text import cause_of
+from devlint.sources.project.gitignore import IgnoreFile, ignore_files_above, ignore_files_in, is_ignored
+from devlint.sources.project.projects import Root, root_below
+
+CODE_SUFFIXES = (".py", ".ipynb")
+
+_SKIPPED_FOLDERS = frozenset(
+    {
+        *(".git", ".hg", ".svn", ".bzr"),
+        *(".venv", "venv", ".tox", ".nox", ".eggs", ".pixi", ".direnv", "__pypackages__"),
+        *("site-packages", "dist-packages", "node_modules"),
+        *(".ipynb_checkpoints", "__pycache__", "__MACOSX"),
+        *(".devlint_cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+    }
+)
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_MANIFEST = re.compile(
+    r"pyproject\.toml|setup\.py|setup\.cfg|(uv|poetry|pdm|Pipfile)\.lock|Pipfile|pylock\.toml"
+    r"|(?i:(.*requirements?|constraints).*\.(txt|in))|(environment.*|env|conda.*)\.ya?ml"
+)
+
+
+@dataclass
+class Listing:
+    """What a walk found. It stops at the folders where other projects begin."""
+
+    files: list[Path] = field(default_factory=list)
+    manifests: list[Path] = field(default_factory=list)
+    """Packaging, requirements and lock files."""
+    nested: list[Root] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def list_folder(start: Path, root: Root, is_excluded: Callable[[str], bool]) -> Listing:
+    """Walk `start`, a folder of the project at `root`. Links to folders are not followed, as in git."""
+    found = Listing()
+    pending: list[tuple[Path, tuple[IgnoreFile, ...]]] = [(start, ignore_files_above(start, root.path))]
+    while pending:
+        folder, ignores = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            found.warnings.append(f"{folder}: skipped this folder: {cause_of(error)}")
+            continue
+        if folder is not start:
+            if any(mark in entries for mark in _ENVIRONMENT_MARKS):
+                continue
+            if (own := root_below(root, folder, entries)) != root:
+                found.nested.append(own)
+                continue
+        if ".gitignore" in entries or ".git" in entries:
+            ignores += ignore_files_in(folder)
+        in_requirements = folder.name == "requirements"
+        for name in sorted(entries):
+            entry = entries[name]
+            is_folder = entry.is_dir(follow_symlinks=False)
+            # A lock file that git ignores still says what is installed.
+            if not is_folder and (_MANIFEST.fullmatch(name) or (in_requirements and name.endswith(".txt"))):
+                found.manifests.append(folder / name)
+            wanted = name not in _SKIPPED_FOLDERS if is_folder else _is_code_file(entry)
+            if not wanted or is_excluded(entry.path) or is_ignored(ignores, entry.path, name, is_folder):
+                continue
+            if is_folder:
+                pending.append((folder / name, ignores))
+            else:
+                found.files.append(folder / name)
+    return found
+
+
+def is_in_skipped_folder(path: Path, root: Path) -> bool:
+    """Whether a walk from `root` would stop before `path` whatever the settings say."""
+    return any(
+        folder.name in _SKIPPED_FOLDERS or any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+        for folder in (path, *path.parents)[: len(path.parts) - len(root.parts)]
+    )
+
+
+def _is_code_file(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.name.endswith(CODE_SUFFIXES) and entry.is_file()
+    except OSError:  # a link that leads to itself
+        return False

@@ -1,0 +1,101 @@
+"""From a script's bytes to its text, as Python reads them, and back."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from devlint.sources.text.lexing import exact_mask
+from devlint.sources.text.splice import Splice, spliced
+from devlint.sources.text.unreadable import UnreadableFile, location_of_byte
+
+_DECLARATION = re.compile(
+    rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
+)
+_EMACS_SUFFIX = re.compile(r"^(utf-8|latin-1|iso-8859-1|iso-latin-1)-.*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ASCII = bytes(range(32, 127)).replace(b"\\", b"").replace(b"+", b"").replace(b"~", b"") + b"\r\n"
+_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+
+class Script(NamedTuple):
+    bom: bytes
+    body: bytes | None
+    """None where encoding the text gives it back."""
+    encoding: str
+    text: str
+    """With the file's own line ends. Bytes that do not decode are surrogates."""
+    fault: UnreadableFile | None
+    """Why Python would refuse the file, although its code is plain to read."""
+
+    def with_splices(self, splices: Sequence[Splice]) -> bytes:
+        if self.body is None or self._encode(self.text) == self.body:
+            return self.bom + self._encode(spliced(self.text, splices))
+        # Some encodings spell one character in two ways, so untouched text is copied, not encoded again.
+        parts, position = [self.bom], 0
+        for start, end, content in splices:
+            parts += [self.body[position : len(self._encode(self.text[:start]))], self._encode(content)]
+            position = len(self._encode(self.text[:end]))
+        return b"".join([*parts, self.body[position:]])
+
+    def _encode(self, text: str) -> bytes:
+        return text.encode(self.encoding, "surrogateescape")
+
+
+def refuse_other_content(data: bytes) -> None:
+    """Name the usual things that stand where a script or a notebook should be."""
+    if data.startswith(_WIDE_BOMS):
+        raise UnreadableFile("it is saved as UTF-16 or UTF-32, which Python cannot read; save it as UTF-8")
+    if data.startswith(b"version https://git-lfs."):
+        raise UnreadableFile("it is a Git LFS pointer, not the file itself; run `git lfs pull`")
+
+
+def decode_script(data: bytes) -> Script:
+    if b"\0" in data:
+        cause = "it holds null bytes, so it is binary or saved as UTF-16"
+        raise UnreadableFile(cause, location_of_byte(data, data.index(b"\0")))
+    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    body = data[len(bom) :]
+    encoding, fault = "utf-8", None
+    if declared := _DECLARATION.match(body):
+        encoding, fault = _declared_encoding(declared, bool(bom))
+    try:
+        text = body.decode(encoding)
+    except UnicodeDecodeError as error:
+        advice = "" if declared else ", and no encoding is declared; save the file as UTF-8"
+        cause = f"byte 0x{body[error.start]:02x} is not valid {encoding.upper()}{advice}"
+        fault = fault or UnreadableFile(cause, location_of_byte(body, error.start, encoding))
+        encoding = "utf-8"
+        text = body.decode(encoding, "surrogateescape")
+        if _SURROGATE.search(exact_mask(unix_line_ends(text))):
+            raise fault from None
+    return Script(bom, None if encoding == "utf-8" else body, encoding, text, fault)
+
+
+def unix_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def without_surrogates(text: str) -> str:
+    """Surrogates can be neither parsed nor printed. Each becomes one character, so columns hold."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def _declared_encoding(declared: re.Match[bytes], has_bom: bool) -> tuple[str, UnreadableFile | None]:
+    name = declared[1].decode("ascii")
+    spelling = (
+        _EMACS_SUFFIX.sub(r"\1", name.lower().replace("_", "-")).removeprefix("iso-latin-1") or "latin-1"
+    )
+    try:
+        encoding = codecs.lookup(spelling).name
+        if encoding in ("idna", "punycode") or _ASCII.decode(encoding) != _ASCII.decode("ascii"):
+            raise ValueError(encoding)
+    except LookupError:
+        cause = f"it declares the unknown encoding {name!r}"
+    except ValueError:
+        cause = f"it declares the encoding {name!r}, which Python source cannot be in"
+    else:
+        if encoding == "utf-8" or not has_bom:
+            return encoding, None
+        cause = f"it declares the encoding {name!r} but begins with a UTF-8 byte order mark"
+    return "utf-8", UnreadableFile(cause, location_of_byte(declared.string, declared.start(1)))

@@ -1,0 +1,108 @@
+"""Read `# noqa` and `# devlint: ignore` comments."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from devlint.model.findings import Finding
+from devlint.model.spans import Span
+from devlint.sources.text.lexing import strings_and_comments
+from devlint.sources.text.magics import split_comment
+from devlint.sources.text.source import Source
+
+_DIRECTIVE = re.compile(
+    r"#\s*(?:(?P<noqa>noqa)\b(?:\s*:\s*(?P<codes>[A-Z]+[0-9]+\b(?:[,\s]+[A-Z]+[0-9]+\b)*))?"
+    r"|devlint\s*:\s*ignore(?P<file>-file)?(?:\s*\[(?P<rules>[^\]#]*)\]|(?![\w-]|\s*\[)))",
+    re.IGNORECASE,
+)
+_WHOLE_FILE = (None, -1)
+
+
+class Selector(NamedTuple):
+    """A rule's code, a prefix of codes or a rule's name, as written."""
+
+    text: str
+    column: int
+
+    def matches(self, code: str, name: str) -> bool:
+        return code.startswith(self.text.upper()) or name == self.text
+
+
+@dataclass(frozen=True)
+class Suppression:
+    span: Span
+    """From the `#` to the last code or the closing bracket."""
+    selectors: tuple[Selector, ...] | None
+    """None if it covers every rule."""
+    is_noqa: bool
+    covers: tuple[tuple[int | None, int], ...]
+    """The cell and number of each line that it applies to; `_WHOLE_FILE` stands for them all."""
+
+
+class Suppressions:
+    """Those of one source, by the lines that they cover."""
+
+    def __init__(self, source: Source) -> None:
+        comments = sorted(line_ends(source).comments.items())
+        self.all = [found for line, column in comments for found in _in_comment(source, line, column)]
+        self._by_line: dict[tuple[int | None, int], list[Suppression]] = {}
+        for suppression in self.all:
+            for place in suppression.covers:
+                self._by_line.setdefault(place, []).append(suppression)
+
+    def hits(self, finding: Finding) -> set[tuple[Span, Selector | None]]:
+        """Each comment that suppresses the finding, with the selector that does."""
+        first, last = finding.statement_lines
+        places = [(finding.cell, line) for line in (finding.line, *range(first, last + 1))]
+        return {
+            (suppression.span, selector)
+            for place in (_WHOLE_FILE, *places)
+            for suppression in self._by_line.get(place, ())
+            for selector in ((None,) if suppression.selectors is None else suppression.selectors)
+            if selector is None or selector.matches(finding.code, finding.name)
+        }
+
+
+class LineEnds(NamedTuple):
+    """How the lines of a source end. They are numbered as in a `Span`."""
+
+    comments: dict[int, int]
+    """The column at which a line's comment starts."""
+    in_string: set[int]
+
+
+def line_ends(source: Source) -> LineEnds:
+    code = source.code.split("\n")
+    found = LineEnds({}, set())
+    for first, last in source.blocks:
+        text = "\n".join(code[first - 1 : last])
+        line, counted = first, 0
+        for start, end in strings_and_comments(text):
+            line, counted = line + text.count("\n", counted, start), start
+            if text[start] == "#":
+                found.comments[line] = start - text.rfind("\n", 0, start) - 1
+            else:
+                found.in_string.update(range(line, line + text.count("\n", start, end)))
+    for line in source.magic_lines - found.in_string:
+        found.comments.pop(line, None)
+        if comment := split_comment(source.lines[line - 1])[1].lstrip():
+            found.comments[line] = len(source.lines[line - 1]) - len(comment)
+    return found
+
+
+def _in_comment(source: Source, line: int, column: int) -> Iterator[Suppression]:
+    text = source.lines[line - 1]
+    for directive in _DIRECTIVE.finditer(text, column):
+        span = Span(source.path, line, directive.start(), line, directive.end())
+        group = "rules" if directive["codes"] is None else "codes"
+        selectors = None
+        if directive[group] is not None:
+            words = re.finditer(r"[^,\s]+", directive[group])
+            selectors = tuple(Selector(word[0], directive.start(group) + word.start()) for word in words)
+        place = source.locate(span)
+        # `%env` takes a comment for part of the value, so a magic's suppression may stand on the line above.
+        above_magic = not text[:column].strip() and source.magic_end(line + 1) is not None
+        lines = (place.line, place.line + 1) if above_magic else (place.line,)
+        covers = (_WHOLE_FILE,) if directive["file"] else tuple((place.cell, each) for each in lines)
+        yield Suppression(span, selectors, bool(directive["noqa"]), covers)
