@@ -156,6 +156,8 @@ class WorkersStarted(Event):
     """Why the workers would not run if they were spawned."""
     spawn_doubt: str | None = None
     """Why they might not."""
+    start_method_from: Literal["call", "base class", "nowhere"] = "call"
+    """Where another start method could be given."""
 
 
 @dataclass(eq=False, kw_only=True)

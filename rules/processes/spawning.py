@@ -6,15 +6,15 @@ from devlint.rule_api import ContextOption, NoRepair, Repair, Site, WorkersStart
 
 
 def advice(workers: WorkersStarted, device_start: Site) -> str:
-    option, obstacle = workers.context_option, workers.cannot_spawn or ""
+    option = workers.context_option
     start = device_start.seen_from(workers.site)
-    if option is None or "takes no start method" in obstacle:
+    if option is None or workers.start_method_from == "nowhere":
         return f"leave the device alone until after the fork: move {start} into the workers, or below them"
     other = "keep the workers on the CPU" if workers.data_workers else f"start them before {start} runs"
-    if "base class" in obstacle:
+    if workers.start_method_from == "base class":
         base = f'{option.module}.get_context("spawn").{option.constructor}'
         return f"derive the class from {base}, so that the workers are spawned, or {other}"
-    if obstacle:
+    if workers.cannot_spawn:
         needs = "define them at the top level of a module and pass them what they need"
         return f"{other}; or {needs}, then {_spawn_them(option)}"
     check = f". Check first: {workers.spawn_doubt}" if workers.spawn_doubt else ""
