@@ -7,13 +7,18 @@ from devlint.model.errors import DevlintError
 
 
 def read_config(path: Path) -> str:
-    """The file's text, with `\\n` line ends and no byte order mark."""
+    """Raises DevlintError."""
     try:
         if path.exists() and not path.is_file():  # opening a pipe would hang
             raise DevlintError(f"{path}: not a regular file")
         data = path.read_bytes()
     except (OSError, ValueError) as error:
         raise DevlintError(f"{path}: {cause_of(error)}") from error
+    return decode_config(data)
+
+
+def decode_config(data: bytes) -> str:
+    """The text, with `\\n` line ends and no byte order mark."""
     try:
         # PowerShell redirects to UTF-16, which JSON's detection finds with or without a mark.
         text = data.decode(json.detect_encoding(data))
