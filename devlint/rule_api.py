@@ -27,7 +27,7 @@ from devlint.model.sites import Site, Step, Trace
 from devlint.model.values import Shape, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.library_call import LibraryCall, Signature
+    from devlint.flow.libraries.library_call import LibraryCall, Signature
 
 __all__ = [
     "CONTEXT",
@@ -187,6 +187,8 @@ def model(
 def __getattr__(name: str) -> object:
     if name not in ("LibraryCall", "Signature"):
         raise AttributeError(name)
-    from devlint.flow import library_call  # The walker is not loaded for a run that is wholly cached.
+    from devlint.flow.libraries import (
+        library_call,  # The walker is not loaded for a run that is wholly cached.
+    )
 
     return getattr(library_call, name)

@@ -1,8 +1,12 @@
-"""Put signals off during a step that must not be cut short."""
+"""Put signals off during a step that must not be cut short, and pass Ctrl-C on to another thread."""
 
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+interrupted = threading.Event()
+"""Ctrl-C reaches only the main thread, which sets this until the thread that does the work has stopped."""
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from devlint.reports.report import Report, display_path, printable
 from devlint.settings.options import Options
 from devlint.sources.project.config_text import cause_of
 from devlint.sources.project.discovery import CODE_SUFFIXES
+from devlint.sources.text.unreadable import UnreadableFile
 
 if TYPE_CHECKING:
     from devlint.sources.text.source import Source
@@ -86,7 +87,7 @@ class _Lines:
         return source.line_text(cell, line) if source else ""
 
     def _load(self, path: Path) -> "Source | None":
-        from devlint.sources.text.source import UnreadableFile, load_or_salvage
+        from devlint.sources.text.source import load_or_salvage
 
         try:
             data = self._contents[path] if path in self._contents else path.read_bytes()

@@ -18,7 +18,10 @@ from devlint.model.facts import (
     ImportFact,
     LauncherFact,
     Library,
+    NamingFact,
+    NamingRole,
     ReleaseHint,
+    Scalar,
     VariableFact,
 )
 
@@ -42,6 +45,7 @@ class Catalog:
         self._hinted: Mapping[str, Version] = {}
         self._variants = {frozenset(self._hinted.items()): self}
         self._canonical: dict[str, str] = {}
+        self._guesses: dict[tuple[NamingRole, str], bool] = {}
 
     def release(self, library_name: str) -> Version:
         """Raises `KeyError` for a library that has no fact file."""
@@ -107,6 +111,24 @@ class Catalog:
 
     def knows(self, top_level_module: str) -> bool:
         return top_level_module in self._modules
+
+    def looks_like(self, role: NamingRole, name: str) -> bool:
+        known = self._guesses.get((role, name))
+        if known is None:
+            known = self._guesses[role, name] = any(
+                name in fact.names or (fact.pattern and re.search(fact.pattern, name))
+                for fact in self._namings.find(role)
+            )
+        return known
+
+    def names(self, role: NamingRole) -> list[str]:
+        """The names that are listed for a role, in order. Patterns are left out."""
+        return [name for fact in self._namings.find(role) for name in fact.names]
+
+    @cached_property
+    def constants(self) -> dict[str, Scalar]:
+        facts = self._in_force(lambda lib: lib.constants)
+        return {name: value for fact in facts for name, value in fact.values.items()}
 
     @cached_property
     def variable_names(self) -> frozenset[str]:
@@ -179,6 +201,10 @@ class Catalog:
     @cached_property
     def _variables(self) -> NameTable[VariableFact]:
         return NameTable(self._in_force(lambda lib: lib.variables), lambda fact: fact.names)
+
+    @cached_property
+    def _namings(self) -> NameTable[NamingFact]:
+        return NameTable(self._in_force(lambda lib: lib.namings), lambda fact: [fact.role])
 
     @cached_property
     def _syntaxes(self) -> NameTable[DeviceSyntax]:

@@ -12,12 +12,14 @@ from devlint.model.errors import DevlintError
 from devlint.model.facts import (
     AliasFact,
     CallFact,
+    ConstantFact,
     DeviceSyntax,
     Evidence,
     Fact,
     ImportFact,
     LauncherFact,
     Library,
+    NamingFact,
     ReleaseHint,
     VariableFact,
 )
@@ -32,6 +34,8 @@ _TABLES: dict[str, tuple[str, type[Fact]]] = {
     "launcher": ("launchers", LauncherFact),
     "alias": ("aliases", AliasFact),
     "release_hint": ("hints", ReleaseHint),
+    "naming": ("namings", NamingFact),
+    "constant": ("constants", ConstantFact),
 }
 _KEYS = frozenset({"format", "evidence", *_HEADER, *_TABLES})
 

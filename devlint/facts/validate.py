@@ -12,10 +12,12 @@ from devlint.model.facts import (
     Argument,
     CallFact,
     Condition,
+    ConstantFact,
     DeviceSyntax,
     Fact,
     ImportFact,
     LauncherFact,
+    NamingFact,
     ReleaseHint,
     VariableFact,
 )
@@ -46,6 +48,12 @@ def check_fact(fact: Fact) -> None:
             _check_pattern("value_pattern", fact.value_pattern)
         case DeviceSyntax():
             _check_syntax(fact)
+        case NamingFact():
+            _check_pattern("pattern", fact.pattern)
+            if not fact.names and not fact.pattern:
+                raise Invalid("give 'names', 'pattern' or both")
+        case ConstantFact():
+            _check_names("values", list(fact.values))
         case ReleaseHint():
             _check_pattern("pattern", fact.pattern)
             _check_pattern("unless_pattern", fact.unless_pattern)

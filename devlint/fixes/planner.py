@@ -20,7 +20,8 @@ from devlint.model import intents as kinds
 from devlint.model.findings import Edit
 from devlint.model.intents import Intent
 from devlint.model.spans import Span
-from devlint.sources.text.source import Source, UnreadableFile
+from devlint.sources.text.source import Source
+from devlint.sources.text.unreadable import UnreadableFile
 
 _HANDLERS: dict[type, Callable[[Changes, Any], None]] = {
     kinds.Replace: values.replace,

@@ -15,7 +15,8 @@ from devlint.ir.pieces import ParsedPiece, Piece
 from devlint.ir.python2 import may_be_python2
 from devlint.ir.validity import first_fault, has_valid_statements
 from devlint.model.sites import Site
-from devlint.sources.text.source import Source, UnreadableFile
+from devlint.sources.text.source import Source
+from devlint.sources.text.unreadable import UnreadableFile
 
 _SiteT = TypeVar("_SiteT", bound=Site)
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")

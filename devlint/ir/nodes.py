@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Literal, NamedTuple
 
 from devlint.model.sites import Site
+from devlint.sources.text.main_guard import MainTest
 
 
 class Expression(Site):
@@ -267,6 +268,7 @@ class If(Statement):
     test: Expression
     then: Block
     otherwise: Block
+    main_test: MainTest = MainTest.NONE
 
 
 @dataclass(slots=True, eq=False)

@@ -5,7 +5,8 @@ from itertools import pairwise
 from devlint.ir.outline import Outline
 from devlint.ir.with_ast.parser import is_plainly_valid
 from devlint.model.spans import Span
-from devlint.sources.text.source import Source, UnreadableFile
+from devlint.sources.text.source import Source
+from devlint.sources.text.unreadable import UnreadableFile
 
 
 def first_fault(source: Source) -> UnreadableFile | None:

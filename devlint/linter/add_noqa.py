@@ -9,8 +9,9 @@ from devlint.linter.fixing import Result
 from devlint.linter.suppress import UNREADABLE, UNUSED
 from devlint.model.findings import Edit, Finding
 from devlint.model.spans import Span
-from devlint.sources.text.source import Source, UnreadableFile, load_source
+from devlint.sources.text.source import Source, load_source
 from devlint.sources.text.suppressions import LineEnds, Suppressions, line_ends
+from devlint.sources.text.unreadable import UnreadableFile
 
 
 def add_noqa(checker: Checker) -> Result:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devlint.model.findings import Applicability, Edit, Finding
-from devlint.sources.text.source import Source, UnreadableFile, load_or_salvage
+from devlint.sources.text.source import Source, load_or_salvage
+from devlint.sources.text.unreadable import UnreadableFile
 
 _UNREADABLE_FILE = "DEV001"
 _SPARE_PASSES = 20

@@ -8,8 +8,9 @@ from devlint.model.spans import Span
 from devlint.plugins import all_rules
 from devlint.settings.options import Options
 from devlint.settings.selection import suggest
-from devlint.sources.text.source import Source, UnreadableFile, load_or_salvage
+from devlint.sources.text.source import Source, load_or_salvage
 from devlint.sources.text.suppressions import Selector, Suppression, Suppressions
+from devlint.sources.text.unreadable import UnreadableFile
 
 UNREADABLE = "DEV001"
 UNUSED = "DEV002"

@@ -226,6 +226,41 @@ class ReleaseHint(Fact):
     """The hint says nothing about a file in which this regular expression is found."""
 
 
+NamingRole = Literal[
+    "acts_in_function",
+    "acts_on_definition",
+    "copies_items",
+    "expects_failure",
+    "gives_task",
+    "host_part",
+    "host_type",
+    "own_device_names",
+    "patches_environment",
+    "run_by_call",
+    "stateful",
+    "tensor_test",
+    "tensor_type",
+    "utility",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamingFact(Fact):
+    """What a name suggests where no other fact describes it. Facts of one role add up."""
+
+    role: NamingRole
+    names: tuple[str, ...] = ()
+    pattern: str | None = None
+    """A regular expression that is searched in the name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConstantFact(Fact):
+    """Attributes of a library that always have one value."""
+
+    values: Mapping[str, Scalar]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Library:
     """One fact file."""
@@ -242,3 +277,5 @@ class Library:
     launchers: tuple[LauncherFact, ...] = ()
     aliases: tuple[AliasFact, ...] = ()
     hints: tuple[ReleaseHint, ...] = ()
+    namings: tuple[NamingFact, ...] = ()
+    constants: tuple[ConstantFact, ...] = ()

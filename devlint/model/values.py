@@ -143,7 +143,7 @@ class Unknown(Cell):
 
 
 class Sequence(Cell):
-    """A list, tuple, set or iterator. Its one slot is `items`."""
+    """A list, tuple, set or iterator. Its one slot holds its `Items`."""
 
     kind = "list"
     origin: Site | None = None

@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from devlint.sources.text.source import UnreadableFile, check_file_size
-
-FOLDER = "/"
-"""Ends the name of a folder in a listing, and the key of a dependency on a folder's listing."""
+from devlint.ir.resolver import FOLDER
+from devlint.sources.text.source import check_file_size
+from devlint.sources.text.unreadable import UnreadableFile
 
 
 def digest(data: bytes) -> str:
@@ -61,7 +60,10 @@ class Disk:
         return self._listings[folder]
 
     def state(self, dependency: str) -> str:
-        """A digest of a file's content or of a folder's listing. Sizes and times are never trusted."""
+        """A digest of a file's content or, if the name ends in `FOLDER`, of a folder's listing.
+
+        Sizes and times are never trusted.
+        """
         if dependency not in self._digests:
             if dependency.endswith(FOLDER):
                 data = os.fsencode("\0".join(sorted(self.listing(dependency[:-1]))))

@@ -2,24 +2,45 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from devlint.model.entries import Entry, EntryKind, QualifiedName
 from devlint.model.findings import Finding, Fix, Severity
-from devlint.sources.text.source import UnreadableFile
+from devlint.sources.text.unreadable import UnreadableFile
 
-QualifiedName = tuple[str, ...]
-"""A qualified name. Empty for a file's top level."""
-JobKind = Literal["script", "package script", "module", "functions", "tests"]
 Unit = tuple[str, QualifiedName]
 """A function in a file."""
+
+
+class Imported(NamedTuple):
+    """One module that a file imports."""
+
+    level: int
+    """The dots of a relative import."""
+    module: str
+    names: tuple[str, ...] = ()
+    """What is taken from it. A plain `import` takes none."""
+    aliases: tuple[tuple[str, str], ...] = ()
+    """Those of the names that are bound to another, each with that."""
+
+
+class Triggered(NamedTuple):
+    trigger: int
+    """Its number."""
+    function: QualifiedName
+
+
+class Hint(NamedTuple):
+    library: str
+    text: str
+    """Code that shows the library's release."""
 
 
 @dataclass(frozen=True)
 class Survey:
     """What can be told about a file without parsing it."""
 
-    imports: tuple[str, ...] = ()
-    """As `module name name ...`, with the dots of a relative import. A plain `import` has no names."""
+    imports: tuple[Imported, ...] = ()
     has_main_guard: bool = False
     does_work: bool = False
     """Its top level is more than imports and definitions."""
@@ -27,27 +48,31 @@ class Survey:
     """All of that work is `name = call()`."""
     path_words: tuple[str, ...] | None = None
     """If it edits `sys.path`: the names of folders that its strings may hold."""
-    sites: tuple[tuple[int, QualifiedName], ...] = ()
-    """The number of each trigger that matches, and the function in which it does."""
-    hints: tuple[str, ...] = ()
-    """A library, a space, and text that shows its release."""
+    sites: tuple[Triggered, ...] = ()
+    hints: tuple[Hint, ...] = ()
     hinted_libraries: tuple[str, ...] = ()
     """The libraries with hints that it mentions."""
     fault: Finding | None = None
 
 
 class Job(NamedTuple):
-    """One entry point, or several functions of one file."""
+    """An entry point, with what the rest of the project says about its walk."""
 
-    kind: JobKind
-    path: str
-    functions: tuple[QualifiedName, ...] = ()
-    """For a test run: each file, and a second part if it launches anything."""
+    entry: Entry
     hints: tuple[str, ...] = ()
+    """Text that shows which releases the code is written for."""
     idle_triggers: tuple[int, ...] = ()
     caller_may_set_start_method: bool = False
     is_near_site: bool = True
     """Its file holds a site, or one that it imports does, directly or through one other module."""
+
+    @property
+    def path(self) -> str:
+        return self.entry.path
+
+    @property
+    def kind(self) -> EntryKind:
+        return self.entry.kind
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from devlint.model.entries import QualifiedName
 from devlint.model.findings import Edit
 from devlint.model.project import Analysis, Project
 from devlint.pipeline.cache.entries import Cache
@@ -13,7 +14,7 @@ from devlint.pipeline.judge.merge import merge
 from devlint.pipeline.judge.verify import with_tried_fixes
 from devlint.pipeline.pool.parallel import Runner
 from devlint.pipeline.pool.worker import TaskFailed
-from devlint.pipeline.records import Draft, Job, Outcome, QualifiedName, Survey, Unit
+from devlint.pipeline.records import Draft, Job, Outcome, Survey, Unit
 from devlint.pipeline.survey.entry_points import EntryPoints
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.reads import ProjectReads

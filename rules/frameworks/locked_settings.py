@@ -67,7 +67,7 @@ def _check(
                 outcome=outcome,
             )
         )
-    if not locked or call.may_be_a_spare_turn:
+    if not locked or call.in_unsure_turn:
         call.keep(_InTime(earlier | {(setting, value)}))
 
 

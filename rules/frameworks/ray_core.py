@@ -163,7 +163,7 @@ def submit(call: LibraryCall) -> Value | None:
             for actor in kept.actors
             if call.is_referenced(actor[0], after_statement=is_actor)
         ]
-        if remote.gpus and not (is_actor and call.may_be_a_spare_turn):
+        if remote.gpus and not (is_actor and call.in_unsure_turn):
             others = (f"{len(live)} live actor{'s' * (len(live) != 1)}", sum(gpus for _, gpus in live))
             check_demand(
                 call, remote.site, (others, ("this actor" if is_actor else "this task", remote.gpus))
@@ -174,7 +174,7 @@ def submit(call: LibraryCall) -> Value | None:
         )
         if is_actor:
             handle = call.make("ray.Actor", actor)
-            if remote.gpus and not call.may_be_a_spare_turn:
+            if remote.gpus and not call.in_unsure_turn:
                 call.keep(_LiveActors((*live, (handle, remote.gpus))))
             return handle
     return None
@@ -183,7 +183,7 @@ def submit(call: LibraryCall) -> Value | None:
 @model("ray.Actor.*.remote", "ray.kill")
 def use_actor(call: LibraryCall) -> None:
     name = call.name.split(".")[-2]
-    handle = call.get(0) if call.name == "ray.kill" else getattr(call.receiver, "receiver", None)
+    handle = call.get(0) if call.name == "ray.kill" else call.owner_of(call.receiver)
     if call.name == "ray.kill" or name == "__ray_terminate__":
         known = bool(handle and call.kept(_Actor, handle))
         actors = (actor for kept in call.kept(_LiveActors)[:1] for actor in kept.actors)

@@ -61,7 +61,7 @@ def change_config(call: LibraryCall) -> Value | None:
     if config is None or call.method.startswith(("build", "get")):
         return None
     if call.method in ("to_dict", "copy"):
-        return call.make("ray.RLlibConfig", _with_assigned(config, call.receiver))
+        return call.make("ray.RLlibConfig", _with_assigned(call, config, call.receiver))
     given = dict[object, Value](call.arguments.keywords.items()) if not call.arguments.more_keywords else None
     if call.method in ("update_from_dict", "update"):
         given = call.entries(call.get(0))
@@ -71,12 +71,10 @@ def change_config(call: LibraryCall) -> Value | None:
     return call.receiver
 
 
-def _with_assigned(config: Config, holder: Value | None) -> Config:
+def _with_assigned(call: LibraryCall, config: Config, holder: Value | None) -> Config:
     """A setting can also be assigned as an attribute or an item, which is not followed."""
-    slots = getattr(holder, "slots", ())
-    changed = any(
-        ("gpu" in slot or "num_" in slot) if isinstance(slot, str) else slot[0] == "item" for slot in slots
-    )
+    names = call.assigned_names(holder)
+    changed = call.has_assigned_items(holder) or any("gpu" in name or "num_" in name for name in names)
     return replace(config, is_known=False) if changed else config
 
 
@@ -87,7 +85,7 @@ def trial_demand(
     config = next(iter(call.kept(Config, given)), None) if given else None
     name = str(call.constant(algorithm) or call.name_of(algorithm))
     if config:
-        config = _with_assigned(config, given)
+        config = _with_assigned(call, config, given)
     elif isinstance(call.constant(algorithm), str) or name.startswith("ray.rllib."):
         config = updated(call, Config(name.rpartition(".")[2], {}, call.site), call.entries(given))
         if not name.startswith("ray.rllib.") and not name.isupper():

@@ -100,8 +100,7 @@ def tune(call: LibraryCall) -> None:
     target = trainable.target
     if target is not None and call.is_project_code(target):
         asks_itself = call.is_class(target) and (
-            call.assigned(target, "default_resource_request")
-            or "rllib" in call.name_of(getattr(target, "library_base", None))
+            call.assigned(target, "default_resource_request") or "rllib" in call.base_of(target)
         )
         request = (
             'resources_per_trial={"gpu": 1}'

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from devlint.flow.budget import MAX_DEPTH
+from devlint.flow.core.budget import MAX_DEPTH
 from devlint.ir.limits import MAX_BRANCHES, MAX_CHAIN, MAX_ITEMS, MAX_NESTING
 from devlint.sources.text.source import MAX_CODE_BYTES
 from tests.scratch import LATE, SCRIPTS, WRITE, Run, devlint, notebook, write

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from devlint.fixes.text.document import Document
 from devlint.fixes.text.names import imported, is_import
 from devlint.fixes.text.statements import Statement
+from devlint.sources.text.main_guard import main_test_of
 from devlint.sources.text.source import Source
 
 FindModule = Callable[[Path, str], Iterable[Source]]
@@ -21,7 +22,6 @@ FindModule = Callable[[Path, str], Iterable[Source]]
 _CALLED = re.compile(r"(\w+)\s*\(|^@(\w+)")
 _DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
 _STAR_IMPORT = re.compile(r"from\s+([\w.]+)\s+import\s*\*")
-_MAIN_GUARD = re.compile(r"if\b[^\n]*\b__name__\s*==|if\b[^\n]*==\s*__name__")
 _MAX_FILES = 16
 
 document_of = lru_cache(maxsize=2 * _MAX_FILES)(Document)
@@ -61,7 +61,7 @@ def on_import(document: Document) -> list[Running]:
     return [
         each
         for each in at_top_level(document)
-        if not any(_MAIN_GUARD.match(document.code_of(outer)) for outer in each.statement.ancestors())
+        if not any(main_test_of(Running(document, outer).text).guards for outer in each.statement.ancestors())
     ]
 
 

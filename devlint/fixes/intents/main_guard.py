@@ -15,8 +15,8 @@ from devlint.fixes.text.names import bound_by, is_import, mentions, resolve, wor
 from devlint.fixes.text.refusal import CannotFix
 from devlint.fixes.text.statements import Statement
 from devlint.model.intents import GuardMain
+from devlint.sources.text.main_guard import main_test_of
 
-_GUARD = re.compile(r"""if[\s(]+(?:__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""")
 _RECEIVER = re.compile(r"(?<![\w.])([^\W\d]\w*)\s*[.\[]")
 
 
@@ -62,7 +62,8 @@ class _Unit:
 
     @cached_property
     def is_guard(self) -> bool:
-        return bool(_GUARD.match(self.document.text, self.start))
+        header = self.document.text[self.start : self.statements[0].header_end]
+        return main_test_of(header).guards
 
     def reads(self, names: set[str]) -> set[str]:
         """Which of these module-level names it uses, in its functions too."""

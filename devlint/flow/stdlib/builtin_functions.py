@@ -2,12 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import calls, containers, loops, names, placement
-from devlint.flow.computing import constant, convert, key_of, lift, sequence, type_of
-from devlint.flow.objects import Function
-from devlint.flow.operators import negate
-from devlint.flow.tables import native
-from devlint.flow.truth import claim
+from devlint.flow.core import containers
+from devlint.flow.core.computing import constant, convert, key_of, lift, sequence, type_of
+from devlint.flow.core.objects import Function
+from devlint.flow.core.slots import ITEMS
+from devlint.flow.core.tables import Table
+from devlint.flow.core.truth import claim
+from devlint.flow.devices import placement
+from devlint.flow.python import calls, loops, names
+from devlint.flow.python.operators import negate
 from devlint.ir import nodes
 from devlint.model.values import (
     NONE,
@@ -21,8 +24,9 @@ from devlint.model.values import (
 )
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
+native = Table()
 _CONVERSIONS = {"builtins.str": str, "builtins.repr": str, "builtins.int": int, "builtins.float": float}
 
 
@@ -50,7 +54,7 @@ def _print(w: "Walker", call: Arguments) -> Value:
 def _len(w: "Walker", call: Arguments) -> Value:
     def length(value: Value) -> Value:
         if isinstance(value, Sequence):
-            return w.map(w.store.get(value, "items"), lambda items: count(value, items))
+            return w.map(w.store.get(value, ITEMS), lambda items: count(value, items))
         made = lift(w, "len", len, [value], call.site, "int")
         if isinstance(made, Unknown) and isinstance(value, Unknown):
             made.answers = claim(value)
@@ -225,8 +229,3 @@ def _search_key(w: "Walker", call: Arguments) -> int:
         if all(isinstance(each, (Const, Unknown, Function)) for each in given):
             return hash((search, *map(key_of, given)))
     return key_of(call.positional[0])
-
-
-@native("*.is_tensor")
-def _is_tensor(w: "Walker", call: Arguments) -> Value | None:
-    return Const(True) if placement.device_of(w, call.get(0) or NONE) else None

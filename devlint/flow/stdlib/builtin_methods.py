@@ -2,15 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import assignment, containers, loops, operators
-from devlint.flow.computing import concatenate, key_of, lift, sequence, type_of
+from devlint.flow.core import containers
+from devlint.flow.core.computing import concatenate, key_of, lift, sequence, type_of
+from devlint.flow.core.slots import ITEMS
+from devlint.flow.core.tables import Table
+from devlint.flow.python import assignment, loops, operators
 from devlint.flow.stdlib.builtin_functions import fill
-from devlint.flow.tables import native
 from devlint.model.values import MISSING, NONE, Arguments, Const, Items, Mapping, Sequence, Unknown, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
+native = Table()
 _TEXT_METHODS = {
     **dict.fromkeys(
         ("lower", "upper", "strip", "lstrip", "rstrip", "replace", "removeprefix", "removesuffix"), "str"
@@ -64,7 +67,7 @@ def _join(w: "Walker", call: Arguments) -> Value | None:
         if isinstance(source, Unknown):
             return lift(w, "join", str.join, [separator, source], call.site, "str")
         contents = (
-            w.store.get(source, "items")
+            w.store.get(source, ITEMS)
             if isinstance(source, Sequence)
             else loops.iterate(w, source, call.site)
         )
@@ -96,7 +99,7 @@ def _rearrange(w: "Walker", call: Arguments) -> Value:
         return w.unknown()
     values = containers.known_items(w, call.receiver).values
     added = tuple(call.positional[1:]) if call.method == "insert" else ()
-    w.change(call.receiver, "items", Items(values + added, False))
+    w.change(call.receiver, ITEMS, Items(values + added, False))
     return containers.any_of(w, values) if call.method == "pop" else NONE
 
 

@@ -2,17 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import forks, placement, start_methods, workers
-from devlint.flow.computing import constant, sequence
-from devlint.flow.spawnability import SHARED
-from devlint.flow.start_methods import CONTEXT_METHOD, Fixed
-from devlint.flow.tables import native
+from devlint.flow.core.computing import constant, sequence
+from devlint.flow.core.slots import Slot
+from devlint.flow.core.tables import Table
+from devlint.flow.devices import forks, placement, start_methods
+from devlint.flow.devices.spawnability import SHARED
+from devlint.flow.devices.start_methods import CONTEXT_METHOD, Fixed
+from devlint.flow.libraries import workers
 from devlint.model.events import Shared, StartMethodRefused
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Unknown, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
+native = Table()
 _SHARED = [
     "Queue",
     "JoinableQueue",
@@ -27,7 +30,7 @@ _SHARED = [
     "Value",
     "Array",
 ]
-_WAITING = ("in the queue",)
+_WAITING = Slot("in the queue")
 
 
 def context_of(call: Arguments) -> Value | None:
@@ -38,7 +41,7 @@ def context_of(call: Arguments) -> Value | None:
 
 @native("multiprocessing.set_start_method")
 def _set_start_method(w: "Walker", call: Arguments) -> Value:
-    slot, force = start_methods.slot(call.family), call.get(1, "force") or Const(call.more_keywords)
+    slot, force = start_methods.DEFAULT.at(call.family), call.get(1, "force") or Const(call.more_keywords)
     method = call.get(0, "method") or w.unknown()
     if isinstance(method, Unknown) and method.optional:  # From here on there is a method, whichever it is.
         given, method = method, w.unknown("str", method.key)
@@ -53,7 +56,7 @@ def _set_start_method(w: "Walker", call: Arguments) -> Value:
             )
         elif w.would_catch("RuntimeError"):
             raise w.throw("RuntimeError")
-        elif w.bootstrapping:
+        elif w.mode.reimports_script:
             start_methods.fail_bootstrap(w, call.site, "sets the start method again", sets_start_method=True)
         else:
             w.emit(StartMethodRefused(site=call.site, trace=w.trace(), fixed_by=fixed.trace))
@@ -84,7 +87,9 @@ def _get_context(w: "Walker", call: Arguments) -> Value:
 @native("multiprocessing.current_process")
 def _current_process(w: "Walker", call: Arguments) -> Value:
     current = w.unknown("object", hash("current_process"))
-    current.slots["name"] = Const("Process-1" if w.bootstrapping or w.process.is_worker else "MainProcess")
+    current.slots["name"] = Const(
+        "Process-1" if w.mode.reimports_script or w.process.is_worker else "MainProcess"
+    )
     return current
 
 
@@ -150,5 +155,5 @@ def _fork(w: "Walker", call: Arguments) -> Value:
     )
     if birth.event is not None:
         running = [*forks.raw_forks(w)[-4:], forks.RawFork(pid.key, birth.event, birth.milestones)]
-        w.store.set(w.process.notes, forks.RAW_FORKS, Held(running))
+        forks.RAW_FORKS.put(w.store, w.process.notes, running)
     return pid

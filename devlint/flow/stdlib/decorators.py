@@ -2,15 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import calls
-from devlint.flow.definitions import variant
-from devlint.flow.objects import Function, Generator, Partial
-from devlint.flow.tables import native
+from devlint.flow.core.objects import Function, Generator, Partial
+from devlint.flow.core.tables import Table
+from devlint.flow.python import calls
+from devlint.flow.python.definitions import variant
 from devlint.model.values import Arguments, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
+native = Table()
 _CHANGES: dict[str, dict[str, object]] = {
     "builtins.staticmethod": {"binding": "static"},
     "builtins.classmethod": {"binding": "class"},

@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow.operators import ENUM_MEMBER
-from devlint.flow.tables import native
+from devlint.flow.core.tables import Table
+from devlint.flow.python.operators import ENUM_MEMBER
 from devlint.model.values import NONE, Arguments, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
+
+native = Table()
 
 
 @native("enum.auto")

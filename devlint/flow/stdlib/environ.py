@@ -2,16 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import containers, environment, process
-from devlint.flow.computing import refined, type_of, with_default
-from devlint.flow.containers import EntrySites
+from devlint.flow.core import containers
+from devlint.flow.core.computing import refined, type_of, with_default
+from devlint.flow.core.containers import FROM_ENVIRON, EntrySites
+from devlint.flow.core.process import WRITE
+from devlint.flow.core.slots import OPEN
+from devlint.flow.core.tables import Table
+from devlint.flow.devices import environment
 from devlint.flow.stdlib.builtin_functions import fill
-from devlint.flow.tables import native
-from devlint.flow.truth import OPEN
-from devlint.model.values import MISSING, NONE, Arguments, Assumption, Const, Held, Test, Value
+from devlint.model.values import MISSING, NONE, Arguments, Assumption, Const, Test, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
+
+native = Table()
 
 
 def _name(w: "Walker", value: Value | None) -> str | None:
@@ -46,11 +50,11 @@ def _update(w: "Walker", call: Arguments) -> Value:
     for name, value in containers.entries(w, given):
         if not isinstance(name, str):
             continue
-        written = process.held(w, given, ("sites", name), EntrySites)
-        if written or containers.FROM_ENVIRON not in given.slots:
+        written = containers.ENTRY_SITES.kept(w.store, given, name)
+        if written or FROM_ENVIRON not in given.slots:
             key_site, value_site = written[0][1:] if len(written) == 1 else (None, None)
             environment.write(w, name, value, EntrySites(call.site, key_site, value_site), call.discarded)
-    if containers.FROM_ENVIRON in given.slots:
+    if FROM_ENVIRON in given.slots:
         _forget_writes(w, call)
     return NONE
 
@@ -64,7 +68,7 @@ def _forget_writes(w: "Walker", call: Arguments) -> Value:
 
 def _unset(w: "Walker", name: str) -> None:
     w.store.set(w.process.environment, name, MISSING)
-    w.store.set(w.process.writes, name, MISSING)
+    WRITE.put(w.store, w.process.writes, None, name)
 
 
 @native("os.environ.__getitem__", "os.environ.get", "os.getenv", "os.environ.pop", "os.unsetenv")
@@ -102,19 +106,5 @@ def _contains(w: "Walker", call: Arguments) -> Value | None:
 @native("os.environ.copy")
 def _copy(w: "Walker", call: Arguments) -> Value:
     made = containers.new_mapping(w, call.site)
-    made.slots.update({OPEN: Const(True), containers.FROM_ENVIRON: Const(True)})
+    made.slots.update({OPEN: Const(True), FROM_ENVIRON: Const(True)})
     return made
-
-
-@native(
-    *(
-        f"{mock}.patch.dict().{step}"
-        for mock in ("unittest.mock", "mock")
-        for step in ("__enter__", "__exit__")
-    )
-)
-def _patch(w: "Walker", call: Arguments) -> Value:
-    w.store.set(
-        w.process.notes, environment.PATCHED, Held(True) if call.name.endswith("enter__") else MISSING
-    )
-    return NONE

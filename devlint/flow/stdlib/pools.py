@@ -1,21 +1,27 @@
 """Processes, pools and executors."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, calls, containers, loops, start_methods, workers
-from devlint.flow.computing import sequence
-from devlint.flow.objects import Instance
-from devlint.flow.process import held
+from devlint.flow.core import containers
+from devlint.flow.core.computing import sequence
+from devlint.flow.core.objects import Instance
+from devlint.flow.core.slots import Note
+from devlint.flow.core.tables import Table
+from devlint.flow.devices import start_methods
+from devlint.flow.libraries import workers
+from devlint.flow.python import attributes, calls, loops
 from devlint.flow.stdlib.concurrency import context_of
-from devlint.flow.tables import native
 from devlint.model.events import ContextOption, Event
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
+native = Table()
 _PROCESS, _POOL, _EXECUTOR = (
     "multiprocessing.Process",
     "multiprocessing.Pool",
@@ -38,7 +44,6 @@ _POOL_METHODS = [
     "pipe",
     "apipe",
 ]
-_BUILT, _BIRTH = ("built",), ("birth",)
 
 
 @dataclass
@@ -52,6 +57,10 @@ class _Built:
     provisional: list[Event] = field(default_factory=list)
 
 
+_BUILT = Note[_Built]("built")
+_BIRTH = Note[workers.Birth]("birth")
+
+
 def _build(
     w: "Walker", call: Arguments, name: str, label: str, option: ContextOption, method: Value | None
 ) -> tuple[Cell, _Built]:
@@ -59,17 +68,15 @@ def _build(
     if made is None:
         made = w.unknown("object")
         made.name = f"{name}()"
-    is_subclass = isinstance(made, Instance)
-    refusal = (
-        "its class takes the start method from its base class" if is_subclass and option.constructor else None
-    )
-    if call.family != start_methods.STANDARD and not call.name.startswith(call.family):
-        refusal = "this pool takes no start method"
     site = made.site if isinstance(made, Instance) else call.site
-    built = _Built(
-        call, workers.Origin(site, label, replace(option, module=call.family), cannot_spawn=refusal), method
-    )
-    w.store.set(made, _BUILT, Held(built))
+    origin = workers.Origin(site, label, replace(option, module=call.family))
+    if call.family != start_methods.STANDARD and not call.name.startswith(call.family):
+        origin = replace(origin, cannot_spawn="this pool takes no start method", start_method_from="nowhere")
+    elif isinstance(made, Instance) and option.constructor:
+        refusal = "its class takes the start method from its base class"
+        origin = replace(origin, cannot_spawn=refusal, start_method_from="base class")
+    built = _Built(call, origin, method)
+    _BUILT.put(w.store, made, built)
     return made, built
 
 
@@ -78,13 +85,20 @@ def _start(w: "Walker", owner: Cell, built: _Built, site: Site) -> None:
 
     def with_method(method: Value) -> None:
         birth = workers.start(w, built.origin, start_methods.name_of(w, method), site)
-        w.store.set(owner, _BIRTH, Held(birth))
+        _BIRTH.put(w.store, owner, birth)
         if built.initializer is not None:
             workers.work(w, birth, built.call.site, lambda: _initialize(w, built), _initializer_values(built))
 
     if w.store.get(owner, _BIRTH) is MISSING:
         label = f"starting the {built.origin.label}"
         w.each(built.method or start_methods.fix_default(w, built.call.family, site, label), with_method)
+
+
+def _births(w: "Walker", owner: Cell) -> Iterator[workers.Birth]:
+    """Each way in which the workers can have started, with its path assumed while the caller looks at it."""
+    for _, state in w.cases(owner.slots.get(_BIRTH, MISSING)):
+        if isinstance(state, Held) and isinstance(state.content, workers.Birth):
+            yield state.content
 
 
 def _initializer_values(built: _Built) -> list[Value]:
@@ -135,7 +149,7 @@ def _executor(w: "Walker", call: Arguments) -> Value:
 )
 def _give_task(w: "Walker", call: Arguments) -> Value | None:
     pool, function = call.receiver, call.get(0, "func") or call.keywords.get("fn")
-    built = next(iter(held(w, pool, _BUILT, _Built)), None) if isinstance(pool, Cell) else None
+    built = next(iter(_BUILT.kept(w.store, pool)), None) if isinstance(pool, Cell) else None
     if built is None or function is None or not isinstance(pool, Cell):
         return None
     task = task_arguments(w, replace(call, family=built.call.family))
@@ -145,13 +159,12 @@ def _give_task(w: "Walker", call: Arguments) -> Value | None:
         _initialize(w, built)
         calls.call(w, function, task)
 
-    for _, state in w.cases(pool.slots.get(_BIRTH, MISSING)):
-        if birth := workers.birth_in(state):
-            doubt = birth.event.spawn_doubt if birth.event else None
-            workers.hand_over(w, birth, call.site, [function, *task.positional, *task.keywords.values()])
-            if birth.event:  # A task is pickled whatever the start method, so that cannot be in doubt.
-                birth.event.spawn_doubt = doubt
-            workers.work(w, birth, call.site, job)
+    for birth in _births(w, pool):
+        doubt = birth.event.spawn_doubt if birth.event else None
+        workers.hand_over(w, birth, call.site, [function, *task.positional, *task.keywords.values()])
+        if birth.event:  # A task is pickled whatever the start method, so that cannot be in doubt.
+            birth.event.spawn_doubt = doubt
+        workers.work(w, birth, call.site, job)
     return w.unknown()
 
 
@@ -211,7 +224,7 @@ def _start_process(w: "Walker", call: Arguments) -> Value:
         _process(w, Arguments(child.site, builds=child, family=call.family))
     if not isinstance(child, Cell) or w.store.get(child, _BIRTH) is not MISSING:
         return NONE
-    for built in held(w, child, _BUILT, _Built)[:1]:
+    for built in _BUILT.kept(w.store, child)[:1]:
         for event in built.provisional:
             event.withdrawn = True
         _start(w, child, built, call.site)
@@ -219,9 +232,8 @@ def _start_process(w: "Walker", call: Arguments) -> Value:
         handed = [
             value for value in (*given, child if isinstance(child, Instance) else None) if value is not None
         ]
-        for _, state in w.cases(child.slots.get(_BIRTH, MISSING)):
-            if birth := workers.birth_in(state):
-                workers.work(w, birth, call.site, lambda: run_target(w, child, built.call, call.site), handed)  # noqa: B023
+        for birth in _births(w, child):
+            workers.work(w, birth, call.site, partial(run_target, w, child, built.call, call.site), handed)
     return NONE
 
 

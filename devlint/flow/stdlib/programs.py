@@ -2,14 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import commands
-from devlint.flow.computing import constant, lift, sequence
-from devlint.flow.store import PathEnd
-from devlint.flow.tables import native
+from devlint.flow.core.computing import constant, lift, sequence
+from devlint.flow.core.store import PathEnd
+from devlint.flow.core.tables import Table
+from devlint.flow.libraries import commands
 from devlint.model.values import NONE, Arguments, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
+
+native = Table()
 
 
 @native(*(f"subprocess.{name}" for name in ("run", "call", "check_call", "check_output", "Popen")))

@@ -3,12 +3,14 @@
 import builtins
 from typing import TYPE_CHECKING
 
-from devlint.flow import attributes, containers, placement
-from devlint.flow.computing import constant, key_of, sequence, type_of
-from devlint.flow.objects import Class, Function, Instance, Module, Super
+from devlint.flow.core import containers
+from devlint.flow.core.computing import constant, key_of, sequence, type_of
+from devlint.flow.core.objects import Class, Function, Instance, Module, Super
+from devlint.flow.core.slots import OPEN
+from devlint.flow.core.tables import Table
+from devlint.flow.devices import placement
+from devlint.flow.python import attributes
 from devlint.flow.stdlib.builtin_functions import fill, make_dict
-from devlint.flow.tables import NATIVES, native
-from devlint.flow.truth import OPEN
 from devlint.model.values import (
     MISSING,
     NONE,
@@ -23,8 +25,9 @@ from devlint.model.values import (
 )
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
+native = Table()
 _ABSTRACT: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("Iterable", "Collection", "Sized"), ("str", "list", "tuple", "range", "set", "dict")),
     **dict.fromkeys(("Number", "Real"), ("int", "float")),
@@ -69,7 +72,7 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
                 all_known and value.cls.library_base is None
             ):
                 return Const(any(each in value.cls.ancestors for each in classes))
-        elif placement.device_of(w, value) and (answer := placement.is_among_types(classes)) is not None:
+        elif placement.device_of(w, value) and (answer := placement.is_among_types(w, classes)) is not None:
             return Const(answer)
         elif kind == "NoneType":
             return Const(False)
@@ -119,7 +122,7 @@ def _hasattr(w: "Walker", call: Arguments) -> Value | None:
             ),
         )
     if isinstance(owner, Unknown) and (
-        f"{owner.name}.{name}" in NATIVES
+        f"{owner.name}.{name}" in w.language.natives
         or (isinstance(name, str) and w.catalog.methods(name) and placement.device_of(w, owner))
     ):
         return Const(True)

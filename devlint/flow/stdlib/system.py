@@ -5,17 +5,21 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from devlint.flow import containers, imports
-from devlint.flow.computing import concatenate, constant, key_of, lift
-from devlint.flow.finder import SEARCH_PATH, search_path
-from devlint.flow.store import PathEnd
-from devlint.flow.tables import native
-from devlint.model.values import NONE, Arguments, Const, Held, Unknown, Value
+from devlint.flow.core import containers
+from devlint.flow.core.computing import concatenate, constant, key_of, lift
+from devlint.flow.core.slots import Slot
+from devlint.flow.core.store import PathEnd
+from devlint.flow.core.tables import Table
+from devlint.flow.devices import milestones
+from devlint.flow.python import imports
+from devlint.flow.python.finder import SEARCH_PATH, search_path
+from devlint.model.values import NONE, Arguments, Const, Unknown, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
-_WORKING_FOLDER = "working folder"
+native = Table()
+_WORKING_FOLDER = Slot("working folder")
 _PURE: dict[str, Callable[..., object]] = {
     "os.path.dirname": posixpath.dirname,
     "os.path.basename": posixpath.basename,
@@ -55,7 +59,7 @@ def _join(w: "Walker", call: Arguments) -> Value:
 
 
 def _working_folder(w: "Walker") -> str:
-    return constant(w, w.store.get(w.process.notes, _WORKING_FOLDER)) or w.folder.as_posix()
+    return constant(w, w.store.get(w.process.notes, _WORKING_FOLDER)) or w.program.folder.as_posix()
 
 
 @native("os.getcwd", "pathlib.Path.cwd")
@@ -103,14 +107,14 @@ def _extend_path(w: "Walker", values: list[Value], front: bool) -> None:
             # The working folder is the script's own or the project's root, and either may be meant.
             folder = Path(posixpath.normpath(posixpath.join(_working_folder(w), text)))
             added.append(folder)
-            if folder.is_relative_to(w.folder):
-                added.append(w.project.root / folder.relative_to(w.folder))
+            if folder.is_relative_to(w.program.folder):
+                added.append(w.host.project.root / folder.relative_to(w.program.folder))
     path = search_path(w)
     changed = (
         path._replace(front=(*added, *path.front)) if front else path._replace(back=(*path.back, *added))
     )
     if any(folder not in (path.front[: len(added)] if front else path.back) for folder in added):
-        w.store.set(w.process.notes, SEARCH_PATH, Held(changed))
+        SEARCH_PATH.put(w.store, w.process.notes, changed)
 
 
 @native("builtins.__import__", "importlib.import_module")
@@ -130,7 +134,8 @@ def _import(w: "Walker", call: Arguments) -> Value | None:
 def _replace_module(w: "Walker", call: Arguments) -> Value:
     name = constant(w, call.get(0))
     if isinstance(name, str) and name != w.frame.module.name:
-        imports.forget(w, name)
+        imports.mark_replaced(w, name)
+        milestones.forget_import(w, name)
     return w.unknown()
 
 

@@ -2,14 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow import calls, process
+from devlint.flow.core.slots import Note
+from devlint.flow.core.tables import Table
+from devlint.flow.python import calls
 from devlint.flow.stdlib.pools import run_target, task_arguments
-from devlint.flow.tables import native
-from devlint.model.values import NONE, Arguments, Cell, Held, Value
+from devlint.model.values import NONE, Arguments, Cell, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.walker import Walker
+    from devlint.flow.core.walker import Walker
 
+native = Table()
+_BUILT_BY = Note[Arguments]("built by")
 _THREAD_POOLS = (
     "concurrent.futures.ThreadPoolExecutor",
     "multiprocessing.pool.ThreadPool",
@@ -22,7 +25,7 @@ def _thread(w: "Walker", call: Arguments) -> Value:
     made = call.builds or w.unknown("object")
     if call.builds is None:
         made.name = "threading.Thread()"  # type: ignore[attr-defined]
-    w.store.set(made, ("thread",), Held(call))
+    _BUILT_BY.put(w.store, made, call)
     return made
 
 
@@ -30,7 +33,7 @@ def _thread(w: "Walker", call: Arguments) -> Value:
 def _start_thread(w: "Walker", call: Arguments) -> Value:
     thread = call.receiver
     if isinstance(thread, Cell):
-        built = next(iter(process.held(w, thread, ("thread",), Arguments)), None)
+        built = next(iter(_BUILT_BY.kept(w.store, thread)), None)
         w.survive(lambda: run_target(w, thread, built, call.site))
     return NONE
 

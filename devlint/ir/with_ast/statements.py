@@ -6,6 +6,7 @@ from typing import Any
 
 from devlint.ir import nodes
 from devlint.ir.with_ast.expressions import OPERATORS, ExpressionLowerer, Part
+from devlint.sources.text.main_guard import main_test
 
 
 class Declined(Exception):
@@ -105,7 +106,9 @@ _LOWER: dict[type, Callable[[Lowerer, Any], nodes.Statement | None]] = {
     ),
     ast.Delete: Lowerer._delete,
     **dict.fromkeys((ast.Import, ast.ImportFrom), Lowerer._import),
-    ast.If: lambda to, node: nodes.If(to.expression(node.test), to.block(node.body), to.block(node.orelse)),
+    ast.If: lambda to, node: nodes.If(
+        to.expression(node.test), to.block(node.body), to.block(node.orelse), main_test(node.test)
+    ),
     **dict.fromkeys((ast.For, ast.AsyncFor), Lowerer._for),
     ast.While: lambda to, node: nodes.While(
         to.expression(node.test), to.block(node.body), to.block(node.orelse)

@@ -8,6 +8,7 @@ from libcst.helpers import get_full_name_for_node
 
 from devlint.ir import nodes
 from devlint.ir.with_libcst.expressions import OPERATORS, ExpressionLowerer, adjacent_strings
+from devlint.sources.text.main_guard import main_test_of
 
 
 class Lowerer(ExpressionLowerer):
@@ -80,7 +81,10 @@ class Lowerer(ExpressionLowerer):
         otherwise = (
             self.block([node.orelse]) if isinstance(node.orelse, cst.If) else self._clause(node.orelse)
         )
-        return nodes.If(test, then, otherwise)
+        if "__name__" not in nodes.names_in(test):
+            return nodes.If(test, then, otherwise)
+        header = f"if ({cst.Module([]).code_for_node(node.test)}):"
+        return nodes.If(test, then, otherwise, main_test_of(header))
 
     def _for(self, node: cst.For) -> nodes.Statement:
         target, iterable = self.expression(node.target), self.expression(node.iter)

@@ -5,7 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from devlint.fixes import CannotFix, find_doubt, plan_edits
+from devlint.fixes import find_doubt, plan_edits
+from devlint.fixes.text.refusal import CannotFix
+from devlint.ir.resolver import find_in
 from devlint.model.findings import Applicability, Finding, Fix, TraceStep
 from devlint.model.intents import UseSpawn
 from devlint.model.project import Project
@@ -13,7 +15,8 @@ from devlint.model.sites import Trace
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.pipeline.records import Draft
 from devlint.rule_api import NoRepair, Problem, Repair, Rule
-from devlint.sources.text.source import Source, UnreadableFile
+from devlint.sources.text.source import Source
+from devlint.sources.text.unreadable import UnreadableFile
 
 
 class Drafter:
@@ -74,8 +77,7 @@ class Drafter:
         roots = (importer.parent, self._project.root, *self._project.source_roots)
         folders = importer.parents[level - 1 : level] if level else roots
         for part in name.split("."):
-            modules = (self._workspace.module_in(folder, part) for folder in folders)
-            file, folders = next(filter(None, modules), (None, ()))
+            file, folders = find_in(self._workspace.module_in, folders, part) or (None, ())
             if file:
                 with suppress(UnreadableFile):
                     yield self._workspace.source(file)

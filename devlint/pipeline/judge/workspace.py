@@ -10,17 +10,20 @@ from typing import NamedTuple
 
 from devlint.ir.glances import Glance, Glances
 from devlint.ir.module import ModuleSummary
+from devlint.ir.resolver import FOLDER, Found, locate
 from devlint.model.findings import Edit
-from devlint.pipeline.disk import FOLDER, Disk, digest
+from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.survey.site_search import Sites
-from devlint.sources.text.source import Source, UnreadableFile, load_source
+from devlint.signals import interrupted
+from devlint.sources.project.config_text import decode_config
+from devlint.sources.text.source import Source, load_source
+from devlint.sources.text.unreadable import UnreadableFile
 
 _KEPT_BY_ALL = 36_000_000
 """Characters of source whose summaries are kept between walks. Each costs about 5 bytes."""
+_MAX_TEXT_BYTES = 2**20
 _MOST_SHARES = 4
 """Processes divide that among them, but a smaller share would not hold what one long walk reads."""
-
-_Module = tuple[Path | None, tuple[Path, ...]] | None
 
 
 class _Loaded(NamedTuple):
@@ -44,7 +47,7 @@ class Workspace:
         self._find_sites = find_sites
         self._use_outline = use_outline
         self._loaded: dict[Path, _Loaded] = {}
-        self._modules: dict[tuple[Path, str], tuple[_Module, dict[str, str]]] = {}
+        self._modules: dict[tuple[Path, str], tuple[Found | None, dict[str, str]]] = {}
         self._edited: dict[Path, _Loaded] = {}
         self._trial: tuple[tuple[Edit, ...], dict[Path, _Loaded]] = (), {}
         self._size = 0
@@ -101,7 +104,7 @@ class Workspace:
     def is_file(self, path: Path) -> bool:
         return path.name in self._listing(os.path.dirname(path), self.looked_at)
 
-    def module_in(self, folder: Path, name: str) -> _Module:
+    def module_in(self, folder: Path, name: str) -> Found | None:
         known = self._modules.get((folder, name))
         if known is None:
             seen: dict[str, str] = {}
@@ -109,20 +112,32 @@ class Workspace:
         self.looked_at.update(known[1])
         return known[0]
 
-    def _find(self, folder: Path, name: str, seen: dict[str, str]) -> _Module:
-        listing = self._listing(str(folder), seen)
-        has_folder = name + FOLDER in listing
-        if has_folder and "__init__.py" in self._listing(os.path.join(folder, name), seen):
-            return folder / name / "__init__.py", (folder / name,)
-        if f"{name}.py" in listing:
-            return folder / f"{name}.py", ()
-        return (None, (folder / name,)) if has_folder else None
+    def _find(self, folder: Path, name: str, seen: dict[str, str]) -> Found | None:
+        file, inner = locate(lambda each: self._listing(each, seen), str(folder), name)
+        return Found(Path(file) if file else None, (Path(inner),) if inner else ()) if file or inner else None
+
+    def text(self, path: Path) -> str | None:
+        name = os.path.normpath(path)
+        if "\0" in name or not Path(name).is_relative_to(self._root):
+            return None
+        try:
+            data = self._disk.read(name)
+        except UnreadableFile:
+            self.looked_at[name] = self._disk.state(name)
+            return None
+        self.looked_at[name] = digest(data)
+        return decode_config(data) if len(data) <= _MAX_TEXT_BYTES else None
+
+    def check_interrupt(self) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
 
     def _listing(self, folder: str, seen: dict[str, str]) -> frozenset[str]:
         seen[folder + FOLDER] = self._disk.state(folder + FOLDER)
         return self._disk.listing(folder)
 
     def _load(self, path: Path) -> _Loaded:
+        self.check_interrupt()
         loaded = self._edited.get(path)
         if loaded is None:
             loaded = self._loaded.pop(path, None)

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
+from devlint.signals import interrupted
+
 _T = TypeVar("_T")
 _STACK_BYTES = 256 * 2**20
 _RECURSION_LIMIT = 100_000
@@ -45,22 +47,16 @@ def on_deep_stack(run: Callable[[], _T]) -> _T:
             thread.join()
         finally:
             if thread.ident is not None and not has_ended.is_set():
-                _stop(thread.ident)
+                interrupted.set()
                 while not has_ended.wait(0.1) and thread.is_alive():
                     pass
+                interrupted.clear()
             threading.stack_size(size)
             gc.set_threshold(*thresholds)
             sys.setrecursionlimit(limit)
     if errors:
         raise errors[0]
     return results[0]
-
-
-def _stop(thread: int) -> None:
-    """Ctrl-C reaches only the main thread, so it is passed on."""
-    import ctypes
-
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
 
 
 def _renew_lock() -> None:

@@ -8,18 +8,20 @@ from typing import TYPE_CHECKING
 from devlint.facts.catalog import Catalog
 from devlint.facts.load import load_library
 from devlint.ir.outline import Outline
+from devlint.model.entries import QualifiedName
 from devlint.model.facts import Library
 from devlint.model.findings import Edit
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.judge.workspace import Workspace
-from devlint.pipeline.records import Job, Outcome, QualifiedName, Survey, unreadable_finding
+from devlint.pipeline.records import Job, Outcome, Survey, unreadable_finding
 from devlint.pipeline.survey.mentions import mentions
 from devlint.pipeline.survey.surveyor import Surveyor
 from devlint.pipeline.survey.triggers import all_triggers
 from devlint.plugins import plugins
 from devlint.rule_api import Trigger
-from devlint.sources.text.source import UnreadableFile, load_source
+from devlint.sources.text.source import load_source
+from devlint.sources.text.unreadable import UnreadableFile
 
 if TYPE_CHECKING:
     from devlint.pipeline.judge.jobs import JobRunner

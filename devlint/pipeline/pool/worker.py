@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from devlint.pipeline.pool.deep_stack import on_deep_stack
 from devlint.pipeline.pool.tasks import Tasks
+from devlint.signals import interrupted
 
 Call = tuple[Any, ...]
 
@@ -51,6 +52,8 @@ def start_worker(make_tasks: Callable[[], Tasks], siblings: list[Worker]) -> Wor
 
 def run_batch(tasks: Tasks, kind: str, batch: list[Call]) -> list[Any]:
     def attempt(arguments: Call) -> Any:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
         try:
             return getattr(tasks, kind)(*arguments)
         except BaseException as error:  # A panic in libcst's parser is no Exception.

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-from devlint.pipeline.records import QualifiedName, Unit
+from devlint.model.entries import QualifiedName
+from devlint.pipeline.records import Unit
 from devlint.pipeline.survey.import_graph import ImportGraph
 
 ROUNDS = 3

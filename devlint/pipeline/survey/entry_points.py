@@ -4,7 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from devlint.pipeline.records import Job, JobKind, QualifiedName, Survey, Unit
+from devlint.model.entries import CollectedFile, Entry, EntryKind, QualifiedName
+from devlint.pipeline.records import Job, Survey, Unit
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.release_hints import ReleaseHints
@@ -105,7 +106,7 @@ class EntryPoints:
         is_program = name == "__main__.py" or survey.has_main_guard or not path.endswith(".py")
         if not is_program and self._graph.importers.get(path):
             return []
-        is_relative = any(text.startswith(".") for text in survey.imports)
+        is_relative = any(line.level for line in survey.imports)
         if name == "__main__.py" or (survey.has_main_guard and is_relative):
             return [self._job("package script", path)]
         if is_program:
@@ -164,10 +165,10 @@ class EntryPoints:
         tests = {*launchers, *(path for path in collected if not holding.isdisjoint(self._close(path)))}
         tests.update(path for path in collected if path.endswith("conftest.py"))
         ordered = sorted(tests, key=lambda path: path.split(os.sep))
-        job = self._job(
-            "tests", launchers[0], tuple((path, *["launches"] * (path in launchers)) for path in ordered)
-        )
-        return [job._replace(idle_triggers=tuple(sorted({*range(len(self._triggers))} - numbers)))]
+        files = tuple(CollectedFile(path, path in launchers) for path in ordered)
+        idle = tuple(sorted({*range(len(self._triggers))} - numbers))
+        entry = Entry("tests", launchers[0], test_files=files)
+        return [self._job("tests", entry.path)._replace(entry=entry, idle_triggers=idle)]
 
     def _close(self, path: str) -> set[str]:
         """A file and those within two imports of it; not through an `__init__.py`, which may import all."""
@@ -175,11 +176,9 @@ class EntryPoints:
         modules = (each for each in imported[path] if not each.endswith("__init__.py"))
         return {path, *imported[path], *(second for first in modules for second in imported[first])}
 
-    def _job(self, kind: JobKind, path: str, functions: tuple[QualifiedName, ...] = ()) -> Job:
+    def _job(self, kind: EntryKind, path: str, functions: tuple[QualifiedName, ...] = ()) -> Job:
         return Job(
-            kind,
-            path,
-            functions,
+            Entry(kind, path, functions),
             self._hints.of(path),
             self._idle,
             self._sets_start_method and kind in ("functions", "module"),

@@ -10,8 +10,8 @@ from functools import cache
 
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk
-from devlint.pipeline.records import Survey
-from devlint.pipeline.survey.module_names import ON_THE_WAY, WHOLE_MODULE, ModuleNames
+from devlint.pipeline.records import Imported, Survey
+from devlint.pipeline.survey.module_names import ModuleNames
 
 
 class ImportGraph:
@@ -19,7 +19,7 @@ class ImportGraph:
         self._modules = ModuleNames(project, disk, is_library)
         self._users: dict[tuple[str, str], list[tuple[str, str]]] = {}
         self._takers = cache(self._index_takers)
-        self.importers: dict[str, dict[str, list[tuple[str, ...]]]] = defaultdict(dict)
+        self.importers: dict[str, dict[str, list[Imported | None]]] = defaultdict(dict)
         """For each file, the files that import it, and the names that each takes from it."""
         self.imported: dict[str, set[str]] = defaultdict(set)
         """For each file, the files that it names in an import."""
@@ -34,14 +34,14 @@ class ImportGraph:
         reached: set[str] = set()
         for path, survey in surveys.items():
             folder = os.path.dirname(path)
-            for text in survey.imports:
-                module, _, names = text.partition(" ")
-                self.libraries[module.partition(".")[0]].add(path)
-                for target, taken in self._modules.imported(folder, module, names):
+            for line in survey.imports:
+                if not line.level:
+                    self.libraries[line.module.partition(".")[0]].add(path)
+                for target, taken in self._modules.imported(folder, line):
                     if target != path:
                         self.importers[target].setdefault(path, []).append(taken)
                         reached.add(target)
-                        if taken is not ON_THE_WAY:
+                        if taken is not None:
                             self.imported[path].add(target)
         return reached
 
@@ -76,10 +76,7 @@ class ImportGraph:
         """For each name, the files that take it from a file and their aliases. None is the whole module."""
         takers: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
         for importer, lines in self.importers.get(path, {}).items():
-            for taken in lines:
-                if taken == WHOLE_MODULE:
-                    takers[None].append((importer, ""))
-                for each in taken:
-                    original, _, alias = each.partition("=")
-                    takers[original].append((importer, alias))
+            for line in filter(None, lines):
+                for name, alias in (*line.aliases, *((name, "") for name in line.names or (None,))):
+                    takers[name].append((importer, alias))
         return takers

@@ -3,7 +3,7 @@
 import re
 
 from devlint.ir.outline import Outline
-from devlint.pipeline.records import QualifiedName
+from devlint.model.entries import QualifiedName
 
 _MAY_RUN = re.compile(r"\.?\w+\s*[(.]")
 _DEFINED = re.compile(r"(?:def|class)[ \t]+$")

@@ -1,6 +1,6 @@
 """Which of the project's files an import may stand for, in any process.
 
-The walk's own finder knows one process's `sys.path`. This must cover all that it could find, and be quick.
+The walk knows one process's `sys.path`. This must cover all that it could find, and be quick.
 """
 
 import os
@@ -8,23 +8,33 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import NamedTuple
 
+from devlint.ir.resolver import FOLDER, locate
 from devlint.model.project import Project
-from devlint.pipeline.disk import FOLDER, Disk
+from devlint.pipeline.disk import Disk
+from devlint.pipeline.records import Imported
 
-WHOLE_MODULE: tuple[str, ...] = ()
-ON_THE_WAY = ("",)
-"""What is taken from a package that is only imported on the way to its submodule."""
 _INIT = f"{os.sep}__init__.py"
 _MAX_GUESSES = 8
 
 _Module = tuple[str, str]
 """Its file and, for a package, its folder. Either may be empty."""
 _Modules = tuple[_Module, ...]
-_Edge = tuple[str, tuple[str, ...]]
 _NO_MODULE = ("", "")
 _PARENT = "parent"
 """In place of a folder: the module is only imported on the way."""
+
+
+class Edge(NamedTuple):
+    """An import can run a file."""
+
+    file: str
+    taken: Imported | None
+    """What it takes from there. None for a package that is only imported on the way to its submodule."""
+
+
+_WHOLE_MODULE = Imported(0, "")
 
 
 class ModuleNames:
@@ -53,23 +63,21 @@ class ModuleNames:
         self._path_editors[path] = frozenset(words)
         self._guesses.cache_clear()
 
-    def imported(self, folder: str, module: str, listed: str) -> list[_Edge]:
-        """The files that an import in `folder` may run, and which of the listed names it takes from each."""
-        dotted = module.lstrip(".")
-        if level := len(module) - len(dotted):
-            return self._edges((self._package(folder, level),), (), dotted, listed)
-        top, _, rest = dotted.partition(".")
-        return self._edges(self._starts(folder, top), self._guesses(top), rest, listed)
+    def imported(self, folder: str, line: Imported) -> list[Edge]:
+        """The files that an import in `folder` may run."""
+        if line.level:
+            return self._edges((self._package(folder, line.level),), (), line.module, line)
+        top, _, rest = line.module.partition(".")
+        return self._edges(self._starts(folder, top), self._guesses(top), rest, line)
 
-    def _find_edges(self, starts: _Modules, guesses: _Modules, dotted: str, listed: str) -> list[_Edge]:
-        names = tuple(listed.split())
-        edges: list[_Edge] = []
+    def _find_edges(self, starts: _Modules, guesses: _Modules, dotted: str, line: Imported) -> list[Edge]:
+        edges: list[Edge] = []
         for file, package in self._resolve(starts, guesses, dotted):
             if file:
-                edges.append((file, ON_THE_WAY if package == _PARENT else names))
-            for name in names if package not in ("", _PARENT) else ():
-                if submodule := self._step(package, name.partition("=")[0])[0]:
-                    edges.append((submodule, WHOLE_MODULE))
+                edges.append(Edge(file, None if package == _PARENT else line))
+            for name in line.names if package not in ("", _PARENT) else ():
+                if submodule := self._step(package, name)[0]:
+                    edges.append(Edge(submodule, _WHOLE_MODULE))
         return edges
 
     def _package_above(self, folder: str, level: int) -> _Module:
@@ -141,11 +149,7 @@ class ModuleNames:
         ]
 
     def _step(self, folder: str, name: str) -> _Module:
-        listing = self._disk.listing(folder)
-        inner = folder + os.sep + name if name + FOLDER in listing else ""
-        if inner and self._is_package(inner):
-            return inner + _INIT, inner
-        return (f"{folder}{os.sep}{name}.py", "") if f"{name}.py" in listing else ("", inner)
+        return locate(self._disk.listing, folder, name)
 
     def _is_package(self, folder: str) -> bool:
         return "__init__.py" in self._disk.listing(folder)

@@ -7,7 +7,8 @@ from pathlib import Path
 from devlint.ir.outline import STRINGS, Outline
 from devlint.pipeline.disk import Disk
 from devlint.pipeline.records import Draft
-from devlint.sources.text.source import UnreadableFile, load_or_salvage
+from devlint.sources.text.source import load_or_salvage
+from devlint.sources.text.unreadable import UnreadableFile
 
 _WRITTEN_AFTER = re.compile(r"""(?:["']\s*\]\s*|\s*(?::[^=\n]*)?)=(?!=)|["']\s*:""")
 _WRITTEN_BEFORE = re.compile(r"""(?:setdefault|putenv|setenv)\(\s*["']$""")

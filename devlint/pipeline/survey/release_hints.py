@@ -16,7 +16,7 @@ class ReleaseHints:
         users = Counter(library for survey in surveys.values() for library in survey.hinted_libraries)
         showing: dict[str, dict[str, str]] = defaultdict(dict)
         for path, survey in surveys.items():
-            for library, _, text in (hint.partition(" ") for hint in survey.hints):
+            for library, text in survey.hints:
                 showing[library][path] = text
         self._folders: dict[str, set[str] | None] = {}
         """One hint for each library, with the folders that it holds in. None for all of them."""

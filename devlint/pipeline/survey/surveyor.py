@@ -8,14 +8,14 @@ from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import STRINGS, Outline
 from devlint.ir.outline_imports import scan_imports
 from devlint.model.facts import Library
-from devlint.pipeline.records import Survey, unreadable_finding
+from devlint.pipeline.records import Hint, Imported, Survey, Triggered, unreadable_finding
 from devlint.pipeline.survey.site_search import SiteSearch
 from devlint.rule_api import Trigger
-from devlint.sources.text.source import UnreadableFile, load_source
+from devlint.sources.text.main_guard import MainTest, main_test_of
+from devlint.sources.text.source import load_source
+from devlint.sources.text.unreadable import UnreadableFile
 
-_MAIN_GUARD = re.compile(
-    r"""^[ \t]*if\b[^\n#]*(?:__name__[^\n#]*["']__main__|__main__["'][^\n#]*__name__)""", re.MULTILINE
-)
+_IF_HEADER = re.compile(r"^[ \t]*(if\b(?:[^:\n]*\n){0,4}?[^:\n]*__name__[^:]*:)", re.MULTILINE)
 _DOES_WORK = re.compile(
     r"""(?x) \n (?![ \n]) (?: (?:for|while|with)[ ]
     | (?!(?:def|class|async|from|import|if)[ ]|logger[ ]?=) [A-Za-z_][^\n\#]*\w\(
@@ -47,15 +47,15 @@ class Surveyor:
         code, file = source.code, ModuleSummary(source, "")
         words = self.search.words_in(code)
         sites = sorted(
-            {(number, file.outline.function_at(at)) for number, at in self.search.sites(file, words)}
+            {Triggered(number, file.outline.function_at(at)) for number, at in self.search.sites(file, words)}
         )
         hinted = sorted({hint.library for hint in self._hints if hint.library.encode() in words})
         if sites and fault is None and len(code) <= _CHECKED_WHOLE:
             fault = file.fault
         work = _DOES_WORK.findall(f"\n{code}")
         return Survey(
-            imports=tuple(dict.fromkeys(_import_texts(code))),
-            has_main_guard=b"__main__" in words and _MAIN_GUARD.search(code) is not None,
+            imports=tuple(dict.fromkeys(_imports(code))),
+            has_main_guard=b"__main__" in words and _asks_if_main(code),
             does_work=bool(work),
             only_assigns=bool(work) and all(map(_ASSIGNMENT.match, work)),
             path_words=_path_words(code) if b"sys" in words and "sys.path" in code else None,
@@ -65,7 +65,7 @@ class Surveyor:
             fault=unreadable_finding(path, fault) if fault and sites else None,
         )
 
-    def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[str]:
+    def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[Hint]:
         for hint in self._hints:
             if hint.library in libraries and not (
                 hint.unless_pattern and re.search(hint.unless_pattern, outline.code)
@@ -74,18 +74,21 @@ class Surveyor:
                 if found := next(
                     (each for each in matches if outline.masked[each.end() - 1] not in f"{STRINGS} "), None
                 ):
-                    yield f"{hint.library} {found[0]}"
+                    yield Hint(hint.library, found[0])
 
 
 def _path_words(code: str) -> tuple[str, ...]:
     return tuple(sorted({word for text in _SHORT_STRING.findall(code) for word in _PATH_PART.findall(text)}))
 
 
-def _import_texts(code: str) -> Iterator[str]:
+def _imports(code: str) -> Iterator[Imported]:
     for module, level, names in scan_imports(code):
         if module is None:
-            yield from (name for name, _ in names)
+            yield from (Imported(0, name) for name, _ in names)
         else:
-            yield " ".join(
-                ("." * level + module, *(f"{name}={alias}" if alias else name for name, alias in names))
-            )
+            aliases = tuple((name, alias) for name, alias in names if alias)
+            yield Imported(level, module, tuple(name for name, _ in names), aliases)
+
+
+def _asks_if_main(code: str) -> bool:
+    return any(main_test_of(header) is not MainTest.NONE for header in _IF_HEADER.findall(code))

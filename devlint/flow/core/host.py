@@ -1,0 +1,93 @@
+"""What a walk needs from outside: the project's files, what is known of libraries, and the rules."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from devlint.facts.catalog import Catalog
+from devlint.ir.glances import Glance
+from devlint.ir.module import ModuleSummary
+from devlint.ir.resolver import Found
+from devlint.model.events import Event
+from devlint.model.project import Project
+from devlint.model.values import Value
+
+
+class Files(Protocol):
+    """Every look-up goes through here, so that the cache knows what a result depends on."""
+
+    def summary(self, path: Path) -> ModuleSummary | None:
+        """None if the file cannot be read."""
+
+    def glance(self, path: Path, function: tuple[str, ...]) -> Glance | None: ...
+
+    def is_file(self, path: Path) -> bool: ...
+
+    def module_in(self, folder: Path, name: str) -> Found | None: ...
+
+    def text(self, path: Path) -> str | None:
+        """A file that is not code. None if it is missing, too large or outside the project."""
+
+    def check_interrupt(self) -> None:
+        """Raises KeyboardInterrupt once the user has asked to stop."""
+
+    def note_unreadable(self, path: Path) -> None: ...
+
+
+Model = Callable[[Any], Value | None]
+"""It is given a `LibraryCall`."""
+
+
+class Models:
+    """The Python models of libraries. Of two that claim one name or method, the later has it."""
+
+    def __init__(self, names: Iterable[tuple[str, Model]], methods: Iterable[tuple[str, Model]]) -> None:
+        listed = list(names)
+        self.by_name = {name: model for name, model in listed if "*" not in name}
+        self.by_method = dict(methods)
+        self._patterns = [
+            (re.compile(fnmatch.translate(name.replace("[", "[[]"))), model)
+            for name, model in listed
+            if "*" in name
+        ]
+        self._for_name: dict[str, Model | None] = {}
+        self._results: set[str] = set()
+        self._described: dict[str, bool] = {}
+
+    def for_name(self, name: str) -> Model | None:
+        if name not in self._for_name:
+            matching = (model for pattern, model in self._patterns if pattern.match(name))
+            self._for_name[name] = self.by_name.get(name) or next(matching, None)
+        return self._for_name[name]
+
+    def describes_result(self, name: str, catalog: Catalog, natives: Iterable[str]) -> bool:
+        """Whether enough is known about what a call returns to tell it from other unknowns."""
+        if name not in self._described:
+            known = self._results
+            if not known:
+                names = [*self.by_name, *natives]
+                for library in catalog.libraries:
+                    names += [each for call in library.calls for each in call.names]
+                    names += [each for launcher in library.launchers for each in launcher.names]
+                known.update(each[: each.index("()") + 2] for each in names if "()" in each)
+            self._described[name] = name in known or any(
+                fnmatch.fnmatchcase(name, each) for each in known if "*" in each
+            )
+        return self._described[name]
+
+
+@dataclass(frozen=True)
+class Host:
+    project: Project
+    files: Files
+    catalog: Catalog
+    models: Models
+    judge: Callable[[Event], None]
+    idle_triggers: frozenset[int] = frozenset()
+    """Those that need a library which the project does not import."""
+    caller_may_set_start_method: bool = False
+    """The entry point is no script, and some file of the project chooses a start method."""
+    is_near_site: bool = True

@@ -1,0 +1,53 @@
+"""The state of one process: its milestones, its environment and what else the walk notes about it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devlint.flow.core.objects import Module
+from devlint.flow.core.slots import Note
+from devlint.model.events import DeviceUse, EnvWrite, Reached, WorkersStarted
+from devlint.model.values import Cell, Value
+
+if TYPE_CHECKING:
+    pass
+
+
+WRITE = Note[EnvWrite]("write")
+
+
+class State(Cell):
+    exact = True
+
+
+class Program:
+    """What a process shares with the workers that it starts."""
+
+    def __init__(self, epoch: int, folder: Path) -> None:
+        self.folder = folder
+        """The entry script's folder."""
+        self.script: Module | None = None
+        self.modules = State(epoch)
+        """Those that have been imported, by top-level name and by file."""
+
+
+class Process:
+    def __init__(self, epoch: int, program: Program) -> None:
+        self.program = program
+        self.milestones = State(epoch)
+        self.environment = State(epoch)
+        self.writes = State(epoch)
+        """Under `WRITE`, the write that each variable's value came from."""
+        self.notes = State(epoch)
+        self.id = self.notes.key
+        self.is_worker = False
+        self.generation = 0
+        self.branch_depth = 0
+        """How many branches were running when it started."""
+        self.started_by: WorkersStarted | None = None
+        self.inherited: dict[object, Value] = {}
+        """The parent's milestones when it started this process."""
+        self.shares_driver = False
+        self.uses: list[DeviceUse] = []
+        self.ever_reached: dict[str, Reached] = {}
+        """On any path, even one that has ended."""
+        self.assigned_globals: set[tuple[int, str]] = set()

@@ -1,0 +1,232 @@
+"""Writes to the environment, and what each one comes after."""
+
+import re
+from collections import defaultdict
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from devlint.facts.near_misses import near_miss
+from devlint.flow.core import containers
+from devlint.flow.core.computing import constant, key_of, refined
+from devlint.flow.core.containers import EntrySites
+from devlint.flow.core.objects import Class, Module
+from devlint.flow.core.process import WRITE
+from devlint.flow.core.shapes import shapes
+from devlint.flow.core.slots import Note
+from devlint.flow.devices import forks, milestones
+from devlint.ir import nodes
+from devlint.model.events import EnvWrite, Event, Reached, VariableAssigned
+from devlint.model.facts import DRIVER, FRAMEWORK, VariableFact
+from devlint.model.values import MISSING, Const, Mapping, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+PATCHED = Note[bool]("a test has patched the environment")
+_PURE_CALLS = ("str", "map", "join", "range", "list", "dict", "format")
+
+
+class _Saved(NamedTuple):
+    """What the program read from a variable, and the state of its write then."""
+
+    value: Value
+    write: Value | None
+
+
+_SAVED = Note[_Saved]("saved")
+
+
+def inherited_key(name: str) -> int:
+    """The identity of the value that a variable had when the process started."""
+    return hash(("os.environ", name))
+
+
+def note_read(w: "Walker", name: str, value: Value) -> None:
+    if name in w.catalog.variable_names:
+        _SAVED.put(w.store, w.process.notes, _Saved(value, w.process.writes.slots.get(WRITE.at(name))), name)
+
+
+def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement: bool = True) -> None:
+    current = w.process
+    if (event := _describe(w, name, value, sites)) is not None:
+        event.restores = _restores(w, name, value)
+        event.in_worker = current.is_worker or forks.in_raw_child(w)
+        event.in_uncalled_function = w.mode.in_uncalled_function
+        event.position = _position(w) if is_statement else "conditional"
+        event.is_constant = isinstance(refined(w, value), Const) and _is_static(w, sites.statement)
+        event.is_only_write = (
+            _SAVED.at(name) not in current.notes.slots and WRITE.at(name) not in current.writes.slots
+        )
+        _find_deadline(w, event, value)
+        event.overwrites = tuple(WRITE.kept(w.store, current.writes, name))
+        WRITE.put(w.store, current.writes, event, name)
+    w.store.set(current.environment, name, value)
+
+
+def hand_to_child(w: "Walker", env: Mapping) -> None:
+    for name, value in containers.entries(w, env):
+        for sites in containers.ENTRY_SITES.kept(w.store, env, name):
+            if event := _describe(w, str(name), value, sites):
+                event.inherited = True
+
+
+def _describe(w: "Walker", name: str, value: Value, sites: EntrySites) -> EnvWrite | None:
+    facts = w.catalog.variable(name)
+    meant = None if facts else near_miss(name, w.catalog.variable_names)
+    if not meant and all(fact.foreign for fact in facts):
+        return None
+    event = EnvWrite(
+        site=sites.statement,
+        trace=w.trace(),
+        name=name,
+        values=shapes(w, value),
+        name_site=sites.key,
+        value_site=sites.value,
+        facts=facts,
+        near_miss_of=meant,
+    )
+    is_cuda_only = name.startswith("CUDA") or not facts
+    if not (w.mode.on_other_machine and is_cuda_only and facts) and not PATCHED.kept(
+        w.store, w.process.notes
+    ):
+        w.defer(event)
+    return event
+
+
+def _restores(w: "Walker", name: str, value: Value) -> bool:
+    options = [option for _, option in w.store.options(value)]
+    if any(key_of(option) == inherited_key(name) for option in options):
+        return (
+            not any(getattr(option, "example", None) for option in options)
+            or WRITE.at(name) in w.process.writes.slots
+        )
+    for saved, write_then in _SAVED.kept(w.store, w.process.notes, name):
+        was = [option for _, option in w.store.options(saved)]
+        if write_then is not w.process.writes.slots.get(WRITE.at(name)) and all(
+            option in was for option in options
+        ):
+            return True
+    return False
+
+
+def _find_deadline(w: "Walker", event: EnvWrite, value: Value) -> None:
+    """Set the read that the write comes after, or else the framework import, if either saw another value."""
+    was_read = False
+    if event.in_worker and not _started_own_driver(w):
+        return
+    for fact in event.facts:
+        if not _value_counts(fact, event):
+            continue
+        for milestone in fact.read_at:
+            was_read |= isinstance(w.store.get(w.process.milestones, milestone), Reached)
+            late = _saw_another_value(w, milestone, event.name, value)
+            if late and (event.deadline is None or len(late.trace) < len(event.deadline.trace)):
+                event.deadline, event.deadline_fact = late, fact
+    if any(fact.driver for fact in event.facts) and not (was_read and event.deadline is None):
+        event.framework = _saw_another_value(w, FRAMEWORK, event.name, value)
+    elif event.deadline:
+        event.framework = milestones.reached(w, FRAMEWORK)
+
+
+def _started_own_driver(w: "Walker") -> bool:
+    start = milestones.reached(w, DRIVER)
+    if start is None:
+        return False
+    if forks.in_raw_child(w):
+        return not any(DRIVER in fork.inherited for fork in forks.raw_forks(w))
+    return start.process == w.process.id or not w.process.shares_driver
+
+
+def _value_counts(fact: VariableFact, event: EnvWrite) -> bool:
+    if fact.value_pattern is None:
+        return True
+    texts = (
+        "".join(str(part.value) for part in each.parts or (each,) if part.known) for each in event.values
+    )
+    return any(re.search(fact.value_pattern, text) for text in texts)
+
+
+def _saw_another_value(w: "Walker", milestone: str, name: str, value: Value) -> Reached | None:
+    found = [
+        start
+        for _, start in w.cases(w.process.milestones.slots.get(milestone, MISSING))
+        if isinstance(start, Reached) and _can_differ(w, start.environment.get(name, MISSING), value)
+    ]
+    return min(found, key=lambda start: len(start.trace), default=None)
+
+
+def _can_differ(w: "Walker", seen: Value, value: Value) -> bool:
+    if seen is value:
+        return False
+    pairs = [
+        key_of(refined(w, old)) != key_of(refined(w, new))
+        for _, old in w.cases(seen)
+        for _, new in w.cases(value)
+    ]
+    return any(pairs)
+
+
+def _position(w: "Walker") -> Literal["module", "block", "conditional"]:
+    frame = w.frame
+    at_module_level = frame.is_import and not (w.mode.under_main_guard and frame.module is w.program.script)
+    while True:
+        if frame.nesting or frame.in_worker or (frame.exits and frame.exits.arms):
+            return "conditional"
+        if frame.is_import or frame.parent is None:
+            return "module" if at_module_level else "block"
+        frame = frame.parent
+
+
+def _is_static(w: "Walker", node: object) -> bool:
+    """Whether an expression, or the values in a write, would mean the same at the top of the file."""
+    if isinstance(node, nodes.Name):
+        scope = w.frame.scope
+        while not isinstance(scope, Module) and scope.parent is not None:
+            if node.name in scope.slots:
+                return False
+            scope = scope.parent
+        return node.name not in w.frame.module.late_names
+    parts: tuple[object, ...]
+    if isinstance(node, nodes.Assign):
+        target = node.targets[0]
+        parts = (
+            (target.key, node.value)
+            if len(node.targets) == 1 and isinstance(target, nodes.Subscript)
+            else (None,)
+        )
+    elif isinstance(node, nodes.Call):
+        callee = getattr(node.callee, "name", "")
+        known = callee in (*_PURE_CALLS, "update", "setdefault", "putenv")
+        parts = tuple(argument.value for argument in node.arguments) if known else (None,)
+    elif isinstance(node, nodes.AugmentedAssign):
+        parts = (node.value,) if node.operator == "|" else (None,)
+    elif isinstance(node, nodes.Mapping):
+        parts = tuple(part for entry in node.entries for part in entry)
+    elif isinstance(node, (nodes.Interpolation, nodes.Sequence)):
+        parts = node.parts if isinstance(node, nodes.Interpolation) else node.items
+    elif isinstance(node, nodes.Binary):
+        parts = node.left, node.right
+    elif isinstance(node, nodes.Unary):
+        parts = (node.operand,)
+    else:
+        return isinstance(node, (nodes.Constant, str))
+    return all(_is_static(w, part) for part in parts)
+
+
+def settle(events: list[Event]) -> None:
+    """Tell each write about the others of its walk."""
+    writes = [event for event in events if isinstance(event, EnvWrite)]
+    sites = defaultdict(set)
+    for event in writes:
+        sites[event.name].add(event.site)
+    for event in writes:
+        event.is_only_write &= len(sites[event.name]) == 1
+        event.other_names = frozenset(sites) - {event.name}
+
+
+def note_assigned(w: "Walker", node: nodes.Assign, name: str, value: Value) -> None:
+    """Tell the rules of a Python variable that has a device variable's name, and a value for it."""
+    if name not in w.catalog.variable_names or isinstance(w.frame.scope, Class):
+        return
+    is_constant = constant(w, value) not in (None, name) and len(node.targets) == 1
+    if is_constant or (isinstance(value, Unknown) and value.example and value.attribute != "environ"):
+        w.emit(VariableAssigned(site=node, trace=w.trace(), name=name))

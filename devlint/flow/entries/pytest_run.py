@@ -1,0 +1,78 @@
+"""A pytest run: every file is imported, and then the tests run in one process, in the default order."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devlint.flow.core.budget import FUNCTION, SKIMMED, Budget
+from devlint.flow.core.objects import Function, Generator, Module
+from devlint.flow.entries import uncalled
+from devlint.flow.python import calls, loops, scripts
+from devlint.ir import nodes
+from devlint.model.entries import CollectedFile
+from devlint.model.values import Arguments
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+
+_FULL_STEPS = 5_000
+"""After this many, only the files that launch something are run, and those are skimmed."""
+_STEPS_TO_PARSE = 20
+
+
+def run(w: "Walker", files: tuple[CollectedFile, ...]) -> None:
+    modules: list[Module] = []
+
+    def collect(path: Path) -> None:
+        scripts.begin(w, path, as_script=False)
+        modules.extend(filter(None, [scripts.import_file(w, path)]))
+
+    budget = Budget()
+    for path in sorted((Path(file.path) for file in files), key=lambda path: path.name != "conftest.py"):
+        with w.on_budget(budget := Budget(FUNCTION._replace(modules=20))):
+            w.survive(partial(collect, path))
+    launching = {Path(file.path) for file in files if file.launches}
+    spent = 0
+    conftests = [module for module in modules if module.path and module.path.name == "conftest.py"]
+    for module in modules:
+        summary = w.files.summary(module.path) if module.path and module not in conftests else None
+        for chain in _tests_in(summary.body) if summary else ():
+            spent += budget.steps + _STEPS_TO_PARSE
+            budget.steps = 0
+            if spent > _FULL_STEPS * (3 if chain[0].path in launching else 1):
+                break
+            budget = Budget(FUNCTION if spent < _FULL_STEPS else SKIMMED)
+            with w.on_budget(budget), w.in_mode(uncalled.MODE):
+                w.survive(partial(_run_test, w, module, chain, conftests))
+
+
+def _tests_in(block: nodes.Block) -> Iterator[tuple[nodes.Definition, ...]]:
+    for statement in block:
+        if isinstance(statement, nodes.FunctionDef) and statement.name.startswith("test"):
+            yield (statement,)
+        elif isinstance(statement, nodes.ClassDef) and (statement.name.startswith("Test") or statement.bases):
+            yield from ((statement, *test) for test in _tests_in(statement.body))
+
+
+def _automatic_fixtures(module: Module) -> Iterator[str]:
+    for function in (each for each in module.slots.values() if isinstance(each, Function)):
+        applied = (each for each in function.definition.decorators if isinstance(each, nodes.Call))
+        if any(argument.keyword == "autouse" for call in applied for argument in call.arguments):
+            yield function.definition.name
+
+
+def _run_test(
+    w: "Walker", module: Module, chain: tuple[nodes.Definition, ...], conftests: list[Module]
+) -> None:
+    test = chain[-1]
+    code = test.code if isinstance(test, nodes.FunctionDef) else None
+    automatic = [name for holder in (*conftests, module) for name in _automatic_fixtures(holder)]
+    for name in (*automatic, *(parameter.name for parameter in (code.parameters if code else ()))):
+        fixtures = (holder.slots.get(name) for holder in (module, *conftests))
+        if fixture := next((each for each in fixtures if isinstance(each, Function)), None):
+            value = calls.call(w, fixture, Arguments(test, more_positional=True))
+            if isinstance(value, Generator):
+                loops.iterate(w, value, test)
+    uncalled.call(w, module, chain)

@@ -1,0 +1,80 @@
+"""The values that a model can make, and give to the program."""
+
+from collections import abc
+from typing import TYPE_CHECKING
+
+from devlint.flow.core import containers
+from devlint.flow.core.computing import from_plain, key_of, sequence, with_default
+from devlint.flow.core.slots import OPEN
+from devlint.flow.devices.spawnability import PICKLES
+from devlint.model.sites import Site
+from devlint.model.values import NONE, Const, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+
+class NewValues:
+    """A model has one as `call.new`."""
+
+    def __init__(self, walker: "Walker", site: Site) -> None:
+        self._w = walker
+        self._site = site
+
+    def constant(self, value: object) -> Value:
+        """None, a number, a string, or lists, tuples and dicts of these and of `Value`s."""
+        if isinstance(value, Value):
+            return value
+        if isinstance(value, dict):
+            return self.mapping({key: self.constant(item) for key, item in value.items()})
+        if isinstance(value, (list, tuple)):
+            return sequence(self._w, type(value).__name__, map(self.constant, value), origin=self._site)
+        return from_plain(self._w, value, self._site)
+
+    def unknown(self, type: str | None = None, *, same_as: Value | None = None) -> Value:
+        """A value of which only the built-in type is known, or nothing, or only that it equals another."""
+        return self._w.unknown(type, None if same_as is None else key_of(same_as))
+
+    def sequence(self, items: abc.Iterable[Value], *, kind: str = "list", complete: bool = True) -> Value:
+        """A list or a tuple. Unless it is `complete`, the items are samples and its length is unknown."""
+        return sequence(self._w, kind, items, complete, self._site)
+
+    def mapping(self, entries: abc.Mapping[object, Value], *, complete: bool = True) -> Value:
+        """A dict. Unless it is `complete`, it has other entries too."""
+        made = containers.new_mapping(self._w, self._site)
+        made.slots.update(entries)
+        if not complete:
+            made.slots[OPEN] = Const(True)
+        return made
+
+    def option(
+        self,
+        name: str,
+        default: Value | None = None,
+        *,
+        type: str | None = None,
+        item_type: str | None = None,
+        may_be_none: bool = True,
+    ) -> Value:
+        """A value that the user chooses. A constant default is one that the program really runs with.
+
+        Options of one name and default are equal. With `type="list"`, `item_type` is that of its items.
+        """
+        made = self._w.unknown(key=hash(("option", name, key_of(default or NONE))))
+        made.type, made.optional = type, may_be_none
+        if type == "list" or item_type:
+            made.element = self._w.unknown(item_type)
+        return made if default is None else with_default(self._w, made, default)
+
+    def one_of(self, name: str, values: abc.Iterable[Value]) -> Value:
+        """One of several values, which the user chooses. Choices of one name go together."""
+        options = (each for value in values for _, each in self._w.store.options(value))
+        return containers.any_of(self._w, tuple(options), hash(("choice", name)))
+
+    def namespace(self, attributes: abc.Mapping[str, Value], *, made_like: Value | None = None) -> Value:
+        """The object that holds a program's options. `built_with` takes it for `made_like`."""
+        made = self._w.unknown("object", hash("options"))
+        made.slots[PICKLES] = NONE
+        made.slots.update(attributes.items())
+        made.made_by = made_like.made_by if isinstance(made_like, Unknown) else None
+        return made

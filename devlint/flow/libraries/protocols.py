@@ -1,0 +1,56 @@
+"""Calling, indexing, iterating and entering an object that a library made, or that has a library's base."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from devlint.flow.core.objects import Instance
+from devlint.flow.devices import environment, placement
+from devlint.flow.libraries import carriers, facts, launchers, library_call
+from devlint.flow.python import attributes, calls
+from devlint.model.sites import Site
+from devlint.model.values import Arguments, Items, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+
+def call_instance(
+    w: "Walker", instance: Instance, arguments: Arguments, run: Callable[[str], Value | None]
+) -> Value:
+    device = placement.device_of(w, instance)
+    placed = device and placement.operate(w, device, arguments.site, "calling a model that lives there")
+    conventional = w.catalog.names("run_by_call") if instance.cls.library_base else ()
+    for name in ("__call__", *conventional):
+        if result := run(name):
+            return placed if placed and isinstance(result, Unknown) and not result.slots else result
+    return placed or carriers.call(w, instance, arguments) or w.unknown()
+
+
+def item(w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Value | None:
+    if isinstance(owner, Unknown):
+        if device := placement.device_of(w, owner):
+            return placement.operate(w, device, site, "indexing a value that lives there")
+        if not owner.carries or w.catalog.calls(f"{owner.name}[]"):
+            return None
+    return carriers.index(w, owner, key, site)
+
+
+def iterate(w: "Walker", value: Unknown | Instance, site: Site) -> Value | None:
+    if isinstance(value, Unknown) and value.is_notable and w.catalog.calls(f"{value.name}.__iter__"):
+        calls.call(w, attributes.library_member(w, value, "__iter__"), Arguments(site))
+    launchers.start_on_iteration(w, value, site)
+    if device := placement.device_of(w, value):
+        return Items((placement.operate(w, device, site, "iterating a value that lives there"),), False)
+    return None
+
+
+def enter(w: "Walker", manager: Unknown, method: str, site: Site) -> None:
+    call, built = Arguments(site, receiver=manager, name=f"{manager.name}.{method}"), manager.made_by
+    if native := w.language.natives.get(call.name):
+        native(w, call)
+    elif built and w.catalog.looks_like("patches_environment", built.name):
+        environment.PATCHED.put(w.store, w.process.notes, True if method == "__enter__" else None)
+    elif built and method == "__enter__":
+        on_entry = tuple(fact for fact in w.catalog.calls(built.name) if fact.enters)
+        facts.apply_call(w, on_entry, built, w.unknown(), entering=True)
+    library_call.run_model(w, call, w.unknown())

@@ -1,0 +1,194 @@
+"""Start child processes, and run the program's code in them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from devlint.flow.core.objects import Frame, Function, Partial
+from devlint.flow.core.process import Process, Program
+from devlint.flow.core.slots import Slot
+from devlint.flow.devices import forks, milestones, placement, spawnability, start_methods
+from devlint.flow.devices.placement import Moves
+from devlint.flow.devices.start_methods import Spawns
+from devlint.flow.python import calls, scripts
+from devlint.flow.python.finder import ImportMemory
+from devlint.model.events import ContextOption, Reached, WorkersStarted
+from devlint.model.facts import DRIVER
+from devlint.model.masks import MASK
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Const, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+_SERVER = Slot("the fork server is running")
+_MAX_GENERATIONS = 3
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What starts some workers."""
+
+    site: Site
+    label: str
+    context_option: ContextOption | None = None
+    data_workers: bool = False
+    needs: str | None = None
+    cannot_spawn: str | None = None
+    start_method_from: Literal["call", "base class", "nowhere"] = "call"
+
+
+@dataclass(frozen=True)
+class Birth:
+    """The parent's state at the moment at which its children started."""
+
+    event: WorkersStarted | None
+    method: str | None
+    milestones: dict[object, Value]
+    environment: dict[object, Value]
+    notes: dict[object, Value]
+    moves: int
+    """How many models had been moved in place."""
+
+
+def snapshot(w: "Walker", event: WorkersStarted | None = None, method: str | None = None) -> Birth:
+    parent = w.process
+    milestones, environment = dict(parent.milestones.slots), dict(parent.environment.slots)
+    return Birth(event, method, milestones, environment, dict(parent.notes.slots), len(w.part(Moves).made))
+
+
+def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
+    """The process gets children now."""
+    event = WorkersStarted(
+        site=origin.site,
+        trace=w.trace() if site is origin.site else w.trace(site, f"starts the {origin.label}'s workers"),
+        label=origin.label,
+        method=method,
+        data_workers=origin.data_workers,
+        needs=origin.needs,
+        context_option=origin.context_option,
+        cannot_spawn=origin.cannot_spawn,
+        start_method_from=origin.start_method_from if origin.context_option else "nowhere",
+    )
+    event.held = {name: found for name in forks.DEVICES if (found := milestones.reached(w, name))}
+    spawnability.note_start(w, event)
+    if not w.mode.on_other_machine:
+        w.defer(event)
+    if not origin.data_workers and not (method == "forkserver" and _SERVER in w.process.notes.slots):
+        for write in milestones.standing_writes(w):
+            write.inherited = True
+    if method in ("spawn", "forkserver"):
+        _note_spawn(w, origin, method, site)
+    return snapshot(w, event, method)
+
+
+def _note_spawn(w: "Walker", origin: Origin, method: str, site: Site) -> None:
+    default = start_methods.fix_default(w, start_methods.STANDARD, site, f"starting the {origin.label}")
+    if method == "forkserver":
+        w.store.set(w.process.notes, _SERVER, Const(True))
+    if w.process.is_worker or w.mode.on_other_machine or not w.mode.is_reported:
+        return
+    if w.mode.reimports_script:
+        start_methods.fail_bootstrap(w, site, f"starts the {origin.label} again", sets_start_method=False)
+    w.part(Spawns).method = w.part(Spawns).method or start_methods.name_of(w, default) or method
+
+
+@contextmanager
+def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Process]:
+    """Run code in a child. Nothing that it does reaches the parent."""
+    parent, frame = w.process, w.frame
+    with w.aside(), w.budget.child():
+        child = Process(w.store.epoch, parent.program)
+        child.is_worker, child.started_by, child.inherited = True, birth.event, birth.milestones
+        child.generation, child.branch_depth = parent.generation + 1, w.branch_depth
+        child.environment.slots.update(birth.environment)
+        child.notes.slots.update(item for item in birth.notes.items() if item[0] is not forks.RAW_FORKS)
+        if birth.method == "fork":
+            child.shares_driver = True
+            child.milestones.slots.update(birth.milestones)
+        elif birth.method is not None:
+            child.milestones.slots.update(_reached_on_import(w, birth))
+            # From Python 3.14 the fork server imports the script itself, and its children inherit what that
+            # started.
+            if birth.method == w.host.project.start_method == "forkserver":
+                child.shares_driver = True
+                child.inherited = {**birth.milestones, DRIVER: child.milestones.slots.get(DRIVER, MISSING)}
+        first = Frame(frame.scope, frame.module, frame, None, message)
+        first.function, first.in_worker = frame.function, message
+        with w.in_process(child), w.in_frame(first):
+            yield child
+
+
+def _reached_on_import(w: "Walker", birth: Birth) -> Iterator[tuple[object, Value]]:
+    for name, value in birth.milestones.items():
+        kept = w.map(value, lambda each: each if isinstance(each, Reached) and each.on_import else MISSING)
+        if kept is not MISSING:
+            yield name, kept
+
+
+def work(
+    w: "Walker",
+    birth: Birth,
+    site: Site,
+    job: Callable[[], object],
+    handed: Iterable[Value] = (),
+    pickled: bool = False,
+) -> Process | None:
+    """Run a job in a child that is handed some values, by inheritance unless they are `pickled`."""
+    if w.process.generation >= _MAX_GENERATIONS:
+        return None
+    with in_child(w, birth, site, "in a child process") as child:
+        if not pickled:
+            placement.undo_moves(w, birth.moves)
+        for value in handed:
+            if birth.event:
+                spawnability.note_handed(w, birth.event, value)
+            if kind := placement.holds_device_value(w, value if pickled else _without_receiver(value)):
+                placement.operate(w, kind, site, "receiving a value that lives there")
+        job()
+    if birth.event and (w.budget.has_skipped or w.part(ImportMemory).names_only):
+        birth.event.spawn_doubt = birth.event.spawn_doubt or "not all of the program could be followed"
+    return child
+
+
+def _without_receiver(value: Value) -> Value:
+    """An inherited method is walked, which shows whether it works on its object's device."""
+    if isinstance(value, Partial) and isinstance(value.function, Function) and value.function.owner:
+        return Partial(value.function, value.positional[1:], value.keywords)
+    return value
+
+
+def hand_over(w: "Walker", birth: Birth, site: Site, handed: Iterable[Value]) -> None:
+    work(w, birth, site, lambda: None, handed, pickled=True)
+
+
+def run_unplaced(w: "Walker", function: Value, site: Site) -> None:
+    """Run a function in a worker whose start the walk has not seen."""
+    work(w, snapshot(w), site, lambda: calls.call(w, function, calls.with_unknown_arguments(site)))
+
+
+def run_afresh(
+    w: "Walker", site: Site, job: Callable[[], object], mask: Value | None = None, moves: int | None = None
+) -> Process | None:
+    """Run a job in a new interpreter that a library manages. It inherits only the environment."""
+    for write in milestones.standing_writes(w):
+        write.inherited = True
+    birth = snapshot(w) if moves is None else replace(snapshot(w), moves=moves)
+    if mask is not None:
+        birth.environment[MASK] = mask
+    return work(w, birth, site, job)
+
+
+def run_program(w: "Walker", path: Path) -> dict[str, Reached]:
+    """The milestones that a script can reach when it is started as a program of its own."""
+    if not w.mode.is_reported:
+        return {}
+    with w.aside():
+        child = Process(w.store.epoch, Program(w.store.epoch, path.parent))
+        mode = w.mode._replace(is_reported=False, under_main_guard=False)
+        with w.in_process(child), w.in_mode(mode), w.in_frame(Frame.outermost()):
+            scripts.begin(w, path, as_script=True)
+            scripts.run_script(w, path, through_package=False)
+    return child.ever_reached

@@ -1,0 +1,270 @@
+"""Iteration.
+
+A short loop over known items is unrolled. Any other gets its first turn exactly, and then one turn that
+stands for all the later ones.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from devlint.flow.core import containers
+from devlint.flow.core.computing import from_plain, key_of, sequence, type_of
+from devlint.flow.core.objects import Generator, Instance, Loop, Scope
+from devlint.flow.core.slots import ITEMS, Slot
+from devlint.flow.core.store import Junction, Mark, PathEnd
+from devlint.flow.core.tables import Table
+from devlint.flow.core.truth import sides
+from devlint.flow.python import assignment, attributes, calls
+from devlint.ir import nodes
+from devlint.model.sites import Site
+from devlint.model.values import (
+    MISSING,
+    Arguments,
+    Assumption,
+    Cell,
+    Choice,
+    Const,
+    Items,
+    Sequence,
+    Test,
+    Unknown,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+executes = Table()
+_UNROLLED_TURNS = 16
+_UNROLLED_STEPS = 400
+_REPEATED_DEPTH = 3
+"""Loops nested deeper than this in one function get a single turn."""
+COUNTS_FROM = Slot("counts from")
+"""Of an unknown number: its value on a loop's first turn."""
+_RESULT = Slot("result")
+"""Keeps a comprehension's items referenced while it runs."""
+
+
+def iterate(w: "Walker", value: Value, site: Site) -> Items:
+    """What iterating a value gives, after running whatever that takes."""
+    return containers.known_items(w, w.each(value, lambda each: _iterate(w, each, site)))
+
+
+def _iterate(w: "Walker", value: Value, site: Site) -> Value:
+    if isinstance(value, Generator):
+        produced = sequence(w, "list", ())
+        followed = calls.run(
+            w, value.function, value.arguments, lambda items: assignment.extend(w, produced, items)
+        )
+        return produced if followed is not None else w.unknown()
+    if isinstance(value, Instance) and (method := attributes.find_method(w, value, "__iter__")):
+        iterator = calls.call(w, method, Arguments(site))
+        if not isinstance(iterator, Instance):
+            return iterate(w, iterator, site)
+        step = attributes.find_method(w, iterator, "__next__")
+        with w.aside():
+            calls.call(w, step or w.unknown(), Arguments(site))
+    if not isinstance(value, (Unknown, Instance)):
+        return containers.known_items(w, value)
+    if items := w.hooks.iterate(w, value, site):
+        return items
+    carried = containers.carried_by(w, value)
+    if (
+        len(carried) == 1
+        and isinstance(carried[0], (Unknown, Generator, Sequence))
+        and carried[0] is not value
+    ):
+        return _iterate(w, carried[0], site)
+    if isinstance(value, Unknown) and value.name and not value.element:
+        element = w.unknown()
+        element.name, element.receiver = f"{value.name}[]", value
+        return Items((element,), False)
+    return containers.known_items(w, value)
+
+
+def _turn_value(w: "Walker", value: Value, first: bool) -> Value:
+    if isinstance(value, Unknown) and isinstance(start := value.slots.get(COUNTS_FROM), Const):
+        return start if first else _other_than(w, start)
+    if isinstance(value, Sequence) and value.kind == "tuple":
+        items = containers.known_items(w, value)
+        return sequence(w, "tuple", [_turn_value(w, item, first) for item in items.values], items.complete)
+    return containers.any_of(w, (value,))
+
+
+def _other_than(w: "Walker", start: Const) -> Unknown:
+    later = w.unknown(type_of(start))
+    w.store.path.assume((Assumption(later.key, Test("==", start.value), False),))
+    return later
+
+
+def _turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
+    start, always = w.budget.steps, 2 if w.frame.loop_depth <= _REPEATED_DEPTH else 1
+    if items.complete:
+        for index, value in enumerate(items.values):
+            if index >= _UNROLLED_TURNS or (index >= always and w.budget.steps - start > _UNROLLED_STEPS):
+                _blur_changes(w, mark, born)
+                return
+            yield value
+        return
+    for first in (True, False):
+        if len(items.values) == 1:
+            yield _turn_value(w, items.values[0], first)
+        else:
+            yield items.values[0] if first and items.values else containers.any_of(w, items.values[1:])
+        if w.frame.loop_depth > (1 if w.budget.is_long else _REPEATED_DEPTH):
+            break
+        if first:
+            _blur_changes(w, mark, born, counters_only=True)
+    _blur_changes(w, mark, born)
+
+
+def _blur_changes(w: "Walker", mark: Mark, born: int, counters_only: bool = False) -> None:
+    """What a loop has changed could have changed again on the turns that were not walked."""
+    before: dict[tuple[Cell, object], Value] = {}
+    for cell, slot, old in w.store.written_since(mark):
+        if cell.birth < born and not cell.exact:
+            before.setdefault((cell, slot), old)
+    for (cell, slot), old in before.items():
+        now = cell.slots.get(slot, MISSING)
+        options = [option for _, option in now.options] if isinstance(now, Choice) else [now]
+        if old is MISSING or now is old:
+            continue
+        if isinstance(cell, Sequence):
+            w.store.set(cell, slot, Items(containers.known_items(w, now).values, False))
+        elif counters_only:
+            if (
+                isinstance(old, Const)
+                and type_of(old) in ("int", "float")
+                and all(type_of(each) in ("int", "float") for each in options)
+            ):
+                w.store.set(cell, slot, w.unknown(type_of(old)) if len(options) > 1 else _other_than(w, old))
+        elif any(isinstance(option, Const) for option in options):
+            w.store.set(cell, slot, w.unknown())
+
+
+def repeat(w: "Walker", items: Items, turn: Callable[[Value], None], otherwise: nodes.Block = ()) -> None:
+    store, frame = w.store, w.frame
+    outer, born = frame.loop, store.tick()
+    after = Junction(store)
+    frame.open += 1
+    frame.nesting += 1
+    frame.loop_depth += 1
+    try:
+        try:
+            for number, value in enumerate(_turns(w, items, after.mark, born)):
+                mode = w.mode._replace(in_unsure_turn=True) if number and not items.complete else w.mode
+                loop = frame.loop = Loop(after, Junction(store), len(frame.cleanups))
+                try:
+                    with w.in_mode(mode):
+                        turn(value)
+                    if not loop.continues.arms:
+                        continue
+                    loop.continues.arrive()
+                except PathEnd:
+                    pass
+                loop.continues.join()
+            frame.loop = outer
+            w.execute(otherwise)
+            if not after.arms:
+                return
+            after.arrive()
+        except PathEnd:
+            if not after.arms and not items.complete:  # Every turn leaves, so only an empty loop goes on.
+                store.undo(after.mark)
+                return
+        after.join()
+        if not items.complete:
+            _blur_changes(w, after.mark, born)
+    finally:
+        frame.loop = outer
+        frame.open -= 1
+        frame.nesting -= 1
+        frame.loop_depth -= 1
+
+
+@executes(nodes.For)
+def _for(w: "Walker", node: nodes.For) -> None:
+    def turn(value: Value) -> None:
+        assignment.assign(w, node.target, value, node)
+        w.execute(node.body)
+
+    repeat(w, iterate(w, w.evaluate(node.iterable), node.iterable), turn, node.otherwise)
+
+
+@executes(nodes.While)
+def _while(w: "Walker", node: nodes.While) -> None:
+    def turn(_: Value) -> None:
+        when_true, _false = sides(w, w.evaluate(node.test))
+        if when_true is not None:
+            w.execute(node.body)
+
+    repeat(w, Items((), False), turn, node.otherwise)
+
+
+def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:
+    made = sequence(w, "list" if node.kind == "dict" else node.kind, (), origin=node)
+    frame = w.frame
+    outer = frame.scope
+    produced: list[Value] = []
+
+    def clause(at: int) -> None:
+        if at == len(node.clauses):
+            produced.append(w.evaluate(node.element))
+            assignment.extend(w, made, Items((produced[-1],)))
+            return
+        target, iterable, tests = node.clauses[at]
+
+        def passing(test: int) -> None:
+            if test == len(tests):
+                clause(at + 1)
+            else:
+                w.decide(w.evaluate(tests[test]), lambda: passing(test + 1))
+
+        def turn(value: Value) -> None:
+            assignment.assign(w, target, value, node)
+            passing(0)
+            if len(node.clauses) == 1 and not tests and (kind := _conversion(produced[-1], value)):
+                made.key = hash(("map", w.library(f"builtins.{kind}").key, key_of(source)))
+
+        def over(value: Value) -> None:
+            items = iterate(w, value, iterable)
+            repeat(w, items, turn)
+            if not items.complete:
+                w.store.set(made, ITEMS, Items(containers.known_items(w, made).values, False))
+
+        source = w.evaluate(iterable)
+        if isinstance(source, Unknown):
+            w.each(with_usual_items(w, source), over)
+        else:
+            over(source)
+
+    frame.scope = Scope(w.store.epoch)
+    frame.scope.parent = outer
+    frame.scope.slots[_RESULT] = made
+    try:
+        clause(0)
+    finally:
+        frame.scope = outer
+    return made
+
+
+def _conversion(result: Value, item: Value) -> str | None:
+    """The type, if a result is only an item converted. Such a comprehension is the same as a `map`."""
+    return type_of(result) if result is item or getattr(result, "source", None) is item else None
+
+
+def with_usual_items(w: "Walker", value: Value) -> Value:
+    """A list that comes from an option, as a choice between its default and the rest."""
+    example = value.example if isinstance(value, Unknown) else None
+    if example is None or len(example.when) != 1 or not isinstance(example.value, (list, tuple)):
+        return value
+    return Choice(((example.when, from_plain(w, example.value)), ((example.when[0].negated(),), value)))
+
+
+def sample(w: "Walker", items: Items) -> Value:
+    """Any one item."""
+    return (
+        _turn_value(w, items.values[0], first=False)
+        if len(items.values) == 1
+        else containers.any_of(w, items.values)
+    )
