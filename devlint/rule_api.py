@@ -21,7 +21,7 @@ from devlint.model.events import (
     WorkersStarted,
 )
 from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU
-from devlint.model.findings import Severity
+from devlint.model.findings import Help, Severity
 from devlint.model.masks import MASK, visible_cards
 from devlint.model.sites import Site, Step, Trace
 from devlint.model.values import Shape, Value
@@ -44,6 +44,7 @@ __all__ = [
     "EnvWrite",
     "Event",
     "FailsInSpawnedChild",
+    "Help",
     "LibraryCall",
     "NoRepair",
     "Objection",
@@ -89,7 +90,7 @@ class Repair:
     """A fix, before it has been turned into edits and tried."""
 
     message: str
-    """What it does, as advice. It leads the help, so let the problem's own help begin with these words."""
+    """What it does, as advice. It leads the help, so make it the `action` of the problem's `Help`."""
     edits: tuple[intents.Intent, ...]
     safe: bool
 
@@ -104,12 +105,14 @@ class NoRepair:
 class Problem:
     site: Site
     message: str
-    help: str
+    help: str | Help
     trace: Trace = ()
     fix: Repair | NoRepair | tuple[Repair | NoRepair, ...] = ()
     """Of several, the first that works is offered."""
     unless_read: str | None = None
     """A name that clears the problem if any file of the project reads it."""
+    kind: str | None = None
+    """Which of the rule's faults this is, in words that hold no position. By default, the message."""
 
 
 @dataclass(frozen=True)

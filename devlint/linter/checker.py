@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from devlint.linter.baseline import Baseline
@@ -50,7 +49,7 @@ class Checker:
         findings = in_order(finding for finding in findings if options.reports(finding.code, finding.path))
         if self._baseline:
             findings = self._baseline.new_findings(findings, self.plan.project.root)
-        return [self._within_targets(finding) for finding in findings]
+        return findings
 
     def _analyse(self, overlay: Mapping[Path, bytes]) -> Analysis:
         from devlint.pipeline.analyse import analyse
@@ -96,19 +95,6 @@ class Checker:
                 own = apply_suppressions(path, data, own, self.plan.options, audit=path in audited)
             kept += own
         return kept
-
-    def _within_targets(self, finding: Finding) -> Finding:
-        """Take away a fix that would write to a file that the user did not give."""
-        outside = {edit.path for edit in finding.fix.edits} - self.plan.targets if finding.fix else None
-        if not outside:
-            return finding
-        names = ", ".join(
-            sorted(Path(os.path.relpath(path, self.plan.project.root)).as_posix() for path in outside)
-        )
-        advice = re.sub(r" \(--fix[^()]*\)", "", finding.help)
-        return replace(
-            finding, fix=None, help=f"{advice} (to fix it automatically, give devlint {names} too)"
-        )
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

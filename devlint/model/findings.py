@@ -49,6 +49,19 @@ class Fix:
 
 
 @dataclass(frozen=True)
+class Help:
+    """Advice in two parts, so that "--fix does this" can stand between them."""
+
+    action: str
+    """What to do first. It is said to be what `--fix` does if it equals the fix's message."""
+    rest: str = ""
+    """What follows, with its own punctuation: `"; or drop the mask"`."""
+
+    def __str__(self) -> str:
+        return self.action + self.rest
+
+
+@dataclass(frozen=True)
 class Finding:
     """One fault at one site."""
 

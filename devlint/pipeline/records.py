@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from devlint.model.entries import Entry, EntryKind, QualifiedName
-from devlint.model.findings import Finding, Fix, Severity
+from devlint.model.findings import Finding, Fix, Help, Severity
 from devlint.sources.text.unreadable import UnreadableFile
 
 Unit = tuple[str, QualifiedName]
@@ -83,6 +83,9 @@ class Draft:
     fixes: tuple[Fix, ...] = ()
     no_fix: str = ""
     unless_read: str | None = None
+    kind: str | None = None
+    help: Help | None = None
+    """The finding's help, in its parts."""
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class Run:
             return (str(finding.path) in wanted or passes_through) and not reads.clears(draft)
 
         merged = [each for each in merge(outcomes, faults) if is_shown(each.draft)]
-        findings = with_tried_fixes(merged, outcomes, self._walk, reads.clears)
+        findings = with_tried_fixes(merged, outcomes, self._walk, reads.clears, wanted, self._project.root)
         return Analysis(
             tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),
             _few(

@@ -57,4 +57,5 @@ def env_after_import(write: EnvWrite) -> Iterator[Problem]:
         hoisting.advice(write, imported),
         imported.trace + write.trace,
         hoisting.repairs(write, imported),
+        kind=f"{write.name} after {framework}",
     )

@@ -1,7 +1,17 @@
 import re
 from collections.abc import Iterator
 
-from devlint.rule_api import Command, NoRepair, Problem, Repair, Severity, VariableAssigned, intents, rule
+from devlint.rule_api import (
+    Command,
+    Help,
+    NoRepair,
+    Problem,
+    Repair,
+    Severity,
+    VariableAssigned,
+    intents,
+    rule,
+)
 
 _ASSIGNMENTS = re.compile(r"""(?:(?:export|set)\s+)?(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])*\s*)+""")
 
@@ -56,8 +66,9 @@ def _problem(event: Command | VariableAssigned, name: str, message: str, is_whol
     return Problem(
         event.site,
         message,
-        f"{advice}; that must run before the framework is imported",
+        Help(advice, "; that must run before the framework is imported"),
         event.trace,
         fix,
         unless_read=name if isinstance(event, VariableAssigned) else None,
+        kind=f"{name} in {type(event).__name__}",
     )

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from devlint.rule_api import EnvWrite, NoRepair, Problem, Repair, Severity, Site, intents, rule
+from devlint.rule_api import EnvWrite, Help, NoRepair, Problem, Repair, Severity, Site, intents, rule
 
 _NAMES = {
     "int": "an int",
@@ -49,9 +49,10 @@ def env_not_string(write: EnvWrite) -> Iterator[Problem]:
         yield Problem(
             write.site,
             f"{message}: the environment holds only strings",
-            _advice(write, wrong),
+            Help(_advice(write, wrong)),
             write.trace,
             _convert(write, wrong),
+            kind=f"{wrong} in {write.name}",
         )
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import CONTEXT, DRIVER, EnvWrite, Problem, Severity, rule
+from devlint.rule_api import CONTEXT, DRIVER, EnvWrite, Help, Problem, Severity, rule
 
 from . import hoisting
 
@@ -60,7 +60,12 @@ def env_too_late(write: EnvWrite) -> Iterator[Problem]:
     switching = write.name in read.environment and fact.role == "mask"
     help_ = hoisting.advice(write, write.framework, read)
     if switching:
-        help_ = f"{help_}. {_SEVERAL_CARDS}"
+        help_ = Help(help_.action, f"{help_.rest}. {_SEVERAL_CARDS}")
     yield Problem(
-        write.site, message, help_, read.trace + write.trace, hoisting.repairs(write, write.framework, read)
+        write.site,
+        message,
+        help_,
+        read.trace + write.trace,
+        hoisting.repairs(write, write.framework, read),
+        kind=write.name,
     )

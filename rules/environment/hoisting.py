@@ -2,7 +2,18 @@
 
 import re
 
-from devlint.rule_api import MASK, EnvWrite, NoRepair, Reached, Repair, Site, Step, intents, visible_cards
+from devlint.rule_api import (
+    MASK,
+    EnvWrite,
+    Help,
+    NoRepair,
+    Reached,
+    Repair,
+    Site,
+    Step,
+    intents,
+    visible_cards,
+)
 
 _NEEDS_A_CARD = re.compile(r"""(?m)^[^#\n]*(?:\.cuda\(|(?:\.to\(|\bdevice=)\s*["']cuda[:\d]*["']\s*[,)])""")
 
@@ -11,24 +22,26 @@ def is_exempt(write: EnvWrite) -> bool:
     return write.restores or write.is_for_child
 
 
-def advice(write: EnvWrite, *causes: Reached | None) -> str:
+def advice(write: EnvWrite, *causes: Reached | None) -> Help:
     reached = [cause for cause in causes if cause]
     target = _first_import(write, reached) or _first_own_step(write, reached[0])
     where = _where(target.site, write)
     if write.in_worker:
         read = _where(reached[-1].site, write)
-        return f"set it in the worker before {read} runs there; move that line into a function if need be"
+        return Help(
+            f"set it in the worker before {read} runs there", "; move that line into a function if need be"
+        )
     if target.site.path != write.site.path and write.is_constant:
-        return f"set it above {where}, or {_from_outside(write)}"
+        return Help(f"set it above {where}", f", or {_from_outside(write)}")
     if write.is_constant and write.position != "conditional":
-        return f"set it above {where}"
+        return Help(f"set it above {where}")
     if write.is_constant:
-        return f"move the write and its condition above {where}, or {_from_outside(write)}"
+        return Help(f"move the write and its condition above {where}", f", or {_from_outside(write)}")
     best = f"work out the value (parse any option first) and set it above {where}, or {_from_outside(write)}"
     call = _first_own_step(write, write.deadline).site if write.deadline else target.site
     if call.path == write.site.path and target.site.span.line < call.span.line < write.site.span.line:
-        return f"set it above {_where(call, write)}; better, {best}"
-    return best
+        return Help(f"set it above {_where(call, write)}", f"; better, {best}")
+    return Help(best)
 
 
 def repairs(write: EnvWrite, *causes: Reached | None) -> tuple[Repair | NoRepair, ...]:

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from devlint.rule_api import MASK, EnvWrite, NoRepair, Problem, Repair, Severity, Shape, intents, rule
+from devlint.rule_api import MASK, EnvWrite, Help, NoRepair, Problem, Repair, Severity, Shape, intents, rule
 
 from ..literals import serves_only
 
@@ -47,12 +47,15 @@ def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
             message = f"{_ORDER} is given a card number, but it only orders the cards and selects none"
             has_mask = MASK in write.other_names
             help_ = f'write "{_ORDERINGS[0]}", and choose cards only in {MASK}' if has_mask else _USE_THE_MASK
-            yield Problem(write.site, message, help_, write.trace, _use_as_mask(write))
+            yield Problem(
+                write.site, message, Help(help_), write.trace, _use_as_mask(write), kind="card number"
+            )
         elif value.text is not None and value.text not in _ORDERINGS:
             meant = _nearest_ordering(value.text)
             help_ = f'write "{meant}"' if meant else f'write "{_ORDERINGS[0]}" or "{_ORDERINGS[1]}"'
             message = f"{value.text!r} is not a documented value of {_ORDER}"
-            yield Problem(write.site, message, help_, write.trace, _respell(write, value, meant))
+            fix = _respell(write, value, meant)
+            yield Problem(write.site, message, Help(help_), write.trace, fix, kind=repr(value.text))
 
 
 def _nearest_ordering(text: str) -> str | None:

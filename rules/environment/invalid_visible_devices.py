@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from devlint.rule_api import (
     MASK,
     EnvWrite,
+    Help,
     NoRepair,
     Problem,
     Severity,
@@ -66,15 +67,15 @@ def invalid_visible_devices(write: EnvWrite) -> Iterator[Problem]:
             )
         elif source in ("list", "tuple"):
             message = f"{write.name} is given a {source} as text, brackets and all, which hides every card"
-            yield Problem(
-                write.site, message, mask_repairs.JOIN, write.trace, mask_repairs.join(write, value)
-            )
+            fix, kind = mask_repairs.join(write, value), f"{source} in {write.name}"
+            yield Problem(write.site, message, Help(mask_repairs.JOIN), write.trace, fix, kind=kind)
         elif text is not None and _is_misread(write.name, text, meant := _meaning(text)):
             shown = repr(text) if value.known else "this value"
             fix = mask_repairs.respell(write, value, meant)
             help_ = _advice(value, text, meant) if isinstance(fix, NoRepair) else fix.message
             message = f"{shown} in {write.name} {_effect(write, value, text)}"
-            yield Problem(write.site, message, help_, write.trace, fix)
+            kind = f"{text!r} in {write.name}"
+            yield Problem(write.site, message, Help(help_), write.trace, fix, kind=kind)
 
 
 def _effect(write: EnvWrite, value: Shape, text: str) -> str:

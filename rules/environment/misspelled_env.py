@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import EnvWrite, NoRepair, Problem, Repair, Severity, intents, rule
+from devlint.rule_api import EnvWrite, Help, NoRepair, Problem, Repair, Severity, intents, rule
 
 
 @rule("DEV106", "misspelled-env", Severity.ERROR)
@@ -38,4 +38,12 @@ def misspelled_env(write: EnvWrite) -> Iterator[Problem]:
             competes = meant in write.other_names and write.position != "conditional"
             fix = Repair(f"write {meant}", (respell,), safe=not competes)
         message = f"nothing reads {write.name}: the variable is called {meant}"
-        yield Problem(write.site, message, f"write {meant}", write.trace, fix, unless_read=write.name)
+        yield Problem(
+            write.site,
+            message,
+            Help(f"write {meant}"),
+            write.trace,
+            fix,
+            unless_read=write.name,
+            kind=write.name,
+        )

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from devlint.rule_api import NoRepair, Problem, Repair, Severity, intents, rule
+from devlint.rule_api import Help, NoRepair, Problem, Repair, Severity, intents, rule
 
 from ..frameworks.lightgbm_boosters import TrainingBesideBooster
 
@@ -54,7 +54,8 @@ def booster_holds_device(training: TrainingBesideBooster) -> Iterator[Problem]:
         training.site,
         f"the booster kept at {kept.site.seen_from(training.site)} still holds the GPU "
         "when this training starts, which fails on a card in an exclusive mode",
-        advice,
+        Help(advice),
         kept.trace + training.trace,
         fix,
+        kind="kept booster",
     )

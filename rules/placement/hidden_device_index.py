@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from devlint.rule_api import (
     MASK,
     DeviceNamed,
+    Help,
     NoRepair,
     Problem,
     Repair,
@@ -64,9 +65,9 @@ def hidden_device_index(named: DeviceNamed) -> Iterator[Problem]:
         message = (
             f"this id is also the value of {MASK}, which makes its card number 0, so any other id fails here"
         )
-        advice = "use index 0"
-        fix = _renumber(named, {None: 0}, advice)
-        yield Problem(named.site, message, f"{advice}; the mask has already chosen the card", trace, fix)
+        help_ = Help("use index 0", "; the mask has already chosen the card")
+        fix = _renumber(named, {None: 0}, help_.action)
+        yield Problem(named.site, message, help_, trace, fix, kind="the mask's own id")
     elif cards and isinstance(index.value, int) and index.value >= len(cards):
         visible = "card 0" if len(cards) == 1 else f"cards 0 to {len(cards) - 1}"
         when = ", the option's default," if mask.is_default else ""
@@ -76,10 +77,11 @@ def hidden_device_index(named: DeviceNamed) -> Iterator[Problem]:
             advice = (
                 f"count the visible cards from 0, which makes card {index.value} index {numbers[index.value]}"
             )
-            help_ = f"{advice}; or drop the mask"
+            help_ = Help(advice, "; or drop the mask")
         else:
-            advice = help_ = f"use only {visible}, or show more cards in {MASK}"
-        yield Problem(named.site, message, help_, trace, _renumber(named, numbers, advice))
+            help_ = Help(f"use only {visible}, or show more cards in {MASK}")
+        fix = _renumber(named, numbers, help_.action)
+        yield Problem(named.site, message, help_, trace, fix, kind=f"{index.value} under {mask.text}")
 
 
 def _renumber(named: DeviceNamed, numbers: _Numbers, advice: str) -> tuple[Repair | NoRepair, ...]:

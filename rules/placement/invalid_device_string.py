@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from devlint.rule_api import DeviceNamed, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
+from devlint.rule_api import DeviceNamed, Help, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
 
 from ..literals import serves_only
 
@@ -79,4 +79,5 @@ def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
         fix = Repair(f'write "{meant}"', (intents.ReplaceString(device.origin.span, meant),), safe)
     shown = repr(device.value) if device.known else "an integer"
     help_ = f'write "{meant}"' if meant else f"name one device, such as {syntax.expected}"
-    yield Problem(named.site, f"{syntax.library} rejects {shown} as a device", help_, named.trace, fix)
+    message = f"{syntax.library} rejects {shown} as a device"
+    yield Problem(named.site, message, Help(help_), named.trace, fix, kind=f"{shown} in {syntax.library}")

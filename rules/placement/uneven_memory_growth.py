@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import NoRepair, Problem, Repair, Severity, intents, rule
+from devlint.rule_api import Help, NoRepair, Problem, Repair, Severity, intents, rule
 
 from ..frameworks.locked_settings import GrowthOnOneCard
 
@@ -51,4 +51,4 @@ def uneven_memory_growth(growth: GrowthOnOneCard) -> Iterator[Problem]:
     message = (
         f"memory growth is set on only some of the {growth.visible} visible GPUs, which TensorFlow rejects"
     )
-    yield Problem(growth.site, message, _LOOP, growth.trace, fix)
+    yield Problem(growth.site, message, Help(_LOOP), growth.trace, fix, kind="some cards")

@@ -78,4 +78,5 @@ def fork_after_init(workers: WorkersStarted) -> Iterator[Problem | Objection]:
                 spawning.advice(workers, start.site),
                 start.trace + workers.trace + use,
                 spawning.repair(workers, can_be_safe=True),
+                kind=f"{workers.label} after {device}",
             )

@@ -53,4 +53,5 @@ def fork_with_live_device(workers: WorkersStarted) -> Iterator[Problem]:
             spawning.advice(workers, context.site),
             context.trace + workers.trace,
             spawning.repair(workers, can_be_safe=False),
+            kind=workers.label,
         )

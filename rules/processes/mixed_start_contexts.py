@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import Problem, Repair, Severity, Step, WorkersStarted, intents, rule
+from devlint.rule_api import Help, Problem, Repair, Severity, Step, WorkersStarted, intents, rule
 
 
 @rule("DEV205", "mixed-start-contexts", Severity.ERROR)
@@ -58,7 +58,8 @@ def mixed_start_contexts(workers: WorkersStarted) -> Iterator[Problem]:
             workers.site,
             f"the {first.constructor} made at {first.site.seen_from(workers.site)} comes from a fork "
             f"context, and cannot be handed to workers that are started with {method}",
-            advice,
+            Help(advice),
             (Step(first.site, f"makes a {first.constructor} in the fork context"), *workers.trace),
             Repair(advice, edits, safe=True),
+            kind=f"{first.constructor} under {method}",
         )

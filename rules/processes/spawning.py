@@ -2,23 +2,25 @@
 
 from pathlib import Path
 
-from devlint.rule_api import ContextOption, NoRepair, Repair, Site, WorkersStarted, intents
+from devlint.rule_api import ContextOption, Help, NoRepair, Repair, Site, WorkersStarted, intents
 
 
-def advice(workers: WorkersStarted, device_start: Site) -> str:
+def advice(workers: WorkersStarted, device_start: Site) -> Help:
     option = workers.context_option
     start = device_start.seen_from(workers.site)
     if option is None or workers.start_method_from == "nowhere":
-        return f"leave the device alone until after the fork: move {start} into the workers, or below them"
+        return Help(
+            "leave the device alone until after the fork", f": move {start} into the workers, or below them"
+        )
     other = "keep the workers on the CPU" if workers.data_workers else f"start them before {start} runs"
     if workers.start_method_from == "base class":
         base = f'{option.module}.get_context("spawn").{option.constructor}'
-        return f"derive the class from {base}, so that the workers are spawned, or {other}"
+        return Help(f"derive the class from {base}", f", so that the workers are spawned, or {other}")
     if workers.cannot_spawn:
         needs = "define them at the top level of a module and pass them what they need"
-        return f"{other}; or {needs}, then {_spawn_them(option)}"
+        return Help(other, f"; or {needs}, then {_spawn_them(option)}")
     check = f". Check first: {workers.spawn_doubt}" if workers.spawn_doubt else ""
-    return f"{_spawn_them(option)}; or {other}{check}"
+    return Help(_spawn_them(option), f"; or {other}{check}")
 
 
 def repair(workers: WorkersStarted, *, can_be_safe: bool) -> Repair | NoRepair:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import Problem, Repair, Severity, StartMethodRefused, intents, rule
+from devlint.rule_api import Help, Problem, Repair, Severity, StartMethodRefused, intents, rule
 
 
 @rule("DEV203", "start-method-too-late", Severity.ERROR)
@@ -39,7 +39,8 @@ def start_method_too_late(call: StartMethodRefused) -> Iterator[Problem]:
     yield Problem(
         call.site,
         f"set_start_method raises RuntimeError here: the start method was fixed at {where}",
-        "pass force=True; or call it once, first thing under the main guard",
+        Help("pass force=True", "; or call it once, first thing under the main guard"),
         call.fixed_by + call.trace,
         Repair("pass force=True", (intents.SetKeyword(call.site.span, "force", "True"),), safe=False),
+        kind="already fixed",
     )

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import FailsInSpawnedChild, NoRepair, Problem, Repair, Severity, intents, rule
+from devlint.rule_api import FailsInSpawnedChild, Help, NoRepair, Problem, Repair, Severity, intents, rule
 
 _GUARD = '`if __name__ == "__main__":`'
 
@@ -45,4 +45,4 @@ def unguarded_spawn(failure: FailsInSpawnedChild) -> Iterator[Problem]:
         advice = f"put it in a function, and call that from under the script's {_GUARD}"
         fix = NoRepair("the statement is in an imported module, where a main guard would switch it off")
     message = f"this {what} outside the main guard, so each spawned child runs it again and fails"
-    yield Problem(failure.site, message, advice, failure.trace, fix)
+    yield Problem(failure.site, message, Help(advice), failure.trace, fix, kind=what)

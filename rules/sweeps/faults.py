@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from devlint.rule_api import NoRepair, Repair, Shape, Site, intents
+from devlint.rule_api import Help, NoRepair, Repair, Shape, Site, intents
 
 from ..frameworks.test_tube import GPU, OLD_GPU, Given, Sweep
 
@@ -32,14 +32,10 @@ _AS_STRINGS = "give the ids as a list of strings"
 @dataclass(frozen=True)
 class Fault:
     message: str
-    help: str
+    """It holds no position, so it serves as the problem's kind too."""
+    help: Help
     edits: tuple[intents.Intent, ...] | NoRepair
     safe: bool = True
-
-    @property
-    def advice(self) -> str:
-        """The help's first clause, which is what a fix does."""
-        return self.help.partition("; ")[0]
 
 
 def repair(sweep: Sweep, advice: str) -> Repair | NoRepair:
@@ -64,7 +60,7 @@ def _is_in_view(sweep: Sweep) -> bool:
 
 def argument_faults(sweep: Sweep) -> Iterator[Fault]:
     parameters, call = sweep.method.parameters, sweep.site.span
-    usage = f"call it as {sweep.name}({', '.join(parameters)})"
+    usage = Help(f"call it as {sweep.name}({', '.join(parameters)})")
     supplied = set(sweep.given)
     kept_in_place = 0 if sweep.name == GPU else 2
     for name, given in sweep.given.items():
@@ -116,7 +112,7 @@ def id_faults(sweep: Sweep) -> Iterator[Fault]:
 
 
 def _id_fault(ids: Given, value: Shape) -> Fault | None:
-    usage = f"{_AS_STRINGS}; {_GROUPING}"
+    usage = Help(_AS_STRINGS, f"; {_GROUPING}")
     site = ids.site if len({each.type for each in ids.values}) == 1 else None
     unwritten = NoRepair("the ids are not written out in the call, or can be of several types")
     if value.type == "range" or any(item.type == "int" for item in value.items):
@@ -158,7 +154,7 @@ def callback_faults(sweep: Sweep) -> Iterator[Fault]:
             help_ = "define it at the top level of a module, and bind other arguments with functools.partial"
             yield Fault(
                 f"the callback is {kind}, which cannot be pickled",
-                help_,
+                Help(help_),
                 NoRepair("the callback must be moved"),
             )
         elif sweep.method.passes and not callback.is_decorated:
@@ -186,7 +182,7 @@ def _arity_faults(sweep: Sweep, callback: Signature, passes: int) -> Iterator[Fa
         edits = (intents.AddParameter(callback.site.span, second),)
     yield Fault(
         f"{callback.name} cannot be called as {callback.name}{arguments}, so every trial fails",
-        f"let {callback.name} ({callback.site.seen_from(sweep.site)}) take {arguments}",
+        Help(f"let {callback.name} ({callback.site.seen_from(sweep.site)}) take {arguments}"),
         edits,
     )
 

@@ -42,5 +42,6 @@ def sweep_arguments(sweep: Sweep) -> Iterator[Problem]:
             f"this call of {sweep.name} fails: {reasons}",
             found[0].help,
             sweep.trace,
-            faults.repair(sweep, found[0].advice),
+            faults.repair(sweep, found[0].help.action),
+            kind=reasons,
         )

@@ -42,5 +42,7 @@ def sweep_callback(sweep: Sweep) -> Iterator[Problem]:
     """
     definitions = tuple(Step(callback.site, f"defines {callback.name}") for callback in sweep.callbacks)
     for fault in faults.callback_faults(sweep):
-        fix = faults.repair(sweep, fault.advice)
-        yield Problem(sweep.site, fault.message, fault.help, definitions + sweep.trace, fix)
+        fix = faults.repair(sweep, fault.help.action)
+        yield Problem(
+            sweep.site, fault.message, fault.help, definitions + sweep.trace, fix, kind=fault.message
+        )

@@ -32,4 +32,5 @@ def sweep_gpu_ids(sweep: Sweep) -> Iterator[Problem]:
     Safe: integers become strings. Unsafe: `"0,1"` is split, though it may have meant one trial on both cards.
     """
     for fault in faults.id_faults(sweep):
-        yield Problem(sweep.site, fault.message, fault.help, sweep.trace, faults.repair(sweep, fault.advice))
+        fix = faults.repair(sweep, fault.help.action)
+        yield Problem(sweep.site, fault.message, fault.help, sweep.trace, fix, kind=fault.message)

@@ -30,7 +30,7 @@ class Hooks(Protocol):
         """Call an instance. `run` calls its method of some name, if the project defines one."""
 
     def method(self, w: "Walker", owner: Value, name: str) -> Value | None:
-        """What to call for `owner.name(...)`, where the owner is a constant or a container."""
+        """What to call for `owner.name(...)`, in place of the attribute."""
 
     def attribute(self, w: "Walker", owner: Cell, name: str) -> Value | None:
         """An attribute that the project has not set."""

@@ -147,9 +147,10 @@ def describes(w: "Walker", name: str) -> bool:
 
 
 def modelled_method(w: "Walker", owner: Value, name: str) -> Value | None:
-    """A modelled method's name is evidence enough, where the receiver is nothing that could define it."""
+    """A modelled method's name is evidence enough, unless the receiver's class defines or inherits it."""
     if name not in w.host.models.by_method or any(
-        isinstance(each, (Unknown, Instance)) for _, each in w.store.options(owner)
+        isinstance(each, Unknown) or (isinstance(each, Instance) and name not in each.slots)
+        for _, each in w.store.options(owner)
     ):
         return None
     stand_in = w.unknown()

@@ -58,8 +58,8 @@ def get(w: "Walker", owner: Value, name: str, site: Site) -> Value:
 
 def to_call(w: "Walker", owner: Value, name: str, site: Site) -> Value:
     """An attribute that is about to be called."""
-    is_object = isinstance(owner, (Unknown, Instance, Module, Class, Super))
-    return (None if is_object else w.hooks.method(w, owner, name)) or get(w, owner, name, site)
+    has_members = isinstance(owner, (Unknown, Module, Class, Super))
+    return (None if has_members else w.hooks.method(w, owner, name)) or get(w, owner, name, site)
 
 
 def _get(w: "Walker", owner: Value, name: str, site: Site) -> Value:

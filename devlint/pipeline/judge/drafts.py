@@ -1,5 +1,6 @@
 """Turn a rule's problem into a finding with positions, and its repairs into edits."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from devlint.fixes import find_doubt, plan_edits
 from devlint.fixes.text.refusal import CannotFix
 from devlint.ir.resolver import find_in
-from devlint.model.findings import Applicability, Finding, Fix, TraceStep
+from devlint.model.findings import Applicability, Finding, Fix, Help, TraceStep
 from devlint.model.intents import UseSpawn
 from devlint.model.project import Project
 from devlint.model.sites import Trace
@@ -28,21 +29,7 @@ class Drafter:
         self._doubts: dict[object, str | None] = {}
 
     def draft(self, rule: Rule, problem: Problem) -> Draft:
-        site = problem.site
-        statement = site.piece.locate(site.statement)
-        finding = Finding(
-            rule.code,
-            rule.name,
-            rule.severity,
-            problem.message,
-            problem.help,
-            site.path,
-            *site.location,
-            trace=_steps(problem.trace),
-            statement=site.piece.text(site.statement),
-            statement_lines=(statement.line, statement.end_line),
-        )
-        fixes, reasons = [], []
+        fixes, reasons, caution = [], [], ""
         for option in problem.fix if isinstance(problem.fix, tuple) else (problem.fix,):
             try:
                 fix, doubt = self._fix(option)
@@ -51,8 +38,24 @@ class Drafter:
                 continue
             fixes.append(fix)
             if doubt:
-                finding = replace(finding, help=f"{problem.help}. Check first: {doubt}")
-        return Draft(finding, tuple(fixes), next(iter(reasons), ""), problem.unless_read)
+                caution = f". Check first: {doubt}"
+        help_ = problem.help if isinstance(problem.help, Help) else _in_parts(problem.help, fixes)
+        help_ = replace(help_, rest=help_.rest + caution)
+        site = problem.site
+        statement = site.piece.locate(site.statement)
+        finding = Finding(
+            rule.code,
+            rule.name,
+            rule.severity,
+            problem.message,
+            str(help_),
+            site.path,
+            *site.location,
+            trace=_steps(problem.trace),
+            statement=site.piece.text(site.statement),
+            statement_lines=(statement.line, statement.end_line),
+        )
+        return Draft(finding, tuple(fixes), next(iter(reasons), ""), problem.unless_read, problem.kind, help_)
 
     def _fix(self, repair: Repair | NoRepair) -> tuple[Fix, str | None]:
         """The fix, and what makes it unsafe although its rule holds it to be safe."""
@@ -81,6 +84,14 @@ class Drafter:
             if file:
                 with suppress(UnreadableFile):
                     yield self._workspace.source(file)
+
+
+def _in_parts(text: str, fixes: list[Fix]) -> Help:
+    """Rule packages may write their help as one string that begins with a repair's message."""
+    for fix in fixes:
+        if re.match(rf"{re.escape(fix.message)}(?![\w:])", text):
+            return Help(fix.message, text.removeprefix(fix.message))
+    return Help(text)
 
 
 def _steps(trace: Trace) -> tuple[TraceStep, ...]:

@@ -1,8 +1,8 @@
 """Try each fix in memory, by walking the entry points that see the edited files again."""
 
-import re
+import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +18,6 @@ _MANY = 4
 _TRIED_LINES = 10_000
 """For one rule in one file: the fixes that are tried one by one, times the length of the file."""
 _TOO_MANY = "this long file has too many to try at once; --fix comes to it after the earlier ones"
-_POSITION = re.compile(r"(?<=\.py:)\d+|(?<=line )\d+")
 
 Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
 
@@ -28,7 +27,10 @@ def with_tried_fixes(
     outcomes: Mapping[Job, Outcome],
     walk: Walk,
     is_cleared: Callable[[Draft], bool],
+    targets: Set[str],
+    root: Path,
 ) -> list[Finding]:
+    """A fix that would write to a file outside `targets` is described, but not offered."""
     seeing: dict[str, list[Job]] = defaultdict(list)
     for job, outcome in outcomes.items():
         for path in {path for path, _ in outcome.visited}:
@@ -51,14 +53,15 @@ def with_tried_fixes(
             if isinstance(verdict, Fix) or trial.at not in verdicts:
                 verdicts[trial.at] = verdict
     return [
-        _finished(each.draft.finding, verdicts.get(at, each.draft.no_fix)) for at, each in enumerate(merged)
+        _finished(each.draft, verdicts.get(at, each.draft.no_fix), targets, root)
+        for at, each in enumerate(merged)
     ]
 
 
 class _Trial:
     def __init__(self, at: int, merged: Merged, fix: Fix, seeing: Mapping[str, list[Job]]) -> None:
         self.at, self.fix, self._finding = at, fix, merged.draft.finding
-        self.kind, own = _kind(self._finding), set(merged.jobs)
+        self.rule_and_file, own = _rule_and_file(self._finding), set(merged.jobs)
         others = list(
             dict.fromkeys(job for edit in fix.edits for job in seeing[str(edit.path)] if job not in own)
         )
@@ -103,14 +106,15 @@ class _Trial:
         )
 
     def _is_mended(self, old: list[Draft], new: list[Draft]) -> bool:
-        own = _kind(self._finding)
-        had = [draft for draft in old if _kind(draft.finding) == own]
-        has = [draft for draft in new if _kind(draft.finding) == own]
+        own = _rule_and_file(self._finding)
+        had = [draft for draft in old if _rule_and_file(draft.finding) == own]
+        has = [draft for draft in new if _rule_and_file(draft.finding) == own]
         if len(has) < len(had):
             return True
         # One statement can hold several faults of a rule, and shows the next when one is mended.
-        known = {_complaint(draft.finding) for draft in had}
-        uncovered = [draft for draft in has if _complaint(draft.finding) not in known]
+        lines_move = any(edit.end_line > edit.line for edit in self.fix.edits)
+        known = {_fault(draft, lines_move) for draft in had}
+        uncovered = [draft for draft in has if _fault(draft, lines_move) not in known]
         in_place = all("\n" not in edit.content for edit in self.fix.edits)
         return in_place and len(has) == len(had) and bool(uncovered) and all(each.fixes for each in uncovered)
 
@@ -124,14 +128,17 @@ def _passed_together(
     """
     alike: dict[object, list[_Trial]] = defaultdict(list)
     for trial in trials:
-        alike[trial.kind, trial.fix.applicability, tuple(trial.jobs)].append(trial)
+        alike[trial.rule_and_file, trial.fix.applicability, tuple(trial.jobs)].append(trial)
     groups = [(group, edits) for group in alike.values() if len(group) >= _MANY and (edits := _joined(group))]
     results = iter(walk([(job, edits) for group, edits in groups for job in group[0].jobs]))
     passed: set[_Trial] = set()
     for group, _ in groups:
         after = {job: next(results) for job in group[0].jobs}
         old, new = _drafts({job: outcomes[job] for job in after}, is_cleared), _drafts(after, is_cleared)
-        had, has = (sum(_kind(draft.finding) == group[0].kind for draft in side) for side in (old, new))
+        had, has = (
+            sum(_rule_and_file(draft.finding) == group[0].rule_and_file for draft in side)
+            for side in (old, new)
+        )
         is_quiet = all(
             outcome.visited
             and not outcome.errors
@@ -147,7 +154,7 @@ def _affordable(trials: list[_Trial]) -> tuple[list[_Trial], list[_Trial]]:
     """Those that are tried one by one now, and those that must wait until these have been applied."""
     alike: dict[object, list[_Trial]] = defaultdict(list)
     for trial in trials:
-        alike[trial.kind].append(trial)
+        alike[trial.rule_and_file].append(trial)
     now: list[_Trial] = []
     later: list[_Trial] = []
     for group in alike.values():
@@ -176,31 +183,39 @@ def _drafts(outcomes: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]
     return [each.draft for each in merge(outcomes) if not is_cleared(each.draft)]
 
 
-def _kind(finding: Finding) -> tuple[str, Path]:
+def _rule_and_file(finding: Finding) -> tuple[str, Path]:
     return finding.code, finding.path
 
 
-def _complaint(finding: Finding) -> str:
-    return _POSITION.sub("", finding.message)
+def _fault(draft: Draft, lines_move: bool) -> str | None:
+    """A message may hold a line number, so it stands in for a kind only while the lines stay."""
+    return draft.kind or (None if lines_move else draft.finding.message)
 
 
 def _brought(old: list[Draft], new: list[Draft]) -> list[Draft]:
     """The new findings. Edits move lines and change statements, so a rule's count in a file must grow too."""
-    grown = Counter(_kind(draft.finding) for draft in new) - Counter(_kind(draft.finding) for draft in old)
-    unchanged = {(_kind(draft.finding), draft.finding.statement) for draft in old}
+    grown = Counter(_rule_and_file(draft.finding) for draft in new) - Counter(
+        _rule_and_file(draft.finding) for draft in old
+    )
+    unchanged = {(_rule_and_file(draft.finding), draft.finding.statement) for draft in old}
     return [
         draft
         for draft in new
-        if _kind(draft.finding) in grown and (_kind(draft.finding), draft.finding.statement) not in unchanged
+        if _rule_and_file(draft.finding) in grown
+        and (_rule_and_file(draft.finding), draft.finding.statement) not in unchanged
     ]
 
 
-def _finished(finding: Finding, verdict: Fix | str) -> Finding:
+def _finished(draft: Draft, verdict: Fix | str, targets: Set[str], root: Path) -> Finding:
     """Only the fix's own message is ever said to be what `--fix` does."""
+    finding = draft.finding
     if not isinstance(verdict, Fix):
         why = f". There is no automatic fix: {verdict}" if verdict else ""
         return replace(finding, help=finding.help + why)
+    action = verdict.message
+    rest = draft.help.rest if draft.help and draft.help.action == action else f"; or {finding.help}"
+    if outside := {str(edit.path) for edit in verdict.edits} - targets:
+        names = ", ".join(sorted(Path(os.path.relpath(path, root)).as_posix() for path in outside))
+        return replace(finding, help=f"{action}{rest} (to fix it automatically, give devlint {names} too)")
     flags = "--fix" if verdict.applicability is Applicability.SAFE else "--fix --unsafe-fixes"
-    opens_with_it = re.match(rf"{re.escape(verdict.message)}(?![\w:])", finding.help)
-    rest = finding.help[opens_with_it.end() :] if opens_with_it else f"; or {finding.help}"
-    return replace(finding, fix=verdict, help=f"{verdict.message} ({flags} does this){rest}")
+    return replace(finding, fix=verdict, help=f"{action} ({flags} does this){rest}")
