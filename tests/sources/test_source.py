@@ -28,6 +28,10 @@ def unreadable(data):
         ("# -*- coding: latin-1 -*-\n", "latin-1"),
         ("#!/bin/python\n# vim: fileencoding=gbk\n", "gbk"),
         ("x = 1\n# coding: gbk\n", "utf-8"),
+        ("# Jörg, coding: latin-1\n", "latin-1"),
+        ("# Jörg\n# coding: iso-latin-1-dos\n", "latin-1"),
+        ("# coding: utf8\n", "utf-8-sig"),
+        ("#\n#\n# coding: gbk\n", "utf-8"),
     ],
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

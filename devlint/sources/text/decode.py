@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import tokenize
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from devlint.sources.text.unreadable import UnreadableFile, location_of_byte
 _DECLARATION = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 )
-_EMACS_SUFFIX = re.compile(r"^(utf-8|latin-1|iso-8859-1|iso-latin-1)-.*")
+"""Only for messages: `tokenize` does not say whether, or where, a file declares its encoding."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ASCII = bytes(range(32, 127)).replace(b"\\", b"").replace(b"+", b"").replace(b"~", b"") + b"\r\n"
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -56,13 +57,11 @@ def decode_script(data: bytes) -> Script:
         raise UnreadableFile(cause, location_of_byte(data, data.index(b"\0")))
     bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     body = data[len(bom) :]
-    encoding, fault = "utf-8", None
-    if declared := _DECLARATION.match(body):
-        encoding, fault = _declared_encoding(declared, bool(bom))
+    encoding, fault = _encoding_of(body, bool(bom))
     try:
         text = body.decode(encoding)
     except UnicodeDecodeError as error:
-        advice = "" if declared else ", and no encoding is declared; save the file as UTF-8"
+        advice = "" if _DECLARATION.match(body) else ", and no encoding is declared; save the file as UTF-8"
         cause = f"byte 0x{body[error.start]:02x} is not valid {encoding.upper()}{advice}"
         fault = fault or UnreadableFile(cause, location_of_byte(body, error.start, encoding))
         encoding = "utf-8"
@@ -81,21 +80,22 @@ def without_surrogates(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def _declared_encoding(declared: re.Match[bytes], has_bom: bool) -> tuple[str, UnreadableFile | None]:
-    name = declared[1].decode("ascii")
-    spelling = (
-        _EMACS_SUFFIX.sub(r"\1", name.lower().replace("_", "-")).removeprefix("iso-latin-1") or "latin-1"
-    )
+def _encoding_of(body: bytes, has_bom: bool) -> tuple[str, UnreadableFile | None]:
+    # `tokenize` knows no CR line ends, and refuses a Latin-1 name on the very line that declares Latin-1.
+    head = (line.decode("latin-1").encode("ascii", "replace") for line in body.splitlines(keepends=True))
     try:
-        encoding = codecs.lookup(spelling).name
+        encoding = codecs.lookup(tokenize.detect_encoding(head.__next__)[0]).name
         if encoding in ("idna", "punycode") or _ASCII.decode(encoding) != _ASCII.decode("ascii"):
             raise ValueError(encoding)
-    except LookupError:
-        cause = f"it declares the unknown encoding {name!r}"
+    except (SyntaxError, LookupError):
+        cause = "it declares the unknown encoding {!r}"
     except ValueError:
-        cause = f"it declares the encoding {name!r}, which Python source cannot be in"
+        cause = "it declares the encoding {!r}, which Python source cannot be in"
     else:
         if encoding == "utf-8" or not has_bom:
             return encoding, None
-        cause = f"it declares the encoding {name!r} but begins with a UTF-8 byte order mark"
-    return "utf-8", UnreadableFile(cause, location_of_byte(declared.string, declared.start(1)))
+        cause = "it declares the encoding {!r} but begins with a UTF-8 byte order mark"
+    declared = _DECLARATION.match(body)
+    assert declared, "an encoding other than UTF-8 is declared"
+    place = location_of_byte(body, declared.start(1))
+    return "utf-8", UnreadableFile(cause.format(declared[1].decode()), place)
