@@ -3,7 +3,10 @@
 import re
 from typing import NamedTuple
 
+from packaging.markers import Marker
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 _CONDA_NAMES = {"pytorch": "torch", "pytorch-gpu": "torch", "py-xgboost": "xgboost"}
 _NAME = r"([A-Za-z0-9_][A-Za-z0-9._-]*)"
@@ -40,10 +43,14 @@ def parse_requirement(line: str) -> Pin | None:
         name, specifier = conda[1], f"=={conda[2]}" + ("" if exact else ".*")
         if not re.fullmatch(r"[\d.]+", conda[2]):
             return None  # `openssl=1.1.1w`: conda's releases need not be Python's
-    elif pip := re.fullmatch(_NAME + r"\s*(?:\[[^\]]*\])?\s*\(?([^()]*)\)?", text):
-        name, specifier = pip[1], pip[2]
+    elif text.startswith("_"):
+        return None  # `_openmp_mutex>=4.5`: only conda has such names
     else:
-        raise ValueError(line)
+        # Extras and parentheses limit no release, and are often mistyped: `ray["tune"]`.
+        plain = _in_todays_syntax(re.sub(r"\[[^\]]*\]|[()]", " ", text))
+        requirement = Requirement(plain)
+        clauses = sorted(map(str, requirement.specifier), key=plain.replace(" ", "").find)
+        name, specifier = requirement.name, ",".join(clauses)
     specifier = normalise_specifier(specifier)
     age = _age(marker) if marker else 0
     name = normalise_name(name)
@@ -51,21 +58,25 @@ def parse_requirement(line: str) -> Pin | None:
 
 
 def normalise_name(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return canonicalize_name(name)
 
 
 def normalise_specifier(specifier: str) -> str:
-    """Without build labels such as `+cu118`. Raises ValueError."""
-    plain = re.sub(r"\+[\w.]+", "", specifier).replace("===", "==")
-    plain = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", plain)  # old pips took `>=1.4.*`
+    """Raises ValueError."""
+    plain = _in_todays_syntax(specifier)
     SpecifierSet(plain)
-    return ",".join(filter(None, "".join(plain.split()).split(",")))
+    return plain.replace(" ", "")
+
+
+def _in_todays_syntax(text: str) -> str:
+    """Without build labels such as `+cu118`, and without what only old pips took: `>=1.4.*`, spare commas."""
+    plain = re.sub(r"\+[\w.]+", "", " ".join(text.split())).replace("===", "==")
+    plain = re.sub(r"([<>]=? ?[\d.]*\d)\.\*", r"\1", plain)
+    return re.sub(r"^([\w.-]*)[ ,]+|,(?= ?(?:,|$))", r"\1 ", plain)
 
 
 def _age(text: str) -> int | None:
     """Judged for the assumed machine, so that the one that runs devlint changes nothing."""
-    from packaging.markers import Marker  # Slow to import, and few requirements have one.
-
     marker = Marker(text)
     for age, python in enumerate(_PYTHONS):
         full = f"{python}.0"
