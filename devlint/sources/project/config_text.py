@@ -1,7 +1,10 @@
 """Read settings, requirements and baselines, however an editor or a shell saved them."""
 
 import json
+import math
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from devlint.model.errors import DevlintError
 
@@ -19,11 +22,13 @@ def read_config(path: Path) -> str:
 
 def decode_config(data: bytes) -> str:
     """The text, with `\\n` line ends and no byte order mark."""
-    try:
-        # PowerShell redirects to UTF-16, which JSON's detection finds with or without a mark.
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
+    # PowerShell redirects to UTF-16, which JSON's detection finds with or without a mark.
+    encodings = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "latin_1"]
+    # Ranking these short files by their look takes some UTF-8 for cp1252, so nearly nothing is sampled.
+    matches = from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=encodings, preemptive_behaviour=False
+    )
+    text = str(matches.best())
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
