@@ -1,38 +1,68 @@
 """Data moves one way: each layer imports only the layers that it is allowed."""
 
 import ast
+import graphlib
 import re
 import sys
+from collections import Counter
 from importlib.util import resolve_name
+from itertools import chain
 
 import pytest
 
+from devlint.facts.catalog import Catalog
+from tests.facts.shipped import LIBRARIES
 from tests.scratch import REPOSITORY, TWO_FILES, program, write
 
-# Every layer may use `model` too. `devlint` is the package itself, which is the public API.
+# Each place may use itself and `model` too. `devlint` is the package itself, which is the public API.
+# A place is a module or a folder; the longest that matches counts.
+GROUND = {"pipeline.records", "pipeline.disk", "ir", "sources.text"}
+FLOW_BASE = {"flow.core", "ir", "facts", "sources.text.main_guard"}
+SOURCES = {"sources.text", "sources.text.main_guard", "sources.project"}
 MAY_USE = {
     "model": set(),
-    "sources": set(),
+    "signals": set(),
     "facts": set(),
     "reports": set(),
-    "ir": {"sources"},
-    "signals": set(),
+    "sources": set(),
+    "sources.text": set(),
+    "sources.text.main_guard": set(),
+    "sources.project": set(),
+    "ir": {"sources.text", "sources.text.main_guard"},
+    "fixes.text": {"sources.text"},
+    "fixes.intents": {"fixes.text", "sources.text", "sources.text.main_guard"},
+    "fixes.doubts": {"fixes.text", "sources.text", "sources.text.main_guard"},
+    "fixes": {"fixes.text", "fixes.intents", "fixes.doubts", "sources.text"},
+    "flow": set(),
+    "flow.core": {"ir", "facts"},
+    "flow.python": FLOW_BASE,
+    "flow.devices": FLOW_BASE,
+    "flow.libraries": {*FLOW_BASE, "flow.python", "flow.devices"},
+    "flow.stdlib": {*FLOW_BASE, "flow.python", "flow.devices", "flow.libraries"},
+    "flow.entries": {*FLOW_BASE, "flow.python", "flow.devices", "flow.libraries", "flow.stdlib"},
+    "rule_api": {"flow.libraries"},
     "plugins": {"rule_api"},
-    "fixes": {"sources"},
-    "flow": {"ir", "facts"},
-    "rule_api": {"flow"},
-    "pipeline": {"sources", "ir", "facts", "flow", "fixes", "rule_api", "plugins", "signals"},
-    "settings": {"sources", "plugins", "reports"},
-    "linter": {"sources", "signals", "plugins", "pipeline", "reports", "settings"},
+    "pipeline.records": {"sources.text"},
+    "pipeline.disk": {"sources.text", "ir"},
+    "pipeline.cache": GROUND,
+    "pipeline.survey": {*GROUND, *SOURCES, "facts", "plugins", "rule_api"},
+    "pipeline.judge": {
+        *GROUND, *SOURCES, "facts", "plugins", "rule_api", "signals",
+        "pipeline.survey", "flow.entries", "fixes", "fixes.text",
+    },
+    "pipeline.pool": {
+        *GROUND, "facts", "plugins", "rule_api", "signals", "pipeline.survey", "pipeline.judge",
+    },
+    "pipeline": {*GROUND, "plugins", "pipeline.cache", "pipeline.survey", "pipeline.judge", "pipeline.pool"},
+    "settings": {*SOURCES, "plugins", "reports"},
+    "linter": {*SOURCES, "signals", "plugins", "pipeline", "reports", "settings"},
     "api": {"linter", "settings"},
     "devlint": {"api", "settings"},
-    "cli": {"devlint", "sources", "plugins", "reports", "settings", "linter"},
+    "cli": {*SOURCES, "devlint", "plugins", "reports", "settings", "linter"},
     "__main__": {"cli"},
     "integrations": {"devlint"},
-}
-LAYERS = {path.stem for path in (REPOSITORY / "devlint").iterdir() if path.suffix == ".py"} - {"__init__"} | {
-    path.parent.name for path in REPOSITORY.glob("devlint/*/__init__.py")
-}
+}  # fmt: skip
+FILES = sorted(REPOSITORY.glob("devlint/**/*.py"))
 
 
 def imports(folder):
@@ -48,8 +78,8 @@ def imports(folder):
 
 
 def layer(name):
-    second = f"{name}.".split(".")[1]
-    return second if second in LAYERS else "devlint"
+    inner = name.removeprefix("devlint.") + "."
+    return max((place for place in MAY_USE if inner.startswith(f"{place}.")), key=len, default="devlint")
 
 
 def top(name):
@@ -61,8 +91,68 @@ def engine_imports():
     return list(imports("devlint"))
 
 
+def module_of(path):
+    return ".".join(path.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__")
+
+
+def words_in(path):
+    """The names and strings in a file's code, without its docstrings and comments."""
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    prose = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    strings = [str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in prose]
+    names = [getattr(node, field, None) for node in nodes for field in ("id", "attr", "name", "arg")]
+    return strings, [name for name in names if isinstance(name, str)]
+
+
 def test_every_layer_is_in_the_table():
-    assert {*LAYERS, "devlint"} == set(MAY_USE)
+    assert [path for path in FILES if layer(module_of(path)) == "devlint"] == [
+        REPOSITORY / "devlint/__init__.py"
+    ]
+    folders = {
+        module_of(path)
+        for pattern in ("*", "flow/*")
+        for path in REPOSITORY.glob(f"devlint/{pattern}/__init__.py")
+    }
+    assert folders <= {f"devlint.{place}" for place in MAY_USE}
+
+
+def test_no_circle_of_imports_can_cross_a_folder():
+    graphlib.TopologicalSorter(MAY_USE).prepare()  # Raises CycleError.
+
+
+def test_no_folder_holds_more_than_20_files():
+    assert max(Counter(path.parent for path in FILES).values()) <= 20
+
+
+def test_any_module_of_the_walker_can_be_imported_first():
+    script = """
+import importlib, sys
+for name in sys.argv[1:]:
+    for loaded in [each for each in sys.modules if each.startswith("devlint.flow")]:
+        del sys.modules[loaded]
+    importlib.import_module(name)
+    from devlint.flow.entries.start import NATIVES, EXECUTORS
+    print(len(NATIVES), len(EXECUTORS))
+"""
+    modules = [module_of(path) for path in REPOSITORY.glob("devlint/flow/**/*.py")]
+    run = program(REPOSITORY, sys.executable, "-c", script, *modules)
+    assert (run.status, len(set(run.out.splitlines()))) == (0, 1), run.err
+
+
+def test_only_the_walker_assigns_its_fields():
+    assigned = [
+        (path.name, node.attr)
+        for path in REPOSITORY.glob("devlint/flow/**/*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        if ast.unparse(node.value) in ("w", "self._w")
+    ]
+    assert assigned == []
+
+
+def test_the_interpreter_names_no_device():
+    words = (word for path in REPOSITORY.glob("devlint/flow/python/*.py") for word in chain(*words_in(path)))
+    assert [word for word in words if re.search("cuda|gpu|tensor|placement", word.lower())] == []
 
 
 def test_import_directions(engine_imports):
@@ -75,8 +165,8 @@ def test_import_directions(engine_imports):
     ] == []
 
 
-def test_only_the_summary_and_the_fixes_know_libcst(engine_imports):
-    assert {layer(module) for module, name in engine_imports if top(name) == "libcst"} == {"ir", "fixes"}
+def test_only_the_ir_and_the_fixes_know_libcst(engine_imports):
+    assert {top(layer(module)) for module, name in engine_imports if top(name) == "libcst"} == {"ir", "fixes"}
 
 
 def test_rules_import_only_the_rule_api_each_other_and_the_standard_library():
@@ -91,15 +181,18 @@ def test_the_engine_does_not_know_the_rules_by_name(engine_imports):
     ] == []
 
 
-def test_the_walker_names_no_ml_library():
-    library = re.compile(r"\b(torch|tensorflow|keras|jax|cupy|numba|lightgbm|ray|transformers|test_tube)\b")
-    named = []
-    for path in REPOSITORY.glob("devlint/flow/**/*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_bytes())))
-        prose = {node.value for node in nodes if isinstance(node, ast.Expr)}
-        texts = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in prose)
-        named += [(path.name, text) for text in texts if library.search(str(text))]
-    assert named == []
+def test_the_engine_names_no_library():
+    """Every library that a fact file or a naming convention knows, whichever those are."""
+    known = {top(name) for each in LIBRARIES for fact in each.imports for name in fact.modules}
+    known |= {top(name) for each in LIBRARIES for fact in each.calls for name in fact.names}
+    known |= {*Catalog(LIBRARIES, {}).names("own_device_names"), "pytest", "six", "mock", "test_tube"}
+    known -= {*sys.stdlib_module_names, "cuda"}  # `cuda` is a kind of device too.
+    assert {"torch", "numpy", "paddle"} <= known
+    files = [*REPOSITORY.glob("devlint/flow/**/*.py"), *REPOSITORY.glob("devlint/ir/**/*.py")]
+    named = {
+        (path.name, word) for path in files for text in words_in(path)[0] for word in re.findall(r"\w+", text)
+    }
+    assert {each for each in named if each[1] in known} == set()
 
 
 def test_a_cached_run_imports_neither_libcst_nor_the_walker(tmp_path):

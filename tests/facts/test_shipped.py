@@ -1,17 +1,18 @@
 import re
 from dataclasses import fields
+from typing import get_args
 
 import pytest
 
 from devlint.facts.catalog import Catalog
 from devlint.facts.load import load_library
-from devlint.model.facts import CONTEXT, DRIVER, FRAMEWORK, HPU, MPI, TPU
+from devlint.model.facts import CONTEXT, DRIVER, FRAMEWORK, HPU, MPI, TPU, NamingRole
 from tests.facts import page
 from tests.facts.shipped import LIBRARIES, ROOT
 from tests.oracle.checks import derive
 
 NEWEST = Catalog(LIBRARIES, {})
-GROUPS = ("imports", "calls", "variables", "syntaxes", "launchers", "aliases", "hints")
+GROUPS = ("imports", "calls", "variables", "syntaxes", "launchers", "aliases", "hints", "constants")
 
 
 def facts(*groups):
@@ -122,8 +123,8 @@ def test_device_syntaxes(name, valid, invalid):
 
 def test_the_format_page_explains_every_key_and_its_example_loads(tmp_path):
     text = (ROOT / "docs/fact-files.md").read_text(encoding="utf-8")
-    kinds = {type(fact) for fact in facts(*GROUPS)}
-    keys = {field.name for kind in kinds for field in fields(kind)} - {"library"}
+    kinds = {type(fact) for fact in facts(*GROUPS, "namings")}
+    keys = {field.name for kind in kinds for field in fields(kind)} - {"library"} | set(get_args(NamingRole))
     assert {key for key in keys if f"`{key}`" not in text} == set()
     (tmp_path / "acme.toml").write_text(re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1])
     catalog = Catalog([*LIBRARIES, load_library(tmp_path / "acme.toml")], {})

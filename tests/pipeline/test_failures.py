@@ -99,15 +99,16 @@ def test_a_system_that_allows_no_more_processes(tmp_path, monkeypatch):
 
 
 def test_an_interrupted_library_call_leaves_the_process_as_it_was(tmp_path, monkeypatch):
-    def interrupt_and_spin():
+    def interrupt_and_spin(*arguments):
         os.kill(os.getpid(), signal.SIGINT)
         while True:
-            pass
+            walk(*arguments)
 
     def state():
         return sys.getrecursionlimit(), threading.stack_size(), sys._current_frames().keys()
 
-    sabotage(monkeypatch, "walk", interrupt_and_spin)
+    walk = Tasks.walk
+    monkeypatch.setattr(Tasks, "walk", interrupt_and_spin)
     before, handler = state(), signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -122,11 +123,12 @@ import signal
 from devlint.cli import main
 from devlint.pipeline.pool.tasks import Tasks
 
-def walk(*arguments):
+def walk(*arguments, once=Tasks.walk):
     import libcst
     print("walking", flush=True)
     while True:
         libcst.parse_module("x = f(1)\\n" * 200)
+        once(*arguments)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 Tasks.walk = walk

@@ -41,8 +41,6 @@ class Runner:
         self._ahead: tuple[Worker, list[Call]] | None = None
         self._walked_ahead: dict[Call, Any] = {}
         self._ran_last: dict[str, int] = {}
-        self._is_backwards = True
-        """Each round of walks starts where the last one ended, whose summaries are still kept."""
 
     def close(self) -> None:
         if self._ahead:
@@ -67,7 +65,6 @@ class Runner:
             receive(at, answer)
         order = sorted((at for at in range(len(calls)) if at not in done), key=lambda at: calls[at][0])
         size = _BATCH[kind]
-        self._is_backwards ^= kind == "walk" and bool(calls)
         batches = [order[at : at + size] for at in range(0, len(order), size)]
         if self._count > 1 and len(batches) > 1 and self._is_worth_workers(kind, calls):
             with suppress(OSError):  # The system may allow fewer processes, or none.
@@ -75,7 +72,7 @@ class Runner:
                     self._start(len(self._workers))
         if self._workers:
             batches = self._share_out(kind, calls, batches, receive)
-        for batch in reversed(batches) if self._is_backwards else batches:
+        for batch in batches:
             answers = run_batch(self.tasks, kind, [calls[at] for at in batch])
             for at, answer in zip(batch, answers, strict=True):
                 receive(at, answer)
@@ -148,7 +145,7 @@ class Runner:
                 queues[self._ran_last[nearest]].append(batch)
             else:
                 queues[position * len(queues) // len(batches)].append(batch)
-        return [deque(reversed(queue)) for queue in queues] if self._is_backwards else queues
+        return queues
 
     def _start(self, number: int) -> None:
         """Start a worker, in place of the one that has this number if there is one."""
