@@ -118,6 +118,7 @@ class Planner:
             start_method=options.start_method or default_start_method(root.path, manifests),
             fact_files=options.extend_facts,
             import_checkers=import_checkers(root.path),
+            thorough=options.thorough,
         )
         # Every loose folder is a project, and a cache in each would litter the tree.
         default_cache = None if root.reason is Reason.LOOSE else root.path / ".devlint_cache"

@@ -22,6 +22,8 @@ class Project:
     fact_files: tuple[Path, ...] = ()
     import_checkers: frozenset[str] = frozenset()
     """Which of `flake8`, `pylint` and `isort` the project configures: a hoist needs guards for them."""
+    thorough: bool = False
+    """Walks have no budgets."""
 
 
 @dataclass(frozen=True)

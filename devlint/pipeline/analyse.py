@@ -66,6 +66,7 @@ def _context(project: Project, use_outline: bool) -> str:
         project.source_roots,
         sorted(project.versions.items()),
         project.start_method,
+        project.thorough,
         sorted(project.import_checkers),
         [(file, disk.state(str(file))) for file in project.fact_files],
         use_outline,

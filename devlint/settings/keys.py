@@ -176,6 +176,7 @@ _KEYS: dict[str, Callable[[object, Path], object]] = {
     "jobs": _count,
     "no-cache": _flag,
     "cache-dir": _path,
+    "thorough": _flag,
     "source-roots": _paths,
     "start-method": _one_of("fork", "spawn", "forkserver"),
     "versions": _versions,

@@ -31,6 +31,7 @@ class Options:
     jobs: int | None = None
     no_cache: bool = False
     cache_dir: Path | None = None
+    thorough: bool = False
     source_roots: tuple[Path, ...] = ()
     start_method: str | None = None
     versions: Mapping[str, str] = field(default_factory=dict)

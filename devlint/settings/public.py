@@ -37,3 +37,4 @@ class Settings:
     """A settings file to read in place of each project's own."""
     isolated: bool = False
     """Read no settings file."""
+    thorough: bool | None = None
