@@ -90,7 +90,7 @@ def _checkers(
 
 def _concluded(findings: Iterable[Finding], notes: Notes) -> list[Finding]:
     ordered = in_order(findings)
-    for warning in notes.warnings:
+    for warning in notes.all_warnings():
         logging.getLogger("devlint").warning("%s", warning)
     if notes.errors:
         raise IncompleteRun("\n".join(notes.errors), ordered)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 from devlint import __version__
 from devlint.cli.streams import emit, is_terminal, wants_colour
 from devlint.linter.fixing import Result
+from devlint.model.cuts import CutEntry
 from devlint.model.errors import DevlintError
 from devlint.model.findings import Finding
 from devlint.reports import statistics
@@ -29,12 +30,16 @@ def refuse_to_overwrite_code(options: Options) -> None:
 
 
 def show_findings(
-    findings: Sequence[Finding], options: Options, contents: Mapping[Path, bytes], stream: TextIO | None
+    findings: Sequence[Finding],
+    cuts: Sequence[CutEntry],
+    options: Options,
+    contents: Mapping[Path, bytes],
+    stream: TextIO | None,
 ) -> None:
     on_terminal = not options.output_file and is_terminal(stream)
     name = options.output_format or ("full" if on_terminal else "concise")
     colour = not options.output_file and wants_colour(on_terminal)
-    report = Report(findings, Path.cwd(), __version__, _Lines(contents), _manual, colour)
+    report = Report(findings, Path.cwd(), __version__, _Lines(contents), _manual, colour, cuts)
     if options.statistics and name in ("full", "concise", "json"):
         _deliver(statistics.render(report, as_json=name == "json"), options, stream)
         return

@@ -49,14 +49,14 @@ def run(request: Request, given: Mapping[str, object]) -> int:
         results = [action(checker) for checker in checkers]
     if not options.diff and not stdin:
         results = [save(result, checker) for result, checker in zip(results, checkers, strict=True)]
-    for warning in () if options.quiet else notes.warnings:
+    for warning in () if options.quiet else notes.all_warnings():
         complain("warning", warning)
     if baseline and not notes.errors:
-        _record(baseline, plans, results, quiet=options.quiet)
+        _record(baseline, plans, results, notes, quiet=options.quiet)
         return 0
     if baseline:
         notes.fail("the baseline was not written, because it would be incomplete")
-    _show(joined(results), options, stdin, add_noqa=request.add_noqa, is_complete=not notes.errors)
+    _show(joined(results), options, stdin, notes, add_noqa=request.add_noqa)
     for error in notes.errors:
         complain("error", error)
     return 2 if notes.errors else _status(plans, results, options)
@@ -102,27 +102,29 @@ def _action(request: Request, options: Options) -> Callable[[Checker], Result]:
 
 
 def _record(
-    baseline: Baseline, plans: Sequence[ProjectPlan], results: Sequence[Result], *, quiet: bool
+    baseline: Baseline, plans: Sequence[ProjectPlan], results: Sequence[Result], notes: Notes, *, quiet: bool
 ) -> None:
     baseline.record([(plan, result.remaining) for plan, result in zip(plans, results, strict=True)])
     baseline.write()
     if not quiet:
         say(f"Recorded {summary.counted(sum(len(result.remaining) for result in results), 'finding')}.")
+        if notes.cuts:
+            say(summary.cut_short(notes))
 
 
 def _show(
-    result: Result, options: Options, stdin: Mapping[Path, bytes], *, add_noqa: bool, is_complete: bool
+    result: Result, options: Options, stdin: Mapping[Path, bytes], notes: Notes, *, add_noqa: bool
 ) -> None:
-    current = {**stdin, **result.contents}
+    current, cuts = {**stdin, **result.contents}, list(notes.cuts.values())
     if options.diff:
         output.show_diff(result, options)
     elif stdin and (options.fix or add_noqa):
         emit(next(iter(current.values())), sys.stdout)
-        output.show_findings(result.remaining, options, current, sys.stderr)
+        output.show_findings(result.remaining, cuts, options, current, sys.stderr)
     else:
-        output.show_findings(result.remaining, options, current, sys.stdout)
+        output.show_findings(result.remaining, cuts, options, current, sys.stdout)
     if not options.quiet:
-        for line in summary.lines(result, options, add_noqa=add_noqa, is_complete=is_complete):
+        for line in summary.lines(result, options, notes, add_noqa=add_noqa):
             say(line)
 
 

@@ -45,7 +45,9 @@ class Checker:
             shown = set(self.plan.project.files)
             findings = [finding for finding in findings if finding.path in shown]
         if not options.ignore_noqa:
-            findings = self._without_suppressed(findings, overlay, is_complete=not analysis.errors)
+            # After an internal error or a cut, a suppression that seems idle may be one that is needed.
+            audited = frozenset() if analysis.errors else self.plan.targets.difference(analysis.in_doubt)
+            findings = self._without_suppressed(findings, overlay, audited)
         findings = in_order(finding for finding in findings if options.reports(finding.code, finding.path))
         if self._baseline:
             findings = self._baseline.new_findings(findings, self.plan.project.root)
@@ -71,20 +73,17 @@ class Checker:
             if os.environ.get("DEVLINT_TRACEBACK"):
                 raise
             analysis = Analysis(errors=(f"{plan.project.root}: internal error: {error!r}",))
-        for warning in analysis.warnings:
-            self.notes.warn(warning)
+        self.notes.cuts.update((entry.path, entry) for entry in analysis.cuts)
         for failure in analysis.errors:
             self.notes.fail(failure)
         return analysis
 
     def _without_suppressed(
-        self, findings: Iterable[Finding], overlay: Mapping[Path, bytes], *, is_complete: bool
+        self, findings: Iterable[Finding], overlay: Mapping[Path, bytes], audited: frozenset[Path]
     ) -> list[Finding]:
         by_path: defaultdict[Path, list[Finding]] = defaultdict(list)
         for finding in findings:
             by_path[finding.path].append(finding)
-        # After an internal error, a suppression that seems idle may be one that is needed.
-        audited = self.plan.targets if is_complete else frozenset()
         kept = []
         for path in audited.union(by_path):
             own = by_path.get(path, [])

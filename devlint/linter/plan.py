@@ -7,8 +7,10 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from devlint.model.cuts import CutEntry
 from devlint.model.errors import DevlintError
 from devlint.model.project import Project
+from devlint.reports.report import printable
 from devlint.settings.files import read_settings
 from devlint.settings.keys import Layer
 from devlint.settings.options import Options, merge
@@ -21,6 +23,8 @@ from devlint.sources.project.projects import Reason, Root, Roots, markers_in, se
 
 STDIN_NAME = "-"
 """The name, in the working directory, of text that has none."""
+_CUTS_SHOWN = 5
+"""A large library may be cut short in many places, and those must not bury the findings."""
 
 
 @dataclass
@@ -29,12 +33,21 @@ class Notes:
 
     warnings: dict[str, None] = field(default_factory=dict)
     errors: dict[str, None] = field(default_factory=dict)
+    cuts: dict[Path, CutEntry] = field(default_factory=dict)
+    """By entry point, since each pass of fixing finds the same cut on another line."""
 
     def warn(self, message: str) -> None:
         self.warnings[message] = None
 
     def fail(self, message: str) -> None:
         self.errors[message] = None
+
+    def all_warnings(self) -> list[str]:
+        shown = list(self.cuts.values())[:_CUTS_SHOWN]
+        cuts = [printable(f"{entry.cut.place(str)}: {entry.message(str)}") for entry in shown]
+        if more := len(self.cuts) - len(shown):
+            cuts.append(f"{more} more {'entry point was' if more == 1 else 'entry points were'} cut short")
+        return [*self.warnings, *cuts]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from devlint.model.cuts import CutEntry
 from devlint.model.findings import Finding
 
 
@@ -29,7 +30,8 @@ class Project:
 @dataclass(frozen=True)
 class Analysis:
     findings: tuple[Finding, ...] = ()
-    warnings: tuple[str, ...] = ()
-    """Things that the user should know but that are not findings, such as a budget that ran out."""
+    cuts: tuple[CutEntry, ...] = ()
+    in_doubt: tuple[Path, ...] = ()
+    """The files asked about that may have more findings, because a walk that leads there was cut short."""
     errors: tuple[str, ...] = ()
     """Internal errors, each naming its file. The findings of the other files still stand."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, EntryKind, QualifiedName
 from devlint.model.findings import Finding, Fix, Help, Severity
 from devlint.sources.text.unreadable import UnreadableFile
@@ -94,7 +95,7 @@ class Outcome:
     visited: tuple[Unit, ...] = ()
     objections: tuple[tuple[str, str, bool], ...] = ()
     """The file, the reason, and whether it is only a doubt."""
-    warnings: tuple[str, ...] = ()
+    cuts: tuple[Cut, ...] = ()
     errors: tuple[str, ...] = ()
     job: Job | None = None
     """What was walked, unless a fix was being tried."""

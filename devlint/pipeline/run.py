@@ -1,7 +1,7 @@
 """One analysis, stage by stage: survey, choose entry points, walk, merge, and try the fixes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from devlint.model.findings import Edit
 from devlint.model.project import Analysis, Project
 from devlint.pipeline.cache.entries import Cache
 from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.judge.cuts import Cuts
 from devlint.pipeline.judge.merge import merge
 from devlint.pipeline.judge.verify import with_tried_fixes
 from devlint.pipeline.pool.parallel import Runner
@@ -19,8 +20,6 @@ from devlint.pipeline.survey.entry_points import EntryPoints
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.reads import ProjectReads
 from devlint.plugins import all_rules
-
-_SHOWN = 5
 
 
 class Run:
@@ -66,14 +65,14 @@ class Run:
             return (str(finding.path) in wanted or passes_through) and not reads.clears(draft)
 
         merged = [each for each in merge(outcomes, faults) if is_shown(each.draft)]
-        findings = with_tried_fixes(merged, outcomes, self._walk, reads.clears, wanted, self._project.root)
+        cuts = Cuts(self._project, outcomes, graph.importers)
+        findings = with_tried_fixes(
+            merged, outcomes, self._walk, reads.clears, cuts, wanted, self._project.root
+        )
         return Analysis(
             tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),
-            _few(
-                outcome.warnings[0]
-                for job, outcome in outcomes.items()
-                if job.path in wanted and outcome.warnings
-            ),
+            cuts.entries,
+            tuple(map(Path, sorted(wanted & cuts.in_doubt.keys()))),
             tuple(
                 dict.fromkeys(
                     (*self._errors, *(text for outcome in outcomes.values() for text in outcome.errors))
@@ -142,13 +141,6 @@ class Run:
         order = list(missing)
         self._runner.run(kind, list(missing.values()), lambda at, answer: take(order[at], answer))
         return [known[key] for key in keys]
-
-
-def _few(warnings: Iterable[str]) -> tuple[str, ...]:
-    """A large library runs out of budget in many places, and those must not bury the findings."""
-    distinct = list(dict.fromkeys(warnings))
-    more = f"the analysis budget ran out for {len(distinct) - _SHOWN} more entry points"
-    return (*distinct[:_SHOWN], *[more] * (len(distinct) > _SHOWN))
 
 
 def _key(kind: str, call: tuple[Any, ...]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from devlint.model.cuts import CutEntry
 from devlint.model.findings import Applicability, Finding, TraceStep
 
 
@@ -18,6 +19,7 @@ class Report:
     manual: Callable[[str], tuple[str, str]]
     """The summary and the manual page of the rule with this code."""
     colour: bool = False
+    cuts: Sequence[CutEntry] = ()
 
     def name(self, path: Path) -> str:
         return display_path(path, self.working_directory)

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from devlint.model.cuts import CutEntry
 from devlint.model.findings import Edit, Finding, Fix, TraceStep
 from devlint.reports.identity import fingerprints
 from devlint.reports.report import Report, with_cell
@@ -15,7 +17,7 @@ Json = dict[str, Any]
 
 def render(report: Report) -> str:
     examples = dict(sorted({finding.code: finding for finding in report.findings}.items()))
-    run = {
+    run: Json = {
         "tool": {
             "driver": {
                 "name": "devlint",
@@ -29,6 +31,9 @@ def render(report: Report) -> str:
             for finding, fingerprint in zip(report.findings, fingerprints(report), strict=True)
         ],
     }
+    if report.cuts:
+        notifications = [_notification(report, entry) for entry in report.cuts]
+        run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": notifications}]
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2) + "\n"
 
@@ -65,6 +70,21 @@ def _result(report: Report, finding: Finding, rule_index: int, fingerprint: str)
     if finding.fix and finding.fix.edits and all(edit.cell is None for edit in finding.fix.edits):
         result["fixes"] = [_fix(report, finding.fix)]
     return result
+
+
+def _notification(report: Report, entry: CutEntry) -> Json:
+    cut = entry.cut
+    step = TraceStep(cut.path, cut.cell, cut.line, 1, entry.message(report.name))
+    return {
+        "level": "warning",
+        "message": {"text": _literal(with_cell(step))},
+        "locations": [_location(report, step)],
+    }
+
+
+def _literal(text: str) -> str:
+    """In a message, brackets would make a link of a file's name, and braces a placeholder."""
+    return re.sub(r"[][\\]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")
 
 
 def _location(report: Report, at: Finding | TraceStep) -> Json:

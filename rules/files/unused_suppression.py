@@ -8,7 +8,7 @@ def unused_suppression(event: None) -> Iterator[Problem]:
     """A comment suppresses a DEV code that is not reported there.
 
     A stale suppression hides the next real fault on its line. Other tools' codes, a bare `# noqa`, and codes
-    that are not selected are left alone.
+    that are not selected are left alone. So is a file that an entry point which was cut short could reach.
 
     ## Bad
 

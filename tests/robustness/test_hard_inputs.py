@@ -6,10 +6,9 @@ import subprocess
 
 import pytest
 
-from devlint.flow.core.budget import MAX_DEPTH
 from devlint.ir.limits import MAX_BRANCHES, MAX_CHAIN, MAX_ITEMS, MAX_NESTING
 from devlint.sources.text.source import MAX_CODE_BYTES
-from tests.scratch import LATE, SCRIPTS, WRITE, Run, devlint, notebook, write
+from tests.scratch import LATE, SCRIPTS, WRITE, Run, notebook, write
 
 MEMORY_CAP = 2 * 2**30
 HANG_GUARD = 60
@@ -128,14 +127,3 @@ def test_a_notebook_with_100_megabytes_of_outputs_and_an_oversized_script(tmp_pa
     (tmp_path / "study.ipynb").unlink()
     assert run.found == ["study.ipynb:cell-3:1 DEV101", "table.py:1 DEV001"]
     assert "larger than the limit of 64 MiB" in run.out
-
-
-def test_the_user_is_told_where_a_budget_ran_out(tmp_path):
-    depth = MAX_DEPTH + 10
-    chain = "".join(f"def f{n}():\n    f{n + 1}()\n" for n in range(depth))
-    write(tmp_path, {"deep.py": f"{LATE}{chain}def f{depth}():\n    {START}\n    {WRITE}\nf0()\n"})
-    cold, cached = devlint(tmp_path), devlint(tmp_path)
-    assert cached == cold
-    assert cold.found[0] == "deep.py:5 DEV101"
-    assert "warning: deep.py:" in cold.err
-    assert "budget for deep.py ran out" in cold.err

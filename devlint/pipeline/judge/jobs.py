@@ -2,10 +2,10 @@
 
 import gc
 import os
-from pathlib import Path
 
 from devlint.facts.catalog import Catalog
 from devlint.flow import entries
+from devlint.model.cuts import Cut
 from devlint.model.events import Event
 from devlint.model.findings import Edit
 from devlint.model.project import Project
@@ -61,7 +61,7 @@ class JobRunner:
             tuple(drafts),
             tuple(sorted((str(path), function) for path, function in report.visited)),
             tuple(sorted(self._objections)),
-            tuple(self._ran_out(job, site) for site in report.ran_out_at),
+            tuple(_cut(site, "the budget of steps ran out") for site in report.ran_out_at),
             tuple(self._errors),
             None if edits else job,
         )
@@ -79,12 +79,6 @@ class JobRunner:
             job.is_near_site,
         )
         return entries.walk(job.entry, host)
-
-    def _ran_out(self, job: Job, site: Site) -> str:
-        start = Path(os.path.relpath(job.path, self._project.root)).as_posix()
-        return (
-            f"{site.seen_from(site)}: the analysis budget for {start} ran out; later calls were not followed"
-        )
 
     def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:
         for rule in rules:
@@ -108,6 +102,10 @@ class JobRunner:
                 f"{event.site.path}: internal error in {where}: {type(error).__name__}: {error}"
             )
             return []
+
+
+def _cut(site: Site, reason: str) -> Cut:
+    return Cut(site.path, site.location.cell, site.location.line, reason)
 
 
 def _caution(problem: Problem) -> tuple[int, int]:

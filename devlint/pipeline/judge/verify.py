@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from devlint.model.findings import Applicability, Edit, Finding, Fix
+from devlint.pipeline.judge.cuts import Cuts
 from devlint.pipeline.judge.merge import Merged, merge
 from devlint.pipeline.records import Draft, Job, Outcome
 
@@ -22,11 +24,18 @@ _TOO_MANY = "this long file has too many to try at once; --fix comes to it after
 Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
 
 
+class _Offer(NamedTuple):
+    fix: Fix
+    doubt: str = ""
+    """What the help is to say of why the fix is not safe."""
+
+
 def with_tried_fixes(
     merged: list[Merged],
     outcomes: Mapping[Job, Outcome],
     walk: Walk,
     is_cleared: Callable[[Draft], bool],
+    cuts: Cuts,
     targets: Set[str],
     root: Path,
 ) -> list[Finding]:
@@ -35,22 +44,22 @@ def with_tried_fixes(
     for job, outcome in outcomes.items():
         for path in {path for path, _ in outcome.visited}:
             seeing[path].append(job)
-    verdicts: dict[int, Fix | str] = {}
+    verdicts: dict[int, _Offer | str] = {}
     for attempt in range(max((len(each.draft.fixes) for each in merged), default=0)):
         trials = [
-            _Trial(at, each, each.draft.fixes[attempt], seeing)
+            _Trial(at, each, each.draft.fixes[attempt], seeing, cuts)
             for at, each in enumerate(merged)
-            if attempt < len(each.draft.fixes) and not isinstance(verdicts.get(at), Fix)
+            if attempt < len(each.draft.fixes) and not isinstance(verdicts.get(at), _Offer)
         ]
         passed = _passed_together(trials, outcomes, walk, is_cleared)
-        verdicts.update((trial.at, trial.offer(safe=True)) for trial in passed)
+        verdicts.update((trial.at, offer) for trial, offer in passed.items())
         trials, put_off = _affordable([trial for trial in trials if trial not in passed])
         verdicts.update((trial.at, _TOO_MANY) for trial in put_off)
         results = iter(walk([(job, trial.fix.edits) for trial in trials for job in trial.jobs]))
         for trial in trials:
             after = {job: next(results) for job in trial.jobs}
             verdict = trial.judge({job: outcomes[job] for job in trial.jobs}, after, is_cleared)
-            if isinstance(verdict, Fix) or trial.at not in verdicts:
+            if isinstance(verdict, _Offer) or trial.at not in verdicts:
                 verdicts[trial.at] = verdict
     return [
         _finished(each.draft, verdicts.get(at, each.draft.no_fix), targets, root)
@@ -59,7 +68,10 @@ def with_tried_fixes(
 
 
 class _Trial:
-    def __init__(self, at: int, merged: Merged, fix: Fix, seeing: Mapping[str, list[Job]]) -> None:
+    def __init__(
+        self, at: int, merged: Merged, fix: Fix, seeing: Mapping[str, list[Job]], cuts: Cuts
+    ) -> None:
+        self._cuts = cuts
         self.at, self.fix, self._finding = at, fix, merged.draft.finding
         self.rule_and_file, own = _rule_and_file(self._finding), set(merged.jobs)
         others = list(
@@ -72,7 +84,7 @@ class _Trial:
 
     def judge(
         self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]
-    ) -> Fix | str:
+    ) -> _Offer | str:
         """The fix as it can be offered, or why it cannot."""
         old, new = _drafts(before, is_cleared), _drafts(after, is_cleared)
         edited = {edit.path for edit in self.fix.edits}
@@ -96,14 +108,14 @@ class _Trial:
                 if not is_doubt:
                     return reason
                 safe = False
-        return self.offer(safe)
+        return self.offer(before, after, safe)
 
-    def offer(self, safe: bool) -> Fix:
-        return (
-            self.fix
-            if safe and not self._is_partial
-            else replace(self.fix, applicability=Applicability.UNSAFE)
-        )
+    def offer(self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], safe: bool) -> _Offer:
+        walks = [(job, side[job]) for side in (before, after) for job in self.jobs]
+        doubt = self._cuts.doubt((edit.path for edit in self.fix.edits), walks)
+        if safe and not self._is_partial and not doubt:
+            return _Offer(self.fix)
+        return _Offer(replace(self.fix, applicability=Applicability.UNSAFE), doubt)
 
     def _is_mended(self, old: list[Draft], new: list[Draft]) -> bool:
         own = _rule_and_file(self._finding)
@@ -121,7 +133,7 @@ class _Trial:
 
 def _passed_together(
     trials: list[_Trial], outcomes: Mapping[Job, Outcome], walk: Walk, is_cleared: Callable[[Draft], bool]
-) -> set[_Trial]:
+) -> dict[_Trial, _Offer]:
     """Many like fixes in one file are tried in one walk, or a long file would cost its length squared.
 
     Where that shows anything but each finding gone, they are left to be tried one by one.
@@ -131,7 +143,7 @@ def _passed_together(
         alike[trial.rule_and_file, trial.fix.applicability, tuple(trial.jobs)].append(trial)
     groups = [(group, edits) for group in alike.values() if len(group) >= _MANY and (edits := _joined(group))]
     results = iter(walk([(job, edits) for group, edits in groups for job in group[0].jobs]))
-    passed: set[_Trial] = set()
+    passed: dict[_Trial, _Offer] = {}
     for group, _ in groups:
         after = {job: next(results) for job in group[0].jobs}
         old, new = _drafts({job: outcomes[job] for job in after}, is_cleared), _drafts(after, is_cleared)
@@ -146,7 +158,7 @@ def _passed_together(
             for job, outcome in after.items()
         )
         if had - has == len(group) and is_quiet and not _brought(old, new):
-            passed.update(group)
+            passed.update((trial, trial.offer(outcomes, after, safe=True)) for trial in group)
     return passed
 
 
@@ -206,16 +218,17 @@ def _brought(old: list[Draft], new: list[Draft]) -> list[Draft]:
     ]
 
 
-def _finished(draft: Draft, verdict: Fix | str, targets: Set[str], root: Path) -> Finding:
+def _finished(draft: Draft, verdict: _Offer | str, targets: Set[str], root: Path) -> Finding:
     """Only the fix's own message is ever said to be what `--fix` does."""
     finding = draft.finding
-    if not isinstance(verdict, Fix):
+    if isinstance(verdict, str):
         why = f". There is no automatic fix: {verdict}" if verdict else ""
         return replace(finding, help=finding.help + why)
-    action = verdict.message
+    fix, action = verdict.fix, verdict.fix.message
     rest = draft.help.rest if draft.help and draft.help.action == action else f"; or {finding.help}"
-    if outside := {str(edit.path) for edit in verdict.edits} - targets:
+    if outside := {str(edit.path) for edit in fix.edits} - targets:
         names = ", ".join(sorted(Path(os.path.relpath(path, root)).as_posix() for path in outside))
         return replace(finding, help=f"{action}{rest} (to fix it automatically, give devlint {names} too)")
-    flags = "--fix" if verdict.applicability is Applicability.SAFE else "--fix --unsafe-fixes"
-    return replace(finding, fix=verdict, help=f"{action} ({flags} does this){rest}")
+    flags = "--fix" if fix.applicability is Applicability.SAFE else "--fix --unsafe-fixes"
+    why = f". It is unsafe because {verdict.doubt}" if verdict.doubt else ""
+    return replace(finding, fix=fix, help=f"{action} ({flags} does this){rest}{why}")
