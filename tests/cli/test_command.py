@@ -173,15 +173,12 @@ def test_an_internal_error_is_exit_2_and_hides_no_other_finding(project, monkeyp
     def failing(project, *arguments, **keywords):
         if project.root.name == "a":
             raise KeyError("oops")
-        return Analysis(
-            analyse(project, *arguments, **keywords).findings, ("slow.py: gave up",), ("clean.py: bug",)
-        )
+        return Analysis(analyse(project, *arguments, **keywords).findings, errors=("clean.py: bug",))
 
     monkeypatch.setattr(engine, "analyse", failing)
     run = devlint(project, "--exit-zero")
     assert (run.status, run.found) == (2, [LATE_FOUND, ORDER_FOUND])
     for line in (
-        "warning: slow.py: gave up",
         "error: clean.py: bug",
         "error: a: internal error: KeyError('oops')",
     ):
