@@ -15,6 +15,7 @@ from devlint.settings.files import read_settings
 from devlint.settings.keys import Layer
 from devlint.settings.options import Options, merge
 from devlint.sources.project.config_text import cause_of
+from devlint.sources.project.console_scripts import console_scripts
 from devlint.sources.project.discovery import Listing, is_in_skipped_folder, list_folder
 from devlint.sources.project.layout import import_checkers, source_roots
 from devlint.sources.project.manifests import read_manifest
@@ -123,15 +124,18 @@ class Planner:
         for folder in options.source_roots:
             if not os.path.isdir(folder):
                 self._notes.warn(f"{folder}: this source root is not a folder")
+        files = targets.union(found.files)
+        roots = tuple(dict.fromkeys((*options.source_roots, *source_roots(root, manifests))))
         project = Project(
             root=root.path,
-            files=tuple(sorted(targets.union(found.files), key=str)),
-            source_roots=tuple(dict.fromkeys((*options.source_roots, *source_roots(root, manifests)))),
+            files=tuple(sorted(files, key=str)),
+            source_roots=roots,
             versions=pinned_versions(root.path, manifests, self._notes.warn) | dict(options.versions),
             start_method=options.start_method or default_start_method(root.path, manifests),
             fact_files=options.extend_facts,
             import_checkers=import_checkers(root.path),
             thorough=options.thorough,
+            console_scripts=console_scripts(manifests, (root.path, *roots), files),
         )
         # Every loose folder is a project, and a cache in each would litter the tree.
         default_cache = None if root.reason is Reason.LOOSE else root.path / ".devlint_cache"

@@ -3,9 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from devlint.model.cuts import CutEntry
 from devlint.model.findings import Finding
+
+
+class ConsoleScript(NamedTuple):
+    """A command that a packaging file declares. It imports `path`, and calls `function` without arguments."""
+
+    path: Path
+    function: tuple[str, ...]
+    """A global of the module, which need not be defined there, and then attributes."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Project:
     """Which of `flake8`, `pylint` and `isort` the project configures: a hoist needs guards for them."""
     thorough: bool = False
     """Walks have no budgets."""
+    console_scripts: tuple[ConsoleScript, ...] = ()
 
 
 @dataclass(frozen=True)

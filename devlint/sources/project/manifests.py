@@ -5,7 +5,7 @@ import configparser
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ import tomli
 
 from devlint.model.errors import DevlintError
 from devlint.sources.project.config_text import read_config
+
+_SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
 
 @dataclass
@@ -25,6 +27,8 @@ class Manifest:
     """The Python releases that the project supports, as a specifier."""
     package_folders: list[str] = field(default_factory=list)
     """Where its packages are, relative to the file."""
+    scripts: list[str] = field(default_factory=list)
+    """What its commands call, as written: `module:object.attribute [extra]`."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -85,6 +89,17 @@ def _pyproject(text: str, manifest: Manifest) -> None:
         manifest.package_folders += _strings(data, "tool", *keys)
     packages = _strings(data, "tool", "hatch", "build", "targets", "wheel", "packages")
     manifest.package_folders += [str(Path(package).parent) for package in packages]
+    for where in (
+        ("project", "scripts"),
+        ("project", "gui-scripts"),
+        ("tool", "poetry", "scripts"),
+        ("tool", "flit", "scripts"),
+        *(("project", "entry-points", group) for group in _SCRIPT_GROUPS),
+        *(("tool", "poetry", "plugins", group) for group in _SCRIPT_GROUPS),
+        *(("tool", "flit", "entrypoints", group) for group in _SCRIPT_GROUPS),
+    ):
+        for within in ((), ("callable",), ("reference",)):  # Poetry also takes a table.
+            manifest.scripts += _strings(data, *where, "*", *within)
 
 
 def _poetry_table(table: Any, manifest: Manifest) -> None:
@@ -152,6 +167,12 @@ def _setup_cfg(text: str, manifest: Manifest) -> None:
     manifest.python = parser.get("options", "python_requires", fallback="")
     folders = parser.get("options", "package_dir", fallback="")
     manifest.package_folders += re.findall(r"^ *= *(\S+)", folders, re.MULTILINE)
+    for section in filter(
+        parser.has_section, ("options.entry_points", "entry_points")
+    ):  # The second is pbr's.
+        for group, lines in parser.items(section):
+            if group.replace("-", "_") in _SCRIPT_GROUPS:
+                manifest.scripts += _references(lines)
 
 
 def _setup_py(text: str, manifest: Manifest) -> None:
@@ -183,6 +204,41 @@ def _setup_py(text: str, manifest: Manifest) -> None:
     manifest.requirements += _strings(keywords, "install_requires")
     manifest.python = next(_strings(keywords, "python_requires"), "")
     manifest.package_folders += _strings(keywords, "package_dir", "")
+    manifest.scripts += _setup_py_scripts(nodes, assigned)
+
+
+def _setup_py_scripts(nodes: list[ast.AST], assigned: Mapping[str, ast.expr]) -> Iterator[str]:
+    """The table of entry points is often built in steps, so a group counts wherever it is named."""
+    values: list[ast.AST] = []
+    for node in nodes:
+        if isinstance(node, ast.Dict):
+            values += (value for key, value in zip(node.keys, node.values, strict=True) if _is_group(key))
+        elif isinstance(node, ast.keyword) and node.arg in _SCRIPT_GROUPS:
+            values.append(node.value)
+        elif isinstance(node, (ast.Assign, ast.AugAssign)):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            if isinstance(target, ast.Subscript) and _is_group(target.slice):
+                values.append(node.value)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            _, *sections = re.split(r"^[ \t]*\[([\w.]+)\]", node.value, flags=re.MULTILINE)
+            for group, lines in zip(sections[::2], sections[1::2], strict=True):
+                yield from _references(lines) if group in _SCRIPT_GROUPS else ()
+    unused = dict(assigned)
+    while values:
+        for node in ast.walk(values.pop()):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield from _references(node.value)
+            elif isinstance(node, ast.Name) and node.id in unused:
+                values.append(unused.pop(node.id))
+
+
+def _is_group(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value in _SCRIPT_GROUPS
+
+
+def _references(lines: str) -> list[str]:
+    """The right sides of lines such as `train = pkg.cli:main`."""
+    return [line.partition("#")[0].rpartition("=")[2] for line in lines.splitlines()]
 
 
 def _values(data: Any, *keys: str) -> Iterator[Any]:
