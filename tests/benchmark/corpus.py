@@ -1,7 +1,10 @@
 """The benchmark corpus: the Python files of pinned ML wheels. Nothing in it is installed or run."""
 
+import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import zipfile
 from collections.abc import Mapping
@@ -28,6 +31,7 @@ PINS = {
 # Large, full of loaders and device calls, and imported by other packages of the corpus.
 EDITED_FILE = Path("transformers/transformers/trainer.py")
 COPIED_PACKAGE = "mmengine"
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
 def unpack_missing(folder: Path, pins: Mapping[str, str] = PINS) -> None:
@@ -37,6 +41,18 @@ def unpack_missing(folder: Path, pins: Mapping[str, str] = PINS) -> None:
         if not (folder / name).is_dir():
             click.echo(f"unpacking {name} {version}", err=True)
             _unpack(f"{name}=={version}", folder / name)
+
+
+def copy_library(destination: Path, library: Path = STANDARD_LIBRARY) -> Path:
+    """Copy a Python's own `.py` files, without the packages that were installed into it."""
+    for folder, inner, names in os.walk(library):
+        inner[:] = [name for name in inner if name not in ("site-packages", "dist-packages")]
+        for file in (Path(folder, name) for name in names if name.endswith(".py")):
+            if file.is_file():  # A link may lead nowhere.
+                copy = destination / file.relative_to(library)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+    return destination
 
 
 def describe(folder: Path) -> str:

@@ -42,7 +42,13 @@ class Benchmark:
 
     def cold(self) -> Iterator[Row]:
         run = f"Corpus ({corpus.describe(self.corpus)}), cold"
-        yield self._against_ruff(run, self._linters(self.corpus, flake8=self.flake8_on_corpus), 6)
+        yield self._against_ruff(run, self._linters(self.corpus, flake8=self.flake8_on_corpus), 5)
+
+    def stdlib(self) -> Iterator[Row]:
+        """Much code that uses no device."""
+        folder = corpus.copy_library(self.tools.new_folder())
+        run = f"Python's own library ({corpus.describe(folder)}), cold"
+        yield self._against_ruff(run, self._linters(folder, flake8=False), 10)
 
     def cached(self) -> Iterator[Row]:
         command = self.tools.devlint(self.corpus)
@@ -134,6 +140,7 @@ ROWS = {
     row.__name__: row
     for row in (
         Benchmark.cold,
+        Benchmark.stdlib,
         Benchmark.cached,
         Benchmark.edited,
         Benchmark.memory,

@@ -13,6 +13,7 @@ from tests.benchmark.measure import Command, peak_mebibytes, seconds
 from tests.benchmark.projects import write_long_script, write_scripts
 from tests.benchmark.rows import Benchmark
 from tests.benchmark.tools import Tools
+from tests.scratch import write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 
@@ -49,6 +50,12 @@ def test_generated_projects_give_devlint_real_work(tmp_path: Path) -> None:
         names = {finding.name for finding in devlint.lint([folder])}
         assert {"env-too-late", "fork-after-init", "fork-with-live-device"} <= names
         assert "unreadable-file" not in names
+
+
+def test_only_the_librarys_own_code_is_copied(tmp_path: Path) -> None:
+    library = write(tmp_path / "lib", dict.fromkeys(("json/tool.py", "a.so", "site-packages/pip.py"), ""))
+    copy = corpus.copy_library(tmp_path / "copy", library)
+    assert sorted(copy.rglob("*")) == [copy / "json", copy / "json/tool.py"]
 
 
 def test_the_corpus_is_left_unchanged(tmp_path: Path) -> None:
