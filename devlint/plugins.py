@@ -20,6 +20,8 @@ class Plugins:
     models: tuple[Model, ...]
     fact_files: tuple[Path, ...]
     code_files: tuple[Path, ...]
+    has_other_packages: bool
+    """Besides devlint's own."""
 
 
 def all_rules() -> tuple[Rule, ...]:
@@ -45,6 +47,7 @@ def plugins() -> Plugins:
         tuple(member for member in members if isinstance(member, Model)),
         tuple(path for folder in folders for path in sorted(folder.glob("frameworks/*.toml"))),
         tuple(Path(module.__file__) for module in modules.values() if module.__file__),
+        len({name.partition(".")[0] for name in modules}) > 1,
     )
 
 

@@ -150,6 +150,7 @@ class Model:
     names: tuple[str, ...]
     methods: tuple[str, ...]
     triggers: tuple[Trigger, ...]
+    only_values: bool = False
 
 
 def rule(
@@ -178,13 +179,14 @@ def rule(
 
 
 def model(
-    *names: str, methods: tuple[str, ...] = (), triggers: tuple[Trigger, ...] = ()
+    *names: str, methods: tuple[str, ...] = (), triggers: tuple[Trigger, ...] = (), only_values: bool = False
 ) -> "Callable[[Callable[[LibraryCall], Value | None]], Model]":
     """Have a function called for each call of these library names, or of these methods on any receiver.
 
     `*` in a name stands for anything. What the function returns, unless it is None, is the call's result.
+    With `only_values`, it does nothing but make values, so a long walk may skip code that calls it.
     """
-    return lambda run: Model(run, names, methods, triggers)
+    return lambda run: Model(run, names, methods, triggers, only_values)
 
 
 def __getattr__(name: str) -> object:

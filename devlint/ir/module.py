@@ -7,7 +7,6 @@ from keyword import iskeyword
 from typing import TypeVar
 
 from devlint.ir import nodes
-from devlint.ir.glances import Glances
 from devlint.ir.nodes import Definition
 from devlint.ir.outline import STRINGS, Chunk, Outline
 from devlint.ir.outline_imports import read_import
@@ -36,7 +35,6 @@ class ModuleSummary:
     def __init__(self, source: Source, label: str, *, use_outline: bool = True) -> None:
         self.source = source
         self.label = label
-        self.glances: Glances | None = None
         self.original: ModuleSummary | None = None
         """The file before a fix that is being tried."""
         self._use_outline = use_outline

@@ -23,7 +23,7 @@ STRINGS = _SHORT_STRING + _LONG_STRING
 _ROUND = str.maketrans("[{]}", "(())")
 _DEFINITION = re.compile(r"(?:async[ \t]+)?(def|class)[ \t]+(\w+)")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
-_COMPOUND = re.compile(r"(?:async|class|def|elif|else|except|finally|for|if|try|while|with|match|case)\b")
+COMPOUND = re.compile(r"(?:async|class|def|elif|else|except|finally|for|if|try|while|with|match|case)\b")
 _COLON_AT_LINE_END = re.compile(r":[ \t]*\n")
 _INDENT = re.compile(r"^[ \t\f]*(?=[^ \t\f\n])", re.MULTILINE)
 
@@ -140,7 +140,7 @@ class Outline:
         chunks = self._top_level
         while (index := bisect_right(chunks, offset, key=lambda chunk: chunk.start) - 1) >= 0:
             chunk = chunks[index]
-            compound = chunk.keyword or _COMPOUND.match(self.masked[chunk.head : chunk.head + 200].lstrip())
+            compound = chunk.keyword or COMPOUND.match(self.masked[chunk.head : chunk.head + 200].lstrip())
             if offset >= chunk.end or offset < chunk.head or not compound:
                 break
             body = self.body_start(chunk)

@@ -2,12 +2,23 @@
 
 import os
 from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = "/"
 """Ends the name of a folder in a listing."""
 PACKAGE_FILE = "__init__.py"
+_PATHS_KEPT = 8192
+_ALREADY_LOADED = frozenset(
+    {"os", "sys", "builtins", "time", "__future__", "abc", "io", "site", "codecs", "itertools"}
+)
+"""Python has imported these before it looks at the project."""
+_STANDARD = frozenset({
+    "argparse", "asyncio", "collections", "concurrent", "contextlib", "copy", "dataclasses", "functools",
+    "importlib", "json", "logging", "math", "multiprocessing", "pathlib", "platform", "queue", "random",
+    "re", "shlex", "subprocess", "threading", "types", "typing", "unittest",
+})  # fmt: skip
 
 
 class Found(NamedTuple):
@@ -15,6 +26,15 @@ class Found(NamedTuple):
     """None for a namespace package."""
     folders: tuple[Path, ...]
     """Where its submodules are."""
+
+
+class SearchPath(NamedTuple):
+    front: tuple[Path, ...]
+    back: tuple[Path, ...] = ()
+    """Folders that come after the installed libraries."""
+
+
+ModuleIn = Callable[[Path, str], Found | None]
 
 
 def locate(listing: Callable[[str], Container[str]], folder: str, name: str) -> tuple[str, str]:
@@ -30,9 +50,7 @@ def locate(listing: Callable[[str], Container[str]], folder: str, name: str) -> 
     return (f"{inner}.py", "") if f"{name}.py" in names else ("", inner * has_folder)
 
 
-def find_in(
-    module_in: Callable[[Path, str], Found | None], folders: Iterable[Path], name: str
-) -> Found | None:
+def find_in(module_in: ModuleIn, folders: Iterable[Path], name: str) -> Found | None:
     """The first module of a name on a search path, or else all the portions of a namespace package."""
     portions: list[Path] = []
     for folder in folders:
@@ -41,3 +59,54 @@ def find_in(
             return found
         portions += found.folders if found else ()
     return Found(None, tuple(portions)) if portions else None
+
+
+def find_top_level(
+    module_in: ModuleIn,
+    path: SearchPath,
+    root: Path,
+    importer: Path | None,
+    dotted: list[str],
+    is_known: bool,
+) -> Found | None:
+    """The project's module for the first part of a name. `is_known` says that a library has that name."""
+    name, *rest = dotted
+    if name in _ALREADY_LOADED:
+        return None
+    is_library = is_known or name in _STANDARD
+    folders = path.front
+    if not is_library:
+        # A script is often run from a folder above it, or with a path that the walk cannot compute.
+        folders += (*path.back, *(folders_within(importer, root) if importer else ()))
+    found = find_in(module_in, dict.fromkeys(folders), name)
+    # A plain module has no submodules and hardly imports itself, so the program must be run from elsewhere.
+    if found and (rest or found.path == importer) and not found.folders:
+        packages = (each for folder in folders if (each := module_in(folder, name)) and each.folders)
+        found = next(packages, found)
+    if not found or not is_library:
+        return found
+    if found.path == importer and not found.folders:
+        return None  # A module named after a library cannot have meant itself.
+    if found.path is None and not (rest and find_in(module_in, found.folders, rest[0])):
+        return None  # A folder without __init__.py yields to an installed package.
+    return found
+
+
+# Every import repeats this arithmetic, and `pathlib` is slow at it.
+@lru_cache(maxsize=_PATHS_KEPT)
+def folder_of(path: Path) -> Path:
+    return path.parent
+
+
+@lru_cache(maxsize=_PATHS_KEPT)
+def package_file(folder: Path) -> Path:
+    return folder / "__init__.py"
+
+
+@lru_cache(maxsize=_PATHS_KEPT)
+def folders_within(path: Path, root: Path) -> tuple[Path, ...]:
+    """The folders around a path, innermost first, as far out as `root`."""
+    folder = folder_of(path)
+    if folder == path or not folder.is_relative_to(root):
+        return ()
+    return folder, *folders_within(folder, root)

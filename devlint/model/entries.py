@@ -4,27 +4,42 @@ from typing import Literal, NamedTuple
 
 QualifiedName = tuple[str, ...]
 """Of a function within its file. Empty for the file's top level."""
-EntryKind = Literal["script", "package script", "module", "functions", "tests"]
+EntryKind = Literal["script", "package script", "console script", "module", "functions", "tests"]
 """A package script is run as with `python -m`, and a module is imported."""
-
-
-class CollectedFile(NamedTuple):
-    """One file of a pytest run."""
-
-    path: str
-    launches: bool
-    """It can start another program."""
 
 
 class Entry(NamedTuple):
     kind: EntryKind
     path: str
     functions: tuple[QualifiedName, ...] = ()
-    """For `functions`: those of the file that are called, each in a process of its own."""
-    test_files: tuple[CollectedFile, ...] = ()
+    """For `functions`: those of the file that are called, each in a process of its own.
+
+    For a console script: the one that its launcher calls.
+    """
+    test_files: tuple[str, ...] = ()
     argv: tuple[str, ...] | None = None
     """The arguments after the script's name, if they are known."""
     environment: tuple[tuple[str, str], ...] = ()
     """The variables that the process is known to start with."""
     ranks: int = 1
     """How many copies of the process are started."""
+
+    @property
+    def is_run_from_its_folder(self) -> bool:
+        return self.kind == "script" or not self.path.endswith(".py")
+
+
+class Prospect(NamedTuple):
+    """What an entry point may do, as far as the effect index shows."""
+
+    triggers: tuple[int, ...] = ()
+    libraries: tuple[str, ...] = ()
+    """Those that it may import, of the ones that some trigger needs."""
+    starts_device: bool = False
+    chooses_start_method: bool = False
+    edits_imports: bool = False
+    """So it may run modules that the index could not find."""
+    reflects: bool = False
+    """It may run code whose name it works out as it runs."""
+    package: str | None = None
+    """For a module that reaches no site beyond those of the packages around it: the one to walk for it."""

@@ -227,8 +227,6 @@ class ReleaseHint(Fact):
 
 
 NamingRole = Literal[
-    "acts_in_function",
-    "acts_on_definition",
     "copies_items",
     "expects_failure",
     "gives_task",

@@ -100,6 +100,8 @@ class Cell(Value):
 
     exact = False
     """Loops never blur its content."""
+    hidden_effects = 0
+    """Those of the skipped calls that made it or were given it."""
     changed_late = False
     """It was changed by code that a spawned process would not run again."""
 
@@ -176,6 +178,8 @@ class Arguments:
     """The instance, when the call is a base class's `__init__`."""
     family: str = "multiprocessing"
     """Which copy of `multiprocessing` the callee belongs to."""
+    hidden_effects: int = 0
+    """What the call may have done, if it was skipped."""
 
     def get(self, position: int | None, keyword: str | None = None) -> Value | None:
         if keyword in self.keywords:

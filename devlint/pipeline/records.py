@@ -43,10 +43,6 @@ class Survey:
 
     imports: tuple[Imported, ...] = ()
     has_main_guard: bool = False
-    does_work: bool = False
-    """Its top level is more than imports and definitions."""
-    only_assigns: bool = False
-    """All of that work is `name = call()`."""
     path_words: tuple[str, ...] | None = None
     """If it edits `sys.path`: the names of folders that its strings may hold."""
     sites: tuple[Triggered, ...] = ()
@@ -64,8 +60,6 @@ class Job(NamedTuple):
     """Text that shows which releases the code is written for."""
     idle_triggers: tuple[int, ...] = ()
     caller_may_set_start_method: bool = False
-    is_near_site: bool = True
-    """Its file holds a site, or one that it imports does, directly or through one other module."""
 
     @property
     def path(self) -> str:

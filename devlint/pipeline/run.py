@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from devlint.model.entries import QualifiedName
+from devlint.model.entries import Prospect, QualifiedName
 from devlint.model.findings import Edit
 from devlint.model.project import Analysis, Project
 from devlint.pipeline.cache.entries import Cache
@@ -18,6 +18,7 @@ from devlint.pipeline.pool.worker import TaskFailed
 from devlint.pipeline.records import Draft, Job, Outcome, Survey, Unit
 from devlint.pipeline.survey.entry_points import EntryPoints
 from devlint.pipeline.survey.import_graph import ImportGraph
+from devlint.pipeline.survey.needs import Needs
 from devlint.pipeline.survey.reads import ProjectReads
 from devlint.plugins import all_rules
 
@@ -53,8 +54,9 @@ class Run:
         stale = [outcome.job for outcome in self._cache.outdated(Outcome) if outcome.job]
         self._runner.walk_ahead([(job.path, job, ()) for job in stale], len(files))
         surveys, graph = self._survey(files)
+        needs = Needs(self._project, self._runner.tasks.triggers, self._runner.tasks.catalog.libraries)
         outcomes = self._walk_entry_points(
-            EntryPoints(surveys, files, wanted, graph, self._runner.tasks.triggers, self._mentions)
+            EntryPoints(self._project, surveys, files, wanted, graph, needs, self._mentions, self._prospects)
         )
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
         reads = ProjectReads(self._disk, list(surveys))
@@ -117,6 +119,9 @@ class Run:
             for question, functions in zip(asked, answer, strict=False)
         }
         return [found.get(question, ()) for question in questions]
+
+    def _prospects(self, groups: list[tuple[Job, ...]]) -> list[tuple[Prospect, ...]]:
+        return self._ask("prospects", tuple[Prospect, ...], (), [(group[0].path, group) for group in groups])
 
     def _walk(self, walks: list[tuple[Job, tuple[Edit, ...]]]) -> list[Outcome]:
         return self._ask("walk", Outcome, Outcome(), [(job.path, job, edits) for job, edits in walks])

@@ -15,12 +15,15 @@ _TYPES = {"builtins.int": int, "builtins.float": float, "builtins.str": str}
 _FLAGS = {"store_true": False, "store_false": True}
 
 
-@model(methods=("add_argument_group", "add_mutually_exclusive_group", "add_subparsers", "add_parser"))
+@model(
+    methods=("add_argument_group", "add_mutually_exclusive_group", "add_subparsers", "add_parser"),
+    only_values=True,
+)
 def part_of_parser(call: LibraryCall) -> Value | None:
     return call.receiver
 
 
-@model(methods=("add_argument",))
+@model(methods=("add_argument",), only_values=True)
 def add_argument(call: LibraryCall) -> None:
     flags = [flag for flag in map(call.constant, call.arguments.positional) if isinstance(flag, str)]
     if not flags:
@@ -70,7 +73,7 @@ def _converted(call: LibraryCall, converter: type, default: Value) -> Value:
     return call.new.unknown(same_as=default)
 
 
-@model(methods=("set_defaults",))
+@model(methods=("set_defaults",), only_values=True)
 def set_defaults(call: LibraryCall) -> None:
     parser, new = call.receiver, call.new
     before = call.stored(_OPTIONS, parser)
@@ -86,7 +89,7 @@ def set_defaults(call: LibraryCall) -> None:
             call.store(_OPTIONS, name, new.unknown(same_as=option), parser)
 
 
-@model(methods=("parse_args", "parse_known_args"))
+@model(methods=("parse_args", "parse_known_args"), only_values=True)
 def parse(call: LibraryCall) -> Value:
     options = call.stored(_OPTIONS, call.receiver)
     if call.constant(call.get(0, "args")):  # The arguments are given, so no default is sure to be used.
@@ -95,6 +98,6 @@ def parse(call: LibraryCall) -> Value:
     return call.new.constant((namespace, call.new.unknown("list"))) if "known" in call.method else namespace
 
 
-@model("argparse.ArgumentParser().error", "argparse.ArgumentParser().exit")
+@model("argparse.ArgumentParser().error", "argparse.ArgumentParser().exit", only_values=True)
 def error(call: LibraryCall) -> None:
     call.throw("SystemExit")

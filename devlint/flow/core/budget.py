@@ -1,130 +1,101 @@
 """Bounds on one walk. They are counted per entry point, so no result depends on what else is analysed.
 
-A step is a statement, a call or a branch. A walk starts by following every call. As it gets long, it first
-gives up the calls that can only compute a value, then those that can only start a device, and last those that
-lead to a site.
+A step is a statement, a call or a branch. A walk begins by following every call and import, for the sake of
+their values. After that it follows those that the effect index says can matter, however late they come. Only
+past `MAX_STEPS` does it give those up, and it says so.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from enum import IntEnum
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
-
-from devlint.model.sites import Site
-
-
-class Interest(IntEnum):
-    VALUE = 0
-    DEVICE = 1
-    SITE = 2
 
 
 class Allowance(NamedTuple):
-    """For how many steps calls of each interest are followed."""
+    values: int
+    """For how many steps every call is followed."""
+    devices: int
+    """For how many more those are followed that may work with a device, since such values matter most."""
+    modules: int
+    """How many modules are imported for their values."""
 
-    value: int
-    device: int
-    site: int
-    modules: int = 0
-    """After this many, modules are loaded only when their names are used, and then without their effects."""
 
-
-PROGRAM = Allowance(1_500, 4_000, 12_000, 60)
-DISTANT_PROGRAM = Allowance(600, 1_200, 2_500, 16)
-"""For a script that is more than two imports away from any site."""
-FUNCTION = Allowance(150, 400, 1_500, 6)
-"""For a function that nothing is seen to call, and for a module that is no script."""
-SKIMMED = Allowance(0, 40, 200)
-SET_UP = Allowance(100, 200, 200, 6)
+PROGRAM = Allowance(1_500, 1_000, 60)
+MODULE = Allowance(600, 0, 6)
+FUNCTION = Allowance(150, 250, 6)
+"""For a function that nothing is seen to call."""
+SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
-CHILD = Allowance(200, 1_000, 5_000)
+NO_VALUES = Allowance(0, 0, 0)
+UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize)
+MAX_STEPS = 100_000
 MAX_DEPTH = 500
-FREE_CALLS = 3
-"""How often a function is always followed in one state of the process."""
-REPEAT_STEPS = 1_000
-"""After that, it is followed again only while all its calls together have cost less than this."""
+_CHILD_VALUES = 200
+_VALUES_AT_A_SITE = 100
+"""What a function that holds a site may spend on the values that it needs, when it is first called."""
+_LONG = 2_500
 
 
 class Budget:
-    def __init__(self, allowance: Allowance = PROGRAM) -> None:
+    def __init__(self, allowance: Allowance) -> None:
         self.steps = 0
-        self.total = 0
-        """The steps of the finished children, of which a quarter count."""
-        self.ran_out_at: Site | None = None
-        self.interests: dict[Hashable, Interest] = {}
-        self.has_skipped = False
         self.modules = 0
-        self._eager_modules = allowance.modules
+        self.has_skipped = False
         self._allowance = allowance
-        self._for_imports = allowance._replace(value=allowance.value // 3)
-        """For the calls at the top level of all imported modules together."""
-        self._for_children = Allowance(*map(min, CHILD, allowance))
-        self._import_steps = 0
-        self._spent: dict[Hashable, list[int]] = {}
+        self._values_until = allowance.values
+        self._left_for_imports: int | None = allowance.values // 3
+        """For the calls at the top level of all imported modules together. None while one is running."""
 
     @property
     def is_past_values(self) -> bool:
-        return self.steps > self._allowance.value
+        return self.steps > self._values_until
+
+    @property
+    def is_past_devices(self) -> bool:
+        return self.steps > self._values_until + self._allowance.devices
 
     @property
     def is_long(self) -> bool:
-        return self.steps > self._allowance.device
+        return self.steps > self._values_until + _LONG
+
+    @property
+    def is_spent(self) -> bool:
+        return self.steps > MAX_STEPS and self._allowance is not UNLIMITED
 
     @property
     def defers_definitions(self) -> bool:
-        return self.modules > self._eager_modules // 2
-
-    @property
-    def may_load_more(self) -> bool:
-        return self.modules < 20 + 3 * self._eager_modules
+        return self.modules > self._allowance.modules // 2
 
     def defers_imports(self, depth: int) -> bool:
         """The entry point's own imports are the last to be put off."""
-        return self.modules > self._eager_modules * (4 if depth <= 1 else 1)
+        return self.modules > self._allowance.modules * (4 if depth <= 1 else 1)
 
-    def account(
-        self, function: Hashable, site: Site, depth: int, interest: Callable[[], Interest]
-    ) -> list[int] | None:
-        """The calls and steps that a function has had, or None if this call is not to be followed."""
-        account = self._admit(function, site, depth, interest)
-        self.has_skipped |= account is None
-        return account
+    def at_site(self) -> AbstractContextManager[None]:
+        return self._apart(_VALUES_AT_A_SITE)
 
-    def _admit(
-        self, function: Hashable, site: Site, depth: int, interest: Callable[[], Interest]
-    ) -> list[int] | None:
-        account = self._spent.get(function)
-        if account and account[0] >= FREE_CALLS - self.is_long and account[1] > REPEAT_STEPS:
-            return None
-        if self.steps > self._allowance.value or depth > MAX_DEPTH:
-            found = interest()
-            if self.steps + self.total // 4 > self._allowance[found] or depth > MAX_DEPTH:
-                if found is Interest.SITE or depth > MAX_DEPTH:
-                    self.ran_out_at = self.ran_out_at or site
-                return None
-        account = account or self._spent.setdefault(function, [0, 0])
-        account[0] += 1
-        return account
-
-    @contextmanager
-    def child(self) -> Iterator[None]:
-        saved = self.steps, self._allowance
-        self.steps, self._allowance = 0, self._for_children
-        try:
-            yield
-        finally:
-            self.total += self.steps
-            self.steps, self._allowance = saved
+    def child(self) -> AbstractContextManager[None]:
+        return self._apart(min(_CHILD_VALUES, self._allowance.values))
 
     @contextmanager
     def importing(self) -> Iterator[None]:
-        if self._allowance is self._for_imports:
+        left, start = self._left_for_imports, self.steps
+        if left is None:
             yield
             return
-        saved = self.steps, self._allowance
-        self.steps, self._allowance = self._import_steps, self._for_imports
+        self._left_for_imports = None
+        try:
+            with self._apart(left):
+                yield
+        finally:
+            self._left_for_imports = left - (self.steps - start)
+
+    @contextmanager
+    def _apart(self, values: int) -> Iterator[None]:
+        """Give some code an allowance of its own for values, which the code around it does not pay for."""
+        before, start = self._values_until, self.steps
+        if self._allowance is not UNLIMITED:
+            self._values_until = start + values
         try:
             yield
         finally:
-            self._import_steps = self.steps
-            self.steps, self._allowance = saved
+            self._values_until = before + self.steps - start

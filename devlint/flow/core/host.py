@@ -2,31 +2,27 @@
 
 import fnmatch
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 from devlint.facts.catalog import Catalog
-from devlint.ir.glances import Glance
+from devlint.flow.index.indexes import Indexes
+from devlint.flow.index.texts import Texts
 from devlint.ir.module import ModuleSummary
-from devlint.ir.resolver import Found
 from devlint.model.events import Event
 from devlint.model.project import Project
 from devlint.model.values import Value
 
 
-class Files(Protocol):
+class Files(Texts, Protocol):
     """Every look-up goes through here, so that the cache knows what a result depends on."""
 
     def summary(self, path: Path) -> ModuleSummary | None:
         """None if the file cannot be read."""
 
-    def glance(self, path: Path, function: tuple[str, ...]) -> Glance | None: ...
-
     def is_file(self, path: Path) -> bool: ...
-
-    def module_in(self, folder: Path, name: str) -> Found | None: ...
 
     def text(self, path: Path) -> str | None:
         """A file that is not code. None if it is missing, too large or outside the project."""
@@ -44,10 +40,18 @@ Model = Callable[[Any], Value | None]
 class Models:
     """The Python models of libraries. Of two that claim one name or method, the later has it."""
 
-    def __init__(self, names: Iterable[tuple[str, Model]], methods: Iterable[tuple[str, Model]]) -> None:
+    def __init__(
+        self,
+        names: Iterable[tuple[str, Model]],
+        methods: Iterable[tuple[str, Model]],
+        only_values: Container[Model] = (),
+    ) -> None:
+        """The models in `only_values` have no effect but the values that they make."""
         listed = list(names)
         self.by_name = {name: model for name, model in listed if "*" not in name}
         self.by_method = dict(methods)
+        self.acting_names = [name for name, model in listed if model not in only_values]
+        self.acting_methods = [name for name, model in self.by_method.items() if model not in only_values]
         self._patterns = [
             (re.compile(fnmatch.translate(name.replace("[", "[[]"))), model)
             for name, model in listed
@@ -85,9 +89,11 @@ class Host:
     files: Files
     catalog: Catalog
     models: Models
+    indexes: Indexes
     judge: Callable[[Event], None]
+    start_over: Callable[[], None]
+    """Forget the events so far: the walk is done again."""
     idle_triggers: frozenset[int] = frozenset()
     """Those that need a library which the project does not import."""
     caller_may_set_start_method: bool = False
     """The entry point is no script, and some file of the project chooses a start method."""
-    is_near_site: bool = True

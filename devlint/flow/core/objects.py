@@ -43,8 +43,8 @@ class Class(Scope):
     library_base: Unknown | None = None
     fields: tuple[str, ...] = ()
     importable = True
-    methods_with_site: "list[Function] | None" = None
-    """At most one, once it has been looked for."""
+    path: Path | None = None
+    qualified_name: tuple[str, ...] = ()
 
 
 class Instance(Cell):
@@ -109,18 +109,19 @@ class Lazy(Value):
     Its module is loaded, without any effect, when the name is first used.
     """
 
-    __slots__ = ("_find", "_value")
+    __slots__ = ("_find", "home", "name", "value")
 
-    def __init__(self, *find: Any) -> None:
-        """A function and its arguments. A walk makes very many, and loads few."""
+    def __init__(self, home: Module, name: str, *find: Any) -> None:
+        """`find` is a function and its arguments. A walk makes very many, and loads few."""
+        self.home, self.name = home, name
         self._find = find
-        self._value: Value | None = None
+        self.value: Value | None = None
 
     def load(self) -> Value:
-        if self._value is None:
-            self._value = Unknown(-1)  # For an import cycle.
-            self._value = self._find[0](*self._find[1:])
-        return self._value
+        if self.value is None:
+            self.value = Unknown(-1)  # For an import cycle.
+            self.value = self._find[0](*self._find[1:])
+        return self.value
 
 
 @dataclass(slots=True, eq=False)

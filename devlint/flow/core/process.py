@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from devlint.flow.core.objects import Module
 from devlint.flow.core.slots import Note
+from devlint.flow.index.effects import Effects
 from devlint.model.events import DeviceUse, EnvWrite, Reached, WorkersStarted
 from devlint.model.values import Cell, Value
 
@@ -39,6 +40,8 @@ class Process:
         """Under `WRITE`, the write that each variable's value came from."""
         self.notes = State(epoch)
         self.id = self.notes.key
+        self.wanted: Effects = 0
+        """What is followed in this process, whatever the walk's demand."""
         self.is_worker = False
         self.generation = 0
         self.branch_depth = 0

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
 
+from devlint.flow.index.effects import Effects
 from devlint.model.values import MISSING, Cell, Held
 
 if TYPE_CHECKING:
@@ -13,10 +14,12 @@ _T = TypeVar("_T")
 class Slot:
     """Holds a value of the program, or only marks its cell. No key of the program equals a slot."""
 
-    __slots__ = ("name",)
+    __slots__ = ("effects", "name")
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, effects: Effects = 0) -> None:
         self.name = name
+        self.effects = effects
+        """What code may do with a cell that has this slot, although its text does not show it."""
 
     def __repr__(self) -> str:
         return f"<{self.name}>"

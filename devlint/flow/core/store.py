@@ -162,6 +162,7 @@ def _identity(value: Value) -> object:
     if type(value) is Unknown and not (
         value.slots
         or value.is_notable
+        or value.hidden_effects
         or value.example
         or value.answers
         or value.parts

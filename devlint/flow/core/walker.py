@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from devlint.flow.core.budget import Budget
+from devlint.flow.core.budget import PROGRAM, UNLIMITED, Allowance, Budget
+from devlint.flow.core.demand import Demand
 from devlint.flow.core.hooks import Hooks
 from devlint.flow.core.host import Host
 from devlint.flow.core.mode import Mode
@@ -15,6 +16,7 @@ from devlint.flow.core.process import Process, Program
 from devlint.flow.core.store import Junction, PathEnd, Store
 from devlint.flow.core.tables import Language
 from devlint.flow.core.truth import sides
+from devlint.flow.index.effects import EDITS_IMPORTS, SCHEDULES, Effects
 from devlint.ir import nodes
 from devlint.model.events import Event
 from devlint.model.sites import Site, Step, Trace
@@ -44,7 +46,7 @@ class _Scoped:
 class Walker:
     """No other file assigns a field. The mode, frame, process and budget change only for a `with` block."""
 
-    def __init__(self, host: Host, language: Language, hooks: Hooks) -> None:
+    def __init__(self, host: Host, language: Language, hooks: Hooks, demand: Demand) -> None:
         self.host = host
         self.files = host.files
         self.catalog = host.catalog
@@ -55,7 +57,12 @@ class Walker:
         self.mode = Mode()
         self.frame = Frame.outermost()
         self.process = Process(0, Program(0, host.project.root))
-        self.budget = Budget()
+        self.budget = Budget(self._granted(PROGRAM))
+        self.demand = demand
+        self.vocabulary = host.indexes.vocabulary
+        self.always_wanted = self.vocabulary.sites(without=host.idle_triggers) | SCHEDULES | EDITS_IMPORTS
+        self.cuts: dict[str, Site] = {}
+        """For each reason to give up code that could matter, the first place."""
         self.branch_depth = 0
         self.active: list[Value] = []
         """The functions, and other callables, that are running."""
@@ -85,8 +92,20 @@ class Walker:
     def in_process(self, process: Process) -> _Scoped:
         return _Scoped(self, "process", process)
 
-    def on_budget(self, budget: Budget) -> _Scoped:
-        return _Scoped(self, "budget", budget)
+    def on_budget(self, allowance: Allowance) -> _Scoped:
+        return _Scoped(self, "budget", Budget(self._granted(allowance)))
+
+    def _granted(self, allowance: Allowance) -> Allowance:
+        return UNLIMITED if self.host.project.thorough else allowance
+
+    def ask(self, *milestones: str, effects: Effects = 0) -> None:
+        """Say that a result depends on whether these have happened, so that none is skipped in silence."""
+        if not self.mode.names_only:
+            self.demand.ask(self.vocabulary.milestones(*milestones) | effects, (milestones, self.frame.site))
+
+    def give_up(self, site: Site, reason: str) -> None:
+        if not self.mode.names_only:
+            self.cuts.setdefault(reason, site)
 
     def close(self) -> None:
         """Cut the cycles among the walk's values. Freed at once, they cost less than a collection does."""

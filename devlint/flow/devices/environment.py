@@ -13,6 +13,7 @@ from devlint.flow.core.process import WRITE
 from devlint.flow.core.shapes import shapes
 from devlint.flow.core.slots import Note
 from devlint.flow.devices import forks, milestones
+from devlint.flow.index.effects import LAUNCHES, USES_DEVICE
 from devlint.ir import nodes
 from devlint.model.events import EnvWrite, Event, Reached, VariableAssigned
 from devlint.model.facts import DRIVER, FRAMEWORK, VariableFact
@@ -111,6 +112,10 @@ def _restores(w: "Walker", name: str, value: Value) -> bool:
 def _find_deadline(w: "Walker", event: EnvWrite, value: Value) -> None:
     """Set the read that the write comes after, or else the framework import, if either saw another value."""
     was_read = False
+    if readings := [milestone for fact in event.facts for milestone in fact.read_at]:
+        w.ask(*readings, *([] if event.in_worker else [FRAMEWORK]))
+    elif any(fact.driver for fact in event.facts):
+        w.ask(FRAMEWORK)
     if event.in_worker and not _started_own_driver(w):
         return
     for fact in event.facts:
@@ -212,7 +217,7 @@ def _is_static(w: "Walker", node: object) -> bool:
     return all(_is_static(w, part) for part in parts)
 
 
-def settle(events: list[Event]) -> None:
+def settle(w: "Walker", events: list[Event]) -> None:
     """Tell each write about the others of its walk."""
     writes = [event for event in events if isinstance(event, EnvWrite)]
     sites = defaultdict(set)
@@ -220,6 +225,14 @@ def settle(events: list[Event]) -> None:
         sites[event.name].add(event.site)
     for event in writes:
         event.is_only_write &= len(sites[event.name]) == 1
+        if (event.deadline or event.framework) and not event.restores:  # What came later may excuse it.
+            later = 0 if event.used_here else USES_DEVICE if event.inherited else LAUNCHES
+            readers = [
+                fact
+                for fact in event.facts
+                if event.deadline_fact and fact.reader != event.deadline_fact.reader
+            ]
+            w.ask(*(milestone for fact in readers for milestone in fact.read_at), effects=later)
         event.other_names = frozenset(sites) - {event.name}
 
 

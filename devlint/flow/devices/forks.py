@@ -57,6 +57,8 @@ def note_child_use(
         if isinstance(start, Reached):
             event.held[device] = start
             event.child_reached[device] = trace
+            if w.process.started_by is event:  # One use is enough.
+                w.process.wanted = 0
             return
 
 

@@ -21,10 +21,17 @@ def earliest(w: "Walker", value: Value) -> Reached | None:
 
 
 def reached(w: "Walker", milestone: str) -> Reached | None:
+    w.ask(milestone)
+    return seen_reached(w, milestone)
+
+
+def seen_reached(w: "Walker", milestone: str) -> Reached | None:
+    """Like `reached`, for a caller that says itself when the answer matters."""
     return earliest(w, w.process.milestones.slots.get(milestone, MISSING))
 
 
 def has_reached(w: "Walker", milestone: str) -> Value:
+    w.ask(milestone)
     return w.map(w.store.get(w.process.milestones, milestone), lambda value: Const(value is not MISSING))
 
 
@@ -105,6 +112,8 @@ def use_device(
     if not process.is_worker and forks.RAW_FORKS not in process.notes.slots:
         return
     trace = w.trace(site, f"{what} uses the device in the child")
+    if process.shares_driver or device != DRIVER:
+        w.ask(device)
     if device == DRIVER:
         unconditional = w.branch_depth == process.branch_depth
         process.uses.append(

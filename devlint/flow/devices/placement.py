@@ -11,6 +11,7 @@ from devlint.flow.core.process import WRITE
 from devlint.flow.core.shapes import default_shape, shape, shapes
 from devlint.flow.core.slots import Note, Slot
 from devlint.flow.devices import milestones
+from devlint.flow.index.effects import USES_DEVICE
 from devlint.model.events import DeviceNamed
 from devlint.model.facts import DRIVER, DeviceSyntax
 from devlint.model.masks import MASK
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 CUDA = "cuda"
 HOST = "cpu"
-LIVES_ON = Slot("lives on")
+LIVES_ON = Slot("lives on", USES_DEVICE)
 _HANDED_AT = Note[Site]("handed at")
 """By a device's value and the mask in force: where a library was first given it."""
 _STAND_IN_INDEX = "987654"

@@ -5,12 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from devlint.flow.core.budget import FUNCTION, SKIMMED, Budget
+from devlint.flow.core.budget import FUNCTION, NO_VALUES
 from devlint.flow.core.objects import Function, Generator, Module
 from devlint.flow.entries import uncalled
 from devlint.flow.python import calls, loops, scripts
 from devlint.ir import nodes
-from devlint.model.entries import CollectedFile
 from devlint.model.values import Arguments
 
 if TYPE_CHECKING:
@@ -18,34 +17,28 @@ if TYPE_CHECKING:
 
 
 _FULL_STEPS = 5_000
-"""After this many, only the files that launch something are run, and those are skimmed."""
+"""After this many, a test is followed only for its effects."""
 _STEPS_TO_PARSE = 20
 
 
-def run(w: "Walker", files: tuple[CollectedFile, ...]) -> None:
+def run(w: "Walker", files: tuple[str, ...]) -> None:
     modules: list[Module] = []
 
     def collect(path: Path) -> None:
         scripts.begin(w, path, as_script=False)
         modules.extend(filter(None, [scripts.import_file(w, path)]))
 
-    budget = Budget()
-    for path in sorted((Path(file.path) for file in files), key=lambda path: path.name != "conftest.py"):
-        with w.on_budget(budget := Budget(FUNCTION._replace(modules=20))):
+    for path in sorted(map(Path, files), key=lambda path: path.name != "conftest.py"):
+        with w.on_budget(FUNCTION._replace(modules=20)):
             w.survive(partial(collect, path))
-    launching = {Path(file.path) for file in files if file.launches}
     spent = 0
     conftests = [module for module in modules if module.path and module.path.name == "conftest.py"]
     for module in modules:
         summary = w.files.summary(module.path) if module.path and module not in conftests else None
         for chain in _tests_in(summary.body) if summary else ():
-            spent += budget.steps + _STEPS_TO_PARSE
-            budget.steps = 0
-            if spent > _FULL_STEPS * (3 if chain[0].path in launching else 1):
-                break
-            budget = Budget(FUNCTION if spent < _FULL_STEPS else SKIMMED)
-            with w.on_budget(budget), w.in_mode(uncalled.MODE):
+            with w.on_budget(FUNCTION if spent < _FULL_STEPS else NO_VALUES), w.in_mode(uncalled.MODE):
                 w.survive(partial(_run_test, w, module, chain, conftests))
+                spent += w.budget.steps + _STEPS_TO_PARSE
 
 
 def _tests_in(block: nodes.Block) -> Iterator[tuple[nodes.Definition, ...]]:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from devlint.flow.core.budget import SET_UP, Budget
+from devlint.flow.core.budget import SET_UP
 from devlint.flow.core.mode import Mode
 from devlint.flow.core.objects import Class, Frame, Function, Generator, Instance, Lazy, Module, Scope
 from devlint.flow.python import attributes, calls, definitions, loops
@@ -48,12 +48,12 @@ def _function_of(w: "Walker", module: Module, chain: tuple[Definition, ...]) -> 
     instance = Instance(w.store.epoch, holder, definition)
     if definition.name != "__init__":
         frame.is_entry = True
-        set_up = Budget(SET_UP)
-        with w.on_budget(set_up):
+        with w.on_budget(SET_UP):
+            set_up = w.budget
             for name in ("__init__", "setUp"):
                 if prepare := attributes.find_method(w, instance, name):
                     w.survive(partial(calls.call, w, prepare, calls.with_unknown_arguments(definition)))
-        w.budget.has_skipped = set_up.has_skipped
+        w.budget.has_skipped |= set_up.has_skipped
     _forget_constants(w, instance)
     return function, instance
 

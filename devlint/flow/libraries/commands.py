@@ -129,7 +129,7 @@ def _child_reaches(w: "Walker", words: list[str], milestone: str, call: Argument
             continue
         for folder in dict.fromkeys((w.program.folder, w.host.project.root, call.site.path.parent)):
             if w.files.is_file(script := Path(folder, name)):
-                return workers.run_program(w, script).get(milestone)
+                return workers.run_program(w, script, milestone)
     return None
 
 

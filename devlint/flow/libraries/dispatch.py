@@ -1,6 +1,7 @@
 """Imports and calls of code outside the project: apply what the facts say, and otherwise do nothing."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from devlint.flow.core.computing import key_of
@@ -9,7 +10,7 @@ from devlint.flow.devices import milestones, placement
 from devlint.flow.libraries import carriers, facts, launchers, library_call, workers
 from devlint.model.facts import CONTEXT, DRIVER, ImportFact
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, NONE, Arguments, Const, Unknown, Value
+from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Unknown, Value
 
 if TYPE_CHECKING:
     from devlint.flow.core.walker import Walker
@@ -114,6 +115,9 @@ def _as_construction(name: str, arguments: Arguments) -> str:
 def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
     made = w.unknown()
     made.made_by, made.origin = arguments, arguments.site
+    if w.budget.has_skipped:
+        sources = (callee, callee.receiver, *arguments.positional)
+        made.hidden_effects = reduce(or_, (each.hidden_effects for each in sources if isinstance(each, Cell)))
     name, method = callee.name, callee.attribute or ""
     given = (*arguments.positional, *arguments.keywords.values())
     if name and ("(" not in name or w.catalog.knows(name.partition(".")[0])):

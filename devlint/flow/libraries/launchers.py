@@ -9,6 +9,7 @@ from devlint.flow.core.objects import Instance, Partial
 from devlint.flow.core.slots import Note
 from devlint.flow.devices import placement, start_methods
 from devlint.flow.devices.start_methods import Spawns
+from devlint.flow.index.effects import SCHEDULES
 from devlint.flow.libraries import commands, facts, workers
 from devlint.flow.python import attributes, calls, loops
 from devlint.model.events import ContextOption, Event
@@ -30,7 +31,7 @@ class _Launch:
     started_in: set[int] = field(default_factory=set)
 
 
-_WAITING = Note[_Launch]("starts on iteration")
+_WAITING = Note[_Launch]("starts on iteration", SCHEDULES)
 
 
 def call(w: "Walker", fact: LauncherFact, arguments: Arguments, made: Cell) -> None:

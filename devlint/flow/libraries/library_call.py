@@ -11,6 +11,7 @@ from devlint.flow.core.shapes import shapes
 from devlint.flow.core.slots import ITEM, Note, Slot
 from devlint.flow.devices import milestones, start_methods
 from devlint.flow.devices.placement import Moves
+from devlint.flow.index.effects import SCHEDULES
 from devlint.flow.libraries import workers
 from devlint.flow.libraries.new_values import NewValues
 from devlint.flow.python import attributes, calls
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _SEARCH_LIMIT = 5_000
-_KEPT = Note[object]("kept by a model")
+_KEPT = Note[object]("kept by a model", SCHEDULES)
 _STORED = Slot("stored by a model")
 
 

@@ -12,10 +12,11 @@ from devlint.flow.core.slots import Slot
 from devlint.flow.devices import forks, milestones, placement, spawnability, start_methods
 from devlint.flow.devices.placement import Moves
 from devlint.flow.devices.start_methods import Spawns
-from devlint.flow.python import calls, scripts
+from devlint.flow.index.effects import USES_DEVICE
+from devlint.flow.python import calls, scripts, skipping
 from devlint.flow.python.finder import ImportMemory
 from devlint.model.events import ContextOption, Reached, WorkersStarted
-from devlint.model.facts import DRIVER
+from devlint.model.facts import DRIVER, HPU, TPU
 from devlint.model.masks import MASK
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Const, Value
@@ -72,7 +73,9 @@ def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
         cannot_spawn=origin.cannot_spawn,
         start_method_from=origin.start_method_from if origin.context_option else "nowhere",
     )
-    event.held = {name: found for name in forks.DEVICES if (found := milestones.reached(w, name))}
+    event.held = {name: found for name in forks.DEVICES if (found := milestones.seen_reached(w, name))}
+    if not origin.data_workers:  # For those, what is held matters only once a child uses it.
+        w.ask(*(forks.DEVICES if method in ("fork", "forkserver") else (HPU, TPU)))
     spawnability.note_start(w, event)
     if not w.mode.on_other_machine:
         w.defer(event)
@@ -103,6 +106,7 @@ def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Pr
         child = Process(w.store.epoch, parent.program)
         child.is_worker, child.started_by, child.inherited = True, birth.event, birth.milestones
         child.generation, child.branch_depth = parent.generation + 1, w.branch_depth
+        child.wanted = USES_DEVICE if birth.event is None or _may_hold_device(w, birth) else 0
         child.environment.slots.update(birth.environment)
         child.notes.slots.update(item for item in birth.notes.items() if item[0] is not forks.RAW_FORKS)
         if birth.method == "fork":
@@ -117,8 +121,19 @@ def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Pr
                 child.inherited = {**birth.milestones, DRIVER: child.milestones.slots.get(DRIVER, MISSING)}
         first = Frame(frame.scope, frame.module, frame, None, message)
         first.function, first.in_worker = frame.function, message
-        with w.in_process(child), w.in_frame(first):
-            yield child
+        skipped = w.demand.skipped
+        try:
+            with w.in_process(child), w.in_frame(first):
+                yield child
+        finally:
+            w.demand.skipped = skipped
+
+
+def _may_hold_device(w: "Walker", birth: Birth) -> bool:
+    """Whether the parent may have started a device that its children could then not use."""
+    devices = forks.DEVICES if birth.method in ("fork", "forkserver") else (HPU, TPU)
+    is_held = any(birth.milestones.get(name, MISSING) is not MISSING for name in devices)
+    return is_held or bool(w.demand.skipped & w.vocabulary.milestones(*devices))
 
 
 def _reached_on_import(w: "Walker", birth: Birth) -> Iterator[tuple[object, Value]]:
@@ -138,7 +153,12 @@ def work(
 ) -> Process | None:
     """Run a job in a child that is handed some values, by inheritance unless they are `pickled`."""
     if w.process.generation >= _MAX_GENERATIONS:
+        if not any(step.site is site for step in w.trace()):  # Or it would only go round again.
+            w.give_up(site, f"processes are nested more than {_MAX_GENERATIONS} deep")
         return None
+    handed = list(handed)
+    if birth.event and _may_hold_device(w, birth):  # Skipped code may have made something that uses it.
+        w.ask(effects=skipping.hidden_in(w, handed) & USES_DEVICE)
     with in_child(w, birth, site, "in a child process") as child:
         if not pickled:
             placement.undo_moves(w, birth.moves)
@@ -181,14 +201,15 @@ def run_afresh(
     return work(w, birth, site, job)
 
 
-def run_program(w: "Walker", path: Path) -> dict[str, Reached]:
-    """The milestones that a script can reach when it is started as a program of its own."""
+def run_program(w: "Walker", path: Path, milestone: str) -> Reached | None:
+    """Whether a script can reach a milestone when it is started as a program of its own."""
     if not w.mode.is_reported:
-        return {}
-    with w.aside():
+        return None
+    with w.aside(), w.budget.child():
         child = Process(w.store.epoch, Program(w.store.epoch, path.parent))
+        child.wanted = w.vocabulary.milestones(milestone)
         mode = w.mode._replace(is_reported=False, under_main_guard=False)
         with w.in_process(child), w.in_mode(mode), w.in_frame(Frame.outermost()):
             scripts.begin(w, path, as_script=True)
             scripts.run_script(w, path, through_package=False)
-    return child.ever_reached
+    return child.ever_reached.get(milestone)

@@ -8,6 +8,7 @@ from devlint.flow.core.objects import Class
 from devlint.flow.core.slots import ITEMS
 from devlint.flow.core.tables import Table
 from devlint.flow.python import attributes, loops, names, operators
+from devlint.flow.python.value_effects import Globals
 from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Arguments, Cell, Items, Mapping, Sequence, Unknown, Value
@@ -23,6 +24,8 @@ def assign(
 ) -> None:
     if isinstance(target, nodes.Name):
         names.bind(w, target.name, value)
+        if w.frame.scope is w.frame.module or target.name in w.frame.global_names:
+            w.part(Globals).assigned.append((w.frame.module, target.name))
     elif isinstance(target, nodes.Attribute):
         attributes.put(w, w.evaluate(target.owner), target.name, value, statement)
     elif isinstance(target, nodes.Subscript):
@@ -48,7 +51,9 @@ def _unpack(w: "Walker", targets: tuple[nodes.Expression, ...], value: Value, st
             return items.values[at if at < star else at - len(targets)]
         if isinstance(whole, Unknown) and whole.slots:
             return whole
-        return w.unknown(key=hash((key_of(whole), "part", at)))
+        made = w.unknown(key=hash((key_of(whole), "part", at)))
+        made.hidden_effects = whole.hidden_effects if isinstance(whole, Cell) else 0
+        return made
 
     parts = [w.map(value, lambda whole, at=at: part(whole, at)) for at in range(len(targets))]  # type: ignore[misc]
     for target, each in zip(targets, parts, strict=True):

@@ -1,15 +1,17 @@
 """Calling: the project's functions and classes, and the way to everything else."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
+from devlint.flow.core.budget import MAX_DEPTH
 from devlint.flow.core.computing import key_of, sequence
 from devlint.flow.core.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
 from devlint.flow.core.slots import OPEN, Slot
 from devlint.flow.core.store import Junction, PathEnd
-from devlint.flow.python import attributes, interest, loops
+from devlint.flow.python import attributes, loops, skipping
 from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, NONE, Arguments, Choice, Const, Items, Mapping, Unknown, Value
@@ -90,7 +92,10 @@ def _call_function(w: "Walker", function: Function, arguments: Arguments) -> Val
             w.store.set(function, slot, known)
         return known
     result = run(w, function, arguments)
-    return w.unknown(key=_identity(function, arguments)) if result is None else result
+    if result is None:
+        result = w.unknown(key=_identity(function, arguments))
+        result.hidden_effects = arguments.hidden_effects
+    return result
 
 
 def _identity(function: Function | Class, arguments: Arguments) -> int:
@@ -101,15 +106,32 @@ def run(
     w: "Walker", function: Function, arguments: Arguments, on_yield: Callable[[Items], None] | None = None
 ) -> Value | None:
     """Walk a function's body. None if it is not followed."""
-    caller, budget, definition = w.frame, w.budget, function.definition
-    state = definition, w.process.id, len(w.process.milestones.slots)
     if w.active.count(function) > 1:
         return None
-    account = budget.account(
-        state, arguments.site, caller.depth, lambda: interest.of_call(w, function, arguments)
-    )
-    if account is None:
+    if w.frame.depth > MAX_DEPTH:
+        w.give_up(arguments.site, f"calls are nested more than {MAX_DEPTH} deep")
         return None
+    if not w.budget.is_past_values:
+        return _run_body(w, function, arguments, on_yield)
+    if (effects := skipping.skips_call(w, function, arguments)) is not None:
+        arguments.hidden_effects = effects
+        for given in arguments.positional if effects else ():
+            if isinstance(given, Instance):
+                given.hidden_effects |= effects
+        return None
+    with w.budget.at_site() if _is_first_visit_to_site(w, function) else nullcontext():
+        return _run_body(w, function, arguments, on_yield)
+
+
+def _is_first_visit_to_site(w: "Walker", function: Function) -> bool:
+    is_first = w.mode.is_reported and (function.definition.path, function.qualified_name) not in w.visited
+    return is_first and not function.is_nested and skipping.holds_site(w, function)
+
+
+def _run_body(
+    w: "Walker", function: Function, arguments: Arguments, on_yield: Callable[[Items], None] | None
+) -> Value | None:
+    caller, definition = w.frame, function.definition
     code = definition.code
     if code is None:
         w.files.note_unreadable(definition.path)
@@ -124,7 +146,6 @@ def run(
     frame.function, frame.on_yield, frame.qualified_name = function, on_yield, function.qualified_name
     frame.first_argument = arguments.get(0)
     exits = frame.exits = Junction(w.store)
-    start = budget.steps + budget.total
     w.active.append(function)
     try:
         with w.in_frame(frame):
@@ -139,7 +160,6 @@ def run(
         pass
     finally:
         w.active.pop()
-        account[1] += budget.steps + budget.total - start
     return exits.join(ignore=None if frame.has_closures else scope)
 
 

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from devlint.flow.core.objects import Class, Frame, Function, Instance, Lazy, Partial, Scope
 from devlint.flow.core.slots import Slot
 from devlint.flow.core.tables import Table
-from devlint.flow.python import calls, names
+from devlint.flow.python import calls, names, skipping
 from devlint.ir import nodes
-from devlint.ir.acting import may_act
 from devlint.model.values import NONE, Arguments, Choice, Const, Unknown, Value
 
 if TYPE_CHECKING:
@@ -55,23 +54,14 @@ def _function(w: "Walker", node: nodes.FunctionDef) -> None:
 
 
 def _decorators(w: "Walker", node: nodes.FunctionDef | nodes.ClassDef) -> list[Value]:
-    """A decorator whose import was put off is not worth loading: it leaves the function callable."""
+    """A decorator whose import was put off leaves the function callable, and is loaded only if it matters."""
 
     def evaluate(decorator: nodes.Expression) -> Value:
         callee = decorator.callee if isinstance(decorator, nodes.Call) else decorator
-        is_put_off = isinstance(callee, nodes.Name) and isinstance(
-            w.frame.module.slots.get(callee.name), Lazy
-        )
-        return (
-            NONE
-            if is_put_off
-            and (
-                w.mode.names_only
-                or not isinstance(decorator, nodes.Call)
-                or not may_act(node, w.catalog.names("acts_on_definition"))
-            )
-            else w.evaluate(decorator)
-        )
+        found = w.frame.module.slots.get(callee.name) if isinstance(callee, nodes.Name) else None
+        if isinstance(found, Lazy) and skipping.skips_decorator(w, found, decorator):
+            return NONE
+        return w.evaluate(decorator)
 
     return [evaluate(decorator) for decorator in node.decorators]
 
@@ -83,6 +73,7 @@ def _class(w: "Walker", node: nodes.ClassDef) -> None:
     cls = Class(w.store.epoch)
     w.namespaces.append(cls)
     cls.name, cls.parent = node.name, _enclosing(outer.scope)
+    cls.path, cls.qualified_name = node.path, (*outer.qualified_name, node.name)
     cls.importable = cls.parent is outer.module and not (
         w.mode.under_main_guard and outer.module is w.program.script
     )
@@ -99,7 +90,7 @@ def _class(w: "Walker", node: nodes.ClassDef) -> None:
             cls.library_base = base
     cls.ancestors = tuple(ancestors)
     frame = Frame(cls, outer.module, outer, None, "")
-    frame.function, frame.qualified_name = outer.function, (*outer.qualified_name, node.name)
+    frame.function, frame.qualified_name = outer.function, cls.qualified_name
     frame.nesting, outer.has_closures = 1, True
     with w.in_frame(frame):
         w.execute(node.body)

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
+from devlint.flow.core.budget import MAX_DEPTH
 from devlint.flow.core.computing import constant, refined
 from devlint.flow.core.objects import Frame, Function, Lazy, Module
 from devlint.flow.core.slots import Slot
 from devlint.flow.core.store import PathEnd
 from devlint.flow.core.tables import Table
-from devlint.flow.python import attributes, calls, lazy_imports, names
-from devlint.flow.python.finder import ImportMemory, find_top_level, folder_of, package_file
+from devlint.flow.python import attributes, calls, lazy_imports, names, skipping
+from devlint.flow.python.finder import ImportMemory, find_module
 from devlint.ir import nodes
-from devlint.ir.resolver import Found, find_in
+from devlint.ir.resolver import Found, find_in, folder_of, package_file
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Arguments, Choice, Const, Unknown, Value
 
@@ -22,17 +23,14 @@ if TYPE_CHECKING:
     from devlint.flow.core.walker import Walker
 
 executes = Table()
-_MAX_IMPORT_DEPTH = 400
 _REPLACED = Slot("replaced")
 
 
 @executes(nodes.Import)
 def _import(w: "Walker", node: nodes.Import) -> None:
-    if (
-        w.frame.is_import
-        and (w.mode.names_only or w.budget.defers_imports(w.frame.depth))
-        and _is_own(w, node)
-    ):
+    names_only = w.mode.names_only
+    may_wait = w.frame.is_import and (names_only or w.budget.defers_imports(w.frame.depth))
+    if may_wait and _is_own(w, node) and (names_only or skipping.skips_import(w, node)):
         lazy_imports.bind_lazily(w, node)
     else:
         _import_now(w, node)
@@ -61,7 +59,7 @@ def _is_own(w: "Walker", node: nodes.Import) -> bool:
 
 def _top_level(w: "Walker", dotted: str) -> Value | Found | None:
     top, *rest = dotted.split(".")
-    return _loaded(w, top) or find_top_level(w, top, rest)
+    return _loaded(w, top) or find_module(w, [top, *rest])
 
 
 def source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
@@ -140,7 +138,7 @@ def import_module(w: "Walker", dotted: str, site: Site) -> Value:
     current = _loaded(w, top)
     if rest and isinstance(current, Module) and not current.folders:
         current = None
-    if current is None and (found := find_top_level(w, top, rest)):
+    if current is None and (found := find_module(w, [top, *rest])):
         current = _load(w, found, top, site, None)
         _register(w, top, current)
     if current is None:
@@ -185,12 +183,12 @@ def _loaded(w: "Walker", key: str | Found) -> Value | None:
 def _load(w: "Walker", found: Found, name: str, site: Site | None, package: Module | None) -> Value:
     if (loaded := _loaded(w, found)) is not None:
         return loaded
-    if w.mode.names_only and not w.budget.may_load_more:
-        return w.unknown()
     module = new_module(w, found, name)
     _register(w, found, module)
     w.budget.modules += 1
-    if w.frame.depth < _MAX_IMPORT_DEPTH:
+    if site and w.frame.depth > MAX_DEPTH:
+        w.give_up(site, f"imports are nested more than {MAX_DEPTH} deep")
+    else:
         with w.budget.importing():
             run_module(w, module, site)
     if package is not None and not w.mode.names_only:

@@ -9,16 +9,13 @@ from typing import TYPE_CHECKING
 from devlint.flow.core.objects import Class, Frame, Instance, Lazy, Module, Scope
 from devlint.flow.core.process import Process
 from devlint.flow.core.store import PathEnd
-from devlint.flow.python import imports
+from devlint.flow.python import imports, skipping
 from devlint.flow.python.finder import SEARCH_PATH
 from devlint.ir import nodes
-from devlint.ir.acting import may_act
 from devlint.model.values import MISSING, Items, Mapping, Sequence, Value
 
 if TYPE_CHECKING:
     from devlint.flow.core.walker import Walker
-
-_MAX_LAZY_STARS = 4
 
 
 def bind_for_type_checkers(w: "Walker", block: nodes.Block) -> None:
@@ -34,19 +31,21 @@ def bind_lazily(w: "Walker", node: nodes.Import) -> None:
     module = w.frame.module
     for name, alias in node.names:
         if name == "*":
-            module.lazy_stars += (Lazy(for_names_only, w, module, imports.source_of, w, module, node),)
+            module.lazy_stars += (
+                Lazy(module, name, for_names_only, w, module, imports.source_of, w, module, node),
+            )
         elif node.module is None:
             top = name if alias else name.partition(".")[0]
             w.store.set(
                 w.frame.scope,
                 alias or top,
-                Lazy(for_names_only, w, module, imports.import_module, w, top, node),
+                Lazy(module, alias or top, for_names_only, w, module, imports.import_module, w, top, node),
             )
         else:
             w.store.set(
                 w.frame.scope,
                 alias or name,
-                Lazy(for_names_only, w, module, _one_name, w, module, node, name),
+                Lazy(module, alias or name, for_names_only, w, module, _one_name, w, module, node, name),
             )
 
 
@@ -71,10 +70,14 @@ def from_lazy_stars(w: "Walker", module: Module, name: str) -> Value | None:
     """Look for a name behind the star imports that were not run."""
     stars, module.lazy_stars = module.lazy_stars, ()  # Star imports may form a cycle.
     try:
-        for source in (star.load() for star in stars[:_MAX_LAZY_STARS]):
-            found = w.store.present(source, name) if isinstance(source, Module) else MISSING
+        for source in (star.load() for star in reversed(stars)):
+            if not isinstance(source, Module):
+                continue
+            found = w.store.present(source, name)
             if found is not MISSING:
                 return found.load() if isinstance(found, Lazy) else found
+            if further := from_lazy_stars(w, source, name):
+                return further
         return None
     finally:
         module.lazy_stars = stars
@@ -84,11 +87,9 @@ def name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> s
     """The name that a top-level statement binds, if running it can wait until that name is used."""
     name = None
     if is_lazy and isinstance(statement, (nodes.FunctionDef, nodes.ClassDef)):
-        name = (
-            statement.name
-            if w.mode.names_only or not may_act(statement, w.catalog.names("acts_on_definition"))
-            else None
-        )
+        can_wait = w.mode.names_only or skipping.skips_definition(w, statement)
+        name = statement.name if can_wait else None
+
     elif w.mode.names_only and isinstance(statement, nodes.LongAssign):
         name = statement.name
     elif w.mode.names_only and isinstance(statement, nodes.Assign) and len(statement.targets) == 1:
@@ -125,5 +126,5 @@ def put_off(w: "Walker", module: Module, statement: nodes.Statement, name: str) 
     if not module.rebound or module.rebound[-1]:
         module.rebound.append({})
     module.slots[name] = Lazy(
-        for_names_only, w, module, _define, w, module, statement, name, module.rebound[-1]
+        module, name, for_names_only, w, module, _define, w, module, statement, name, module.rebound[-1]
     )

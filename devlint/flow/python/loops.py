@@ -102,6 +102,8 @@ def _turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
     if items.complete:
         for index, value in enumerate(items.values):
             if index >= _UNROLLED_TURNS or (index >= always and w.budget.steps - start > _UNROLLED_STEPS):
+                if w.frame.loop_depth <= _REPEATED_DEPTH:  # One more turn stands for the rest.
+                    yield containers.any_of(w, items.values[index:])
                 _blur_changes(w, mark, born)
                 return
             yield value

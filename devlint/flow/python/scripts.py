@@ -4,11 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from devlint.flow.core.objects import Module
+from devlint.flow.core.host import Host
+from devlint.flow.core.objects import Frame, Module
 from devlint.flow.core.store import PathEnd
-from devlint.flow.python import imports
-from devlint.flow.python.finder import SEARCH_PATH, SearchPath
-from devlint.ir.resolver import Found
+from devlint.flow.python import attributes, calls, imports
+from devlint.flow.python.finder import SEARCH_PATH
+from devlint.ir.resolver import Found, SearchPath, folder_of, package_file
+from devlint.model.values import Arguments, Value
 
 if TYPE_CHECKING:
     from devlint.flow.core.walker import Walker
@@ -16,17 +18,29 @@ if TYPE_CHECKING:
 
 def begin(w: "Walker", path: Path, as_script: bool) -> None:
     """Set the folder and the search path with which a file is run or imported."""
-    project, outside = w.host.project, _outside_packages(w, path)
-    w.program.folder = path.parent if as_script else outside
-    folders = (w.program.folder, *project.source_roots, outside, project.root)
-    SEARCH_PATH.put(w.store, w.process.notes, SearchPath(tuple(dict.fromkeys(folders))))
+    found = first_search_path(w.host, path, as_script)
+    w.program.folder = found.front[0]
+    SEARCH_PATH.put(w.store, w.process.notes, found)
 
 
-def _outside_packages(w: "Walker", path: Path) -> Path:
-    folder = path.parent
-    while folder != folder.parent and w.files.is_file(folder / "__init__.py"):
-        folder = folder.parent
-    return folder
+def first_search_path(host: Host, path: Path, as_script: bool) -> SearchPath:
+    outside = folder_of(packages[-1].parent) if (packages := packages_around(host, path)) else folder_of(path)
+    folders = (
+        folder_of(path) if as_script else outside,
+        *host.project.source_roots,
+        outside,
+        host.project.root,
+    )
+    return SearchPath(tuple(dict.fromkeys(folders)))
+
+
+def packages_around(host: Host, path: Path) -> list[Path]:
+    """The `__init__.py` of each, innermost first."""
+    found, folder = [], folder_of(path)
+    while folder != folder_of(folder) and host.files.is_file(package_file(folder)):
+        found.append(package_file(folder))
+        folder = folder_of(folder)
+    return found
 
 
 def run_script(w: "Walker", path: Path, through_package: bool) -> None:
@@ -45,3 +59,17 @@ def import_file(w: "Walker", path: Path) -> Module | None:
     except PathEnd:
         return None
     return module if isinstance(module, Module) else None
+
+
+def run_console_script(w: "Walker", path: Path, function: tuple[str, ...]) -> None:
+    """As an installed command does: import a module, and call a function of it under a main guard."""
+    module, summary = import_file(w, path), w.files.summary(path)
+    if module is None or summary is None or not summary.body:
+        return
+    launcher, site = Frame(module, module, w.frame, None, ""), summary.body[0]
+    launcher.is_entry = True
+    with w.in_frame(launcher), w.in_mode(w.mode._replace(under_main_guard=True)), suppress(PathEnd):
+        callee: Value = module
+        for name in function:
+            callee = attributes.get(w, callee, name, site)
+        calls.call(w, callee, Arguments(site))

@@ -8,6 +8,7 @@ from devlint.flow.core.tables import Table
 from devlint.flow.devices import forks, placement, start_methods
 from devlint.flow.devices.spawnability import SHARED
 from devlint.flow.devices.start_methods import CONTEXT_METHOD, Fixed
+from devlint.flow.index.effects import USES_DEVICE
 from devlint.flow.libraries import workers
 from devlint.model.events import Shared, StartMethodRefused
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Unknown, Value
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from devlint.flow.core.walker import Walker
 
 native = Table()
-_SHARED = [
+SHARED_OBJECTS = [
     "Queue",
     "JoinableQueue",
     "SimpleQueue",
@@ -104,7 +105,7 @@ def _all_start_methods(w: "Walker", call: Arguments) -> Value:
     return sequence(w, "list", map(Const, start_methods.METHODS))
 
 
-@native(*(f"multiprocessing.{name}" for name in _SHARED))
+@native(*(f"multiprocessing.{name}" for name in SHARED_OBJECTS))
 def _shared(w: "Walker", call: Arguments) -> Value:
     constructor = call.name.rpartition(".")[2]
     made = w.unknown("object")
@@ -154,6 +155,7 @@ def _fork(w: "Walker", call: Arguments) -> Value:
         call.site,
     )
     if birth.event is not None:
+        w.process.wanted |= USES_DEVICE * bool(birth.event.held)
         running = [*forks.raw_forks(w)[-4:], forks.RawFork(pid.key, birth.event, birth.milestones)]
         forks.RAW_FORKS.put(w.store, w.process.notes, running)
     return pid

@@ -1,6 +1,7 @@
 """Every function of the standard library that the walk runs itself."""
 
 from devlint.flow.core.tables import joined
+from devlint.flow.index.effects import CHOOSES_START_METHOD, EDITS_IMPORTS, LAUNCHES, REFLECTS, SCHEDULES
 from devlint.flow.stdlib import (
     builtin_functions,
     builtin_methods,
@@ -31,3 +32,21 @@ _MODULES = (
     threads,
 )
 NATIVES = joined(module.native for module in _MODULES)
+
+
+EFFECTS = {
+    "multiprocessing.set_start_method": SCHEDULES | CHOOSES_START_METHOD,
+    "multiprocessing.get_context": SCHEDULES | CHOOSES_START_METHOD,
+    "concurrent.futures.ProcessPoolExecutor": CHOOSES_START_METHOD,
+    "multiprocessing.get_start_method": SCHEDULES,
+    "multiprocessing.Manager": SCHEDULES,
+    **{f"multiprocessing.{name}": SCHEDULES for name in concurrency.SHARED_OBJECTS},
+    **{
+        str(name): LAUNCHES
+        for name, _ in programs.native.entries
+        if str(name).startswith(("os.", "subprocess.", "asyncio."))
+    },
+    **dict.fromkeys(("sys.path", "site.addsitedir", "os.chdir"), EDITS_IMPORTS),
+    "sys.modules": REFLECTS,
+}
+"""What the effect index is to know of them. Pools and processes are sites."""

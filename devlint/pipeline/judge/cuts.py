@@ -45,7 +45,7 @@ class Cuts:
 
 def _starts(job: Job, outcome: Outcome) -> Iterator[str]:
     """A walk also runs files that no import names: its own packages, and modules with computed names."""
-    for path in (job.path, *(file.path for file in job.entry.test_files)):
+    for path in (job.path, *job.entry.test_files):
         yield path
         yield from (str(folder / "__init__.py") for folder in Path(path).parents)
     yield from (path for path, _ in outcome.visited)

@@ -6,6 +6,7 @@ import os
 from devlint.facts.catalog import Catalog
 from devlint.flow import entries
 from devlint.model.cuts import Cut
+from devlint.model.entries import Prospect
 from devlint.model.events import Event
 from devlint.model.findings import Edit
 from devlint.model.project import Project
@@ -14,11 +15,18 @@ from devlint.pipeline.judge.drafts import Drafter
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
 from devlint.plugins import Plugins
-from devlint.rule_api import Objection, Problem, Rule
+from devlint.rule_api import Objection, Problem, Rule, Trigger
 
 
 class JobRunner:
-    def __init__(self, project: Project, workspace: Workspace, catalog: Catalog, plugins: Plugins) -> None:
+    def __init__(
+        self,
+        project: Project,
+        workspace: Workspace,
+        catalog: Catalog,
+        plugins: Plugins,
+        triggers: tuple[Trigger, ...],
+    ) -> None:
         self._project = project
         self._workspace = workspace
         self._catalog = catalog
@@ -26,7 +34,10 @@ class JobRunner:
         self._models = entries.Models(
             ((name, model.run) for model in plugins.models for name in model.names),
             ((method, model.run) for model in plugins.models for method in model.methods),
+            {model.run for model in plugins.models if model.only_values},
         )
+        self._triggers = triggers
+        self._indexes: dict[Catalog, entries.Indexes] = {}
         self._problems: dict[tuple[str, object], tuple[Rule, Problem]] = {}
         self._objections: set[tuple[str, str, bool]] = set()
         self._errors: list[str] = []
@@ -44,10 +55,10 @@ class JobRunner:
                 gc.enable()
 
     def _run(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
-        self._problems, self._objections, self._errors = {}, set(), []
+        self._start_over()
         self._workspace.start_job(edits)
         try:
-            report = self._walk(job)
+            report = entries.walk(job.entry, self._host(job))
             drafter = Drafter(self._project, self._workspace)
             drafts = [drafter.draft(rule, problem) for rule, problem in self._problems.values()]
         except Exception as error:
@@ -61,24 +72,43 @@ class JobRunner:
             tuple(drafts),
             tuple(sorted((str(path), function) for path, function in report.visited)),
             tuple(sorted(self._objections)),
-            tuple(_cut(site, "the budget of steps ran out") for site in report.ran_out_at),
+            tuple(_cut(site, reason) for reason, site in report.cuts.items()),
             tuple(self._errors),
             None if edits else job,
         )
 
-    def _walk(self, job: Job) -> entries.WalkReport:
+    def prospects(self, jobs: tuple[Job, ...]) -> tuple[Prospect, ...]:
+        self._workspace.start_job(())
+        found = []
+        for job in jobs:
+            found.append(entries.prospect(job.entry, self._host(job)))
+            self._workspace.trim()
+        for indexes in self._indexes.values():
+            indexes.note_dependencies()
+        return tuple(found)
+
+    def _start_over(self) -> None:
+        self._problems, self._objections, self._errors = {}, set(), []
+
+    def _host(self, job: Job) -> entries.Host:
         rules = tuple(rule for rule in self._rules if rule.in_test_runs or job.kind != "tests")
-        host = entries.Host(
+        catalog = self._catalog.with_hints("\n".join(job.hints))
+        if catalog not in self._indexes:
+            watched = {library for trigger in self._triggers for library in trigger.only_with}
+            self._indexes[catalog] = entries.new_indexes(
+                self._project.root, self._workspace, catalog, self._models, len(self._triggers), watched
+            )
+        return entries.Host(
             self._project,
             self._workspace,
-            self._catalog.with_hints("\n".join(job.hints)),
+            catalog,
             self._models,
+            self._indexes[catalog],
             lambda event: self._judge(event, rules),
+            self._start_over,
             frozenset(job.idle_triggers),
             job.caller_may_set_start_method,
-            job.is_near_site,
         )
-        return entries.walk(job.entry, host)
 
     def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:
         for rule in rules:

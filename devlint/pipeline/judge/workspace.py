@@ -4,12 +4,12 @@ It keeps summaries for the next walk, and records what each walk looked at.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from devlint.ir.glances import Glance, Glances
 from devlint.ir.module import ModuleSummary
+from devlint.ir.outline import Outline
 from devlint.ir.resolver import FOLDER, Found, locate
 from devlint.model.findings import Edit
 from devlint.pipeline.disk import Disk, digest
@@ -32,6 +32,21 @@ class _Loaded(NamedTuple):
     state: str
 
 
+class _Recording:
+    """Sends what a workspace looks at to another record for the length of a `with`."""
+
+    __slots__ = ("_other", "_workspace")
+
+    def __init__(self, workspace: "Workspace", seen: dict[str, str]) -> None:
+        self._workspace, self._other = workspace, seen
+
+    def __enter__(self) -> None:
+        self._workspace.looked_at, self._other = self._other, self._workspace.looked_at
+
+    def __exit__(self, *_: object) -> None:
+        self._workspace.looked_at = self._other
+
+
 class Workspace:
     def __init__(
         self,
@@ -48,6 +63,7 @@ class Workspace:
         self._use_outline = use_outline
         self._loaded: dict[Path, _Loaded] = {}
         self._modules: dict[tuple[Path, str], tuple[Found | None, dict[str, str]]] = {}
+        self._names: dict[Path, frozenset[str]] = {}
         self._edited: dict[Path, _Loaded] = {}
         self._trial: tuple[tuple[Edit, ...], dict[Path, _Loaded]] = (), {}
         self._size = 0
@@ -60,10 +76,7 @@ class Workspace:
     def start_job(self, edits: tuple[Edit, ...]) -> None:
         """Forget the last job, and see the files as they would be after some edits."""
         self.looked_at, self.unreadable, self._edited = {}, set(), {}
-        while self._size > self._kept:
-            if oldest := self._loaded.pop(next(iter(self._loaded))).summary:
-                self._size -= len(oldest.source.code)
-                oldest.release()
+        self.trim()
         paths = {edit.path for edit in edits}
         if edits != self._trial[0]:  # Several entry points in a row see the same edits.
             for loaded in self._trial[1].values():
@@ -73,19 +86,38 @@ class Workspace:
         self._edited = self._trial[1]
         self.unreadable |= paths
 
+    def trim(self) -> None:
+        """Drop the summaries that were used longest ago. No walk may be running."""
+        while self._size > self._kept:
+            if oldest := self._loaded.pop(next(iter(self._loaded))).summary:
+                self._size -= len(oldest.source.code)
+                oldest.release()
+
     def summary(self, path: Path) -> ModuleSummary | None:
         loaded = self._load(path)
         if loaded.fault:
             self.unreadable.add(path)
         return loaded.summary
 
-    def glance(self, path: Path, function: tuple[str, ...]) -> Glance | None:
-        summary = self._load(path).summary
-        if summary is None:
-            return None
-        if summary.glances is None:
-            summary.glances = Glances(summary.outline, self._find_sites(summary))
-        return summary.glances.of(function)
+    def outline(self, path: Path) -> Outline | None:
+        summary = self._load_unedited(path).summary
+        return summary.outline if summary else None
+
+    def sites(self, path: Path) -> Sites:
+        summary = self._load_unedited(path).summary
+        return self._find_sites(summary) if summary else ()
+
+    def modules_in(self, folder: Path) -> frozenset[str]:
+        listing = self._listing(str(folder), self.looked_at)
+        if folder not in self._names:
+            self._names[folder] = frozenset(name.removesuffix(FOLDER).removesuffix(".py") for name in listing)
+        return self._names[folder]
+
+    def recording(self, seen: dict[str, str]) -> "_Recording":
+        return _Recording(self, seen)
+
+    def depend_on(self, seen: Mapping[str, str]) -> None:
+        self.looked_at.update(seen)
 
     def source(self, path: Path) -> Source:
         """Raises UnreadableFile."""
@@ -137,17 +169,21 @@ class Workspace:
         return self._disk.listing(folder)
 
     def _load(self, path: Path) -> _Loaded:
+        if path not in self._edited:
+            return self._load_unedited(path)
+        self.looked_at[str(path)] = self._edited[path].state
+        return self._edited[path]
+
+    def _load_unedited(self, path: Path) -> _Loaded:
         self.check_interrupt()
-        loaded = self._edited.get(path)
+        loaded = self._loaded.pop(path, None)
         if loaded is None:
-            loaded = self._loaded.pop(path, None)
-            if loaded is None:
-                try:
-                    loaded = self._parse(path, self._disk.read(str(path)))
-                except UnreadableFile as fault:
-                    loaded = _Loaded(None, fault, self._disk.state(str(path)))
-                self._size += len(loaded.summary.source.code) if loaded.summary else 0
-            self._loaded[path] = loaded
+            try:
+                loaded = self._parse(path, self._disk.read(str(path)))
+            except UnreadableFile as fault:
+                loaded = _Loaded(None, fault, self._disk.state(str(path)))
+            self._size += len(loaded.summary.source.code) if loaded.summary else 0
+        self._loaded[path] = loaded
         self.looked_at[str(path)] = loaded.state
         return loaded
 

@@ -19,8 +19,10 @@ from devlint.pipeline.pool.tasks import Tasks
 from devlint.pipeline.pool.worker import Call, TaskFailed, Worker, run_batch, start_worker
 from devlint.signals import signals_held
 
-_BATCH = {"survey": 64, "mentions": 32, "walk": 1}
-_WORTH_WORKERS = {"survey": 150, "mentions": 300, "walk": 4}
+_BATCH = {"survey": 64, "mentions": 32, "prospects": 1, "walk": 1}
+_WORTH_WORKERS = {"survey": 150, "mentions": 300, "prospects": 16, "walk": 4}
+_NEAR_THEIR_NEIGHBOURS = ("prospects", "walk")
+"""These go to the worker that has the summaries and the effect index of the files around them."""
 _MAX_DEFAULT_WORKERS = 8
 
 _Batch = list[int]
@@ -107,7 +109,7 @@ class Runner:
                     running[number] = batch = own.popleft() if own else max(queues, key=len).pop()
                     with suppress(OSError):  # If it has died, that shows when it is read from.
                         worker.pipe.send((kind, [calls[at] for at in batch]))
-                    if kind == "walk":
+                    if kind in _NEAR_THEIR_NEIGHBOURS:
                         self._ran_last[calls[batch[0]][0]] = number
             ready = wait([self._workers[number].pipe for number in running])
             for number in [number for number in running if self._workers[number].pipe in ready]:
@@ -138,7 +140,7 @@ class Runner:
     def _queues(self, kind: str, calls: list[Call], batches: list[_Batch]) -> list[deque[_Batch]]:
         """An even share for each worker, but a walk goes to the one that walked its neighbour."""
         queues: list[deque[_Batch]] = [deque() for _ in self._workers]
-        known = sorted(self._ran_last) if kind == "walk" else []
+        known = sorted(self._ran_last) if kind in _NEAR_THEIR_NEIGHBOURS else []
         for position, batch in enumerate(batches):
             if known:
                 nearest = known[min(bisect_left(known, calls[batch[0]][0]), len(known) - 1)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from devlint.facts.catalog import Catalog
 from devlint.facts.load import load_library
 from devlint.ir.outline import Outline
-from devlint.model.entries import QualifiedName
+from devlint.model.entries import Prospect, QualifiedName
 from devlint.model.facts import Library
 from devlint.model.findings import Edit
 from devlint.model.project import Project
@@ -77,6 +77,10 @@ class Tasks:
         )
         return tuple(found), {path: digest(data)}
 
+    def prospects(self, path: str, jobs: tuple[Job, ...]) -> tuple[tuple[Prospect, ...], Dependencies]:
+        """What each of some entry points near `path` may do."""
+        return self._runner.prospects(jobs), self._workspace.looked_at
+
     def walk(self, path: str, job: Job, edits: tuple[Edit, ...]) -> tuple[Outcome, Dependencies]:
         """Walk a job, on files as they would be after some edits."""
         return self._runner.run(job, edits), self._workspace.looked_at
@@ -89,4 +93,4 @@ class Tasks:
     def _runner(self) -> "JobRunner":
         from devlint.pipeline.judge.jobs import JobRunner
 
-        return JobRunner(self._project, self._workspace, self.catalog, plugins())
+        return JobRunner(self._project, self._workspace, self.catalog, plugins(), self.triggers)

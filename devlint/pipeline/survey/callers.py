@@ -27,8 +27,6 @@ class Callers:
         self._graph = graph
         self._mentions = mentions
         self._tried: set[Unit] = set()
-        self.used_on_import: set[str] = set()
-        """The files whose top level may run a function that leads to a site, or its class."""
         self._callers: dict[Unit, list[Unit]] = {}
         self._leading_to: dict[Unit, list[Unit]] = {site: [site] for site in sorted(sites)}
         level = {site: [site] for site in self._leading_to if sites[site]}
@@ -61,8 +59,6 @@ class Callers:
         answers = self._mentions([question for _, question in questions])
         for (unit, (path, _, _)), functions in zip(questions, answers, strict=True):
             self._callers[unit] += [(path, each) for each in functions if each and (path, each) != unit]
-            if () in functions:
-                self.used_on_import.add(path)
 
     def _questions(self, path: str, function: QualifiedName) -> list[Question]:
         name, outermost = function[-1], function[0]

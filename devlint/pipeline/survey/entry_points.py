@@ -2,188 +2,163 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import zip_longest
 
-from devlint.model.entries import CollectedFile, Entry, EntryKind, QualifiedName
+from devlint.ir.resolver import PACKAGE_FILE
+from devlint.model.entries import Entry, EntryKind, Prospect, QualifiedName
+from devlint.model.project import Project
 from devlint.pipeline.records import Job, Survey, Unit
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.survey.import_graph import ImportGraph
+from devlint.pipeline.survey.needs import Needs
 from devlint.pipeline.survey.release_hints import ReleaseHints
 from devlint.pipeline.survey.site_search import NEAR_MISS
 from devlint.pipeline.survey.triggers import COMPUTED_WRITE, SETS_START_METHOD, names_a_variable
 from devlint.rule_api import Trigger
 
+Prospects = Callable[[list[tuple[Job, ...]]], list[tuple[Prospect, ...]]]
+"""Asks the effect index about some groups of entry points. Each group is cached as one."""
+_GROUP_DEPTH = 2
+
 
 class EntryPoints:
-    """`wanted` is the files whose findings are asked for.
-
-    Entry points that cannot lead to one are left out.
-    """
+    """`wanted` is the files whose findings are asked for. What cannot lead to one is left out."""
 
     def __init__(
         self,
+        project: Project,
         surveys: Mapping[str, Survey],
         files: list[str],
         wanted: set[str],
         graph: ImportGraph,
-        triggers: tuple[Trigger, ...],
+        needs: Needs,
         mentions: Mentions,
+        prospects: Prospects,
     ) -> None:
+        self._project = project
         self._surveys = surveys
         self._files = files
         self._graph = graph
-        self._triggers = triggers
+        self._needs = needs
+        self._prospects = prospects
         self._relevant = graph.reaching(wanted) if len(wanted) < len(files) else set(surveys)
-        active = {
+        triggers = needs.triggers
+        matched = {number for survey in surveys.values() for number, _ in survey.sites}
+        is_variable_named = any(
+            number == NEAR_MISS or names_a_variable(triggers[number]) for number in matched
+        )
+        self._idle = tuple(
             number
             for number, each in enumerate(triggers)
-            if not each.only_with or graph.libraries.keys() & each.only_with
-        }
-        self._active = active | {NEAR_MISS}
-        self._idle = tuple(number for number in range(len(triggers)) if number not in active)
-        self._sites = {
-            (path, function)
-            for path, survey in surveys.items()
-            for number, function in survey.sites
-            if number in self._active
-            and (number == NEAR_MISS or self._is_near_its_cause(path, triggers[number]))
-        }
-        self._sets_start_method = any(
-            triggers[number] is SETS_START_METHOD for survey in surveys.values() for number, _ in survey.sites
+            if (each.only_with and not graph.libraries.keys() & each.only_with)
+            or (each is COMPUTED_WRITE and not is_variable_named)
         )
-        self._site_files = {path for path, _ in self._sites}
+        self._sites: dict[Unit, bool] = {}
+        """Each function or top level with a site, and whether its callers matter."""
+        for path, survey in surveys.items():
+            for number, function in (each for each in survey.sites if each.trigger not in self._idle):
+                needs_callers = number == NEAR_MISS or triggers[number].needs_callers
+                self._sites[path, function] = self._sites.get((path, function), False) or needs_callers
+        self._sets_start_method = triggers.index(SETS_START_METHOD) in matched
         self._hints = ReleaseHints(surveys, graph)
         own = set(files)
-        functions = {site: self._needs_callers(*site) for site in self._sites if site[1] and site[0] in own}
+        functions = {site: needed for site, needed in self._sites.items() if site[1] and site[0] in own}
         self._callers = Callers(functions, own, graph, mentions)
-
-    def _is_near_its_cause(self, path: str, trigger: Trigger) -> bool:
-        """Whether a file, or one within two imports of it, has what a trigger needs to mean anything."""
-        if trigger is COMPUTED_WRITE:
-            sites = (
-                site
-                for near in (path, *self._graph.imported[path], *self._graph.importers.get(path, ()))
-                for site in self._surveys[near].sites
-            )
-            return any(number == NEAR_MISS or names_a_variable(self._triggers[number]) for number, _ in sites)
-        if not trigger.only_with:
-            return True
-        near = self._close(path).union(self._graph.importers.get(path, ()))
-        return any(
-            not near.isdisjoint(self._graph.libraries.get(library, ())) for library in trigger.only_with
-        )
 
     def rounds(
         self, visited: set[Unit], test_triggers: set[Trigger], exhaustive: bool
     ) -> Iterable[list[Job]]:
         """Each round is walked, and `visited` brought up to date, before the next is chosen."""
         reach = self._graph.reaching(path for path, _ in self._sites)
-        candidates = [
-            path for path in self._files if path in self._relevant and (exhaustive or path in reach)
-        ]
-        on_import = self._graph.reaching(
-            path for path, function in self._sites if not function or self._surveys[path].does_work
-        )
-        programs = dict.fromkeys(
-            job for path in candidates for job in self._program(path, reach, on_import, exhaustive)
-        )
-        yield [*programs, *self._test_run(test_triggers)]
+        candidates = [path for path in self._files if exhaustive or path in reach]
+        programs = [*filter(None, map(self._program, candidates)), *self._console_scripts(set(candidates))]
+        yield [*self._worth_walking(programs, exhaustive), *self._test_run(test_triggers)]
         stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
-        yield [self._job("module", path) for path in stranded]
+        yield self._worth_walking([self._job("module", path) for path in stranded], exhaustive)
         for round_ in range(ROUNDS):
-            chosen = {unit for unit in self._callers.uncalled(visited, round_) if unit[0] in self._relevant}
-            by_file = defaultdict(list)
-            for path, function in sorted(chosen):
-                by_file[path].append(function)
+            chosen = sorted(self._callers.uncalled(visited, round_))
+            one_by_one = [self._job("functions", path, (function,)) for path, function in chosen]
+            by_file: dict[str, list[QualifiedName]] = defaultdict(list)
+            for job in self._worth_walking(one_by_one, exhaustive):
+                by_file[job.path] += job.entry.functions
             yield [self._job("functions", path, tuple(names)) for path, names in by_file.items()]
 
-    def _needs_callers(self, path: str, function: QualifiedName) -> bool:
-        numbers = (number for number, where in self._surveys[path].sites if where == function)
-        return any(number == NEAR_MISS or self._triggers[number].needs_callers for number in numbers)
-
-    def _program(self, path: str, reach: set[str], on_import: set[str], exhaustive: bool) -> list[Job]:
+    def _program(self, path: str) -> Job | None:
         survey, name = self._surveys[path], os.path.basename(path)
         is_program = name == "__main__.py" or survey.has_main_guard or not path.endswith(".py")
         if not is_program and self._graph.importers.get(path):
-            return []
+            return None
         is_relative = any(line.level for line in survey.imports)
         if name == "__main__.py" or (survey.has_main_guard and is_relative):
-            return [self._job("package script", path)]
-        if is_program:
-            return [self._job("script", path)]
-        in_package = os.path.join(os.path.dirname(path), "__init__.py") in self._surveys
-        if in_package and not exhaustive and self._close(path).isdisjoint(self._site_files):
-            return []  # A library's module, whose top level is not likely to call anything that far away.
-        if in_package and is_relative and not exhaustive and self._only_builds_constants(path):
-            return []
-        if not survey.does_work and (path, ()) not in self._sites:
-            if path not in on_import and not any(
-                self._surveys[each].does_work for each in self._graph.imported[path]
-            ):
-                return []
-            # Importing the file would do little but import its package.
-            if package := self._package_in(reach, path):
-                return [self._job("module", package)]
-        return [self._job("module" if is_relative or name == "__init__.py" else "script", path)]
+            return self._job("package script", path)
+        is_module = not is_program and (is_relative or name == PACKAGE_FILE)
+        return self._job("module" if is_module else "script", path)
 
-    def _only_builds_constants(self, path: str) -> bool:
-        """No top level near it holds a site, or runs what is seen to lead to one.
+    def _console_scripts(self, candidates: set[str]) -> list[Job]:
+        scripts = (each for each in self._project.console_scripts if str(each.path) in candidates)
+        return [self._job("console script", str(each.path), (each.function,)) for each in scripts]
 
-        Two imports away, a file that itself only builds constants is passed over.
-        """
-        if not self._surveys[path].only_assigns:
-            return False
-        near, direct = self._close(path), {path, *self._graph.imported[path]}
-        running = near & self._callers.used_on_import
-        return not any((each, ()) in self._sites for each in near) and all(
-            each not in direct and self._surveys[each].only_assigns for each in running
-        )
+    def _worth_walking(self, jobs: list[Job], exhaustive: bool) -> list[Job]:
+        """A group is the same whichever files are wanted, so that its answer is found in the cache."""
+        if exhaustive:
+            return [job for job in jobs if job.path in self._relevant]
+        by_place = defaultdict(list)
+        for job in jobs:
+            by_place[self._group_of(job)].append(job)
+        groups = [
+            tuple(group) for group in by_place.values() if any(job.path in self._relevant for job in group)
+        ]
+        chosen: dict[Job, None] = {}
+        for group, prospects in zip(groups, self._prospects(groups), strict=True):
+            # Where the index failed, the walk is tried all the same.
+            for job, prospect in zip_longest(group, prospects):
+                if prospect is None or self._may_fire(job, prospect):
+                    chosen[
+                        self._job("module", prospect.package) if prospect and prospect.package else job
+                    ] = None
+        return [job for job in chosen if job.path in self._relevant]
 
-    def _package_in(self, files: set[str], path: str) -> str | None:
-        """The outermost of the packages around a file whose `__init__.py` is among `files`."""
-        folder, outermost = os.path.dirname(path), None
-        while (init := os.path.join(folder, "__init__.py")) in self._surveys:
-            folder, outermost = os.path.dirname(folder), init if init in files else outermost
-        return outermost
+    def _may_fire(self, job: Job, prospect: Prospect) -> bool:
+        is_program = job.kind == "console script" or self._surveys[job.path].has_main_guard
+        may_run_unseen = prospect.edits_imports or (prospect.reflects and is_program)
+        return self._needs.are_met(prospect) or (may_run_unseen and job.kind != "functions")
+
+    def _group_of(self, job: Job) -> tuple[str, bool]:
+        """A library's modules are many, and depend on much the same files. Others go file by file."""
+        if job.kind == "functions" or self._surveys[job.path].has_main_guard:
+            return job.path, False
+        depth = len(self._project.root.parts) + _GROUP_DEPTH
+        return os.sep.join(os.path.dirname(job.path).split(os.sep)[:depth]), True
 
     def _test_run(self, test_triggers: set[Trigger]) -> list[Job]:
-        """The test files that launch something, with those that may take a device first."""
-        numbers = {
-            number for number, each in enumerate(self._triggers) if each in test_triggers
-        } & self._active
-        launching = {
+        """The test files that can launch something, with those that may take a device first."""
+        triggers = self._needs.triggers
+        numbers = {number for number, each in enumerate(triggers) if each in test_triggers} - set(self._idle)
+        launching = self._graph.reaching(
             path
             for path, survey in self._surveys.items()
-            if any(number in numbers for number, _ in survey.sites)
-        }
-        needed = {library for number in numbers for library in self._triggers[number].only_with}
-        holding = {path for library in needed for path in self._graph.libraries.get(library, ())}
+            if any(each.trigger in numbers for each in survey.sites)
+        )
         collected = [path for path in self._files if _is_collected(os.path.basename(path))]
-        launchers = [path for path in collected if not launching.isdisjoint(self._close(path))]
-        if not launchers or not self._relevant.intersection(collected):
+        if launching.isdisjoint(collected) or self._relevant.isdisjoint(collected):
             return []
-        tests = {*launchers, *(path for path in collected if not holding.isdisjoint(self._close(path)))}
-        tests.update(path for path in collected if path.endswith("conftest.py"))
-        ordered = sorted(tests, key=lambda path: path.split(os.sep))
-        files = tuple(CollectedFile(path, path in launchers) for path in ordered)
-        idle = tuple(sorted({*range(len(self._triggers))} - numbers))
-        entry = Entry("tests", launchers[0], test_files=files)
+        needed = {library for number in numbers for library in triggers[number].only_with}
+        holding = self._graph.reaching(
+            path for library in needed for path in self._graph.libraries.get(library, ())
+        )
+        tests = [
+            path for path in collected if path in launching or path in holding or path.endswith("conftest.py")
+        ]
+        tests.sort(key=lambda path: path.split(os.sep))
+        entry = Entry("tests", next(path for path in tests if path in launching), test_files=tuple(tests))
+        idle = tuple(sorted({*range(len(triggers))} - numbers))
         return [self._job("tests", entry.path)._replace(entry=entry, idle_triggers=idle)]
 
-    def _close(self, path: str) -> set[str]:
-        """A file and those within two imports of it; not through an `__init__.py`, which may import all."""
-        imported = self._graph.imported
-        modules = (each for each in imported[path] if not each.endswith("__init__.py"))
-        return {path, *imported[path], *(second for first in modules for second in imported[first])}
-
     def _job(self, kind: EntryKind, path: str, functions: tuple[QualifiedName, ...] = ()) -> Job:
-        return Job(
-            Entry(kind, path, functions),
-            self._hints.of(path),
-            self._idle,
-            self._sets_start_method and kind in ("functions", "module"),
-            not self._close(path).isdisjoint(self._site_files),
-        )
+        has_unseen_caller = kind in ("functions", "module")
+        entry = Entry(kind, path, functions)
+        return Job(entry, self._hints.of(path), self._idle, self._sets_start_method and has_unseen_caller)
 
 
 def _is_collected(name: str) -> bool:

@@ -16,12 +16,6 @@ from devlint.sources.text.source import load_source
 from devlint.sources.text.unreadable import UnreadableFile
 
 _IF_HEADER = re.compile(r"^[ \t]*(if\b(?:[^:\n]*\n){0,4}?[^:\n]*__name__[^:]*:)", re.MULTILINE)
-_DOES_WORK = re.compile(
-    r"""(?x) \n (?![ \n]) (?: (?:for|while|with)[ ]
-    | (?!(?:def|class|async|from|import|if)[ ]|logger[ ]?=) [A-Za-z_][^\n\#]*\w\(
-    | (?:if|try|else)\b[^\n]* (?:\n[ \t][^\n]*){0,20}? \n[ \t]+[\w.]+\( )"""
-)
-_ASSIGNMENT = re.compile(r"\n\w+(?::[^=\n]*)? ?= ?")
 _SHORT_STRING = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
 _PATH_PART = re.compile(r"[^/\\{}%]+")
 _CHECKED_WHOLE = 50_000
@@ -52,12 +46,9 @@ class Surveyor:
         hinted = sorted({hint.library for hint in self._hints if hint.library.encode() in words})
         if sites and fault is None and len(code) <= _CHECKED_WHOLE:
             fault = file.fault
-        work = _DOES_WORK.findall(f"\n{code}")
         return Survey(
             imports=tuple(dict.fromkeys(_imports(code))),
             has_main_guard=b"__main__" in words and _asks_if_main(code),
-            does_work=bool(work),
-            only_assigns=bool(work) and all(map(_ASSIGNMENT.match, work)),
             path_words=_path_words(code) if b"sys" in words and "sys.path" in code else None,
             sites=tuple(sites),
             hints=tuple(self._release_hints(file.outline, hinted)) if hinted else (),

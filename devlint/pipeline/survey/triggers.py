@@ -71,3 +71,9 @@ def _of_launcher(launcher: LauncherFact) -> Iterator[Trigger]:
                 rf"(?=\s*\)|\s+as\s|\s*$|(?s:.{{0,1200}}?)(?:{count}(?!=0\b)|\*\*)|\((?:[^,\n]*,){{5}})"
             )
         yield Trigger((called,), pattern, (name.partition(".")[0],) * called.islower())
+
+
+def starting_processes(libraries: tuple[Library, ...]) -> set[Trigger]:
+    """Starting workers is a fault only beside a device or a choice of start method."""
+    launchers = (fact for library in libraries for fact in library.launchers if not fact.command)
+    return {*_PROCESSES, *(trigger for fact in launchers for trigger in _of_launcher(fact))}

@@ -1,0 +1,64 @@
+"""Close sets of bits over a graph that is found as it is searched."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+_Node = TypeVar("_Node", bound=Hashable)
+
+
+class Reach(NamedTuple):
+    """What some code may do. Each field is a set of bits."""
+
+    effects: int = 0
+    imports: int = 0
+    """The project's modules that it may import."""
+    variables: int = 0
+    """The globals that it may use."""
+    files: int = 0
+    """The files that this was read from."""
+
+    def __or__(self, other: "Reach") -> "Reach":
+        return Reach(self[0] | other[0], self[1] | other[1], self[2] | other[2], self[3] | other[3])
+
+
+class Closure(Generic[_Node]):
+    """Each node is expanded once. Nodes in a circle get one answer, as in Tarjan's algorithm."""
+
+    def __init__(self, expand: Callable[[_Node], tuple[Reach, Iterable[_Node]]]) -> None:
+        self._expand = expand
+        self._closed: dict[_Node, Reach] = {}
+        self._shared: dict[Reach, Reach] = {}
+
+    def of(self, node: _Node) -> Reach:
+        return self._closed.get(node) or self._visit(node, {})[0]
+
+    def _visit(self, node: _Node, open_: dict[_Node, int]) -> tuple[Reach, int]:
+        """What has been found from a node, and the earliest open node that it leads back to."""
+        earliest = position = open_[node] = len(open_)
+        (effects, imports, variables, files), edges = self._expand(node)
+        for other in edges:
+            found = self._closed.get(other)
+            if found is None:
+                if other in open_:
+                    earliest = min(earliest, open_[other])
+                    continue
+                found, back = self._visit(other, open_)
+                earliest = min(earliest, back)
+            effects |= found[0]
+            imports |= found[1]
+            variables |= found[2]
+            files |= found[3]
+        whole = Reach(effects, imports, variables, files)
+        if earliest == position:
+            whole = self._shared.setdefault(whole, whole)
+            while len(open_) > position:
+                self._closed[open_.popitem()[0]] = whole
+        return whole, earliest
+
+
+def positions(bits: int) -> Iterator[int]:
+    digits = bin(bits)[:1:-1]
+    at = digits.find("1")
+    while at >= 0:
+        yield at
+        at = digits.find("1", at + 1)

@@ -1,0 +1,158 @@
+"""What code may do, as a set of bits, and which of them a library's name stands for."""
+
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+
+from devlint.facts.catalog import Catalog
+from devlint.facts.names import prefixes, top_level
+from devlint.model.facts import CONTEXT, DRIVER, HPU, TPU, CallFact, ImportFact, Library
+
+Effects = int
+
+SCHEDULES = 1
+"""It changes or uses something that the walk must keep track of: a context, a pool, a model's state."""
+EDITS_IMPORTS = 2
+"""It changes what later imports find."""
+USES_DEVICE = 4
+LAUNCHES = 8
+"""It starts another program."""
+CHOOSES_START_METHOD = 16
+REFLECTS = 32
+"""It may run code whose name it works out as it runs."""
+CALLS_GLOBAL = 64
+"""It calls a library that looks for a function in the calling module."""
+_FIRST_FREE = 7
+_STARTS = (DRIVER, CONTEXT, HPU, TPU)
+
+
+class Vocabulary:
+    """Gives each trigger and each milestone a bit, and reads the facts and models for what a name may do."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        known: Mapping[str, Effects],
+        modelled_methods: Iterable[str],
+        triggers: int,
+        watched: Iterable[str],
+    ) -> None:
+        """`known` has the names that no fact describes. The import of a `watched` library gets a bit too."""
+        self.catalog = catalog
+        self._bits: dict[Hashable, Effects] = {}
+        self._sites = [self._bit(number) for number in range(-1, triggers)]
+        self._watched = frozenset(watched)
+        self._by_name: defaultdict[str, Effects] = defaultdict(int)
+        self._patterns: defaultdict[str, list[tuple[str, re.Pattern[str], Effects]]] = defaultdict(list)
+        self._within: defaultdict[str, Effects] = defaultdict(int)
+        self._of_name: dict[str, Effects] = {}
+        self._of_import: dict[str, Effects] = {}
+        self.by_word: defaultdict[str, Effects] = defaultdict(int, dict.fromkeys(modelled_methods, SCHEDULES))
+        """Methods that count on any receiver, and keywords."""
+        self.called_globals: set[str] = set()
+        self.spellings: dict[re.Pattern[str], Effects] = {}
+        """Strings that name an accelerator other than a CUDA card."""
+        for name, effects in known.items():
+            self._add(name, effects)
+        for library in catalog.libraries:
+            self._add_library(library)
+
+    def site(self, trigger: int) -> Effects:
+        return self._sites[trigger + 1]
+
+    def sites(self, *, without: Iterable[int] = ()) -> Effects:
+        return sum(self._sites) - sum(map(self.site, set(without)))
+
+    def triggers_in(self, effects: Effects) -> tuple[int, ...]:
+        return tuple(number for number, bit in enumerate(self._sites, -1) if effects & bit)
+
+    def milestones(self, *names: str) -> Effects:
+        """None for a milestone that no code read so far can reach."""
+        return sum({self._bits.get(name, 0) for name in names})
+
+    def libraries_in(self, effects: Effects) -> tuple[str, ...]:
+        return tuple(name for name in sorted(self._watched) if effects & self.milestones(f"import:{name}"))
+
+    def starts_device(self, effects: Effects) -> bool:
+        return bool(effects & self.milestones(*_STARTS))
+
+    def of_name(self, dotted: str) -> Effects:
+        """What can come of having a library's member: calling it, its members, or what those return."""
+        found = self._of_name.get(dotted)
+        if found is None:
+            name = _base(self.catalog.canonical(dotted))
+            name = copy[1] if (copy := self.catalog.own_multiprocessing(name)) else name
+            found = self._within.get(name, 0)
+            for prefix in prefixes(name):
+                found |= self._by_name.get(prefix, 0)
+            for start, pattern, effects in self._patterns.get(top_level(name), ()):
+                if name.startswith(start) and pattern.match(name):
+                    found |= effects
+            self._of_name[dotted] = found
+        return found
+
+    def of_import(self, dotted: str) -> Effects:
+        found = self._of_import.get(dotted)
+        if found is None:
+            top = top_level(dotted)
+            self._of_import[dotted] = found = 0  # Facts may import each other.
+            if self.catalog.knows(top) or top in self._watched:
+                found = self._bit(f"import:{top}")
+                for fact in (fact for name in prefixes(dotted) for fact in self.catalog.imports(name)):
+                    found |= self._reaching(fact.reaches)
+                    for other in fact.imports:
+                        found |= self.of_import(other)
+            self._of_import[dotted] = found
+        return found
+
+    def _bit(self, key: Hashable) -> Effects:
+        return self._bits.get(key) or self._bits.setdefault(key, 1 << _FIRST_FREE + len(self._bits))
+
+    def _reaching(self, milestones: Iterable[str]) -> Effects:
+        names = set(milestones)
+        return sum(map(self._bit, sorted(names | {DRIVER} if CONTEXT in names else names)))
+
+    def _add(self, name: str, effects: Effects) -> None:
+        base = _base(name)
+        start = base.partition("*")[0]
+        if start != base:
+            self._patterns[top_level(start)].append(
+                (start, re.compile(fnmatch.translate(f"{base}*")), effects)
+            )
+        else:
+            self._by_name[base] |= effects
+        for module in prefixes(start)[1:]:
+            self._within[module] |= effects
+
+    def _add_library(self, library: Library) -> None:
+        for call in library.calls:
+            effects = self._reaching(call.reaches) | SCHEDULES * bool(call.leaves)
+            if call.uses_device or (call.uses_device is None and CONTEXT in call.reaches):
+                effects |= USES_DEVICE
+            if not {HPU, TPU}.isdisjoint(call.reaches):
+                effects |= USES_DEVICE
+            if call.calls_global:
+                effects |= CALLS_GLOBAL
+                self.called_globals.add(call.calls_global)
+            for name in call.names if effects else ():
+                self._add(name, effects)
+            for method in call.methods if effects else ():
+                self.by_word[method] |= effects
+        for launcher in library.launchers:
+            for name in launcher.names if launcher.start_method == "spawn" else ():
+                self._add(name, CHOOSES_START_METHOD)
+            if launcher.start_method_argument and launcher.start_method_argument.keyword:
+                self.by_word[launcher.start_method_argument.keyword] |= CHOOSES_START_METHOD
+        for syntax in library.syntaxes:
+            for kind in sorted({HPU, TPU}.intersection(syntax.kinds)):
+                self.spellings[re.compile(syntax.kinds[kind])] = self._bit(kind) | USES_DEVICE
+        facts: tuple[ImportFact | CallFact, ...] = (*library.imports, *library.calls)
+        for condition in (each for fact in facts for each in (fact.when, *fact.unless) if each):
+            if condition.milestone and condition.milestone.startswith("set:"):
+                self._add(condition.milestone[4:].partition("=")[0], self._bit(condition.milestone))
+
+
+def _base(name: str) -> str:
+    """The part of a name before any call or index."""
+    return name.partition("(")[0].partition("[")[0]

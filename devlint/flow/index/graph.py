@@ -1,0 +1,301 @@
+"""What each function and each import may do, closed over the names that it mentions.
+
+Mentioning a function counts as calling it, and mentioning a class as calling all its methods. So what an
+object can do is charged to the code that makes it, and a walk looks only at the objects that it has.
+"""
+
+import keyword
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from devlint.flow.index.closure import Closure, Reach, positions
+from devlint.flow.index.effects import CALLS_GLOBAL, REFLECTS, Effects, Vocabulary
+from devlint.flow.index.texts import FileText, Part, Texts
+from devlint.ir.layout import ImportedName, bindings_of
+from devlint.ir.outline_imports import ImportLine
+from devlint.ir.resolver import Found, SearchPath, find_in, find_top_level, folder_of, package_file
+
+_MAX_DOTS = 12
+"""Imports that rename each other can make a dotted name grow without end."""
+_NEVER_IMPORTED = frozenset({*keyword.kwlist, "self", "cls"})
+
+
+class _Code(NamedTuple):
+    path: Path
+    part: Part
+
+
+class _Member(NamedTuple):
+    """A dotted name within a module."""
+
+    module: Found
+    dotted: str
+
+
+class _Stars(NamedTuple):
+    """All the files that were read to see what a file's star imports provide."""
+
+    path: Path
+
+
+class _StarImports(NamedTuple):
+    modules: dict[str, list[Found]]
+    """Those that bind each name."""
+    libraries: set[str]
+    files: list[Path]
+
+
+_Node = _Code | _Member | _Stars
+
+
+class Shared:
+    """What all of a project's indexes have in common."""
+
+    def __init__(self, root: Path, texts: Texts, vocabulary: Vocabulary) -> None:
+        self.root = root
+        self.texts = texts
+        self.vocabulary = vocabulary
+        self._files: dict[Path, FileText] = {}
+        self._variables: dict[tuple[Path, str], int] = {}
+
+    def file(self, path: Path) -> FileText:
+        return self._files.get(path) or self._files.setdefault(
+            path, FileText(path, self.texts, self.vocabulary)
+        )
+
+    def variable(self, path: Path, name: str) -> int:
+        """The position of a global's bit."""
+        return self._variables.setdefault((path, name), len(self._variables))
+
+
+class EffectIndex:
+    """For all the search paths that agree on the names that it has looked up."""
+
+    def __init__(self, shared: Shared, path: SearchPath) -> None:
+        self.search_path = path
+        self.looked_up: set[str] = set()
+        self.used = 0
+        """The files behind the answers given since this was last reset."""
+        self._shared = shared
+        self._vocabulary = shared.vocabulary
+        self._code: Closure[_Node] = Closure(self._expand)
+        self._modules: Closure[int] = Closure(self._expand_module)
+        self._numbers: dict[Path, int] = {}
+        self._paths: list[Path] = []
+        self._by_effects: defaultdict[Effects, int] = defaultdict(int)
+        """The modules whose own top level has exactly these effects."""
+        self._star_imports: dict[Path, _StarImports] = {}
+        self._chains: dict[tuple[Path, int, str], list[Found] | None] = {}
+
+    def part(self, path: Path, part: Part) -> Reach:
+        return self._answer(_Code(path, part))
+
+    def definition(self, path: Path, name: tuple[str, ...]) -> Reach | None:
+        """For a nested one, that around it. None for one that the text does not show, such as a lambda."""
+        file = self._shared.file(path)
+        known = next((name[:length] for length in (2, 1) if file.chunks(name[:length])), None)
+        self.used |= 1 << self._number(path)
+        return self.part(path, Part("definition", known)) if known else None
+
+    def global_name(self, path: Path, name: str) -> Reach:
+        return self._answer(_Member(Found(path, ()), name))
+
+    def imported_by(self, path: Path, line: ImportLine) -> Reach:
+        effects, imports = self._imports(self._shared.file(path), [line])
+        self.used |= 1 << self._number(path)
+        return Reach(effects, imports)
+
+    def module(self, path: Path) -> int:
+        return 1 << self._number(path)
+
+    def with_imported(self, modules: int) -> int:
+        """Some modules, and all that they may import."""
+        whole = Reach()
+        for number in positions(modules):
+            whole |= self._modules.of(number)
+        self.used |= whole.files
+        return whole.imports
+
+    def on_import(self, modules: int, has_run: Callable[[Path], bool] = lambda path: False) -> Effects:
+        """What the top levels of these very modules may do, without those that have run."""
+        found = 0
+        for effects, members in self._by_effects.items() if modules else ():
+            if effects & ~found and (waiting := members & modules):
+                found |= 0 if all(has_run(self._paths[number]) for number in positions(waiting)) else effects
+        return found
+
+    def dependencies(self) -> Iterator[Mapping[str, str]]:
+        return (self._shared.file(self._paths[number]).seen for number in positions(self.used))
+
+    def _answer(self, node: _Node) -> Reach:
+        found = self._code.of(node)
+        self.used |= found.files
+        return found
+
+    def _number(self, path: Path) -> int:
+        number = self._numbers.get(path)
+        if number is None:
+            number = self._numbers[path] = len(self._paths)
+            self._paths.append(path)
+        return number
+
+    def _expand_module(self, number: int) -> tuple[Reach, Iterable[int]]:
+        own = self._code.of(_Code(self._paths[number], Part("on import")))
+        self._by_effects[own.effects] |= 1 << number
+        return Reach(imports=1 << number, files=own.files), positions(own.imports)
+
+    def _expand(self, node: _Node) -> tuple[Reach, Iterable[_Node]]:
+        edges: list[_Node] = []
+        if isinstance(node, _Member):
+            return self._expand_member(node, edges), edges
+        if isinstance(node, _Stars):
+            return Reach(files=sum(map(self.module, self._star_imports[node.path].files))), edges
+        file, part = self._shared.file(node.path), node.part
+        text = file.read(part)
+        effects, imports = self._imports(file, text.imports)
+        effects |= text.effects
+        edges += [_Code(file.path, each) for each in text.parts]
+        local: defaultdict[str, list[ImportedName]] = defaultdict(list)
+        for line in text.imports if part.kind != "on import" else ():
+            for name, binding in bindings_of(line):
+                local[name].append(binding)
+        for dotted in text.names:
+            effects |= self._resolve(file, dotted, edges, local)
+        for name in self._vocabulary.called_globals if effects & CALLS_GLOBAL else ():
+            effects |= self._resolve(file, name, edges, local)
+        variables = 1 << self._shared.variable(file.path, part.name[0]) if part.kind == "variable" else 0
+        return Reach(effects, imports, variables, 1 << self._number(file.path)), edges
+
+    def _expand_member(self, node: _Member, edges: list[_Node]) -> Reach:
+        module, (head, _, rest) = node.module, node.dotted.partition(".")
+        if not head:
+            return Reach(REFLECTS)  # The module itself is handed around.
+        if node.dotted.count(".") > _MAX_DOTS:
+            return Reach()
+        # A namespace package has no file, so its listings are noted under the name that one would have.
+        file = self._shared.file(module.path or package_file(module.folders[0]))
+        effects = self._resolve(file, node.dotted, edges, {})
+        if not edges and "__getattr__" in file.layout.definitions:
+            effects |= REFLECTS
+        if module.folders and (inner := self._find(file, module.folders, head)):
+            edges.append(_Member(inner, rest))
+        return Reach(effects | REFLECTS * (head == "__dict__"), files=1 << self._number(file.path))
+
+    def _resolve(
+        self, file: FileText, dotted: str, edges: list[_Node], local: Mapping[str, list[ImportedName]]
+    ) -> Effects:
+        """Add the code that a name in a file can stand for. Returns the effects of a library's name."""
+        head, dot, rest = dotted.partition(".")
+        layout, effects = file.layout, 0
+        bindings = local.get(head) or layout.bindings.get(head, [])
+        for binding in bindings:
+            effects |= self._follow(file, binding, dot + rest, edges)
+        if head in layout.variables:
+            edges.append(_Code(file.path, Part("variable", (head,))))
+        if head in layout.definitions or not layout.is_sure:
+            edges.append(_Code(file.path, Part("definition", (head,))))
+        elif head == "globals":
+            effects |= REFLECTS
+        elif layout.stars and not bindings and head.isidentifier() and head not in _NEVER_IMPORTED:
+            stars = self._stars(file)
+            edges += [_Member(module, dotted) for module in stars.modules.get(head, ())]
+            edges.append(_Stars(file.path))
+            for library in stars.libraries:
+                effects |= self._vocabulary.of_name(f"{library}.{dotted}")
+        return effects
+
+    def _stars(self, file: FileText) -> "_StarImports":
+        """What a file's star imports provide, and theirs. It is worked out once, for all of its names."""
+        if file.path not in self._star_imports:
+            found = self._star_imports[file.path] = _StarImports(defaultdict(list), set(), [file.path])
+            seen = {file.path}
+            for path in found.files:  # The list grows.
+                importer = self._shared.file(path)
+                for star in importer.layout.stars:
+                    chain = self._chain(importer, star.level, star.dotted)
+                    if chain is None:
+                        found.libraries.add(star.dotted)
+                    elif chain and (module := chain[-1]).path and module.path not in seen:
+                        seen.add(module.path)
+                        found.files.append(module.path)
+                        layout = self._shared.file(module.path).layout
+                        for name in {*layout.definitions, *layout.variables, *layout.bindings}:
+                            found.modules[name].append(module)
+        return self._star_imports[file.path]
+
+    def _follow(self, file: FileText, binding: ImportedName, rest: str, edges: list[_Node]) -> Effects:
+        module, name = binding.dotted, ""
+        if binding.is_member:
+            module, _, name = binding.dotted.rpartition(".")
+        chain = self._chain(file, binding.level, module)
+        if chain is None:
+            return self._vocabulary.of_name(binding.dotted + rest)
+        edges += [_Member(found, (name + rest).lstrip(".")) for found in chain[-1:]]
+        return 0
+
+    def _imports(self, file: FileText, lines: Iterable[ImportLine]) -> tuple[Effects, int]:
+        """What importing the libraries among some lines does, and the project's modules among them."""
+        effects = modules = 0
+        for line in lines:
+            names = [name for name, _ in line.names]
+            for module in names if line.module is None else (line.module,):
+                taken = () if line.module is None else names
+                chain = self._chain(file, line.level, module)
+                if chain is None:
+                    for dotted in (module, *(f"{module}.{name}" for name in taken)):
+                        effects |= self._vocabulary.of_import(dotted)
+                    continue
+                folders = chain[-1].folders if chain else ()
+                for found in (*chain, *(self._find(file, folders, name) for name in taken if folders)):
+                    # The packages around a file have been imported before it.
+                    if (
+                        found
+                        and found.path
+                        and not (found.folders and _is_within(file.path, found.folders[0]))
+                    ):
+                        modules |= 1 << self._number(found.path)
+        return effects, modules
+
+    def _chain(self, file: FileText, level: int, dotted: str) -> list[Found] | None:
+        """A module after its packages. None for a library's, and empty if it is missing."""
+        key = file.path, level, dotted
+        if key not in self._chains:
+            with self._shared.texts.recording(file.seen):
+                self._chains[key] = self._find_chain(file, level, dotted.split(".") if dotted else [])
+        return self._chains[key]
+
+    def _find_chain(self, file: FileText, level: int, parts: list[str]) -> list[Found] | None:
+        texts = self._shared.texts
+        if level:
+            folder = file.path
+            for _ in range(level):
+                folder = folder_of(folder)
+            is_package = "__init__" in texts.modules_in(folder)
+            chain = [Found(package_file(folder) if is_package else None, (folder,))]
+        elif not parts:
+            return []
+        else:
+            self.looked_up.add(parts[0])
+            is_known = self._vocabulary.catalog.knows(parts[0])
+            top = find_top_level(
+                texts.module_in, self.search_path, self._shared.root, file.path, parts, is_known
+            )
+            if top is None:
+                return None
+            chain, parts = [top], parts[1:]
+        for part in parts:
+            if (inner := find_in(texts.module_in, chain[-1].folders, part)) is None:
+                return []
+            chain.append(inner)
+        return chain
+
+    def _find(self, file: FileText, folders: tuple[Path, ...], name: str) -> Found | None:
+        with self._shared.texts.recording(file.seen):
+            return find_in(self._shared.texts.module_in, folders, name)
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    return str(path).startswith(f"{folder}{os.sep}")

@@ -1,0 +1,187 @@
+"""What each part of a file mentions and does by itself. It does not depend on where imports lead."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from devlint.flow.index.effects import REFLECTS, Effects, Vocabulary
+from devlint.ir.layout import Block, Layout, Stretch, add_defining, function_text, members_of, mentioned
+from devlint.ir.outline import Chunk, Outline
+from devlint.ir.outline_imports import ImportLine, scan_imports
+from devlint.ir.resolver import Found
+
+_IMPORTED_BY_NAME = re.compile(r"""(?:import_module|__import__)\(\s*(?:["']([\w.]+)["']\s*[,)])?""")
+_TAKES_SELF = re.compile(r"[^(]*\(\s*self\b")
+_ANY_IMPORT = frozenset({"import_module", "__import__"})
+
+
+class Texts(Protocol):
+    """The project's files as they are before any fix."""
+
+    def outline(self, path: Path) -> Outline | None: ...
+
+    def sites(self, path: Path) -> Sequence[tuple[int, int]]:
+        """The number and the offset of each trigger that matches."""
+
+    def module_in(self, folder: Path, name: str) -> Found | None: ...
+
+    def modules_in(self, folder: Path) -> frozenset[str]:
+        """The names for which `module_in` finds something."""
+
+    def recording(self, seen: dict[str, str]) -> AbstractContextManager[None]:
+        """Note in `seen`, and not for the running job, what is looked at."""
+
+    def depend_on(self, seen: Mapping[str, str]) -> None: ...
+
+
+class Part(NamedTuple):
+    """Some code of one file."""
+
+    kind: Literal["definition", "defining", "variable", "on import", "under main guard"]
+    """A `definition` is a function when it is called, or all of a class. `defining` is its statement."""
+    name: tuple[str, ...] = ()
+    """A top-level name, or a class's and its member's."""
+
+
+class Text(NamedTuple):
+    effects: Effects
+    names: Collection[str]
+    """The dotted names that it mentions."""
+    imports: Sequence[ImportLine] = ()
+    parts: Sequence[Part] = ()
+    """Others that belong to it."""
+
+
+class FileText:
+    def __init__(self, path: Path, texts: Texts, vocabulary: Vocabulary) -> None:
+        self.path = path
+        self.seen: dict[str, str] = {}
+        """The files and listings that were looked at for this file, with their states."""
+        self._texts = texts
+        self._vocabulary = vocabulary
+        self._members: dict[str, list[Chunk]] = {}
+        self._attributes: dict[tuple[str, ...], frozenset[str] | None] = {}
+        with texts.recording(self.seen):
+            outline = texts.outline(path)
+        self.layout = Layout(outline or Outline("", ()))
+
+    @cached_property
+    def _marks(self) -> list[tuple[int, Effects]]:
+        """The offset of each site, and of each string that names another accelerator."""
+        with self._texts.recording(self.seen):
+            found = [(at, self._vocabulary.site(number)) for number, at in self._texts.sites(self.path)]
+        code = self._outline().code
+        for pattern, effects in self._vocabulary.spellings.items():
+            found += [
+                (each.start(), effects) for each in pattern.finditer(code) if code[each.start() - 1] in "\"'"
+            ]
+        return sorted(found)
+
+    def read(self, part: Part) -> Text:
+        layout = self.layout
+        if not layout.is_sure and part.kind != "on import":
+            return Text(0, (), parts=[Part("on import")])
+        if part.kind == "variable":
+            return self._scan(layout.variables[part.name[0]])
+        if part.kind == "on import":
+            return self._of_block(layout.on_import)
+        if part.kind == "under main guard":
+            return self._of_block(layout.under_main_guard)
+        outline, chunks = self._outline(), self.chunks(part.name)
+        if part.kind == "defining":
+            block = Block()
+            block.definitions += chunks
+            return self._of_block(block)
+        stretches: list[Stretch] = []
+        parts = []
+        for chunk in chunks:
+            if chunk.keyword == "def":
+                stretches += function_text(outline, chunk)
+            elif len(part.name) > 1:
+                stretches.append((chunk.start, chunk.end))
+            else:
+                stretches.append((chunk.start, outline.body_start(chunk) or chunk.end))
+                members = self._members_of(chunk.name)
+                stretches += [(each.start, each.end) for each in members if not each.keyword]
+                parts += [Part("definition", (chunk.name, each.name)) for each in members if each.keyword]
+        return self._scan(stretches)._replace(parts=parts)
+
+    def receiver_attributes(self, method: tuple[str, ...]) -> frozenset[str] | None:
+        """The attributes of its object that a method names. None if it may use any."""
+        if method not in self._attributes:
+            chunks = self.chunks(method) if len(method) == 2 and self.layout.is_sure else []
+            outline = self._outline()
+            stretches = [each for chunk in chunks for each in function_text(outline, chunk)]
+            names = mentioned(outline, stretches)
+            is_plain = all(_TAKES_SELF.match(outline.masked, chunk.head) for chunk in chunks)
+            escapes = (
+                not chunks
+                or not is_plain
+                or not names.isdisjoint(("self", "self.__dict__", "self.__class__"))
+            )
+            starts = ("self.", ".") if "super" in names else "self."
+            used = frozenset(name.split(".")[1] for name in names if name.startswith(starts))
+            self._attributes[method] = None if escapes else used
+        return self._attributes[method]
+
+    def sites_of(self, function: tuple[str, ...]) -> Effects:
+        """The sites in a function's own text."""
+        chunks = (self.chunks(function[:2]) or self.chunks(function[:1])) if self._marks else []
+        return self._sites_in((chunk.start, chunk.end) for chunk in chunks)
+
+    def chunks(self, name: tuple[str, ...]) -> list[Chunk]:
+        if len(name) == 1:
+            return self.layout.definitions.get(name[0], [])
+        return [member for member in self._members_of(name[0]) if member.name == name[1]]
+
+    def _members_of(self, name: str) -> list[Chunk]:
+        if name not in self._members:
+            classes = [chunk for chunk in self.chunks((name,)) if chunk.keyword == "class"]
+            self._members[name] = [
+                member for chunk in classes for member in members_of(self._outline(), chunk)
+            ]
+        return self._members[name]
+
+    def _outline(self) -> Outline:
+        """It is asked for each time, since the texts of all files would not fit in memory."""
+        with self._texts.recording(self.seen):
+            return self._texts.outline(self.path) or Outline("", ())
+
+    def _of_block(self, block: Block) -> Text:
+        defining, outline = Block(), self._outline()
+        for chunk in block.definitions:
+            add_defining(outline, chunk, defining)
+        text = self._scan(block.running + defining.running)
+        # A site that calls nothing can still act, as a write to the environment does.
+        effects = text.effects | self._sites_in(block.inert + defining.inert)
+        return Text(effects, text.names, [*block.imports, *text.imports])
+
+    def _scan(self, stretches: Sequence[Stretch]) -> Text:
+        if not stretches:
+            return Text(0, ())
+        outline = self._outline()
+        names, effects = mentioned(outline, stretches), self._sites_in(stretches)
+        words = " ".join(names).replace(".", " ").split()
+        for alias in self.layout.renamed.keys() & words if self._marks else ():
+            effects |= self._sites_in(self.layout.renamed[alias])
+        for word in self._vocabulary.by_word.keys() & words:
+            effects |= self._vocabulary.by_word[word]
+        imports: list[ImportLine] = []
+        for start, end in stretches if "import" in names else ():
+            imports += scan_imports(outline.masked[start:end] + "\n")
+        for start, end in () if _ANY_IMPORT.isdisjoint(words) else stretches:
+            for module in _IMPORTED_BY_NAME.findall(outline.code, start, end):
+                effects |= REFLECTS
+                imports += [ImportLine(None, 0, ((module, None),))] if module and module[0] != "." else []
+        return Text(effects, names, imports)
+
+    def _sites_in(self, stretches: Iterable[Stretch]) -> Effects:
+        effects, marks = 0, self._marks
+        for start, end in stretches if marks else ():
+            for _, marked in marks[bisect_left(marks, (start,)) : bisect_left(marks, (end,))]:
+                effects |= marked
+        return effects

@@ -1,0 +1,92 @@
+"""Past its allowance for values, a walk skips the code that the effect index shows to do nothing wanted."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from devlint.flow.core.objects import Function, Lazy
+from devlint.flow.index.effects import REFLECTS, USES_DEVICE, Effects
+from devlint.flow.index.texts import Part
+from devlint.flow.python.finder import search_path
+from devlint.flow.python.value_effects import EffectSearch
+from devlint.ir import nodes
+from devlint.ir.outline_imports import ImportLine
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Arguments, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+
+def skips_call(w: "Walker", function: Function, arguments: Arguments) -> Effects | None:
+    """What the call may do, if it is not to be followed."""
+    if w.mode.names_only:
+        return 0
+    search = EffectSearch(w)
+    search.add_call(function, arguments)
+    effects = search.finish()
+    if not w.budget.is_past_devices and effects & (USES_DEVICE | REFLECTS):
+        return None
+    return effects if _skips(w, effects, arguments.site) else None
+
+
+def holds_site(w: "Walker", function: Function) -> bool:
+    file = w.host.indexes.shared.file(function.definition.path)
+    return bool(file.sites_of(function.qualified_name) & w.always_wanted)
+
+
+def skips_import(w: "Walker", node: nodes.Import) -> bool:
+    search, line = EffectSearch(w), ImportLine(node.module, node.level, node.names)
+    search.add(w.host.indexes.on(search_path(w)).imported_by(node.path, line))
+    return _skips(w, search.finish(), node)
+
+
+def skips_definition(w: "Walker", node: nodes.Definition) -> bool:
+    """Whether a top-level `def` or `class` statement can wait until its name is used."""
+    search = EffectSearch(w)
+    search.add(w.host.indexes.on(search_path(w)).part(node.path, Part("defining", (node.name,))))
+    return _skips(w, search.finish(), node)
+
+
+def skips_decorator(w: "Walker", decorator: Lazy, site: nodes.Expression) -> bool:
+    if w.mode.names_only:
+        return True
+    if isinstance(site, nodes.Call) and not all(argument.value.is_literal for argument in site.arguments):
+        return False
+    search = EffectSearch(w)
+    search.add_values([decorator])
+    return _skips(w, search.finish(), site)
+
+
+def hidden_in(w: "Walker", values: Iterable[Value]) -> Effects:
+    """The effects of the skipped calls that some values, or anything that they hold, came from."""
+    if not w.budget.has_skipped and not w.demand.skipped:
+        return 0
+    search = EffectSearch(w)
+    search.add_values(values)
+    search.finish(to_the_end=True)
+    return search.hidden
+
+
+def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
+    demand = w.demand
+    wanted = demand.wanted | w.process.wanted
+    if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
+        effects &= ~_passed(w)
+    if not effects & (wanted | w.always_wanted):
+        demand.skipped |= effects
+    elif w.budget.is_spent:
+        w.give_up(site, "the budget of steps ran out")
+    else:
+        return False
+    w.budget.has_skipped = True
+    return True
+
+
+def _passed(w: "Walker") -> Effects:
+    """The milestones that every path to here has reached. Reaching one again changes nothing."""
+    reached = (
+        str(name)
+        for name, state in w.process.milestones.slots.items()
+        if all(option is not MISSING for _, option in w.store.options(state))
+    )
+    return w.vocabulary.milestones(*reached)

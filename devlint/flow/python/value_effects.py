@@ -1,0 +1,190 @@
+"""What a call may do, from the index and from the objects that it can get at."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from devlint.flow.core.objects import (
+    Class,
+    Function,
+    Generator,
+    Instance,
+    Lazy,
+    Module,
+    Partial,
+    Scope,
+    Super,
+)
+from devlint.flow.core.slots import KeyedSlot, Slot
+from devlint.flow.index.closure import Reach, positions
+from devlint.flow.index.effects import REFLECTS, SCHEDULES, Effects
+from devlint.flow.python.finder import has_been_imported, search_path
+from devlint.model.values import NONE, Arguments, Cell, Choice, Const, Items, Unknown, Value
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+
+class Globals:
+    """The globals that the program has assigned. Their objects can hold code that no text shows there."""
+
+    def __init__(self) -> None:
+        self.assigned: list[tuple[Module, str]] = []
+        """Those that have no bit yet."""
+        self.by_position: dict[int, tuple[Module, str]] = {}
+        self.bits = 0
+
+
+class EffectSearch:
+    """Gathers the effects of some values, and stops at one that is always wanted."""
+
+    def __init__(self, w: "Walker") -> None:
+        self._w = w
+        self._index = w.host.indexes.on(search_path(w))
+        self._seen: set[int] = set()
+        self._pending: list[Value] = []
+        self._imports = self._variables = self._variables_seen = 0
+        self.effects: Effects = 0
+        self.hidden: Effects = 0
+        """Those of the skipped calls that the values came from."""
+
+    def add(self, reach: Reach | None) -> None:
+        """None stands for code that the index does not have."""
+        reach = reach or Reach(SCHEDULES)
+        self.effects |= reach.effects
+        self._imports |= reach.imports
+        self._variables |= reach.variables
+
+    def add_call(self, function: Function, arguments: Arguments) -> None:
+        given = [*arguments.positional, *arguments.keywords.values()]
+        receiver = arguments.get(0)
+        if function.owner and isinstance(receiver, Instance) and function.owner in receiver.cls.ancestors:
+            self._add_method(function, receiver, set())
+            self._pending += given[1:]
+        else:
+            self._pending += (*given, function)
+
+    def add_values(self, values: Iterable[Value]) -> None:
+        self._pending += values
+
+    def finish(self, *, to_the_end: bool = False) -> Effects:
+        w, pending, seen = self._w, self._pending, self._seen
+        enough = 0 if to_the_end else w.always_wanted
+        while not self.effects & enough and (pending or self._add_globals()):
+            value = pending.pop()
+            if type(value) is not Const and id(value) not in seen:
+                seen.add(id(value))
+                self._add_value(value)
+        if self._imports and not self.effects & enough:
+            modules = self._index.with_imported(self._imports)
+            self.effects |= self._index.on_import(modules, partial(has_been_imported, w))
+        return self.effects
+
+    def _add_method(self, method: Function, receiver: Instance, names: set[str]) -> None:
+        """Of its own object, a method can use only the attributes that it names, unless it hands that on."""
+        path, name = method.definition.path, method.qualified_name
+        self._pending.append(method)
+        used = None if method.is_nested else self._w.host.indexes.shared.file(path).receiver_attributes(name)
+        if used is None:
+            self._pending.append(receiver)
+            return
+        fresh = used - names
+        names |= fresh
+        self.hidden |= receiver.hidden_effects
+        self._add_library_side(receiver)
+        for holder in (receiver, *receiver.cls.ancestors):
+            for attribute in sorted(fresh.intersection(holder.slots)):
+                value = holder.slots[attribute]
+                if holder is not receiver and isinstance(value, Function):
+                    self._add_method(value, receiver, names)
+                else:
+                    self._pending += (
+                        (value,) if holder is receiver or type(value) is Const else (value, receiver)
+                    )
+
+    def _add_value(self, value: Value) -> None:
+        pending = self._pending
+        if isinstance(value, Function):
+            self.add(self._index.definition(value.definition.path, value.qualified_name))
+            scope: Scope | None = value.scope
+            while scope is not None and not isinstance(scope, Module):
+                pending += scope.slots.values()
+                scope = scope.parent
+            pending += (value.defaults or {}).values()
+        elif isinstance(value, Class):
+            self.add(self._index.definition(value.path, value.qualified_name) if value.path else None)
+            pending += value.ancestors[1:]
+            pending += [each for each in value.slots.values() if not _is_plain_method(each, value)]
+        elif isinstance(value, Module):
+            self.effects |= REFLECTS
+        elif isinstance(value, Cell):
+            self.hidden |= value.hidden_effects
+            pending += value.slots.values()
+            if isinstance(value, Instance):
+                pending.append(value.cls)
+                self._add_library_side(value)
+            elif isinstance(value, Unknown):
+                self._add_unknown(value)
+        elif isinstance(value, Lazy):
+            if value.value is not None:
+                pending.append(value.value)
+            else:
+                self.add(self._index.global_name(value.home.path, value.name) if value.home.path else None)
+        else:
+            pending += _parts_of(value)
+
+    def _add_unknown(self, value: Unknown) -> None:
+        if value.name:
+            self.effects |= self._w.vocabulary.of_name(value.name) if "." in value.name else 0
+        self._add_slots(value)
+        self._pending += value.carries
+        receiver = value.receiver
+        if isinstance(receiver, Instance):  # An attribute that the project does not define.
+            self.hidden |= receiver.hidden_effects
+            self._add_slots(receiver)
+        elif receiver is not None and not (isinstance(receiver, Unknown) and receiver.birth < 0):
+            self._pending.append(receiver)
+
+    def _add_library_side(self, instance: Instance) -> None:
+        base = instance.cls.library_base
+        if base and base.name:
+            self.effects |= self._w.vocabulary.of_name(base.name)
+        self._add_slots(instance)
+
+    def _add_slots(self, cell: Cell) -> None:
+        for slot in cell.slots:
+            if type(slot) is not str:
+                family = slot.family if isinstance(slot, KeyedSlot) else slot
+                self.effects |= family.effects if isinstance(family, Slot) else 0
+
+    def _add_globals(self) -> bool:
+        """Whether there are any new ones."""
+        known, shared = self._w.part(Globals), self._w.host.indexes.shared
+        while self._variables and known.assigned:
+            module, name = known.assigned.pop()
+            if module.path and type(module.slots.get(name)) is not Const:
+                position = shared.variable(module.path, name)
+                known.by_position[position] = module, name
+                known.bits |= 1 << position
+        fresh = self._variables & known.bits & ~self._variables_seen
+        self._variables_seen |= fresh
+        for module, name in map(known.by_position.__getitem__, positions(fresh)):
+            self._pending.append(module.slots.get(name, NONE))
+        return bool(fresh)
+
+
+def _is_plain_method(value: Value, cls: Class) -> bool:
+    """The index has it as a part of its class."""
+    return isinstance(value, Function) and value.owner is cls and not value.is_nested
+
+
+def _parts_of(value: Value) -> Iterable[Value]:
+    if isinstance(value, Choice):
+        return [option for _, option in value.options]
+    if isinstance(value, Items):
+        return value.values
+    if isinstance(value, Partial):
+        return value.function, *value.positional, *value.keywords.values()
+    if isinstance(value, Generator):
+        return value.function, *value.arguments.positional, *value.arguments.keywords.values()
+    return (value.instance,) if isinstance(value, Super) else ()
