@@ -1,0 +1,1 @@
+"""Opt-in: how many of the certain faults that are planted in real code devlint finds."""
