@@ -35,7 +35,8 @@ class Trial(NamedTuple):
     def texts(self) -> dict[Path, str]:
         """The changed files. Insertions at one place keep their order."""
         lines = {each.path: reading.text(each.path).split("\n") for each in self.insertions}
-        for path, after, text in sorted(self.insertions[::-1], key=lambda each: -each.after):
+        in_order = sorted(self.insertions, key=lambda each: each.after)
+        for path, after, text in reversed(in_order):
             lines[path].insert(after, text)
         return {path: "\n".join(each) + "\n" for path, each in lines.items()}
 
