@@ -85,6 +85,8 @@ class Items(Value):
 
     values: tuple[Value, ...]
     complete: bool = True
+    key: int = 0
+    """Stands for unseen content, once it has been asked for. A change makes new `Items`, and so a new key."""
 
 
 @dataclass(slots=True, eq=False)
@@ -180,6 +182,8 @@ class Arguments:
     """Which copy of `multiprocessing` the callee belongs to."""
     hidden_effects: int = 0
     """What the call may have done, if it was skipped."""
+    hidden: tuple[object, ...] = ()
+    """The keys of what `more_positional` and `more_keywords` stand for, where it is known what was spread."""
 
     def get(self, position: int | None, keyword: str | None = None) -> Value | None:
         if keyword in self.keywords:

@@ -121,6 +121,12 @@ def _is_denied(claim: Assumption, known: list[Assumption]) -> bool:
     return any(map(_contradict, known[-_MAX_CHECKED:], repeat(claim)))
 
 
+def guard_key(guard: Guard) -> int:
+    """Operands are spelled out, since `hash(-1) == hash(-2)`."""
+    spelled = [repr(item[1][1]) for item in guard if type(item) is Assumption and item[1][1] is not None]
+    return hash((guard, *spelled))
+
+
 def subjects_of(guards: Iterable[Guard]) -> frozenset[int]:
     found: set[int] = set()
     for guard in guards:

@@ -1,14 +1,16 @@
 """Pure operations, on values that may be constant, unknown or a choice."""
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from devlint.flow.core.keys import before_str
+from devlint.flow.core.keys import key_of as key_of
 from devlint.flow.core.slots import ITEMS
 from devlint.model.sites import Site
 from devlint.model.values import (
     Assumption,
-    Cell,
     Choice,
     Const,
     Example,
@@ -31,24 +33,6 @@ class NotPlain(Exception):
 
 
 _ERRORS = (NotPlain, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-
-
-def key_of(value: Value, depth: int = 0) -> int:
-    """Equal for values that are known to be equal."""
-    if type(value) is Unknown:
-        return value.key
-    if isinstance(value, Const):
-        return hash((type(value.value), repr(value.value)))
-    if (
-        isinstance(value, Sequence)
-        and isinstance(items := value.slots[ITEMS], Items)
-        and items.complete
-        and depth < 2
-    ):
-        return hash(tuple(key_of(item, depth + 1) for item in items.values))
-    if isinstance(value, Choice):
-        return hash(tuple((guard, key_of(option, depth)) for guard, option in value.options))
-    return value.key if isinstance(value, Cell) else hash(type(value))
 
 
 def refined(w: "Walker", value: Value) -> Value:
@@ -162,7 +146,7 @@ def lift(
                 if isinstance(made, Const):
                     made.assumed = any(type(value) is Const and value.assumed for value in values)
                 return made
-        unknown = w.unknown(type_, hash((name, *map(key_of, values))))
+        unknown = w.unknown(type_, hash(("computed", name, *map(key_of, values))))
         unknown.origin = origin
         if when and (not isinstance(result, str) or len(result) <= MAX_TEXT):
             unknown.example = Example(result, tuple(when))
@@ -209,7 +193,19 @@ def concatenate(w: "Walker", parts: list[Value], origin: Site | None) -> Value:
                 value.parts if isinstance(value, Unknown) and value.parts else (value,) for value in values
             )
             flat = tuple(part for group in nested for part in group)
-            made.parts = flat if len(flat) <= MAX_ITEMS else ()
+            if len(flat) <= MAX_ITEMS:
+                made.parts, made.key = flat, _text_key(flat)
         return made
 
     return distribute(w, parts, compute)
+
+
+def _text_key(parts: tuple[Value, ...]) -> int:
+    """The same for a string, whether an f-string, `format`, `%`, `+` or `join` put it together."""
+    pieces: list[object] = []
+    for is_known, run in groupby(parts, lambda part: type(part) is Const):
+        if is_known:
+            pieces.append("".join(str(part.value) for part in run if type(part) is Const))
+        else:
+            pieces += [key_of(before_str(part)) for part in run]
+    return hash(("pieces", *pieces))

@@ -4,7 +4,8 @@ import operator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from devlint.flow.core.computing import MAX_ITEMS, constant, key_of, lift, refined, sequence, with_default
+from devlint.flow.core.computing import MAX_ITEMS, constant, lift, refined, sequence, with_default
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Instance
 from devlint.flow.core.slots import ITEMS, OPEN, Note, Slot, is_program_key
 from devlint.model.sites import Site
@@ -133,7 +134,8 @@ def update(w: "Walker", mapping: Mapping, other: Value) -> None:
     if isinstance(other, Mapping):
         if not is_closed(other):
             blur(w, mapping)
-        for key in list(other.slots):
+            _note_copied(w, mapping, _unseen_key(w, other))
+        for key in [key for key in other.slots if key is not _COPIED]:
             value, before = w.store.get(other, key), w.store.get(mapping, key)
             w.change(mapping, key, w.map(value, lambda new, old=before: old if new is MISSING else new))  # type: ignore[misc]
     elif isinstance(other, Sequence):
@@ -145,10 +147,20 @@ def update(w: "Walker", mapping: Mapping, other: Value) -> None:
             put(w, mapping, *(both if len(both) == 2 else (w.unknown(), w.unknown())))
     else:
         blur(w, mapping)
-        earlier = w.store.get(mapping, _COPIED)
-        w.store.set(mapping, _COPIED, w.unknown(key=hash((key_of(earlier), key_of(other)))))
+        _note_copied(w, mapping, key_of(other))
         if isinstance(other, Unknown) and other.name == "os.environ":
             w.store.set(mapping, FROM_ENVIRON, Const(True))
+
+
+def _note_copied(w: "Walker", mapping: Mapping, source: int) -> None:
+    earlier = w.store.get(mapping, _COPIED)
+    key = source if earlier is MISSING else hash(("update", key_of(earlier), source))
+    w.store.set(mapping, _COPIED, w.unknown(key=key))
+
+
+def _unseen_key(w: "Walker", mapping: Mapping) -> int:
+    source = w.store.present(mapping, _COPIED)
+    return mapping.key if source is MISSING else key_of(source)
 
 
 def look_up(w: "Walker", mapping: Mapping, key: Value, default: Value | None = None) -> Value:
@@ -162,8 +174,10 @@ def look_up(w: "Walker", mapping: Mapping, key: Value, default: Value | None = N
         if isinstance(key, Const) and is_closed(mapping) and default is not None:
             return default
         values = tuple(value for _, value in entries(w, mapping))
-        source = w.store.present(mapping, _COPIED)
-        identity = hash((mapping.key if source is MISSING else key_of(source), key_of(key)))
+        whole = (
+            _unseen_key(w, mapping) if isinstance(key, Const) or not is_closed(mapping) else key_of(mapping)
+        )
+        identity = hash(("entry", whole, key_of(key)))
         if (
             not isinstance(key, Const)
             and is_closed(mapping)
@@ -181,7 +195,7 @@ def contains(w: "Walker", container: Value, item: Value, site: Site) -> Value | 
         absent = (
             Const(False)
             if is_closed(container)
-            else w.unknown("bool", hash(("in", container.key, key_of(item))))
+            else w.unknown("bool", hash(("in", _unseen_key(w, container), key_of(item))))
         )
         return w.map(
             w.store.get(container, item.value), lambda value: absent if value is MISSING else Const(True)
@@ -212,7 +226,7 @@ def index(w: "Walker", owner: Sequence | Const, key: Value, site: Site) -> Value
             )
         if isinstance(position, slice) or (isinstance(key, Unknown) and key.type == "slice"):
             return sequence(w, owner.kind, items.values, complete=False)
-        identity = hash((key_of(owner), key_of(key)))
+        identity = hash(("item", key_of(owner), key_of(key)))
         if items.complete or any(isinstance(item, Cell) and item.slots for item in items.values):
             return any_of(w, items.values, identity)
         kinds = {item.type if isinstance(item, Unknown) else None for item in items.values}

@@ -87,6 +87,8 @@ class Partial(Value):
     positional: tuple[Value, ...]
     keywords: dict[str, Value] = field(default_factory=dict)
     more_keywords: bool = False
+    key: int = 0
+    """Stands for the unseen keywords, once it has been asked for."""
 
 
 @dataclass(slots=True, eq=False)

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow.core.computing import key_of, refined, type_of
+from devlint.flow.core.computing import refined, type_of
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.slots import ITEMS
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Const, Items, Sequence, Shape, Unknown, Value

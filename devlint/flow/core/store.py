@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import filterfalse
 
-from devlint.flow.core.assumptions import Assumptions, common, subjects_of
+from devlint.flow.core.assumptions import Assumptions, common, guard_key, subjects_of
 from devlint.model.values import MISSING, NONE, Assumption, Cell, Choice, Const, Guard, Items, Unknown, Value
 
 _MAX_CHOICES = 8
@@ -107,7 +107,7 @@ class Store:
         if keys.count(first.key) == len(keys):
             return first
         made = Unknown(self.epoch)
-        made.key = hash(tuple(keys))
+        made.key = hash(("one of", *keys, *[guard_key(outer + inner) for outer, inner, _ in group]))
         made.type = first.type
         return made
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow.core.computing import key_of
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Instance
 from devlint.flow.core.slots import ITEMS, OPEN, is_program_key
 from devlint.model.values import (
@@ -42,12 +42,12 @@ def sides(w: "Walker", value: Value) -> tuple[Guard | None, Guard | None]:
     if isinstance(value, Unknown):
         return _unknown_sides(w, value)
     if isinstance(value, Sequence):
-        return sides(w, w.map(w.store.get(value, ITEMS), lambda items: _has_items(w, value, items)))
+        return sides(w, w.map(w.store.get(value, ITEMS), lambda items: _has_items(w, items)))
     if isinstance(value, Mapping):
         entries = [entry for key, entry in value.slots.items() if is_program_key(key) or key is OPEN]
         if OPEN not in value.slots and not any(isinstance(entry, Choice) for entry in entries):
             return sides(w, Const(any(entry is not MISSING for entry in entries)))
-        return sides(w, w.unknown(key=value.key))
+        return sides(w, w.unknown(key=key_of(value)))
     if isinstance(value, Instance) and any(
         "__len__" in cls.slots or "__bool__" in cls.slots for cls in value.cls.ancestors
     ):
@@ -72,10 +72,10 @@ def claim(value: Unknown) -> Assumption:
     return value.answers or Assumption(value.key, TRUTH, True)
 
 
-def _has_items(w: "Walker", sequence: Sequence, items: Value) -> Value:
+def _has_items(w: "Walker", items: Value) -> Value:
     if isinstance(items, Items) and items.complete:
         return Const(bool(items.values))
-    return w.unknown(key=sequence.key)
+    return w.unknown(key=key_of(items))
 
 
 def _unknown_sides(w: "Walker", value: Unknown) -> tuple[Guard | None, Guard | None]:

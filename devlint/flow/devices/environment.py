@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from devlint.facts.near_misses import near_miss
 from devlint.flow.core import containers
-from devlint.flow.core.computing import constant, key_of, refined
+from devlint.flow.core.computing import constant, refined
 from devlint.flow.core.containers import EntrySites
+from devlint.flow.core.keys import before_str, key_of
 from devlint.flow.core.objects import Class, Module
 from devlint.flow.core.process import WRITE
 from devlint.flow.core.shapes import shapes
@@ -95,7 +96,7 @@ def _describe(w: "Walker", name: str, value: Value, sites: EntrySites) -> EnvWri
 
 def _restores(w: "Walker", name: str, value: Value) -> bool:
     options = [option for _, option in w.store.options(value)]
-    if any(key_of(option) == inherited_key(name) for option in options):
+    if any(key_of(before_str(option)) == inherited_key(name) for option in options):
         return (
             not any(getattr(option, "example", None) for option in options)
             or WRITE.at(name) in w.process.writes.slots
@@ -103,7 +104,7 @@ def _restores(w: "Walker", name: str, value: Value) -> bool:
     for saved, write_then in _SAVED.kept(w.store, w.process.notes, name):
         was = [option for _, option in w.store.options(saved)]
         if write_then is not w.process.writes.slots.get(WRITE.at(name)) and all(
-            option in was for option in options
+            option in was or before_str(option) in was for option in options
         ):
             return True
     return False
@@ -162,12 +163,15 @@ def _saw_another_value(w: "Walker", milestone: str, name: str, value: Value) -> 
 def _can_differ(w: "Walker", seen: Value, value: Value) -> bool:
     if seen is value:
         return False
-    pairs = [
-        key_of(refined(w, old)) != key_of(refined(w, new))
-        for _, old in w.cases(seen)
-        for _, new in w.cases(value)
-    ]
+    pairs = [_text_key(w, old) != _text_key(w, new) for _, old in w.cases(seen) for _, new in w.cases(value)]
     return any(pairs)
+
+
+def _text_key(w: "Walker", value: Value) -> int:
+    """Only a string gets into the environment, so there `x` and `str(x)` are the same."""
+    if type(text := refined(w, value)) is not Const:
+        text = refined(w, before_str(text))
+    return key_of(Const(str(text.value)) if type(text) is Const and type(value) is Unknown else text)
 
 
 def _position(w: "Walker") -> Literal["module", "block", "conditional"]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import key_of, refined
+from devlint.flow.core.computing import refined
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Partial
 from devlint.flow.core.process import WRITE
 from devlint.flow.core.shapes import default_shape, shape, shapes

@@ -4,7 +4,7 @@ from functools import partial, reduce
 from operator import or_
 from typing import TYPE_CHECKING
 
-from devlint.flow.core.computing import key_of
+from devlint.flow.core.keys import call_key
 from devlint.flow.core.objects import Function, Instance, Partial
 from devlint.flow.devices import milestones, placement
 from devlint.flow.libraries import carriers, facts, launchers, library_call, workers
@@ -125,7 +125,7 @@ def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
         made.is_notable = w.host.models.describes_result(made.name, w.catalog, w.language.natives)
     reads_whole_file = method == "read" and not given
     if reads_whole_file or (not w.catalog.looks_like("stateful", method) and (method != "get" or given)):
-        made.key = hash((callee.key, *map(key_of, given)))
+        made.key = call_key(callee.key, arguments)
     if method and method[0].isupper():
         made.optional = False
     if (

@@ -274,7 +274,7 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
 
 def _card_count(w: "Walker", mask: Value, call: Arguments) -> Value:
     if mask is MISSING:  # The assumed machine has at least one.
-        count = w.unknown("int", hash("cards"))
+        count = w.unknown("int", hash(("cards",)))
         w.store.path.assume((Assumption(count.key, Test(">", 0), True),))
         return count
     return lift(w, "cards", lambda text: len(visible_cards(text)), [mask], call.site, "int")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import constant, key_of, type_of
+from devlint.flow.core.computing import constant, type_of
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Class, Frame, Function, Instance, Partial
 from devlint.flow.core.shapes import shapes
 from devlint.flow.core.slots import ITEM, Note, Slot

@@ -4,7 +4,8 @@ from collections import abc
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import from_plain, key_of, sequence, with_default
+from devlint.flow.core.computing import from_plain, sequence, with_default
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.slots import OPEN
 from devlint.flow.devices.spawnability import PICKLES
 from devlint.model.sites import Site
@@ -73,7 +74,7 @@ class NewValues:
 
     def namespace(self, attributes: abc.Mapping[str, Value], *, made_like: Value | None = None) -> Value:
         """The object that holds a program's options. `built_with` takes it for `made_like`."""
-        made = self._w.unknown("object", hash("options"))
+        made = self._w.unknown("object", hash(("options",)))
         made.slots[PICKLES] = NONE
         made.slots.update(attributes.items())
         made.made_by = made_like.made_by if isinstance(made_like, Unknown) else None

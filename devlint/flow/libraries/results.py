@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import key_of, refined, sequence
+from devlint.flow.core.computing import refined, sequence
+from devlint.flow.core.keys import call_key, key_of
 from devlint.flow.core.objects import Instance, Partial
 from devlint.flow.devices import milestones, placement
 from devlint.flow.devices.placement import HOST
@@ -71,7 +72,7 @@ def _move(w: "Walker", receiver: Value, kind: str | None, call: Arguments) -> Va
     if isinstance(receiver, Cell) and _is_model(receiver, call):
         placement.move_in_place(w, receiver, kind or HOST)
         return receiver
-    moved = w.unknown(key=hash((key_of(refined(w, receiver)), kind)))
+    moved = w.unknown(key=call_key(hash(("moved", key_of(refined(w, receiver)), kind)), call))
     if isinstance(receiver, Unknown):
         moved.name, moved.carries, moved.made_by = receiver.name, receiver.carries, receiver.made_by
     if kind not in (None, HOST):

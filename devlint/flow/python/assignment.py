@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import bounded, key_of, sequence
+from devlint.flow.core.computing import bounded, sequence
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Class
 from devlint.flow.core.slots import ITEMS
 from devlint.flow.core.tables import Table
@@ -51,7 +52,7 @@ def _unpack(w: "Walker", targets: tuple[nodes.Expression, ...], value: Value, st
             return items.values[at if at < star else at - len(targets)]
         if isinstance(whole, Unknown) and whole.slots:
             return whole
-        made = w.unknown(key=hash((key_of(whole), "part", at)))
+        made = w.unknown(key=hash(("part", key_of(whole), at, star, len(targets))))
         made.hidden_effects = whole.hidden_effects if isinstance(whole, Cell) else 0
         return made
 

@@ -4,7 +4,8 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import constant, key_of, lift, refined, with_default
+from devlint.flow.core.computing import constant, lift, refined, with_default
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Class, Function, Instance, Lazy, Module, Partial, Super
 from devlint.flow.core.slots import ITEM, ITEMS, OPEN
 from devlint.flow.python import calls, imports
@@ -212,7 +213,7 @@ def _item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
     if isinstance(owner, Instance):
         if method := find_method(w, owner, "__getitem__"):
             return calls.call(w, method, Arguments(site, [key]))
-        return w.hooks.item(w, owner, key, site) or w.unknown(key=hash((owner.key, key_of(key))))
+        return w.hooks.item(w, owner, key, site) or w.unknown(key=hash(("item", owner.key, key_of(key))))
     if not isinstance(owner, Unknown):
         return w.unknown()
     if special := w.language.natives.get(f"{owner.name}.__getitem__"):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
 from devlint.flow.core.budget import MAX_DEPTH
-from devlint.flow.core.computing import key_of, sequence
+from devlint.flow.core.computing import sequence
+from devlint.flow.core.keys import call_key, items_key, key_of
 from devlint.flow.core.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
 from devlint.flow.core.slots import OPEN, Slot
 from devlint.flow.core.store import Junction, PathEnd
@@ -57,6 +58,7 @@ def spread(w: "Walker", arguments: Arguments, value: Value) -> None:
         arguments.positional += items.values
     else:
         arguments.more_positional = True
+        arguments.hidden += (("*", items_key(value)),)
 
 
 def spread_keywords(w: "Walker", arguments: Arguments, value: Value) -> None:
@@ -68,11 +70,15 @@ def spread_keywords(w: "Walker", arguments: Arguments, value: Value) -> None:
         arguments.keywords.update(
             (key, each) for key, each in containers.entries(w, value) if isinstance(key, str)
         )
-    arguments.more_keywords |= not (isinstance(value, Mapping) and containers.is_closed(value))
+    if not (isinstance(value, Mapping) and containers.is_closed(value)):
+        arguments.more_keywords = True
+        arguments.hidden += (("**", key_of(value)),)
 
 
 def _with_leading(arguments: Arguments, given: Partial) -> Arguments:
-    shift = len(given.positional)
+    shift, hidden = len(given.positional), arguments.hidden
+    if given.more_keywords and (hidden or not arguments.may_hide(0)):
+        hidden += (key_of(given),)
     return Arguments(
         arguments.site,
         [*given.positional, *arguments.positional],
@@ -81,6 +87,7 @@ def _with_leading(arguments: Arguments, given: Partial) -> Arguments:
         arguments.more_positional,
         arguments.more_keywords or given.more_keywords,
         discarded=arguments.discarded,
+        hidden=hidden,
     )
 
 
@@ -99,7 +106,7 @@ def _call_function(w: "Walker", function: Function, arguments: Arguments) -> Val
 
 
 def _identity(function: Function | Class, arguments: Arguments) -> int:
-    return hash((function.key, *map(key_of, arguments.positional), *map(key_of, arguments.keywords.values())))
+    return call_key(function.key, arguments)
 
 
 def run(

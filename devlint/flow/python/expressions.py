@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
 from devlint.flow.core.computing import NotPlain, concatenate, lift, plain, sequence
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.tables import Table
 from devlint.flow.core.truth import sides
 from devlint.flow.python import assignment, attributes, calls, definitions, loops, names, operators
@@ -72,6 +73,8 @@ def evaluate_call(w: "Walker", node: nodes.Call, discarded: bool = False) -> Val
         elif not arguments.more_positional:
             arguments.sites[len(arguments.positional)] = expression
             arguments.positional.append(value)
+        else:
+            arguments.hidden += (key_of(value),)
     return calls.call(w, function, arguments)
 
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import from_plain, key_of, sequence, type_of
+from devlint.flow.core.computing import from_plain, sequence, type_of
+from devlint.flow.core.keys import items_key, name_items
 from devlint.flow.core.objects import Generator, Instance, Loop, Scope
 from devlint.flow.core.slots import ITEMS, Slot
 from devlint.flow.core.store import Junction, Mark, PathEnd
@@ -208,6 +209,7 @@ def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:
     frame = w.frame
     outer = frame.scope
     produced: list[Value] = []
+    conversions: set[str | None] = set()
 
     def clause(at: int) -> None:
         if at == len(node.clauses):
@@ -225,14 +227,16 @@ def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:
         def turn(value: Value) -> None:
             assignment.assign(w, target, value, node)
             passing(0)
-            if len(node.clauses) == 1 and not tests and (kind := _conversion(produced[-1], value)):
-                made.key = hash(("map", w.library(f"builtins.{kind}").key, key_of(source)))
+            if len(node.clauses) == 1 and not tests and node.kind != "set":
+                conversions.add(_conversion(produced[-1], value))
 
         def over(value: Value) -> None:
             items = iterate(w, value, iterable)
             repeat(w, items, turn)
             if not items.complete:
                 w.store.set(made, ITEMS, Items(containers.known_items(w, made).values, False))
+                if len(conversions) == 1 and (kind := next(iter(conversions))):
+                    name_items(made, hash(("map", w.library(f"builtins.{kind}").key, items_key(value))))
 
         source = w.evaluate(iterable)
         if isinstance(source, Unknown):

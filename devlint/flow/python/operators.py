@@ -7,16 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import (
-    concatenate,
-    constant,
-    distribute,
-    key_of,
-    lift,
-    refined,
-    sequence,
-    type_of,
-)
+from devlint.flow.core.computing import concatenate, constant, distribute, lift, refined, sequence, type_of
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Class, Instance
 from devlint.flow.core.slots import Slot
 from devlint.flow.core.truth import claim, sides
@@ -246,5 +238,10 @@ def brace_format(w: "Walker", template: str, call: Arguments) -> Value:
         automatic += name == ""
         value = call.get(position, name)
         exact = spec in ("", "d", "s") and conversion in (None, "s")
-        parts.append(value if value is not None and exact else w.unknown("str"))
+        if value is None or "{" in (spec or ""):
+            parts.append(w.unknown("str"))
+        else:
+            parts.append(
+                value if exact else w.unknown("str", hash(("format", spec, conversion, key_of(value))))
+            )
     return concatenate(w, parts, call.site)

@@ -1,9 +1,11 @@
 """Built-in functions that convert, collect and iterate."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import constant, convert, key_of, lift, sequence, type_of
+from devlint.flow.core.computing import constant, convert, lift, sequence, type_of
+from devlint.flow.core.keys import call_key, items_key, key_of, name_items
 from devlint.flow.core.objects import Function
 from devlint.flow.core.slots import ITEMS
 from devlint.flow.core.tables import Table
@@ -40,6 +42,14 @@ def _convert(w: "Walker", call: Arguments) -> Value | None:
     return convert(w, _CONVERSIONS[call.name], given, call.site)
 
 
+@native("builtins.format")
+def _format(w: "Walker", call: Arguments) -> Value | None:
+    spec = constant(w, call.get(1) or Const(""))
+    if not call.positional or call.more_positional or spec not in ("", "d", "s"):
+        return None
+    return convert(w, str, call.positional[0], call.site)
+
+
 @native("builtins.bool")
 def _bool(w: "Walker", call: Arguments) -> Value:
     return negate(w, negate(w, call.get(0) or NONE))
@@ -54,17 +64,17 @@ def _print(w: "Walker", call: Arguments) -> Value:
 def _len(w: "Walker", call: Arguments) -> Value:
     def length(value: Value) -> Value:
         if isinstance(value, Sequence):
-            return w.map(w.store.get(value, ITEMS), lambda items: count(value, items))
+            return w.map(w.store.get(value, ITEMS), count)
         made = lift(w, "len", len, [value], call.site, "int")
         if isinstance(made, Unknown) and isinstance(value, Unknown):
             made.answers = claim(value)
         return made
 
-    def count(whole: Sequence, items: Value) -> Value:
+    def count(items: Value) -> Value:
         if isinstance(items, Items) and items.complete:
             return Const(len(items.values))
-        made = w.unknown("int", hash(("len", whole.key)))
-        made.answers = claim(w.unknown(key=whole.key))
+        made = w.unknown("int", hash(("len", key_of(items))))
+        made.answers = claim(w.unknown(key=key_of(items)))
         return made
 
     return w.map(call.get(0) or NONE, length)
@@ -84,13 +94,18 @@ def _collect(w: "Walker", call: Arguments) -> Value:
     def collect(value: Value) -> Value:
         items = loops.iterate(w, value, call.site)
         values, known = items.values, constant(w, sequence(w, "list", items.values, items.complete))
+        key = items_key(value)
+        if name in ("sorted", "set", "reversed"):
+            key = call_key(hash((name, key)), replace(call, positional=[]))
         if name in ("sorted", "set") and len(values) > 1:
             sortable = known and len({type(each) for each in known}) == 1 and isinstance(known[0], (int, str))
             if not sortable or call.keywords:
-                return sequence(w, kind, values, complete=False)
+                made = sequence(w, kind, values, complete=False)
+                name_items(made, key)
+                return made
             values = tuple(map(Const, sorted(set(known) if name == "set" else known)))
         made = sequence(w, kind, values[::-1] if name == "reversed" else values, items.complete, call.site)
-        made.key = hash((name, key_of(value)))
+        name_items(made, key)
         return made
 
     return w.each(call.positional[0], collect)
@@ -141,9 +156,11 @@ def _range(w: "Walker", call: Arguments) -> Value:
             return value
         start = call.positional[0] if len(call.positional) > 1 else Const(0)
         made = sequence(w, "range", [_counter(w, start)], complete=False, origin=call.site)
-        made.key = key_of(value)
+        name_items(made, items_key(value))
         return made
 
+    if call.more_positional:
+        return counted(w.unknown(key=call_key(hash(call.name), call)))
     return w.map(lift(w, "range", range, call.positional, call.site), counted)
 
 
@@ -194,7 +211,7 @@ def _map(w: "Walker", call: Arguments) -> Value | None:
         items = loops.iterate(w, each, call.site)
         results = [calls.call(w, function, Arguments(call.site, [item])) for item in items.values]
         made = sequence(w, "iterator", results, items.complete, call.site)
-        made.key = hash(("map", key_of(function), key_of(each)))
+        name_items(made, hash(("map", key_of(function), items_key(each))))
         return made
 
     return w.each(loops.with_usual_items(w, source), mapped)
@@ -205,7 +222,7 @@ def _extreme(w: "Walker", call: Arguments) -> Value | None:
     kind = "int" if any(type_of(value) == "int" for value in call.positional) else None
     return (
         None
-        if call.keywords
+        if call.keywords or call.more_positional
         else lift(w, call.name, min if call.name.endswith("n") else max, call.positional, call.site, kind)
     )
 

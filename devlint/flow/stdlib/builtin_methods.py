@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import concatenate, key_of, lift, sequence, type_of
+from devlint.flow.core.computing import concatenate, lift, sequence, type_of
+from devlint.flow.core.keys import items_key, key_of
 from devlint.flow.core.slots import ITEMS
 from devlint.flow.core.tables import Table
 from devlint.flow.python import assignment, loops, operators
@@ -27,7 +28,7 @@ _TEXT_METHODS = {
 @native(*(f"{owner}.{name}" for name in _TEXT_METHODS for owner in ("builtins.str", "*")))
 def _text_method(w: "Walker", call: Arguments) -> Value | None:
     name, text = call.method, call.receiver
-    if text is None or name not in _TEXT_METHODS or call.keywords:
+    if text is None or name not in _TEXT_METHODS or call.keywords or call.may_hide(0):
         return None
     is_text = type_of(text) == "str" or (isinstance(text, Unknown) and text.example is not None)
     if not is_text and (name in ("split", "replace") or getattr(text, "slots", None)):
@@ -75,7 +76,7 @@ def _join(w: "Walker", call: Arguments) -> Value | None:
 
     def interleaved(source: Value, items: Items) -> Value:
         if not items.complete:
-            return w.unknown("str", hash(("join", key_of(separator), key_of(source))))
+            return w.unknown("str", hash(("join", key_of(separator), items_key(source))))
         made = concatenate(w, [part for item in items.values for part in (separator, item)][1:], call.site)
         return Const(made.value, call.site, made.source) if isinstance(made, Const) else made
 

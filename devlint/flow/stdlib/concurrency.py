@@ -87,7 +87,7 @@ def _get_context(w: "Walker", call: Arguments) -> Value:
 
 @native("multiprocessing.current_process")
 def _current_process(w: "Walker", call: Arguments) -> Value:
-    current = w.unknown("object", hash("current_process"))
+    current = w.unknown("object", hash(("current_process",)))
     current.slots["name"] = Const(
         "Process-1" if w.mode.reimports_script or w.process.is_worker else "MainProcess"
     )

@@ -4,7 +4,8 @@ import builtins
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import constant, key_of, sequence, type_of
+from devlint.flow.core.computing import constant, sequence, type_of
+from devlint.flow.core.keys import key_of
 from devlint.flow.core.objects import Class, Function, Instance, Module, Super
 from devlint.flow.core.slots import OPEN
 from devlint.flow.core.tables import Table

@@ -6,7 +6,8 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers
-from devlint.flow.core.computing import concatenate, constant, key_of, lift
+from devlint.flow.core.computing import concatenate, constant, lift
+from devlint.flow.core.keys import call_key, key_of
 from devlint.flow.core.slots import Slot
 from devlint.flow.core.store import PathEnd
 from devlint.flow.core.tables import Table
@@ -44,12 +45,16 @@ def _operands(call: Arguments) -> list[Value]:
 
 
 @native(*_PURE)
-def _pure(w: "Walker", call: Arguments) -> Value:
+def _pure(w: "Walker", call: Arguments) -> Value | None:
+    if call.more_positional:
+        return None
     return lift(w, call.name, _PURE[call.name], _operands(call), call.site)
 
 
 @native("os.path.join")
 def _join(w: "Walker", call: Arguments) -> Value:
+    if call.more_positional:
+        return w.unknown("str", call_key(hash(call.name), call))
     made = lift(w, call.name, posixpath.join, call.positional, call.site, "str")
     if isinstance(made, Unknown) and len(call.positional) > 1:
         return concatenate(
@@ -164,4 +169,4 @@ def _system(w: "Walker", call: Arguments) -> Value:
 
 @native("os.cpu_count", "multiprocessing.cpu_count")
 def _cpu_count(w: "Walker", call: Arguments) -> Value:
-    return w.unknown("int", hash("cpu_count"))
+    return w.unknown("int", hash(("cpu_count",)))
