@@ -8,6 +8,13 @@ EntryKind = Literal["script", "package script", "console script", "module", "fun
 """A package script is run as with `python -m`, and a module is imported."""
 
 
+def is_test_file(name: str) -> bool:
+    """Whether pytest collects a file of this name by default."""
+    return name == "conftest.py" or (
+        name.endswith(".py") and (name.startswith("test_") or name.endswith("_test.py"))
+    )
+
+
 class Entry(NamedTuple):
     kind: EntryKind
     path: str

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
+from devlint.model.entries import is_test_file
 from devlint.model.findings import Applicability, Finding
 from devlint.pipeline.records import Draft, Job, Outcome
 from devlint.plugins import all_rules
@@ -31,7 +33,7 @@ def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list
     for key, reports in by_site.items():
         if key not in replaced:
             jobs = tuple(dict.fromkeys(job for job, _ in reports if job))
-            merged.append(Merged(_agreed([draft for _, draft in reports]), jobs))
+            merged.append(Merged(_agreed(reports), jobs))
     return merged
 
 
@@ -39,10 +41,17 @@ def _statement(finding: Finding, code: str) -> tuple[object, ...]:
     return code, finding.path, finding.cell, finding.statement_lines[0], finding.statement
 
 
-def _agreed(drafts: list[Draft]) -> Draft:
-    """The shortest trace, with the most cautious view of the fix."""
+def _is_real_program(job: Job | None) -> bool:
+    if job is None:
+        return False
+    return job.kind not in ("functions", "tests") and not is_test_file(PurePath(job.path).name)
+
+
+def _agreed(reports: list[tuple[Job | None, Draft]]) -> Draft:
+    """The shortest trace, a real program's if there is one, with the most cautious view of the fix."""
+    drafts = [draft for _, draft in reports]
     best = min(
-        drafts,
+        [draft for job, draft in reports if _is_real_program(job)] or drafts,
         key=lambda draft: (
             len(draft.finding.trace),
             draft.finding.column,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import zip_longest
 
 from devlint.ir.resolver import PACKAGE_FILE
-from devlint.model.entries import Entry, EntryKind, Prospect, QualifiedName
+from devlint.model.entries import Entry, EntryKind, Prospect, QualifiedName, is_test_file
 from devlint.model.project import Project
 from devlint.pipeline.records import Job, Survey, Unit
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
@@ -140,7 +140,7 @@ class EntryPoints:
             for path, survey in self._surveys.items()
             if any(each.trigger in numbers for each in survey.sites)
         )
-        collected = [path for path in self._files if _is_collected(os.path.basename(path))]
+        collected = [path for path in self._files if is_test_file(os.path.basename(path))]
         if launching.isdisjoint(collected) or self._relevant.isdisjoint(collected):
             return []
         needed = {library for number in numbers for library in triggers[number].only_with}
@@ -159,9 +159,3 @@ class EntryPoints:
         has_unseen_caller = kind in ("functions", "module")
         entry = Entry(kind, path, functions)
         return Job(entry, self._hints.of(path), self._idle, self._sets_start_method and has_unseen_caller)
-
-
-def _is_collected(name: str) -> bool:
-    return name == "conftest.py" or (
-        name.endswith(".py") and (name.startswith("test_") or name.endswith("_test.py"))
-    )
