@@ -119,6 +119,8 @@ class CallFact(Fact):
     """The call returns None, except in a worker."""
     returns_card_count: bool = False
     """The call returns how many CUDA cards the mask shows."""
+    iterates: Argument | None = None
+    """What the result passes on, item by item, when it is iterated."""
     calls: Argument | None = None
     """A function that the call runs in this process, with unknown arguments."""
     calls_global: str | None = None

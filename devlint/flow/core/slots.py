@@ -62,5 +62,7 @@ ITEMS = Slot("items")
 """The content of a sequence."""
 OPEN = Slot("open")
 """Marks a dict or an object as having content that the walk has not seen."""
+WRAPPED = Slot("wrapped")
+"""What a library's object passes on when it is iterated."""
 ITEM = Slot("item")
 """By the key of an index: what the program stored there in a library's object."""

@@ -9,6 +9,7 @@ from devlint.flow.core import containers
 from devlint.flow.core.computing import constant, from_plain, lift
 from devlint.flow.core.objects import Instance
 from devlint.flow.core.shapes import shape
+from devlint.flow.core.slots import WRAPPED
 from devlint.flow.devices import milestones, placement
 from devlint.flow.devices.placement import CUDA, HOST, Device
 from devlint.flow.libraries import results
@@ -137,6 +138,8 @@ def apply_call(
 def _apply(w: "Walker", fact: CallFact, call: Arguments, made: Cell) -> Value:
     for milestone in fact.leaves:
         w.store.set(w.process.milestones, milestone, MISSING)
+    if fact.iterates and (wrapped := argument(w, call, fact.iterates)):
+        w.store.set(made, WRAPPED, wrapped)
     if fact.calls or fact.calls_global:
         function = argument(w, call, fact.calls) or (
             names.read(w, fact.calls_global) if fact.calls_global else NONE

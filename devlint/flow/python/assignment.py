@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from devlint.flow.core import containers
 from devlint.flow.core.computing import bounded, sequence
 from devlint.flow.core.keys import key_of
-from devlint.flow.core.objects import Class
+from devlint.flow.core.objects import Class, Generator
 from devlint.flow.core.slots import ITEMS
 from devlint.flow.core.tables import Table
 from devlint.flow.python import attributes, loops, names, operators
@@ -39,6 +39,8 @@ def assign(
 
 
 def _unpack(w: "Walker", targets: tuple[nodes.Expression, ...], value: Value, statement: Site) -> None:
+    if isinstance(value, Generator):
+        value = loops.iterate(w, value, statement)
     star = next((at for at, target in enumerate(targets) if isinstance(target, nodes.Starred)), None)
 
     def part(whole: Value, at: int) -> Value:

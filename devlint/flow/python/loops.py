@@ -11,7 +11,7 @@ from devlint.flow.core import containers
 from devlint.flow.core.computing import from_plain, sequence, type_of
 from devlint.flow.core.keys import items_key, name_items
 from devlint.flow.core.objects import Generator, Instance, Loop, Scope
-from devlint.flow.core.slots import ITEMS, Slot
+from devlint.flow.core.slots import ITEMS, WRAPPED, Slot
 from devlint.flow.core.store import Junction, Mark, PathEnd
 from devlint.flow.core.tables import Table
 from devlint.flow.core.truth import sides
@@ -40,6 +40,7 @@ _UNROLLED_TURNS = 16
 _UNROLLED_STEPS = 400
 _REPEATED_DEPTH = 3
 """Loops nested deeper than this in one function get a single turn."""
+_MAX_WRAPPERS = 4
 COUNTS_FROM = Slot("counts from")
 """Of an unknown number: its value on a loop's first turn."""
 _RESULT = Slot("result")
@@ -69,6 +70,12 @@ def _iterate(w: "Walker", value: Value, site: Site) -> Value:
         return containers.known_items(w, value)
     if items := w.hooks.iterate(w, value, site):
         return items
+    if WRAPPED in value.slots and value not in w.active:
+        w.active.append(value)
+        try:
+            return iterate(w, w.store.present(value, WRAPPED), site)
+        finally:
+            w.active.pop()
     carried = containers.carried_by(w, value)
     if (
         len(carried) == 1
@@ -76,11 +83,41 @@ def _iterate(w: "Walker", value: Value, site: Site) -> Value:
         and carried[0] is not value
     ):
         return _iterate(w, carried[0], site)
+    if isinstance(value, Unknown):
+        _run_wrapped_generators(w, value, site, _MAX_WRAPPERS)
     if isinstance(value, Unknown) and value.name and not value.element:
         element = w.unknown()
         element.name, element.receiver = f"{value.name}[]", value
         return Items((element,), False)
     return containers.known_items(w, value)
+
+
+def _run_wrapped_generators(w: "Walker", wrapper: Unknown, site: Site, depth: int) -> None:
+    """What a call makes of a generator can only get its items by running it."""
+    call = wrapper.made_by
+    if call is None or not depth:
+        return
+    given = [*call.positional, *call.keywords.values()]
+    if call.method == "from_iterable" and given:
+        given += containers.known_items(w, given[0]).values
+
+    def run(each: Value) -> None:
+        if isinstance(each, Generator):
+            _iterate(w, each, site)
+        elif isinstance(each, Unknown):
+            _run_wrapped_generators(w, each, site, depth - 1)
+
+    for value in given:
+        if type(value) is not Choice or any(type(each) is Generator for _, each in value.options):
+            w.each(value, run)
+
+
+def consume(w: "Walker", value: Value, site: Site) -> None:
+    """Run the generators behind a value whose items are all taken, but not looked at."""
+    if any(type(each) is Generator for _, each in w.store.options(value)):
+        iterate(w, value, site)
+    elif isinstance(value, Unknown):
+        _run_wrapped_generators(w, value, site, _MAX_WRAPPERS)
 
 
 def _turn_value(w: "Walker", value: Value, first: bool) -> Value:

@@ -31,6 +31,13 @@ if TYPE_CHECKING:
 native = Table()
 _CONVERSIONS = {"builtins.str": str, "builtins.repr": str, "builtins.int": int, "builtins.float": float}
 
+_CONSUMERS = {
+    "builtins.sum": 0, "builtins.frozenset": 0, "collections.Counter": 0, "collections.deque": 0,
+    "functools.reduce": 1, "heapq.nlargest": 1, "heapq.nsmallest": 1, "math.fsum": 0, "math.prod": 0,
+    "statistics.fmean": 0, "statistics.mean": 0, "statistics.median": 0,
+}  # fmt: skip
+"""Functions that take all the items of an argument at once, with its position."""
+
 
 @native(*_CONVERSIONS)
 def _convert(w: "Walker", call: Arguments) -> Value | None:
@@ -111,6 +118,12 @@ def _collect(w: "Walker", call: Arguments) -> Value:
     return w.each(call.positional[0], collect)
 
 
+@native(*_CONSUMERS)
+def _consume(w: "Walker", call: Arguments) -> None:
+    """The result is that of any unknown call."""
+    loops.consume(w, call.get(_CONSUMERS.get(call.name, 0), "iterable") or NONE, call.site)
+
+
 @native("itertools.cycle", "itertools.islice")
 def _some_items(w: "Walker", call: Arguments) -> Value:
     return sequence(w, "iterator", loops.iterate(w, call.get(0) or NONE, call.site).values, complete=False)
@@ -135,6 +148,7 @@ def make_dict(w: "Walker", call: Arguments) -> Value:
 def fill(w: "Walker", mapping: Mapping, call: Arguments) -> None:
     """What `dict(...)` and `dict.update(...)` do with their arguments."""
     if call.positional:
+        loops.consume(w, call.positional[0], call.site)
         w.each(call.positional[0], lambda other: containers.update(w, mapping, other))
     if call.more_keywords or call.more_positional:
         containers.blur(w, mapping)
@@ -219,6 +233,8 @@ def _map(w: "Walker", call: Arguments) -> Value | None:
 
 @native("builtins.min", "builtins.max")
 def _extreme(w: "Walker", call: Arguments) -> Value | None:
+    if len(call.positional) == 1:
+        loops.consume(w, call.positional[0], call.site)
     kind = "int" if any(type_of(value) == "int" for value in call.positional) else None
     return (
         None

@@ -66,6 +66,7 @@ def _join(w: "Walker", call: Arguments) -> Value | None:
 
     def joined(source: Value) -> Value:
         if isinstance(source, Unknown):
+            loops.consume(w, source, call.site)
             return lift(w, "join", str.join, [separator, source], call.site, "str")
         contents = (
             w.store.get(source, ITEMS)
