@@ -82,10 +82,12 @@ class EnvWrite(Event):
     """The writes whose value can stand when this one runs."""
     other_names: frozenset[str] = frozenset()
     """The other device variables that the walk saw written."""
+    works_without_child: bool = False
+    """On a path where no child inherits the value, this process runs a child's job itself."""
 
     @property
     def is_for_child(self) -> bool:
-        return self.inherited and not self.used_here
+        return self.inherited and not self.used_here and not self.works_without_child
 
 
 @dataclass(eq=False, kw_only=True)

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from devlint.flow.core.process import WRITE
+from devlint.flow.core.inheritance import standing_writes
 from devlint.flow.devices import forks
-from devlint.model.events import DeviceUse, EnvWrite, Reached
+from devlint.model.events import DeviceUse, Reached
 from devlint.model.facts import CONTEXT, DRIVER
 from devlint.model.masks import MASK
 from devlint.model.sites import Site
@@ -72,12 +72,6 @@ def _is_sure(w: "Walker", milestone: str) -> bool:
         if isinstance(state, Choice)
         else state is not MISSING
     )
-
-
-def standing_writes(w: "Walker") -> list[EnvWrite]:
-    """The writes whose values can be in the environment now."""
-    writes = w.process.writes
-    return [write for name in WRITE.keys_in(writes) for write in WRITE.kept(w.store, writes, name)]
 
 
 def mask_in_force(w: "Walker") -> Value:

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from devlint.flow.core import containers
+from devlint.flow.core import containers, inheritance
 from devlint.flow.core.computing import refined
 from devlint.flow.core.containers import FROM_ENVIRON
 from devlint.flow.core.slots import ITEMS
@@ -54,8 +54,7 @@ def run(
                 else [text_of(w, word) for word in containers.known_items(w, line).values]
             )
             if inherits and not _only_utilities(w, script if script is not None else " ".join(words[:1])):
-                for write in milestones.standing_writes(w):
-                    write.inherited = True
+                inheritance.note_child(w)
             _announce(
                 w, call, words, script if through_shell else None, not explicit and not call.more_keywords
             )

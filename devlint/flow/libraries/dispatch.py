@@ -4,6 +4,7 @@ from functools import partial, reduce
 from operator import or_
 from typing import TYPE_CHECKING
 
+from devlint.flow.core import inheritance
 from devlint.flow.core.keys import call_key
 from devlint.flow.core.objects import Function, Instance, Partial
 from devlint.flow.devices import milestones, placement
@@ -60,6 +61,8 @@ def _unless_set(new: Value, old: Value) -> Value:
 def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
     receiver = arguments.receiver = callee.receiver if callee.attribute else callee
     name, method = callee.name or "", callee.attribute or ""
+    if name.startswith(inheritance.CHOSEN_MODULE):
+        inheritance.note_run(w, inheritance.CHOSEN_MODULE)
     if method == "__init__":
         name, method = _as_construction(name, arguments), ""
     arguments.name, arguments.method = name, method

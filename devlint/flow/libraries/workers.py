@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from devlint.flow.core import inheritance
 from devlint.flow.core.objects import Frame, Function, Partial
 from devlint.flow.core.process import Process, Program
 from devlint.flow.core.slots import Slot
@@ -80,8 +81,7 @@ def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
     if not w.mode.on_other_machine:
         w.defer(event)
     if not origin.data_workers and not (method == "forkserver" and _SERVER in w.process.notes.slots):
-        for write in milestones.standing_writes(w):
-            write.inherited = True
+        inheritance.note_child(w)
     if method in ("spawn", "forkserver"):
         _note_spawn(w, origin, method, site)
     return snapshot(w, event, method)
@@ -165,6 +165,7 @@ def work(
         for value in handed:
             if birth.event:
                 spawnability.note_handed(w, birth.event, value)
+                inheritance.note_jobs(w, () if birth.event.data_workers else (value,))
             if kind := placement.holds_device_value(w, value if pickled else _without_receiver(value)):
                 placement.operate(w, kind, site, "receiving a value that lives there")
         job()
@@ -193,8 +194,7 @@ def run_afresh(
     w: "Walker", site: Site, job: Callable[[], object], mask: Value | None = None, moves: int | None = None
 ) -> Process | None:
     """Run a job in a new interpreter that a library manages. It inherits only the environment."""
-    for write in milestones.standing_writes(w):
-        write.inherited = True
+    inheritance.note_child(w)
     birth = snapshot(w) if moves is None else replace(snapshot(w), moves=moves)
     if mask is not None:
         birth.environment[MASK] = mask

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from devlint.flow.core import containers
+from devlint.flow.core import containers, inheritance
 from devlint.flow.core.budget import MAX_DEPTH
 from devlint.flow.core.computing import sequence
 from devlint.flow.core.keys import call_key, items_key, key_of
@@ -92,6 +92,10 @@ def _with_leading(arguments: Arguments, given: Partial) -> Arguments:
 
 
 def _call_function(w: "Walker", function: Function, arguments: Arguments) -> Value:
+    if w.process.writes.slots:
+        inheritance.note_run(w, function.definition)
+    if w.frame.in_worker and not (w.process.started_by and w.process.started_by.data_workers):
+        inheritance.note_jobs(w, (function,))
     if function.is_cached:
         slot = _CACHED_RESULT.at(_identity(function, arguments))
         if isinstance(known := w.store.get(function, slot), Choice) or known is MISSING:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from devlint.flow.core import containers
+from devlint.flow.core import containers, inheritance
 from devlint.flow.core.computing import concatenate, constant, lift
 from devlint.flow.core.keys import call_key, key_of
 from devlint.flow.core.slots import Slot
@@ -127,7 +127,9 @@ def _import(w: "Walker", call: Arguments) -> Value | None:
     def load(name: Value) -> Value:
         dotted = constant(w, name)
         if not isinstance(dotted, str) or not all(part.isidentifier() for part in dotted.split(".")):
-            return w.unknown()
+            chosen = w.unknown()
+            chosen.name = inheritance.CHOSEN_MODULE if dotted is None else None
+            return chosen
         module = imports.import_module(w, dotted, call.site)
         whole = call.name.endswith("module") or call.get(3, "fromlist")
         return module if whole else imports.import_module(w, dotted.partition(".")[0], call.site)
