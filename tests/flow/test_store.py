@@ -116,3 +116,11 @@ def test_notes_follow_branches_and_are_no_keys_of_the_program(store, cell):
         False,
         False,
     ]
+
+
+def test_a_condition_has_the_same_guards_when_values_are_coarse(store):
+    second = Assumption(2, TRUTH, True)
+    arms = [((YES,), Const(True)), ((NO, second), Const(True)), ((NO, second.negated()), Const(False))]
+    exact = store.merge(arms)
+    store.is_coarse = True
+    assert store.merge(arms).options == exact.options

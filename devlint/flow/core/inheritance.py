@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from devlint.flow.core.walker import Walker
 
 CHOSEN_MODULE = "<module chosen at run time>"
-"""The name of such a module. Its code is taken for a child's job, since no launcher needs it just to print."""
+"""The name of such a module. Its code counts as a child's job: no launcher needs it just to print."""
 _HAS_CHILD = Slot("has a child")
 """By the write."""
 _MAX_PATHS = 4

@@ -10,11 +10,24 @@ from dataclasses import dataclass
 from itertools import filterfalse
 
 from devlint.flow.core.assumptions import Assumptions, common, guard_key, subjects_of
-from devlint.model.values import MISSING, NONE, Assumption, Cell, Choice, Const, Guard, Items, Unknown, Value
+from devlint.model.values import (
+    MISSING,
+    NONE,
+    AnyOf,
+    Assumption,
+    Cell,
+    Choice,
+    Const,
+    Guard,
+    Items,
+    Unknown,
+    Value,
+)
 
 _MAX_CHOICES = 8
 _MAX_COARSE_CHOICES = 3
 _MAX_GUARD = 10
+_MAX_STICKY_GUARD = 24
 _PLAIN = (str, int, type(None))
 
 _Alternative = tuple[Guard, Guard, Value]
@@ -86,14 +99,17 @@ class Store:
         if len(grouped) > (_MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES) and not is_sticky:
             lists = [first for (_, _, first), *_ in grouped if type(first) is Items]
             return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
-        combine = self.path.either if is_sticky or not self.is_coarse else common
+        # A condition is known by its guards, which must be the same each time that it is worked out.
+        is_exact = is_sticky or not self.is_coarse or any(_is_flag(group[0][2]) for group in grouped)
+        combine = self.path.either if is_exact else common
+        limit = _MAX_STICKY_GUARD if is_sticky else _MAX_GUARD
         options = []
         for group in grouped:
             if len(group) == 1:
                 guard, value = _guard_of(group[0]), group[0][2]
             else:
                 guard, value = combine(list(map(_guard_of, group))), self._one_of(group)
-            options.append((guard[-_MAX_GUARD:], value))
+            options.append((guard if len(guard) <= limit else _shortened(guard, limit), value))
         if len(options) > _MAX_CHOICES:
             options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
         return Choice(tuple(options)) if options else Unknown(self.epoch)
@@ -154,6 +170,21 @@ def _grouped(arms: Iterable[tuple[Guard, Value]]) -> list[list[_Alternative]]:
 def _guard_of(alternative: _Alternative) -> Guard:
     outer, inner, _ = alternative
     return outer + tuple(filterfalse(outer.__contains__, inner)) if inner else outer
+
+
+def _is_flag(value: Value) -> bool:
+    return (
+        type(value.value) is bool if type(value) is Const else type(value) is Unknown and value.type == "bool"
+    )
+
+
+def _shortened(guard: Guard, limit: int) -> Guard:
+    """Keep both ends: the outermost conditions are those that a caller's other branches deny."""
+    plain = {item for item in guard if type(item) is Assumption}
+    kept = tuple(
+        [item for item in guard if type(item) is not AnyOf or not any(map(plain.issuperset, item.options))]
+    )
+    return kept if len(kept) <= limit else kept[: limit // 2] + kept[-limit // 2 :]
 
 
 def _identity(value: Value) -> object:
