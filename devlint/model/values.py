@@ -85,6 +85,8 @@ class Items(Value):
 
     values: tuple[Value, ...]
     complete: bool = True
+    is_filled: bool = False
+    """Although its length is unknown, it is not empty."""
     key: int = 0
     """Stands for unseen content, once it has been asked for. A change makes new `Items`, and so a new key."""
 

@@ -73,7 +73,7 @@ def claim(value: Unknown) -> Assumption:
 
 
 def _has_items(w: "Walker", items: Value) -> Value:
-    if isinstance(items, Items) and items.complete:
+    if isinstance(items, Items) and (items.complete or items.is_filled):
         return Const(bool(items.values))
     return w.unknown(key=key_of(items))
 

@@ -114,7 +114,9 @@ def _augmented(w: "Walker", node: nodes.AugmentedAssign) -> None:
 def extend(w: "Walker", target: Sequence, more: Items) -> None:
     def longer(content: Value) -> Value:
         items = containers.known_items(w, content)
-        return bounded(items.values + more.values, items.complete and more.complete)
+        made = bounded(items.values + more.values, items.complete and more.complete)
+        made.is_filled = items.is_filled or (more.complete and bool(more.values))
+        return made
 
     w.change(target, ITEMS, w.map(w.store.get(target, ITEMS), longer))
 
