@@ -109,8 +109,12 @@ class Layout:
             if targets
             else text[:100].translate(_SEPARATORS).split()[:1]
         )
-        for name in {*names, *_BOUND_LATER.findall(text.partition("(")[0] if " as " not in text else text)}:
-            self.variables[name.partition(".")[0]].append(stretch)
+        is_bound = targets and "(" not in targets[1].partition(",")[0].lstrip("( ")
+        for name in {*names, *_BOUND_LATER.findall(text if " as " in text else text.partition("(")[0])}:
+            head, dot, _ = name.partition(".")
+            # Changing what was imported, as `os.environ[...] = ...` does, does not put code behind its name.
+            if head not in self.bindings or (is_bound and not dot):
+                self.variables[head].append(stretch)
 
     def _add_imports(self, lines: Iterable[ImportLine], block: Block) -> None:
         for line in lines:

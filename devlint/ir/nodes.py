@@ -340,13 +340,7 @@ class Unreadable(Statement):
 
 def names_in(part: object) -> Iterator[str]:
     """Each variable that an expression, or a tuple of them, names."""
-    if isinstance(part, Name):
-        yield part.name
-    elif isinstance(part, tuple):
-        for each in part:
-            yield from names_in(each)
-    elif isinstance(part, Site) and is_dataclass(part):
-        yield from names_in(tuple(getattr(part, field.name) for field in fields(part)))
+    return (node.name for node in walk(part) if isinstance(node, Name))
 
 
 def nested_blocks(statement: Statement) -> tuple[Block, ...]:
@@ -361,3 +355,20 @@ def nested_blocks(statement: Statement) -> tuple[Block, ...]:
         handlers = (handler.body for handler in statement.handlers)
         return statement.body, *handlers, statement.otherwise, statement.final
     return ()
+
+
+def walk(part: object) -> Iterator[Site]:
+    """Every node in some code, or in a tuple of it."""
+    if isinstance(part, tuple):
+        for each in part:
+            yield from walk(each)
+    elif isinstance(part, Site) and is_dataclass(part):
+        yield part
+        yield from walk(tuple([getattr(part, field.name) for field in fields(part)]))
+
+
+def dotted_name(node: Site) -> str:
+    """That of a name or an attribute. It begins with a dot if the attribute is not of a name."""
+    if isinstance(node, Attribute):
+        return f"{dotted_name(node.owner)}.{node.name}"
+    return node.name if isinstance(node, Name) else ""

@@ -234,6 +234,7 @@ NamingRole = Literal[
     "gives_task",
     "host_part",
     "host_type",
+    "names_card",
     "own_device_names",
     "patches_environment",
     "run_by_call",

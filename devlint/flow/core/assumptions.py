@@ -20,6 +20,8 @@ class Assumptions:
         self._alternatives: dict[int, list[AnyOf]] = {}
         self.states = [object()]
         """One for each length of the log. While the last is the same object, so are the assumptions."""
+        self.deciding: set[int] | None = None
+        """If it is set, the subjects of each guard that is ruled out are added to it."""
         self._disjunctions: dict[object, Guard] = {}
 
     def assume(self, guard: Iterable[Assumption | AnyOf]) -> None:
@@ -56,6 +58,14 @@ class Assumptions:
         return not (self.about.keys().isdisjoint(subjects) and self._alternatives.keys().isdisjoint(subjects))
 
     def possible(self, guard: Guard) -> bool:
+        is_possible = self._is_possible(guard)
+        if not is_possible and self.deciding is not None:
+            self.deciding |= subjects_of([guard])
+            for subject in subjects_of([guard]):  # And those that a disjunction ties to them.
+                self.deciding.update(*(each.subjects for each in self._alternatives.get(subject, ())))
+        return is_possible
+
+    def _is_possible(self, guard: Guard) -> bool:
         about, alternatives = self.about, self._alternatives
         disjunctions: list[AnyOf] = []
         for item in guard:
@@ -97,6 +107,8 @@ class Assumptions:
         """The `==` test that the subject is assumed to pass."""
         for known in self.about.get(subject, [])[-_MAX_CHECKED:]:
             if known.outcome and known.test.operator == "==":
+                if self.deciding is not None:
+                    self.deciding.add(subject)
                 return known.test
         return None
 

@@ -1,12 +1,13 @@
 """Bounds on one walk. They are counted per entry point, so no result depends on what else is analysed.
 
 A step is a statement, a call or a branch. A walk begins by following every call and import, for the sake of
-their values. After that it follows those that the effect index says can matter, however late they come. Only
-past `MAX_STEPS` does it give those up, and it says so.
+their values. After that it follows those that the effect index says can matter, however late they come.
+It gives one of those up only past `PATIENCE` or `MAX_STEPS`, and then it says so.
 """
 
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
@@ -28,12 +29,17 @@ SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
 NO_VALUES = Allowance(0, 0, 0)
 UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize)
+PATIENCE = 30_000
+"""After this many steps, a costly function is not run yet again in the same state of the process."""
+_COSTLY_REPEATS = 1_000
+_FREE_CALLS = 2
 MAX_STEPS = 100_000
 MAX_DEPTH = 500
 _CHILD_VALUES = 200
 _VALUES_AT_A_SITE = 100
 """What a function that holds a site may spend on the values that it needs, when it is first called."""
 _LONG = 2_500
+_REUSE_AFTER = 10_000
 
 
 class Budget:
@@ -41,6 +47,7 @@ class Budget:
         self.steps = 0
         self.modules = 0
         self.has_skipped = False
+        self._spent: defaultdict[Hashable, list[int]] = defaultdict(lambda: [0, 0])
         self._allowance = allowance
         self._values_until = allowance.values
         self._left_for_imports: int | None = allowance.values // 3
@@ -61,6 +68,16 @@ class Budget:
     @property
     def is_spent(self) -> bool:
         return self.steps > MAX_STEPS and self._allowance is not UNLIMITED
+
+    @property
+    def reuses_calls(self) -> bool:
+        return self.is_past_values or self.steps > _REUSE_AFTER
+
+    def account(self, function_in_state: Hashable) -> list[int] | None:
+        """The calls and steps that a function has had, or None if it is to have no more."""
+        calls, steps = account = self._spent[function_in_state]
+        is_over = self.steps > PATIENCE and calls >= _FREE_CALLS and steps > _COSTLY_REPEATS
+        return None if is_over and self._allowance is not UNLIMITED else account
 
     @property
     def defers_definitions(self) -> bool:

@@ -93,6 +93,8 @@ class Host:
     judge: Callable[[Event], None]
     start_over: Callable[[], None]
     """Forget the events so far: the walk is done again."""
+    local_triggers: frozenset[int] = frozenset()
+    """Those that are judged where they stand. If a long walk does not come there, another starts there."""
     idle_triggers: frozenset[int] = frozenset()
     """Those that need a library which the project does not import."""
     caller_may_set_start_method: bool = False

@@ -5,7 +5,8 @@ choices, each guarded by the conditions of its path. So the cost grows with the 
 paths, and values from branches that exclude each other are never combined.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import filterfalse
 
@@ -42,9 +43,20 @@ Mark = tuple[int, int]
 """The lengths of the trail and of the assumptions. A plain tuple, since every call and branch makes one."""
 
 
+class Watch:
+    """What some code has looked at."""
+
+    def __init__(self) -> None:
+        self.reads: dict[tuple[Cell, object], Value] = {}
+        """What each slot held when it was first read."""
+        self.subjects: set[int] = set()
+        """The unknown values whose assumptions decided something."""
+
+
 class Store:
     def __init__(self) -> None:
         self.path = Assumptions()
+        self.watch: Watch | None = None
         self.epoch = 0
         self.is_coarse = False
         """Values that take many forms become unknown sooner. The state of the process is never coarse."""
@@ -55,12 +67,33 @@ class Store:
             self.trail.append((cell, slot, cell.slots.get(slot, MISSING)))
         cell.slots[slot] = value
 
+    @contextmanager
+    def watching(self) -> Iterator[Watch]:
+        outer, inner = self.watch, Watch()
+        self.watch, self.path.deciding = inner, inner.subjects
+        try:
+            yield inner
+        finally:
+            self.watch, self.path.deciding = outer, outer.subjects if outer else None
+            if outer:
+                outer.reads = inner.reads | outer.reads
+                outer.subjects |= inner.subjects
+
+    def note_read(self, cell: Cell, slot: object) -> None:
+        """Call it only while there is a `watch`."""
+        assert self.watch is not None
+        self.watch.reads.setdefault((cell, slot), cell.slots.get(slot, MISSING))
+
     def get(self, cell: Cell, slot: object) -> Value:
+        if self.watch is not None:
+            self.note_read(cell, slot)
         value = cell.slots.get(slot, MISSING)
         return self.narrow(value) if type(value) is Choice else value
 
     def present(self, cell: Cell, slot: object) -> Value:
         """A slot's content on the paths where it has any."""
+        if self.watch is not None:
+            self.note_read(cell, slot)
         value = cell.slots.get(slot, MISSING)
         if type(value) is not Choice:
             return value
@@ -77,6 +110,8 @@ class Store:
             value.seen_on, value.possible = path.states[-1], value.options
             if path.concerns(value.subjects):
                 value.possible = tuple([option for option in value.options if path.possible(option[0])])
+        if path.deciding is not None and len(value.possible) < len(value.options):
+            path.deciding |= value.subjects or set()
         return value.possible
 
     def narrow(self, value: Choice) -> Value:
@@ -187,10 +222,8 @@ def _shortened(guard: Guard, limit: int) -> Guard:
     return kept if len(kept) <= limit else kept[: limit // 2] + kept[-limit // 2 :]
 
 
-def _identity(value: Value) -> object:
-    if type(value) is Const and value.source is None and isinstance(value.value, _PLAIN):
-        return type(value.value), value.value, value.assumed
-    if type(value) is Unknown and not (
+def is_featureless(value: Unknown) -> bool:
+    return not (
         value.slots
         or value.is_notable
         or value.hidden_effects
@@ -199,7 +232,13 @@ def _identity(value: Value) -> object:
         or value.parts
         or value.carries
         or value.source
-    ):
+    )
+
+
+def _identity(value: Value) -> object:
+    if type(value) is Const and value.source is None and isinstance(value.value, _PLAIN):
+        return type(value.value), value.value, value.assumed
+    if type(value) is Unknown and is_featureless(value):
         return ("unknown", value.type) if value.attribute is None else value
     return value
 

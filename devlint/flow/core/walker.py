@@ -60,7 +60,11 @@ class Walker:
         self.budget = Budget(self._granted(PROGRAM))
         self.demand = demand
         self.vocabulary = host.indexes.vocabulary
-        self.always_wanted = self.vocabulary.sites(without=host.idle_triggers) | SCHEDULES | EDITS_IMPORTS
+        self.always_wanted = (
+            self.vocabulary.sites(without=host.idle_triggers | host.local_triggers)
+            | SCHEDULES
+            | EDITS_IMPORTS
+        )
         self.cuts: dict[str, Site] = {}
         """For each reason to give up code that could matter, the first place."""
         self.branch_depth = 0

@@ -14,10 +14,11 @@ from devlint.flow.core.process import WRITE
 from devlint.flow.core.shapes import shapes
 from devlint.flow.core.slots import Note
 from devlint.flow.devices import forks, milestones
-from devlint.flow.index.effects import LAUNCHES, USES_DEVICE
+from devlint.flow.index.effects import LAUNCHES, NAMES_CARD, USES_DEVICE
 from devlint.ir import nodes
 from devlint.model.events import EnvWrite, Event, Reached, VariableAssigned
 from devlint.model.facts import DRIVER, FRAMEWORK, VariableFact
+from devlint.model.masks import MASK
 from devlint.model.values import MISSING, Const, Mapping, Unknown, Value
 
 if TYPE_CHECKING:
@@ -59,6 +60,9 @@ def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement:
             _SAVED.at(name) not in current.notes.slots and WRITE.at(name) not in current.writes.slots
         )
         _find_deadline(w, event, value)
+        current.wanted |= NAMES_CARD * (name == MASK)
+        if event.deadline or event.framework:  # It may yet turn out to be meant for a child.
+            current.wanted |= LAUNCHES
         event.overwrites = tuple(WRITE.kept(w.store, current.writes, name))
         WRITE.put(w.store, current.writes, event, name)
     w.store.set(current.environment, name, value)
@@ -230,7 +234,7 @@ def settle(w: "Walker", events: list[Event]) -> None:
     for event in writes:
         event.is_only_write &= len(sites[event.name]) == 1
         if (event.deadline or event.framework) and not event.restores:  # What came later may excuse it.
-            later = 0 if event.used_here else USES_DEVICE if event.inherited else LAUNCHES
+            later = USES_DEVICE if event.inherited and not event.used_here else 0
             readers = [
                 fact
                 for fact in event.facts

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from devlint.flow.core.slots import Note
+from devlint.flow.index.effects import USES_DEVICE
 from devlint.model.events import Reached, WorkersStarted
 from devlint.model.facts import CONTEXT, DRIVER, HPU, TPU
 from devlint.model.sites import Trace
@@ -58,7 +59,7 @@ def note_child_use(
             event.held[device] = start
             event.child_reached[device] = trace
             if w.process.started_by is event:  # One use is enough.
-                w.process.wanted = 0
+                w.process.wanted &= ~USES_DEVICE
             return
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from devlint.flow.core.inheritance import standing_writes
 from devlint.flow.devices import forks
+from devlint.flow.index.effects import LAUNCHES, USES_DEVICE
 from devlint.model.events import DeviceUse, Reached
 from devlint.model.facts import CONTEXT, DRIVER
 from devlint.model.masks import MASK
@@ -103,6 +104,7 @@ def use_device(
     process = w.process
     for write in standing_writes(w):
         write.used_here = True
+    process.wanted &= ~LAUNCHES  # No launch can excuse those writes now.
     if not process.is_worker and forks.RAW_FORKS not in process.notes.slots:
         return
     trace = w.trace(site, f"{what} uses the device in the child")
@@ -113,6 +115,8 @@ def use_device(
         process.uses.append(
             DeviceUse(trace, library, needs_gpu and unconditional and hides_every_card(mask_in_force(w)))
         )
+        if process.started_by is None and process.is_worker and process.uses[-1].is_certain:
+            process.wanted &= ~USES_DEVICE  # One such use is all that a model asks about.
     if process.started_by and (device != DRIVER or process.shares_driver):
         forks.note_child_use(w, process.started_by, process.inherited, device, trace)
     forks.note_use_after_raw_forks(w, device, trace)

@@ -32,7 +32,8 @@ def prospect(entry: Entry, host: Host) -> Prospect:
     own = Reach(imports=index.module(path))
     if entry.kind in ("script", "package script"):
         own |= index.part(path, Part("under main guard"))
-    for function in entry.functions:
+    tests = host.indexes.shared.file(path).layout.definitions if entry.kind == "tests" else ()
+    for function in (*entry.functions, *((name,) for name in tests)):
         own |= index.global_name(path, function[0])  # For a method, all of its class.
     beyond = own.effects | index.on_import(index.with_imported(own.imports) & ~around)
     effects = beyond | index.on_import(around)

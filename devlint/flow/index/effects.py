@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping
 
 from devlint.facts.catalog import Catalog
 from devlint.facts.names import prefixes, top_level
-from devlint.model.facts import CONTEXT, DRIVER, HPU, TPU, CallFact, ImportFact, Library
+from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU, CallFact, ImportFact, Library
 
 Effects = int
 
@@ -23,7 +23,10 @@ REFLECTS = 32
 """It may run code whose name it works out as it runs."""
 CALLS_GLOBAL = 64
 """It calls a library that looks for a function in the calling module."""
-_FIRST_FREE = 7
+NAMES_CARD = 128
+"""It may choose a card by its number."""
+_FIRST_FREE = 8
+_NOT_CARD_ZERO = r"(?!0\b|\))"
 _STARTS = (DRIVER, CONTEXT, HPU, TPU)
 
 
@@ -42,6 +45,8 @@ class Vocabulary:
         self.catalog = catalog
         self._bits: dict[Hashable, Effects] = {}
         self._sites = [self._bit(number) for number in range(-1, triggers)]
+        self.rare = sum(map(self._bit, (HPU, TPU, MPI)))
+        """So little code reaches these that following it costs less than a second pass."""
         self._watched = frozenset(watched)
         self._by_name: defaultdict[str, Effects] = defaultdict(int)
         self._patterns: defaultdict[str, list[tuple[str, re.Pattern[str], Effects]]] = defaultdict(list)
@@ -52,7 +57,7 @@ class Vocabulary:
         """Methods that count on any receiver, and keywords."""
         self.called_globals: set[str] = set()
         self.spellings: dict[re.Pattern[str], Effects] = {}
-        """Strings that name an accelerator other than a CUDA card."""
+        """Text that names a card, or an accelerator other than a CUDA card."""
         for name, effects in known.items():
             self._add(name, effects)
         for library in catalog.libraries:
@@ -146,7 +151,12 @@ class Vocabulary:
                 self.by_word[launcher.start_method_argument.keyword] |= CHOOSES_START_METHOD
         for syntax in library.syntaxes:
             for kind in sorted({HPU, TPU}.intersection(syntax.kinds)):
-                self.spellings[re.compile(syntax.kinds[kind])] = self._bit(kind) | USES_DEVICE
+                self.spellings[re.compile(f"(?:{syntax.kinds[kind]})(?=[\"':])")] = (
+                    self._bit(kind) | USES_DEVICE
+                )
+        for naming in library.namings:
+            for text in naming.names if naming.role == "names_card" else ():
+                self.spellings[re.compile(re.escape(text) + _NOT_CARD_ZERO)] = NAMES_CARD
         facts: tuple[ImportFact | CallFact, ...] = (*library.imports, *library.calls)
         for condition in (each for fact in facts for each in (fact.when, *fact.unless) if each):
             if condition.milestone and condition.milestone.startswith("set:"):

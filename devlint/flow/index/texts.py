@@ -41,10 +41,10 @@ class Texts(Protocol):
 class Part(NamedTuple):
     """Some code of one file."""
 
-    kind: Literal["definition", "defining", "variable", "on import", "under main guard"]
+    kind: Literal["definition", "defining", "variable", "on import", "under main guard", "inner"]
     """A `definition` is a function when it is called, or all of a class. `defining` is its statement."""
     name: tuple[str, ...] = ()
-    """A top-level name, or a class's and its member's."""
+    """A top-level name, or a class's and its member's. For `inner` code, the names that it mentions."""
 
 
 class Text(NamedTuple):
@@ -71,20 +71,20 @@ class FileText:
 
     @cached_property
     def _marks(self) -> list[tuple[int, Effects]]:
-        """The offset of each site, and of each string that names another accelerator."""
+        """The offset of each site, and of each string that names an accelerator or a card."""
         with self._texts.recording(self.seen):
             found = [(at, self._vocabulary.site(number)) for number, at in self._texts.sites(self.path)]
         code = self._outline().code
         for pattern, effects in self._vocabulary.spellings.items():
-            found += [
-                (each.start(), effects) for each in pattern.finditer(code) if code[each.start() - 1] in "\"'"
-            ]
+            found += [(each.start(), effects) for each in pattern.finditer(code)]
         return sorted(found)
 
     def read(self, part: Part) -> Text:
         layout = self.layout
         if not layout.is_sure and part.kind != "on import":
             return Text(0, (), parts=[Part("on import")])
+        if part.kind == "inner":
+            return Text(self._of_words(part.name), part.name)
         if part.kind == "variable":
             return self._scan(layout.variables[part.name[0]])
         if part.kind == "on import":
@@ -131,7 +131,7 @@ class FileText:
     def sites_of(self, function: tuple[str, ...]) -> Effects:
         """The sites in a function's own text."""
         chunks = (self.chunks(function[:2]) or self.chunks(function[:1])) if self._marks else []
-        return self._sites_in((chunk.start, chunk.end) for chunk in chunks)
+        return self.marks_in((chunk.start, chunk.end) for chunk in chunks)
 
     def chunks(self, name: tuple[str, ...]) -> list[Chunk]:
         if len(name) == 1:
@@ -157,29 +157,32 @@ class FileText:
             add_defining(outline, chunk, defining)
         text = self._scan(block.running + defining.running)
         # A site that calls nothing can still act, as a write to the environment does.
-        effects = text.effects | self._sites_in(block.inert + defining.inert)
+        effects = text.effects | self.marks_in(block.inert + defining.inert)
         return Text(effects, text.names, [*block.imports, *text.imports])
 
     def _scan(self, stretches: Sequence[Stretch]) -> Text:
         if not stretches:
             return Text(0, ())
         outline = self._outline()
-        names, effects = mentioned(outline, stretches), self._sites_in(stretches)
-        words = " ".join(names).replace(".", " ").split()
-        for alias in self.layout.renamed.keys() & words if self._marks else ():
-            effects |= self._sites_in(self.layout.renamed[alias])
-        for word in self._vocabulary.by_word.keys() & words:
-            effects |= self._vocabulary.by_word[word]
+        names, effects = mentioned(outline, stretches), self.marks_in(stretches)
+        effects |= self._of_words(names)
         imports: list[ImportLine] = []
         for start, end in stretches if "import" in names else ():
             imports += scan_imports(outline.masked[start:end] + "\n")
-        for start, end in () if _ANY_IMPORT.isdisjoint(words) else stretches:
+        for start, end in stretches if effects & REFLECTS else ():
             for module in _IMPORTED_BY_NAME.findall(outline.code, start, end):
-                effects |= REFLECTS
                 imports += [ImportLine(None, 0, ((module, None),))] if module and module[0] != "." else []
         return Text(effects, names, imports)
 
-    def _sites_in(self, stretches: Iterable[Stretch]) -> Effects:
+    def _of_words(self, names: Iterable[str]) -> Effects:
+        effects, words = 0, set(" ".join(names).replace(".", " ").split())
+        for alias in self.layout.renamed.keys() & words if self._marks else ():
+            effects |= self.marks_in(self.layout.renamed[alias])
+        for word in words.intersection(self._vocabulary.by_word):
+            effects |= self._vocabulary.by_word[word]
+        return effects if words.isdisjoint(_ANY_IMPORT) else effects | REFLECTS
+
+    def marks_in(self, stretches: Iterable[Stretch]) -> Effects:
         effects, marks = 0, self._marks
         for start, end in stretches if marks else ():
             for _, marked in marks[bisect_left(marks, (start,)) : bisect_left(marks, (end,))]:

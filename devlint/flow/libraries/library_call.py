@@ -12,7 +12,7 @@ from devlint.flow.core.shapes import shapes
 from devlint.flow.core.slots import ITEM, Note, Slot
 from devlint.flow.devices import milestones, start_methods
 from devlint.flow.devices.placement import Moves
-from devlint.flow.index.effects import SCHEDULES
+from devlint.flow.index.effects import SCHEDULES, USES_DEVICE
 from devlint.flow.libraries import workers
 from devlint.flow.libraries.new_values import NewValues
 from devlint.flow.python import attributes, calls
@@ -323,7 +323,12 @@ class LibraryCall:
         If an earlier call started that process, it has the program's models as they were then.
         """
         given = MISSING if mask is None else Const(mask)
-        child = workers.run_afresh(self._w, self.site, job, given, (started_by or self)._moves)
+
+        def watched() -> None:
+            self._w.process.wanted |= USES_DEVICE
+            job()
+
+        child = workers.run_afresh(self._w, self.site, watched, given, (started_by or self)._moves)
         return child.uses if child else []
 
 

@@ -13,7 +13,7 @@ from devlint.flow.core.slots import Slot
 from devlint.flow.devices import forks, milestones, placement, spawnability, start_methods
 from devlint.flow.devices.placement import Moves
 from devlint.flow.devices.start_methods import Spawns
-from devlint.flow.index.effects import USES_DEVICE
+from devlint.flow.index.effects import NAMES_CARD, USES_DEVICE
 from devlint.flow.python import calls, scripts, skipping
 from devlint.flow.python.finder import ImportMemory
 from devlint.model.events import ContextOption, Reached, WorkersStarted
@@ -106,7 +106,9 @@ def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Pr
         child = Process(w.store.epoch, parent.program)
         child.is_worker, child.started_by, child.inherited = True, birth.event, birth.milestones
         child.generation, child.branch_depth = parent.generation + 1, w.branch_depth
-        child.wanted = USES_DEVICE if birth.event is None or _may_hold_device(w, birth) else 0
+        child.wanted = parent.wanted & NAMES_CARD | USES_DEVICE * bool(
+            birth.event and _may_hold_device(w, birth)
+        )
         child.environment.slots.update(birth.environment)
         child.notes.slots.update(item for item in birth.notes.items() if item[0] is not forks.RAW_FORKS)
         if birth.method == "fork":

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from devlint.flow.core import containers, inheritance
@@ -12,7 +13,7 @@ from devlint.flow.core.keys import call_key, items_key, key_of
 from devlint.flow.core.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
 from devlint.flow.core.slots import OPEN, Slot
 from devlint.flow.core.store import Junction, PathEnd
-from devlint.flow.python import attributes, loops, skipping
+from devlint.flow.python import attributes, loops, memo, skipping
 from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, NONE, Arguments, Choice, Const, Items, Mapping, Unknown, Value
@@ -122,16 +123,32 @@ def run(
     if w.frame.depth > MAX_DEPTH:
         w.give_up(arguments.site, f"calls are nested more than {MAX_DEPTH} deep")
         return None
-    if not w.budget.is_past_values:
+    if not w.budget.reuses_calls:
         return _run_body(w, function, arguments, on_yield)
-    if (effects := skipping.skips_call(w, function, arguments)) is not None:
+    if w.budget.is_past_values and (effects := skipping.skips_call(w, function, arguments)) is not None:
         arguments.hidden_effects = effects
         for given in arguments.positional if effects else ():
             if isinstance(given, Instance):
                 given.hidden_effects |= effects
         return None
-    with w.budget.at_site() if _is_first_visit_to_site(w, function) else nullcontext():
-        return _run_body(w, function, arguments, on_yield)
+    run_body = partial(_run_on_account, w, function, arguments, on_yield)
+    return run_body() if on_yield else memo.reused_or_run(w, function, arguments, run_body)
+
+
+def _run_on_account(
+    w: "Walker", function: Function, arguments: Arguments, on_yield: Callable[[Items], None] | None
+) -> Value | None:
+    budget, start = w.budget, w.budget.steps
+    account = budget.account((function.definition, w.process.id, len(w.process.milestones.slots)))
+    if account is None:
+        w.give_up(arguments.site, "a costly function is called too often")
+        budget.has_skipped = True
+        return None
+    try:
+        with budget.at_site() if _is_first_visit_to_site(w, function) else nullcontext():
+            return _run_body(w, function, arguments, on_yield)
+    finally:
+        account[:] = account[0] + 1, account[1] + budget.steps - start
 
 
 def _is_first_visit_to_site(w: "Walker", function: Function) -> bool:

@@ -22,6 +22,8 @@ def read(w: "Walker", name: str) -> Value:
         value = scope.slots.get(name, MISSING)
         if type(value) is Choice:
             value = w.store.present(scope, name)
+        if w.store.watch is not None:
+            w.store.note_read(scope, name)
         if value is not MISSING:
             if w.process.started_by and isinstance(scope, Module):
                 w.hooks.read_global(w, scope, name, value)

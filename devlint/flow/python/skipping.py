@@ -69,7 +69,7 @@ def hidden_in(w: "Walker", values: Iterable[Value]) -> Effects:
 
 def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
     demand = w.demand
-    wanted = demand.wanted | w.process.wanted
+    wanted = demand.wanted | w.process.wanted | w.vocabulary.rare
     if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
         effects &= ~_passed(w)
     if not effects & (wanted | w.always_wanted):

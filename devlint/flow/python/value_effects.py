@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from devlint.flow.core.objects import (
     Class,
@@ -18,7 +18,11 @@ from devlint.flow.core.objects import (
 from devlint.flow.core.slots import KeyedSlot, Slot
 from devlint.flow.index.closure import Reach, positions
 from devlint.flow.index.effects import REFLECTS, SCHEDULES, Effects
+from devlint.flow.index.texts import Part
 from devlint.flow.python.finder import has_been_imported, search_path
+from devlint.ir import nodes
+from devlint.ir.pieces import Piece
+from devlint.model.sites import Site
 from devlint.model.values import NONE, Arguments, Cell, Choice, Const, Items, Unknown, Value
 
 if TYPE_CHECKING:
@@ -33,6 +37,44 @@ class Globals:
         """Those that have no bit yet."""
         self.by_position: dict[int, tuple[Module, str]] = {}
         self.bits = 0
+
+
+class _Mentions(NamedTuple):
+    dotted: tuple[str, ...]
+    variables: tuple[str, ...]
+    marks: Effects
+
+
+class _InnerCode:
+    def __init__(self) -> None:
+        self._known: dict[nodes.FunctionDef, _Mentions | None] = {}
+
+    def of(self, w: "Walker", definition: nodes.FunctionDef) -> _Mentions | None:
+        """None for code that imports, which is left to the walk."""
+        if definition not in self._known:
+            inside = list(nodes.walk(definition.code))
+            # `a.b` mentions no more of `a` than that.
+            owners = {id(node.owner) for node in inside if isinstance(node, nodes.Attribute)}
+            dotted = {nodes.dotted_name(node) for node in inside if id(node) not in owners} - {""}
+            variables = {node.name for node in inside if isinstance(node, nodes.Name)}
+            found = _Mentions(
+                tuple(sorted(dotted)), tuple(sorted(variables)), _marks_in(w, definition, inside)
+            )
+            self._known[definition] = None if any(type(node) is nodes.Import for node in inside) else found
+        return self._known[definition]
+
+
+def _marks_in(w: "Walker", definition: nodes.FunctionDef, inside: list[Site]) -> Effects:
+    """Positions are slow to work out, so they are asked for only if the text around it has any marks."""
+    file, piece = w.host.indexes.shared.file(definition.path), definition.piece
+    if not isinstance(piece, Piece) or not (around := file.marks_in([(piece.start, piece.end)])):
+        return 0
+    spans, starts = [node.span for node in inside], piece.source.line_starts
+    first, last = (
+        min((span.line for span in spans), default=0),
+        max((span.end_line for span in spans), default=0),
+    )
+    return file.marks_in([(starts[first - 1], starts[min(last, len(starts) - 1)])]) if spans else around
 
 
 class EffectSearch:
@@ -105,11 +147,10 @@ class EffectSearch:
     def _add_value(self, value: Value) -> None:
         pending = self._pending
         if isinstance(value, Function):
-            self.add(self._index.definition(value.definition.path, value.qualified_name))
-            scope: Scope | None = value.scope
-            while scope is not None and not isinstance(scope, Module):
-                pending += scope.slots.values()
-                scope = scope.parent
+            if value.is_nested:
+                self._add_inner(value)
+            else:
+                self.add(self._index.definition(value.definition.path, value.qualified_name))
             pending += (value.defaults or {}).values()
         elif isinstance(value, Class):
             self.add(self._index.definition(value.path, value.qualified_name) if value.path else None)
@@ -132,6 +173,20 @@ class EffectSearch:
                 self.add(self._index.global_name(value.home.path, value.name) if value.home.path else None)
         else:
             pending += _parts_of(value)
+
+    def _add_inner(self, function: Function) -> None:
+        """A lambda or a nested function, which is already parsed, and the variables that it closes over."""
+        definition = function.definition
+        known = self._w.part(_InnerCode).of(self._w, definition)
+        if known is None:
+            self.add(None)
+            return
+        self.add(self._index.part(definition.path, Part("inner", known.dotted)))
+        self.effects |= known.marks
+        scope: Scope | None = function.scope
+        while scope is not None and not isinstance(scope, Module):
+            self._pending += [scope.slots[name] for name in known.variables if name in scope.slots]
+            scope = scope.parent
 
     def _add_unknown(self, value: Unknown) -> None:
         if value.name:

@@ -135,6 +135,7 @@ class EntryPoints:
         """The test files that can launch something, with those that may take a device first."""
         triggers = self._needs.triggers
         numbers = {number for number, each in enumerate(triggers) if each in test_triggers} - set(self._idle)
+        needed = {library for number in numbers for library in triggers[number].only_with}
         launching = self._graph.reaching(
             path
             for path, survey in self._surveys.items()
@@ -143,17 +144,20 @@ class EntryPoints:
         collected = [path for path in self._files if is_test_file(os.path.basename(path))]
         if launching.isdisjoint(collected) or self._relevant.isdisjoint(collected):
             return []
-        needed = {library for number in numbers for library in triggers[number].only_with}
         holding = self._graph.reaching(
-            path for library in needed for path in self._graph.libraries.get(library, ())
+            path for name in needed for path in self._graph.libraries.get(name, ())
         )
-        tests = [
-            path for path in collected if path in launching or path in holding or path.endswith("conftest.py")
-        ]
-        tests.sort(key=lambda path: path.split(os.sep))
-        entry = Entry("tests", next(path for path in tests if path in launching), test_files=tuple(tests))
-        idle = tuple(sorted({*range(len(triggers))} - numbers))
-        return [self._job("tests", entry.path)._replace(entry=entry, idle_triggers=idle)]
+        asked = [path for path in collected if path in launching or path in holding]
+        answers = self._prospects([(self._job("tests", path),) for path in asked])
+        found = {path: each for path, answer in zip(asked, answers, strict=True) for each in answer}
+        launchers = [path for path, each in found.items() if numbers.intersection(each.triggers)]
+        if not launchers:
+            return []
+        tests = {*launchers, *(path for path, each in found.items() if needed.intersection(each.libraries))}
+        tests.update(path for path in collected if path.endswith("conftest.py"))
+        ordered = tuple(sorted(tests, key=lambda path: path.split(os.sep)))
+        entry, idle = Entry("tests", launchers[0], test_files=ordered), {*range(len(triggers))} - numbers
+        return [self._job("tests", entry.path)._replace(entry=entry, idle_triggers=tuple(sorted(idle)))]
 
     def _job(self, kind: EntryKind, path: str, functions: tuple[QualifiedName, ...] = ()) -> Job:
         has_unseen_caller = kind in ("functions", "module")

@@ -1,0 +1,160 @@
+"""Reuse a costly call. It is the same call again if its arguments, and all that it read, are as they were.
+
+Only a call that left the process as it found it is kept, so reusing it loses no event. Its writes to the
+program's objects are made again.
+"""
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from devlint.flow.core.assumptions import subjects_of
+from devlint.flow.core.keys import key_of
+from devlint.flow.core.objects import Function, Instance, Lazy
+from devlint.flow.core.store import is_featureless
+from devlint.ir import nodes
+from devlint.model.values import (
+    MISSING,
+    AnyOf,
+    Arguments,
+    Assumption,
+    Cell,
+    Choice,
+    Held,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+    fresh_key,
+)
+
+if TYPE_CHECKING:
+    from devlint.flow.core.walker import Walker
+
+_COSTLY = 25
+"""Steps. A function is recorded once a call of it has cost this many."""
+_KEPT = 4
+_Run = Callable[[], Value | None]
+
+
+class _Record(NamedTuple):
+    reads: dict[tuple[Cell, object], int]
+    """The key of what each slot held."""
+    relied_on: list[Assumption | AnyOf]
+    """The assumptions that ruled out some of its paths."""
+    writes: dict[tuple[Cell, object], Value]
+    built: dict[object, Value]
+    """For a constructor: the new object's slots."""
+    result: Value | None
+    epoch: int
+
+
+class Memo:
+    def __init__(self) -> None:
+        self.costly: set[nodes.FunctionDef] = set()
+        self.records: dict[Hashable, list[_Record]] = {}
+
+
+def reused_or_run(w: "Walker", function: Function, arguments: Arguments, run: _Run) -> Value | None:
+    memo = w.part(Memo)
+    if function.definition not in memo.costly:
+        start = w.budget.steps
+        result = run()
+        if w.budget.steps - start >= _COSTLY:
+            memo.costly.add(function.definition)
+        return result
+    records = memo.records.setdefault(_key(w, function, arguments), [])
+    receiver = _new_object(arguments)
+    for record in records:
+        if _still_holds(w, record):
+            return _replay(w, record, receiver)
+    return _record(w, records, receiver, run) if len(records) < _KEPT else run()
+
+
+def _key(w: "Walker", function: Function, arguments: Arguments) -> Hashable:
+    given = [_argument_key(w, each) for each in (*arguments.positional, *arguments.keywords.values())]
+    if (receiver := _new_object(arguments)) is not None:
+        given[0] = receiver.cls
+    shape = *arguments.keywords, arguments.more_positional, arguments.more_keywords
+    catches = tuple(catcher.exceptions for catcher in w.mode.catchers)
+    following = w.budget, w.demand.wanted, w.process.wanted
+    return function, *given, shape, w.mode._replace(catchers=()), catches, following, process_state(w)
+
+
+def _new_object(arguments: Arguments) -> Instance | None:
+    """One that has no attributes yet is like any other of its class."""
+    first = arguments.get(0)
+    return first if isinstance(first, Instance) and not first.slots and first.site is arguments.site else None
+
+
+def _argument_key(w: "Walker", value: Value) -> Hashable:
+    """Unknowns of which nothing is known, or assumed, are alike."""
+    if type(value) is Unknown and is_featureless(value) and not w.store.path.concerns(frozenset([value.key])):
+        return value.type, value.name, value.optional
+    return key_of(w.store.narrow(value) if type(value) is Choice else value), _slots_key(value)
+
+
+def _slots_key(value: Value) -> int:
+    """The walk looks at the slots of a library's object without asking the store."""
+    return hash((*value.slots, *map(key_of, value.slots.values()))) if type(value) is Unknown else 0
+
+
+def process_state(w: "Walker") -> Hashable:
+    process = w.process
+    cells = (process.milestones, process.environment, process.writes, process.notes)
+    return process.id, *(tuple(cell.slots.items()) for cell in cells)
+
+
+def _still_holds(w: "Walker", record: _Record) -> bool:
+    log = w.store.path.log
+    return all(each in log for each in record.relied_on) and all(
+        _read_key(cell.slots.get(slot, MISSING)) == key for (cell, slot), key in record.reads.items()
+    )
+
+
+def _read_key(value: Value) -> int:
+    return id(value) if type(value) in (Lazy, Held) else key_of(value) ^ _slots_key(value)
+
+
+def _record(w: "Walker", records: list[_Record], receiver: Instance | None, run: _Run) -> Value | None:
+    store, state, events = w.store, process_state(w), len(w.deferred)
+    caught = [len(catcher.junction.arms) for catcher in w.mode.catchers]
+    epoch, mark, assumed = store.tick(), store.mark(), list(store.path.log)
+    with store.watching() as watch:
+        result = run()
+    has_thrown = caught != [len(catcher.junction.arms) for catcher in w.mode.catchers]
+    if has_thrown or len(w.deferred) != events or process_state(w) != state:
+        return result
+
+    def is_older(cell: Cell) -> bool:
+        return cell.birth < epoch and cell is not receiver
+
+    reads = {place: _read_key(value) for place, value in watch.reads.items() if is_older(place[0])}
+    relied_on = [each for each in assumed if not watch.subjects.isdisjoint(subjects_of([(each,)]))]
+    written = ((cell, slot) for cell, slot, _ in store.written_since(mark) if is_older(cell))
+    writes = {(cell, slot): cell.slots.get(slot, MISSING) for cell, slot in written}
+    records.append(_Record(reads, relied_on, writes, dict(receiver.slots) if receiver else {}, result, epoch))
+    return result
+
+
+def _replay(w: "Walker", record: _Record, receiver: Instance | None) -> Value | None:
+    store = w.store
+    if store.watch is not None:  # A call around this one is being recorded.
+        for cell, slot in record.reads:
+            store.note_read(cell, slot)
+        store.watch.subjects |= subjects_of([tuple(record.relied_on)])
+    for (cell, slot), value in record.writes.items():
+        store.set(cell, slot, value)
+    for slot, value in record.built.items() if receiver else ():
+        store.set(cast(Instance, receiver), slot, value)
+    return record.result and w.map(record.result, lambda each: _anew(w, each, record.epoch))
+
+
+def _anew(w: "Walker", value: Value, epoch: int) -> Value:
+    """What the call made is made again, so that a change to one result does not show in the other."""
+    if not isinstance(value, (Unknown, Instance, Sequence, Mapping)) or value.birth < epoch:
+        return value
+    made = copy(value)
+    made.slots, made.birth = dict(value.slots), w.store.epoch
+    made.key = value.key if isinstance(value, Unknown) and not is_featureless(value) else fresh_key()
+    return made
