@@ -50,6 +50,7 @@ class Budget:
         self._spent: defaultdict[Hashable, list[int]] = defaultdict(lambda: [0, 0])
         self._allowance = allowance
         self._values_until = allowance.values
+        self._devices = allowance.devices
         self._left_for_imports: int | None = allowance.values // 3
         """For the calls at the top level of all imported modules together. None while one is running."""
 
@@ -59,7 +60,7 @@ class Budget:
 
     @property
     def is_past_devices(self) -> bool:
-        return self.steps > self._values_until + self._allowance.devices
+        return self.steps > self._values_until + self._devices
 
     @property
     def is_long(self) -> bool:
@@ -109,10 +110,11 @@ class Budget:
     @contextmanager
     def _apart(self, values: int) -> Iterator[None]:
         """Give some code an allowance of its own for values, which the code around it does not pay for."""
-        before, start = self._values_until, self.steps
+        before, devices, start = self._values_until, self._devices, self.steps
+        self._devices = 0
         if self._allowance is not UNLIMITED:
             self._values_until = start + values
         try:
             yield
         finally:
-            self._values_until = before + self.steps - start
+            self._values_until, self._devices = before + self.steps - start, devices

@@ -1,8 +1,7 @@
-"""Which effects a walk follows, and whether it has skipped one that turned out to matter.
+"""Which effects a walk follows, and whether it has skipped one that turns out to matter.
 
 Most code that may start a device is never followed by anything that asks whether it did. So a walk skips such
-code and notes what it may have done. If something then asks, the walk is done again, following that effect
-for as long as it is asked about.
+code and notes what it may have done. If something then asks, the walk starts over, and follows that effect.
 """
 
 from collections import Counter
@@ -10,37 +9,37 @@ from collections.abc import Hashable
 
 from devlint.flow.index.effects import Effects
 
-_TARGETED_PASSES = 2
+
+class StartOver(BaseException):
+    """No `Exception`, since it may pass through a rule, whose own errors are caught."""
+
+    def __init__(self, demand: "Demand") -> None:
+        self.demand = demand
 
 
 class Demand:
-    def __init__(
-        self, wanted: Effects = 0, until: dict[Hashable, int] | None = None, number: int = 0
-    ) -> None:
+    def __init__(self, wanted: Effects = 0, until: tuple[Hashable, int] | None = None) -> None:
+        """`until` is a question, and how often it is asked before `wanted` is no longer needed."""
         self.wanted = wanted
         self.skipped: Effects = 0
         self._wanted_at_first = wanted
-        self._missed: Effects = 0
-        self._until = dict(until or {})
-        """The questions that the last pass could not answer, and how often each had been asked by then."""
-        self._unanswered = dict(until or {})
+        self._until = until
+        self._conditions: Effects = 0
         self._asked = Counter[Hashable]()
-        self._number = number
 
     def ask(self, effects: Effects, question: Hashable) -> None:
-        """A result depends on whether these effects have happened."""
+        """A result depends on whether these effects have happened. Raises StartOver if that is not known."""
         self._asked[question] += 1
+        now = question, self._asked[question]
         if effects & self.skipped:
-            self._missed |= effects & self.skipped
-            self._unanswered[question] = self._asked[question]
-        if self._until.get(question) == self._asked[question]:
-            del self._until[question]
-            self.wanted = self.wanted if self._until else 0
+            wanted = self._wanted_at_first | effects | self._conditions
+            # One question is often the only one. After a second, more are likely to come.
+            raise StartOver(Demand(wanted, None if self._wanted_at_first else now))
+        if now == self._until:
+            self.wanted = 0
 
-    def again(self) -> "Demand | None":
-        """That of the next pass, if this one was not enough."""
-        if not self._missed:
-            return None
-        number = self._number + 1
-        until = self._unanswered if number < _TARGETED_PASSES else None
-        return Demand(self._wanted_at_first | self._missed, until, number)
+    def depends(self, effects: Effects, *, on: Effects) -> None:
+        """These effects happen or not according to others, so they are as unsure as those."""
+        if on & self.skipped:
+            self.skipped |= effects
+            self._conditions |= on & self.skipped

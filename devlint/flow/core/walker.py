@@ -104,7 +104,7 @@ class Walker:
 
     def ask(self, *milestones: str, effects: Effects = 0) -> None:
         """Say that a result depends on whether these have happened, so that none is skipped in silence."""
-        if not self.mode.names_only:
+        if not self.mode.names_only and not self.mode.reimports_script:
             self.demand.ask(self.vocabulary.milestones(*milestones) | effects, (milestones, self.frame.site))
 
     def give_up(self, site: Site, reason: str) -> None:

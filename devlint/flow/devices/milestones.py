@@ -32,7 +32,7 @@ def seen_reached(w: "Walker", milestone: str) -> Reached | None:
 
 
 def has_reached(w: "Walker", milestone: str) -> Value:
-    w.ask(milestone)
+    """The caller says what depends on the answer."""
     return w.map(w.store.get(w.process.milestones, milestone), lambda value: Const(value is not MISSING))
 
 

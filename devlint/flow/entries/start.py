@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from devlint.flow.core.budget import FUNCTION, MODULE, PROGRAM
 from devlint.flow.core.computing import from_plain
-from devlint.flow.core.demand import Demand
+from devlint.flow.core.demand import Demand, StartOver
 from devlint.flow.core.host import Host
 from devlint.flow.core.mode import Mode
 from devlint.flow.core.tables import Language
@@ -36,20 +36,24 @@ def walk(entry: Entry, host: Host) -> WalkReport:
     """`host.judge` is given each event."""
     demand = Demand()
     while True:
-        with closing(_begin(entry, host, demand)) as w:
-            if entry.kind == "functions":
-                _walk_functions(w, entry)
-            elif entry.kind == "tests":
-                pytest_run.run(w, entry.test_files)
-                _judge_deferred(w)
-            else:
-                _walk_program(w, entry)
-            report = WalkReport(w.visited, w.cuts)
-        if (again := demand.again()) is None:
-            host.indexes.note_dependencies()
-            return report
-        demand = again
-        host.start_over()
+        try:
+            with closing(_begin(entry, host, demand)) as w:
+                _walk_entry(w, entry)
+                host.indexes.note_dependencies()
+                return WalkReport(w.visited, w.cuts)
+        except StartOver as again:
+            demand = again.demand
+            host.start_over()
+
+
+def _walk_entry(w: Walker, entry: Entry) -> None:
+    if entry.kind == "functions":
+        _walk_functions(w, entry)
+    elif entry.kind == "tests":
+        pytest_run.run(w, entry.test_files)
+        _judge_deferred(w)
+    else:
+        _walk_program(w, entry)
 
 
 def _begin(entry: Entry, host: Host, demand: Demand) -> Walker:

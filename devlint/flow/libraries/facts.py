@@ -12,8 +12,9 @@ from devlint.flow.core.shapes import shape
 from devlint.flow.core.slots import WRAPPED
 from devlint.flow.devices import milestones, placement
 from devlint.flow.devices.placement import CUDA, HOST, Device
+from devlint.flow.index.effects import USES_DEVICE
 from devlint.flow.libraries import results
-from devlint.flow.python import calls, names
+from devlint.flow.python import calls, names, skipping
 from devlint.model.facts import (
     CONTEXT,
     DRIVER,
@@ -71,6 +72,8 @@ def when_it_applies(
     tests += [(fact.when, True)] if fact.when else []
     if not tests:
         return run()
+    if asked := [condition.milestone for condition, _ in tests if condition.milestone]:
+        _note_dependence(w, fact, *asked)
     ran = False
 
     def check(at: int) -> Value | None:
@@ -83,6 +86,17 @@ def when_it_applies(
 
     result = check(0)
     return result if ran else None
+
+
+def _note_dependence(w: "Walker", fact: CallFact | ImportFact | LauncherFact, *asked: str) -> None:
+    """What a fact does depends on some milestones, which matters only if that is asked about in turn."""
+    if isinstance(fact, CallFact) and not w.process.is_worker and not w.mode.names_only:
+        if not w.demand.skipped & w.vocabulary.milestones(*asked):
+            return
+        reached = w.vocabulary.milestones(*fact.reaches, *[DRIVER] * (CONTEXT in fact.reaches))
+        w.demand.depends(reached & ~skipping.passed(w) | USES_DEVICE, on=w.vocabulary.milestones(*asked))
+    else:
+        w.ask(*asked)
 
 
 def holds(w: "Walker", condition: Condition, call: Arguments) -> Value:
@@ -190,6 +204,7 @@ def _on_each_device(
             return act(
                 Device(fact.default_device if fact.default_device == CUDA or fact.result != "moved" else None)
             )
+        _note_dependence(w, fact, fact.default_device)
         return w.decide(
             milestones.has_reached(w, fact.default_device),
             lambda: act(Device(CUDA)),
@@ -260,6 +275,7 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
         milestones.reach(w, kind, call.site, cause, f"{cause} takes the {kind.upper()}")
         milestones.use_device(w, call.site, cause, kind)
     if fact.returns_milestone:
+        w.ask(fact.returns_milestone)
         return milestones.has_reached(w, fact.returns_milestone)
     if fact.returns_worker:
         return w.unknown("object") if w.process.is_worker else NONE

@@ -6,11 +6,11 @@ program's objects are made again.
 
 from collections.abc import Callable, Hashable
 from copy import copy
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from devlint.flow.core.assumptions import subjects_of
-from devlint.flow.core.keys import key_of
-from devlint.flow.core.objects import Function, Instance, Lazy
+from devlint.flow.core.objects import Function, Instance, Partial
 from devlint.flow.core.store import is_featureless
 from devlint.ir import nodes
 from devlint.model.values import (
@@ -20,7 +20,8 @@ from devlint.model.values import (
     Assumption,
     Cell,
     Choice,
-    Held,
+    Const,
+    Items,
     Mapping,
     Sequence,
     Unknown,
@@ -34,12 +35,14 @@ if TYPE_CHECKING:
 _COSTLY = 25
 """Steps. A function is recorded once a call of it has cost this many."""
 _KEPT = 4
+_MAX_DEPTH = 4
+_LOOKED_INTO = (Choice, Items, Partial, Unknown, Sequence, Mapping)
 _Run = Callable[[], Value | None]
 
 
 class _Record(NamedTuple):
-    reads: dict[tuple[Cell, object], int]
-    """The key of what each slot held."""
+    reads: dict[tuple[Cell, object], Hashable]
+    """The likeness of what each slot held."""
     relied_on: list[Assumption | AnyOf]
     """The assumptions that ruled out some of its paths."""
     writes: dict[tuple[Cell, object], Value]
@@ -47,6 +50,8 @@ class _Record(NamedTuple):
     """For a constructor: the new object's slots."""
     result: Value | None
     epoch: int
+    only_in: int | None
+    """The process, if the call used a device there: that is noted for each child by itself."""
 
 
 class Memo:
@@ -68,11 +73,11 @@ def reused_or_run(w: "Walker", function: Function, arguments: Arguments, run: _R
     for record in records:
         if _still_holds(w, record):
             return _replay(w, record, receiver)
-    return _record(w, records, receiver, run) if len(records) < _KEPT else run()
+    return _record(w, records, arguments, run) if len(records) < _KEPT else run()
 
 
 def _key(w: "Walker", function: Function, arguments: Arguments) -> Hashable:
-    given = [_argument_key(w, each) for each in (*arguments.positional, *arguments.keywords.values())]
+    given = [_likeness(w, each) for each in (*arguments.positional, *arguments.keywords.values())]
     if (receiver := _new_object(arguments)) is not None:
         given[0] = receiver.cls
     shape = *arguments.keywords, arguments.more_positional, arguments.more_keywords
@@ -87,58 +92,81 @@ def _new_object(arguments: Arguments) -> Instance | None:
     return first if isinstance(first, Instance) and not first.slots and first.site is arguments.site else None
 
 
-def _argument_key(w: "Walker", value: Value) -> Hashable:
-    """Unknowns of which nothing is known, or assumed, are alike."""
-    if type(value) is Unknown and is_featureless(value) and not w.store.path.concerns(frozenset([value.key])):
-        return value.type, value.name, value.optional
-    return key_of(w.store.narrow(value) if type(value) is Choice else value), _slots_key(value)
-
-
-def _slots_key(value: Value) -> int:
-    """The walk looks at the slots of a library's object without asking the store."""
-    return hash((*value.slots, *map(key_of, value.slots.values()))) if type(value) is Unknown else 0
+def _likeness(w: "Walker", value: Value, depth: int = 0) -> Hashable:
+    """Equal for values that lead code along the same paths. Unlike a key, it does not tell unknowns apart."""
+    if type(value) is Const:
+        return type(value.value), repr(value.value), value.assumed
+    if depth > _MAX_DEPTH or type(value) not in _LOOKED_INTO:
+        return value
+    inner = partial(_likeness, w, depth=depth + 1)
+    if isinstance(value, Choice):
+        return frozenset([_likeness(w, option, depth) for _, option in w.store.options(value)])
+    if isinstance(value, Items):
+        return value.complete, *map(inner, value.values)
+    if isinstance(value, Partial):
+        return (
+            inner(value.function),
+            *map(inner, (*value.positional, *value.keywords.values())),
+            *value.keywords,
+        )
+    assert isinstance(value, Cell)
+    content = *value.slots, *map(inner, value.slots.values())
+    if not isinstance(value, Unknown):
+        return type(value), content
+    assumed = tuple(each[1:] for each in w.store.path.about.get(value.key, ()))
+    example = value.example and repr(value.example.value)
+    features = value.type, value.name, value.optional, value.answers, value.hidden_effects, example, assumed
+    return features, content, *map(inner, (*value.parts, *value.carries))
 
 
 def process_state(w: "Walker") -> Hashable:
     process = w.process
     cells = (process.milestones, process.environment, process.writes, process.notes)
-    return process.id, *(tuple(cell.slots.items()) for cell in cells)
+    return process.is_worker, *(tuple(cell.slots.items()) for cell in cells)
 
 
 def _still_holds(w: "Walker", record: _Record) -> bool:
     log = w.store.path.log
-    return all(each in log for each in record.relied_on) and all(
-        _read_key(cell.slots.get(slot, MISSING)) == key for (cell, slot), key in record.reads.items()
+    return (
+        record.only_in in (None, w.process.id)
+        and all(each in log for each in record.relied_on)
+        and all(
+            _likeness(w, cell.slots.get(slot, MISSING)) == key for (cell, slot), key in record.reads.items()
+        )
     )
 
 
-def _read_key(value: Value) -> int:
-    return id(value) if type(value) in (Lazy, Held) else key_of(value) ^ _slots_key(value)
-
-
-def _record(w: "Walker", records: list[_Record], receiver: Instance | None, run: _Run) -> Value | None:
-    store, state, events = w.store, process_state(w), len(w.deferred)
+def _record(w: "Walker", records: list[_Record], arguments: Arguments, run: _Run) -> Value | None:
+    receiver = _new_object(arguments)
+    store, state, uses = w.store, process_state(w), len(w.process.uses)
     caught = [len(catcher.junction.arms) for catcher in w.mode.catchers]
     epoch, mark, assumed = store.tick(), store.mark(), list(store.path.log)
     with store.watching() as watch:
         result = run()
     has_thrown = caught != [len(catcher.junction.arms) for catcher in w.mode.catchers]
-    if has_thrown or len(w.deferred) != events or process_state(w) != state:
+    if has_thrown or process_state(w) != state:
         return result
 
     def is_older(cell: Cell) -> bool:
         return cell.birth < epoch and cell is not receiver
 
-    reads = {place: _read_key(value) for place, value in watch.reads.items() if is_older(place[0])}
+    reads = {place: _likeness(w, value) for place, value in watch.reads.items() if is_older(place[0])}
     relied_on = [each for each in assumed if not watch.subjects.isdisjoint(subjects_of([(each,)]))]
     written = ((cell, slot) for cell, slot, _ in store.written_since(mark) if is_older(cell))
     writes = {(cell, slot): cell.slots.get(slot, MISSING) for cell, slot in written}
-    records.append(_Record(reads, relied_on, writes, dict(receiver.slots) if receiver else {}, result, epoch))
+    given = (*arguments.positional, *arguments.keywords.values())
+    if any(type(cell) in _LOOKED_INTO and cell in given for cell in (result, *(cell for cell, _ in writes))):
+        return result  # It changed or returned an argument, and the next call's may be another that is alike.
+    only_in = w.process.id if len(w.process.uses) > uses else None
+    records.append(
+        _Record(reads, relied_on, writes, dict(receiver.slots) if receiver else {}, result, epoch, only_in)
+    )
     return result
 
 
 def _replay(w: "Walker", record: _Record, receiver: Instance | None) -> Value | None:
     store = w.store
+    w.budget.has_skipped |= w.process.is_worker  # What it reads is not noted for this child.
     if store.watch is not None:  # A call around this one is being recorded.
         for cell, slot in record.reads:
             store.note_read(cell, slot)

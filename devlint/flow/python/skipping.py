@@ -71,7 +71,7 @@ def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
     demand = w.demand
     wanted = demand.wanted | w.process.wanted | w.vocabulary.rare
     if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
-        effects &= ~_passed(w)
+        effects &= ~passed(w)
     if not effects & (wanted | w.always_wanted):
         demand.skipped |= effects
     elif w.budget.is_spent:
@@ -82,7 +82,7 @@ def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
     return True
 
 
-def _passed(w: "Walker") -> Effects:
+def passed(w: "Walker") -> Effects:
     """The milestones that every path to here has reached. Reaching one again changes nothing."""
     reached = (
         str(name)
