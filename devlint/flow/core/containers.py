@@ -35,7 +35,7 @@ CARRIES = Slot("carries")
 _UNKNOWN_KEY = Slot("unknown key")
 _COPIED = Slot("copied from")
 """Stands for a dict's unseen content. Two copies of one dict have equal entries."""
-_SAMPLES = 6
+SAMPLES = 6
 _SHORTEST_VARIABLE = 7
 """Where an entry was written is kept only if its key is long enough to name a variable that a rule knows."""
 
@@ -76,12 +76,12 @@ def any_of(w: "Walker", values: tuple[Value, ...], selector: int | None = None) 
     """One of the values. An unknown that merely stands for all the items is a new one each time."""
     if selector is None:
         selector = fresh_key()
-        values = tuple(_another(w, value) for value in values[:_SAMPLES])
+        values = tuple(_another(w, value) for value in values[:SAMPLES])
     if len(values) < 2:
         return values[0] if values else w.unknown()
     return w.store.merge(
         ((Assumption(selector, Test("==", index), True),), value)
-        for index, value in enumerate(values[:_SAMPLES])
+        for index, value in enumerate(values[:SAMPLES])
     )
 
 
@@ -182,7 +182,7 @@ def look_up(w: "Walker", mapping: Mapping, key: Value, default: Value | None = N
             not isinstance(key, Const)
             and is_closed(mapping)
             and default is None
-            and 0 < len(values) <= _SAMPLES
+            and 0 < len(values) <= SAMPLES
         ):
             return any_of(w, values, identity)
         return w.unknown(key=identity)

@@ -1,5 +1,6 @@
 """The state of one process: its milestones, its environment and what else the walk notes about it."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,3 +55,8 @@ class Process:
         self.ever_reached: dict[str, Reached] = {}
         """On any path, even one that has ended."""
         self.assigned_globals: set[tuple[int, str]] = set()
+
+    def state(self) -> Hashable:
+        """Equal as long as nothing has happened to the process."""
+        cells = (self.milestones, self.environment, self.writes, self.notes)
+        return self.is_worker, *(tuple(cell.slots.items()) for cell in cells)

@@ -1,7 +1,8 @@
 """Iteration.
 
 A short loop over known items is unrolled. Any other gets its first turn exactly, and then one turn that
-stands for all the later ones.
+stands for all the later ones. In a long walk, one turn stands for all of them, unless it changes
+what the next would do.
 """
 
 from collections.abc import Callable, Iterator
@@ -135,13 +136,65 @@ def _other_than(w: "Walker", start: Const) -> Unknown:
     return later
 
 
+def _fewest_turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
+    state, start = w.process.state(), w.store.mark()
+    yield _any_turn(w, items)
+    if w.process.state() != state or _leads_elsewhere(w, start, born):
+        _blur_changes(w, mark, born, counters_only=True)
+        yield _any_turn(w, items)
+    _blur_changes(w, mark, born)
+
+
+def _any_turn(w: "Walker", items: Items) -> Value:
+    value = items.values[0] if len(items.values) == 1 else None
+    if isinstance(value, Unknown) and COUNTS_FROM in value.slots:
+        return w.unknown("int")
+    if isinstance(value, Sequence) and value.kind == "tuple":
+        parts = containers.known_items(w, value)
+        return sequence(w, "tuple", [_any_turn(w, Items((each,))) for each in parts.values], parts.complete)
+    if len(items.values) > containers.SAMPLES:  # A few of them would leave the others' branches out.
+        kinds = set(map(type_of, items.values))
+        return w.unknown(kinds.pop() if len(kinds) == 1 else None)
+    return containers.any_of(w, items.values)
+
+
+def _leads_elsewhere(w: "Walker", mark: Mark, born: int) -> bool:
+    """Whether a turn has changed a flag or a placeholder, or something that a rule goes by."""
+    for cell, slot, old in w.store.written_since(mark):
+        if cell.birth < born and not cell.exact and cell.slots.get(slot, MISSING) is not old:
+            if isinstance(slot, Slot) and slot.effects:
+                return True
+            was = [option for _, option in old.options] if isinstance(old, Choice) else [old]
+            if all(isinstance(each, Const) and not isinstance(each.value, float) for each in was):
+                return True
+    return False
+
+
+def _forget_counters(w: "Walker", body: nodes.Block) -> None:
+    """Make the numbers that a loop counts up unknown, so that its one turn can be any."""
+    for statement in body:
+        if isinstance(statement, nodes.AugmentedAssign):
+            target = statement.target
+            owner = target.owner if isinstance(target, nodes.Attribute) else target
+            if isinstance(owner, nodes.Name) and isinstance(target, (nodes.Name, nodes.Attribute)):
+                holder = w.frame.scope if owner is target else w.evaluate(owner)
+                count = w.store.present(holder, target.name) if isinstance(holder, Cell) else MISSING
+                if isinstance(holder, Cell) and type(count) is Const and type_of(count) in ("int", "float"):
+                    w.store.set(holder, target.name, w.unknown(type_of(count)))
+        for nested in nodes.nested_blocks(statement):
+            _forget_counters(w, nested)
+
+
 def _turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
     start, always = w.budget.steps, 2 if w.frame.loop_depth <= _REPEATED_DEPTH else 1
     if items.complete:
         for index, value in enumerate(items.values):
-            if index >= _UNROLLED_TURNS or (index >= always and w.budget.steps - start > _UNROLLED_STEPS):
+            is_costly = index >= _UNROLLED_TURNS or (
+                index >= always and w.budget.steps - start > _UNROLLED_STEPS
+            )
+            if is_costly:
                 if w.frame.loop_depth <= _REPEATED_DEPTH:  # One more turn stands for the rest.
-                    yield containers.any_of(w, items.values[index:])
+                    yield _any_turn(w, Items(items.values[index:]))
                 _blur_changes(w, mark, born)
                 return
             yield value
@@ -182,7 +235,17 @@ def _blur_changes(w: "Walker", mark: Mark, born: int, counters_only: bool = Fals
             w.store.set(cell, slot, w.unknown())
 
 
-def repeat(w: "Walker", items: Items, turn: Callable[[Value], None], otherwise: nodes.Block = ()) -> None:
+def repeat(
+    w: "Walker", items: Items, turn: Callable[[Value], None], node: nodes.For | nodes.While | None = None
+) -> None:
+    is_short = items.complete and len(items.values) < 2
+    # Functions and objects are told apart, since each may do something else.
+    are_alike = len(items.values) < 2 or (
+        node and all(isinstance(each, (Const, Unknown)) for each in items.values)
+    )
+    turns = _fewest_turns if w.budget.reuses_calls and are_alike and not is_short else _turns
+    if turns is _fewest_turns and node:
+        _forget_counters(w, node.body)
     store, frame = w.store, w.frame
     outer, born = frame.loop, store.tick()
     after = Junction(store)
@@ -191,7 +254,7 @@ def repeat(w: "Walker", items: Items, turn: Callable[[Value], None], otherwise: 
     frame.loop_depth += 1
     try:
         try:
-            for number, value in enumerate(_turns(w, items, after.mark, born)):
+            for number, value in enumerate(turns(w, items, after.mark, born)):
                 mode = w.mode._replace(in_unsure_turn=True) if number and not items.complete else w.mode
                 loop = frame.loop = Loop(after, Junction(store), len(frame.cleanups))
                 try:
@@ -204,7 +267,7 @@ def repeat(w: "Walker", items: Items, turn: Callable[[Value], None], otherwise: 
                     pass
                 loop.continues.join()
             frame.loop = outer
-            w.execute(otherwise)
+            w.execute(node.otherwise if node else ())
             if not after.arms:
                 return
             after.arrive()
@@ -228,7 +291,7 @@ def _for(w: "Walker", node: nodes.For) -> None:
         assignment.assign(w, node.target, value, node)
         w.execute(node.body)
 
-    repeat(w, iterate(w, w.evaluate(node.iterable), node.iterable), turn, node.otherwise)
+    repeat(w, iterate(w, w.evaluate(node.iterable), node.iterable), turn, node)
 
 
 @executes(nodes.While)
@@ -238,7 +301,7 @@ def _while(w: "Walker", node: nodes.While) -> None:
         if when_true is not None:
             w.execute(node.body)
 
-    repeat(w, Items((), False), turn, node.otherwise)
+    repeat(w, Items((), False), turn, node)
 
 
 def comprehend(w: "Walker", node: nodes.Comprehension) -> Sequence:

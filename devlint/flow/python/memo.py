@@ -41,7 +41,7 @@ _Run = Callable[[], Value | None]
 
 
 class _Record(NamedTuple):
-    reads: dict[tuple[Cell, object], Hashable]
+    reads: dict[tuple[Cell, object], object]
     """The likeness of what each slot held."""
     relied_on: list[Assumption | AnyOf]
     """The assumptions that ruled out some of its paths."""
@@ -83,7 +83,7 @@ def _key(w: "Walker", function: Function, arguments: Arguments) -> Hashable:
     shape = *arguments.keywords, arguments.more_positional, arguments.more_keywords
     catches = tuple(catcher.exceptions for catcher in w.mode.catchers)
     following = w.budget, w.demand.wanted, w.process.wanted
-    return function, *given, shape, w.mode._replace(catchers=()), catches, following, process_state(w)
+    return function, *given, shape, w.mode._replace(catchers=()), catches, following, w.process.state()
 
 
 def _new_object(arguments: Arguments) -> Instance | None:
@@ -92,7 +92,7 @@ def _new_object(arguments: Arguments) -> Instance | None:
     return first if isinstance(first, Instance) and not first.slots and first.site is arguments.site else None
 
 
-def _likeness(w: "Walker", value: Value, depth: int = 0) -> Hashable:
+def _likeness(w: "Walker", value: Value, depth: int = 0) -> object:
     """Equal for values that lead code along the same paths. Unlike a key, it does not tell unknowns apart."""
     if type(value) is Const:
         return type(value.value), repr(value.value), value.assumed
@@ -119,12 +119,6 @@ def _likeness(w: "Walker", value: Value, depth: int = 0) -> Hashable:
     return features, content, *map(inner, (*value.parts, *value.carries))
 
 
-def process_state(w: "Walker") -> Hashable:
-    process = w.process
-    cells = (process.milestones, process.environment, process.writes, process.notes)
-    return process.is_worker, *(tuple(cell.slots.items()) for cell in cells)
-
-
 def _still_holds(w: "Walker", record: _Record) -> bool:
     log = w.store.path.log
     return (
@@ -138,13 +132,13 @@ def _still_holds(w: "Walker", record: _Record) -> bool:
 
 def _record(w: "Walker", records: list[_Record], arguments: Arguments, run: _Run) -> Value | None:
     receiver = _new_object(arguments)
-    store, state, uses = w.store, process_state(w), len(w.process.uses)
+    store, state, uses = w.store, w.process.state(), len(w.process.uses)
     caught = [len(catcher.junction.arms) for catcher in w.mode.catchers]
     epoch, mark, assumed = store.tick(), store.mark(), list(store.path.log)
     with store.watching() as watch:
         result = run()
     has_thrown = caught != [len(catcher.junction.arms) for catcher in w.mode.catchers]
-    if has_thrown or process_state(w) != state:
+    if has_thrown or w.process.state() != state:
         return result
 
     def is_older(cell: Cell) -> bool:
