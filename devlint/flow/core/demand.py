@@ -18,23 +18,35 @@ class StartOver(BaseException):
 
 
 class Demand:
-    def __init__(self, wanted: Effects = 0, until: tuple[Hashable, int] | None = None) -> None:
+    def __init__(
+        self, wanted: Effects = 0, until: tuple[Hashable, int] | None = None, insists: Effects = 0
+    ) -> None:
         """`until` is a question, and how often it is asked before `wanted` is no longer needed."""
         self.wanted = wanted
+        self.insists = insists
+        """Those that are followed until every path has had them. For others, one path is enough."""
         self.skipped: Effects = 0
+        self.skipped_again: Effects = 0
+        """Those that some path had already had."""
         self._wanted_at_first = wanted
         self._until = until
         self._conditions: Effects = 0
         self._asked = Counter[Hashable]()
 
-    def ask(self, effects: Effects, question: Hashable) -> None:
-        """A result depends on whether these effects have happened. Raises StartOver if that is not known."""
+    def ask(self, effects: Effects, question: Hashable, unseen: Effects = 0) -> None:
+        """A result depends on whether these effects have happened. Raises StartOver if that is not known.
+
+        `unseen` is those of them that no path to here is seen to have had.
+        """
         self._asked[question] += 1
         now = question, self._asked[question]
-        if effects & self.skipped:
+        on_other_paths = unseen & self.skipped_again
+        if effects & self.skipped or on_other_paths:
             wanted = self._wanted_at_first | effects | self._conditions
             # One question is often the only one. After a second, more are likely to come.
-            raise StartOver(Demand(wanted, None if self._wanted_at_first else now))
+            raise StartOver(
+                Demand(wanted, None if self._wanted_at_first else now, self.insists | on_other_paths)
+            )
         if now == self._until:
             self.wanted = 0
 

@@ -20,7 +20,7 @@ from devlint.flow.index.effects import EDITS_IMPORTS, SCHEDULES, Effects
 from devlint.ir import nodes
 from devlint.model.events import Event
 from devlint.model.sites import Site, Step, Trace
-from devlint.model.values import NONE, Cell, Choice, Guard, Unknown, Value
+from devlint.model.values import MISSING, NONE, Cell, Choice, Guard, Unknown, Value
 
 _T = TypeVar("_T")
 Arm = Callable[[], Value | None]
@@ -105,7 +105,12 @@ class Walker:
     def ask(self, *milestones: str, effects: Effects = 0) -> None:
         """Say that a result depends on whether these have happened, so that none is skipped in silence."""
         if not self.mode.names_only and not self.mode.reimports_script:
-            self.demand.ask(self.vocabulary.milestones(*milestones) | effects, (milestones, self.frame.site))
+            bits, passed = self.vocabulary.milestones, self.process.milestones
+            unseen = (name for name in milestones if self.store.present(passed, name) is MISSING)
+            question = milestones, self.frame.site
+            self.demand.ask(
+                bits(*milestones) | effects, question, bits(*unseen) if self.demand.skipped_again else 0
+            )
 
     def give_up(self, site: Site, reason: str) -> None:
         if not self.mode.names_only:

@@ -94,7 +94,7 @@ def _note_dependence(w: "Walker", fact: CallFact | ImportFact | LauncherFact, *a
         if not w.demand.skipped & w.vocabulary.milestones(*asked):
             return
         reached = w.vocabulary.milestones(*fact.reaches, *[DRIVER] * (CONTEXT in fact.reaches))
-        w.demand.depends(reached & ~skipping.passed(w) | USES_DEVICE, on=w.vocabulary.milestones(*asked))
+        w.demand.depends(reached & ~skipping.passed(w)[0] | USES_DEVICE, on=w.vocabulary.milestones(*asked))
     else:
         w.ask(*asked)
 

@@ -320,12 +320,13 @@ class LibraryCall:
     ) -> list[DeviceUse]:
         """Run a job in a fresh process, and say how it uses CUDA there.
 
-        If an earlier call started that process, it has the program's models as they were then.
+        If an earlier call started that process, it has the program's models as they were then. Without a
+        `mask`, a long walk may skip uses.
         """
         given = MISSING if mask is None else Const(mask)
 
         def watched() -> None:
-            self._w.process.wanted |= USES_DEVICE
+            self._w.process.wanted |= USES_DEVICE * (mask is not None)
             job()
 
         child = workers.run_afresh(self._w, self.site, watched, given, (started_by or self)._moves)

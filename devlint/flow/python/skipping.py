@@ -68,12 +68,17 @@ def hidden_in(w: "Walker", values: Iterable[Value]) -> Effects:
 
 
 def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
-    demand = w.demand
+    demand, again = w.demand, 0
     wanted = demand.wanted | w.process.wanted | w.vocabulary.rare
+    if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
+        wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
     if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
-        effects &= ~passed(w)
+        on_every_path, on_some = passed(w)
+        again = effects & on_some & ~demand.insists
+        effects &= ~on_every_path & ~again
     if not effects & (wanted | w.always_wanted):
         demand.skipped |= effects
+        demand.skipped_again |= again
     elif w.budget.is_spent:
         w.give_up(site, "the budget of steps ran out")
     else:
@@ -82,11 +87,12 @@ def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
     return True
 
 
-def passed(w: "Walker") -> Effects:
-    """The milestones that every path to here has reached. Reaching one again changes nothing."""
-    reached = (
-        str(name)
-        for name, state in w.process.milestones.slots.items()
-        if all(option is not MISSING for _, option in w.store.options(state))
-    )
-    return w.vocabulary.milestones(*reached)
+def passed(w: "Walker") -> tuple[Effects, Effects]:
+    """The milestones that every path to here has reached, and those that only some have."""
+    every = some = 0
+    for name, state in w.process.milestones.slots.items():
+        if bit := w.vocabulary.milestones(str(name)):
+            reached = {option is not MISSING for _, option in w.store.options(state)}
+            every |= bit if reached == {True} else 0
+            some |= bit if len(reached) == 2 else 0
+    return every, some

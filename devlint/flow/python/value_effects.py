@@ -197,8 +197,10 @@ class EffectSearch:
         if isinstance(receiver, Instance):  # An attribute that the project does not define.
             self.hidden |= receiver.hidden_effects
             self._add_slots(receiver)
-        elif receiver is not None and not (isinstance(receiver, Unknown) and receiver.birth < 0):
+        elif value.attribute and receiver and not (isinstance(receiver, Unknown) and receiver.birth < 0):
             self._pending.append(receiver)
+        elif isinstance(receiver, Cell):  # An item.
+            self.hidden |= receiver.hidden_effects
 
     def _add_library_side(self, instance: Instance) -> None:
         base = instance.cls.library_base
