@@ -6,6 +6,7 @@ Where the text leaves doubt, more is said to run or to be mentioned, never less.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from keyword import iskeyword
 from typing import NamedTuple
 
 from devlint.ir.outline import COMPOUND, STRINGS, Chunk, Outline
@@ -23,6 +24,8 @@ _DEFAULT = re.compile(r"=(?:[^(),]|\((?:[^()]|\([^()]*\))*\)(?!\s*(?:->|:)))*(?:
 _BOUND = re.compile(r"\s*(?:for |with )?([\w\s,.()*]+?)\s*(?::[^=\n]*)?(?:[-+|]?=(?!=)| in )")
 _BOUND_LATER = re.compile(r"(?:[=;:] *| as +)(\w+)(?= *(?:=(?!=)|[:,)]))")
 _TYPE_CHECKING = re.compile(r"\s*(?:el)?if +(?:\w+\.)?TYPE_CHECKING *:")
+_IMPORT = re.compile(r"^ *(?:from [\w.]+ )?import (?:\([^()]*\)|[\w., ]+$)", re.MULTILINE)
+_EXPORTS = re.compile(r"__all__ = [\[(]([\s\w\"',]*)[\])]\n")
 _ITERATES = re.compile(r"\s*(?:async +)?(?:for|with)\b")
 
 
@@ -113,7 +116,7 @@ class Layout:
         for name in {*names, *_BOUND_LATER.findall(text if " as " in text else text.partition("(")[0])}:
             head, dot, _ = name.partition(".")
             # Changing what was imported, as `os.environ[...] = ...` does, does not put code behind its name.
-            if head not in self.bindings or (is_bound and not dot):
+            if not iskeyword(head) and (head not in self.bindings or (is_bound and not dot)):
                 self.variables[head].append(stretch)
 
     def _add_imports(self, lines: Iterable[ImportLine], block: Block) -> None:
@@ -191,7 +194,7 @@ def has_call(outline: Outline, start: int, end: int) -> bool:
 
 
 def mentioned(outline: Outline, stretches: Iterable[Stretch]) -> set[str]:
-    """Each dotted name in some code, the fields of its f-strings included.
+    """Each dotted name in some code, the fields of its f-strings included, its imports not.
 
     One that begins with a dot continues something that is no name.
     """
@@ -200,4 +203,11 @@ def mentioned(outline: Outline, stretches: Iterable[Stretch]) -> set[str]:
         texts.append(outline.masked[start:end])
         for found in _F_STRING.finditer(outline.masked, start, end):
             texts += _FIELD.findall(outline.code, found.start(), found.end())
-    return set(" ".join(texts).translate(_SEPARATORS).split())
+    text = "\n".join(texts)
+    return set((_IMPORT.sub("", text) if "import " in text else text).translate(_SEPARATORS).split())
+
+
+def listed_exports(code: str) -> list[str] | None:
+    """The names in a file's one plain `__all__`, which is much quicker to find than its layout."""
+    found = _EXPORTS.match(code, at) if (at := code.find("\n__all__") + 1) else None
+    return re.findall(r"\w+", found[1]) if found and code.count("__all__") == 1 else None

@@ -2,7 +2,7 @@
 
 A step is a statement, a call or a branch. A walk begins by following every call and import, for the sake of
 their values. After that it follows those that the effect index says can matter, however late they come.
-It gives one of those up only past `PATIENCE` or `MAX_STEPS`, and then it says so.
+It gives one of those up only past its patience, and then it says so.
 """
 
 import sys
@@ -19,21 +19,22 @@ class Allowance(NamedTuple):
     """For how many more those are followed that may work with a device, since such values matter most."""
     modules: int
     """How many modules are imported for their values."""
+    patience: int = 3_000
+    """After this many steps, a costly function is not run yet again in the same state of the process."""
 
 
-PROGRAM = Allowance(1_500, 1_000, 60)
-MODULE = Allowance(600, 0, 6)
+PROGRAM = Allowance(1_500, 1_000, 60, 80_000)
+MODULE = Allowance(600, 0, 6, 10_000)
 FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""
 SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
 NO_VALUES = Allowance(0, 0, 0)
-UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize)
-PATIENCE = 30_000
-"""After this many steps, a costly function is not run yet again in the same state of the process."""
+UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize)
 _COSTLY_REPEATS = 1_000
 _FREE_CALLS = 2
-MAX_STEPS = 100_000
+_LAST_STEP = 3
+"""Times the patience."""
 MAX_DEPTH = 500
 _CHILD_VALUES = 200
 _VALUES_AT_A_SITE = 100
@@ -68,7 +69,7 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
-        return self.steps > MAX_STEPS and self._allowance is not UNLIMITED
+        return self.steps > self._allowance.patience * _LAST_STEP
 
     @property
     def reuses_calls(self) -> bool:
@@ -77,8 +78,8 @@ class Budget:
     def account(self, function_in_state: Hashable) -> list[int] | None:
         """The calls and steps that a function has had, or None if it is to have no more."""
         calls, steps = account = self._spent[function_in_state]
-        is_over = self.steps > PATIENCE and calls >= _FREE_CALLS and steps > _COSTLY_REPEATS
-        return None if is_over and self._allowance is not UNLIMITED else account
+        is_over = self.steps > self._allowance.patience and calls >= _FREE_CALLS and steps > _COSTLY_REPEATS
+        return None if is_over else account
 
     @property
     def defers_definitions(self) -> bool:

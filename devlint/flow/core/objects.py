@@ -25,7 +25,8 @@ class Module(Scope):
     folders: tuple[Path, ...] = ()
     """Where its submodules are, if it is a package."""
     is_notebook = False
-    lazy_stars: tuple["Lazy", ...] = ()
+    has_lazy_stars = False
+    """It has star imports that were not run."""
 
     def __init__(self, birth: int) -> None:
         super().__init__(birth)

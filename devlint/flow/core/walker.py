@@ -16,7 +16,7 @@ from devlint.flow.core.process import Process, Program
 from devlint.flow.core.store import Junction, PathEnd, Store
 from devlint.flow.core.tables import Language
 from devlint.flow.core.truth import sides
-from devlint.flow.index.effects import EDITS_IMPORTS, SCHEDULES, Effects
+from devlint.flow.index.effects import ACTS, EDITS_IMPORTS, Effects
 from devlint.ir import nodes
 from devlint.model.events import Event
 from devlint.model.sites import Site, Step, Trace
@@ -61,9 +61,7 @@ class Walker:
         self.demand = demand
         self.vocabulary = host.indexes.vocabulary
         self.always_wanted = (
-            self.vocabulary.sites(without=host.idle_triggers | host.local_triggers)
-            | SCHEDULES
-            | EDITS_IMPORTS
+            self.vocabulary.sites(without=host.idle_triggers | host.local_triggers) | ACTS | EDITS_IMPORTS
         )
         self.cuts: dict[str, Site] = {}
         """For each reason to give up code that could matter, the first place."""

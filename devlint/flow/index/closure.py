@@ -1,9 +1,13 @@
 """Close sets of bits over a graph that is found as it is searched."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
+from operator import or_
 from typing import Generic, NamedTuple, TypeVar
+from zlib import crc32
 
 _Node = TypeVar("_Node", bound=Hashable)
+_ATTRIBUTE_BITS = 2048
 
 
 class Reach(NamedTuple):
@@ -16,9 +20,13 @@ class Reach(NamedTuple):
     """The globals that it may use."""
     files: int = 0
     """The files that this was read from."""
+    classes: int = 0
+    """Those whose objects it may have."""
+    attributes: int = 0
+    """The names that it may take from an object. Several names share each bit."""
 
     def __or__(self, other: "Reach") -> "Reach":
-        return Reach(self[0] | other[0], self[1] | other[1], self[2] | other[2], self[3] | other[3])
+        return Reach._make(map(or_, self, other))
 
 
 class Closure(Generic[_Node]):
@@ -35,7 +43,7 @@ class Closure(Generic[_Node]):
     def _visit(self, node: _Node, open_: dict[_Node, int]) -> tuple[Reach, int]:
         """What has been found from a node, and the earliest open node that it leads back to."""
         earliest = position = open_[node] = len(open_)
-        (effects, imports, variables, files), edges = self._expand(node)
+        (effects, imports, variables, files, classes, attributes), edges = self._expand(node)
         for other in edges:
             found = self._closed.get(other)
             if found is None:
@@ -48,7 +56,9 @@ class Closure(Generic[_Node]):
             imports |= found[1]
             variables |= found[2]
             files |= found[3]
-        whole = Reach(effects, imports, variables, files)
+            classes |= found[4]
+            attributes |= found[5]
+        whole = Reach(effects, imports, variables, files, classes, attributes)
         if earliest == position:
             whole = self._shared.setdefault(whole, whole)
             while len(open_) > position:
@@ -62,3 +72,8 @@ def positions(bits: int) -> Iterator[int]:
     while at >= 0:
         yield at
         at = digits.find("1", at + 1)
+
+
+@lru_cache(maxsize=2**15)
+def attribute_bit(name: str) -> int:
+    return 1 << crc32(name.encode(errors="replace")) % _ATTRIBUTE_BITS

@@ -11,8 +11,8 @@ from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU, CallFact, Import
 
 Effects = int
 
-SCHEDULES = 1
-"""It changes or uses something that the walk must keep track of: a context, a pool, a model's state."""
+ACTS = 1
+"""It uses something that a rule or a model keeps track of, such as a pool or a session."""
 EDITS_IMPORTS = 2
 """It changes what later imports find."""
 USES_DEVICE = 4
@@ -25,7 +25,11 @@ CALLS_GLOBAL = 64
 """It calls a library that looks for a function in the calling module."""
 NAMES_CARD = 128
 """It may choose a card by its number."""
-_FIRST_FREE = 8
+USES_CONTEXT = 256
+"""It makes or uses a context of `multiprocessing`, or a queue or a lock of one."""
+MODELLED = 512
+"""It calls a model, which may keep some state."""
+_FIRST_FREE = 10
 _NOT_CARD_ZERO = r"(?!0\b|\))"
 _STARTS = (DRIVER, CONTEXT, HPU, TPU)
 
@@ -53,8 +57,12 @@ class Vocabulary:
         self._within: defaultdict[str, Effects] = defaultdict(int)
         self._of_name: dict[str, Effects] = {}
         self._of_import: dict[str, Effects] = {}
-        self.by_word: defaultdict[str, Effects] = defaultdict(int, dict.fromkeys(modelled_methods, SCHEDULES))
+        self.by_word: defaultdict[str, Effects] = defaultdict(int, dict.fromkeys(modelled_methods, MODELLED))
         """Methods that count on any receiver, and keywords."""
+        self.leaving: dict[str, Effects] = {}
+        """For a milestone, the bit of the calls that undo it."""
+        self.run_by_libraries = frozenset({"run", *catalog.names("run_by_call")})
+        """Methods that a base class calls: a process's or a thread's, and a model's."""
         self.called_globals: set[str] = set()
         self.spellings: dict[re.Pattern[str], Effects] = {}
         """Text that names a card, or an accelerator other than a CUDA card."""
@@ -88,7 +96,7 @@ class Vocabulary:
         if found is None:
             name = _base(self.catalog.canonical(dotted))
             name = copy[1] if (copy := self.catalog.own_multiprocessing(name)) else name
-            found = self._within.get(name, 0)
+            found = self._within.get(name, 0) if "." in name else 0  # `hasattr(library, ...)` is common.
             for prefix in prefixes(name):
                 found |= self._by_name.get(prefix, 0)
             for start, pattern, effects in self._patterns.get(top_level(name), ()):
@@ -132,7 +140,9 @@ class Vocabulary:
 
     def _add_library(self, library: Library) -> None:
         for call in library.calls:
-            effects = self._reaching(call.reaches) | SCHEDULES * bool(call.leaves)
+            effects = self._reaching(call.reaches)
+            for milestone in call.leaves:
+                effects |= self.leaving.setdefault(milestone, self._bit(("leaves", milestone)))
             if call.uses_device or (call.uses_device is None and CONTEXT in call.reaches):
                 effects |= USES_DEVICE
             if not {HPU, TPU}.isdisjoint(call.reaches):

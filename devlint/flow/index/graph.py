@@ -1,17 +1,19 @@
 """What each function and each import may do, closed over the names that it mentions.
 
-Mentioning a function counts as calling it, and mentioning a class as calling all its methods. So what an
-object can do is charged to the code that makes it, and a walk looks only at the objects that it has.
+Mentioning a function counts as calling it, and mentioning a class as making an object of it. A method counts
+as called by any code that may have such an object and that names the method.
 """
 
 import keyword
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
-from devlint.flow.index.closure import Closure, Reach, positions
+from devlint.flow.index.closure import Closure, Reach, attribute_bit, positions
 from devlint.flow.index.effects import CALLS_GLOBAL, REFLECTS, Effects, Vocabulary
 from devlint.flow.index.texts import FileText, Part, Texts
 from devlint.ir.layout import ImportedName, bindings_of
@@ -20,6 +22,8 @@ from devlint.ir.resolver import Found, SearchPath, find_in, find_top_level, fold
 
 _MAX_DOTS = 12
 """Imports that rename each other can make a dotted name grow without end."""
+_ABOUT_CODE = (".__doc__", ".__name__", ".__module__", ".__qualname__")
+"""Taking these runs nothing."""
 _NEVER_IMPORTED = frozenset({*keyword.kwlist, "self", "cls"})
 
 
@@ -87,6 +91,9 @@ class EffectIndex:
         self._paths: list[Path] = []
         self._by_effects: defaultdict[Effects, int] = defaultdict(int)
         """The modules whose own top level has exactly these effects."""
+        self._methods: list[tuple[int, list[tuple[int, _Code]]]] = []
+        """For each class: the bits of all its methods' names, and each method with its own."""
+        self._completed: dict[tuple[int, int], Reach] = {}
         self._star_imports: dict[Path, _StarImports] = {}
         self._chains: dict[tuple[Path, int, str], list[Found] | None] = {}
 
@@ -100,8 +107,37 @@ class EffectIndex:
         self.used |= 1 << self._number(path)
         return self.part(path, Part("definition", known)) if known else None
 
+    def with_methods(self, reach: Reach) -> Reach:
+        """Add the methods that the code names, of the classes that it may have objects of."""
+        whole = reach | self._called_methods(reach.classes, reach.attributes) if reach.classes else reach
+        self.used |= whole.files
+        return whole
+
+    def _called_methods(self, classes: int, attributes: int) -> Reach:
+        known = self._completed.get((classes, attributes))
+        if known is None:
+            found = [
+                self._code.of(method)
+                for number in positions(classes)
+                if self._methods[number][0] & attributes
+                for bit, method in self._methods[number][1]
+                if bit & attributes
+            ]
+            known = Reach._make(reduce(or_, bits) for bits in zip(Reach(), *found, strict=True))
+            wider = classes | known.classes, attributes | known.attributes
+            if wider != (classes, attributes):
+                known |= self._called_methods(*wider)
+            self._completed[classes, attributes] = known
+        return known
+
     def global_name(self, path: Path, name: str) -> Reach:
         return self._answer(_Member(Found(path, ()), name))
+
+    def star_sources(self, path: Path, name: str) -> list[Found]:
+        """The modules behind a file's star imports that bind a name."""
+        stars = self._stars(self._shared.file(path))
+        self._answer(_Stars(path))
+        return stars.modules.get(name, [])
 
     def imported_by(self, path: Path, line: ImportLine) -> Reach:
         effects, imports = self._imports(self._shared.file(path), [line])
@@ -143,7 +179,7 @@ class EffectIndex:
         return number
 
     def _expand_module(self, number: int) -> tuple[Reach, Iterable[int]]:
-        own = self._code.of(_Code(self._paths[number], Part("on import")))
+        own = self.with_methods(self._code.of(_Code(self._paths[number], Part("on import"))))
         self._by_effects[own.effects] |= 1 << number
         return Reach(imports=1 << number, files=own.files), positions(own.imports)
 
@@ -163,11 +199,23 @@ class EffectIndex:
             for name, binding in bindings_of(line):
                 local[name].append(binding)
         for dotted in text.names:
-            effects |= self._resolve(file, dotted, edges, local)
+            if not dotted.endswith(_ABOUT_CODE):
+                effects |= self._resolve(file, dotted, edges, local)
         for name in self._vocabulary.called_globals if effects & CALLS_GLOBAL else ():
             effects |= self._resolve(file, name, edges, local)
         variables = 1 << self._shared.variable(file.path, part.name[0]) if part.kind == "variable" else 0
-        return Reach(effects, imports, variables, 1 << self._number(file.path)), edges
+        classes = self._class(file, part.name[0]) if part.kind == "object" else 0
+        named = {word for dotted in text.names if "." in dotted for word in dotted.split(".")[1:]}
+        attributes = reduce(or_, map(attribute_bit, named.union(text.attributes)), 0)
+        return Reach(effects, imports, variables, 1 << self._number(file.path), classes, attributes), edges
+
+    def _class(self, file: FileText, name: str) -> int:
+        members = sorted(file.members(name))
+        methods = [
+            (attribute_bit(each), _Code(file.path, Part("definition", (name, each)))) for each in members
+        ]
+        self._methods.append((reduce(or_, (bit for bit, _ in methods), 0), methods))
+        return 1 << len(self._methods) - 1
 
     def _expand_member(self, node: _Member, edges: list[_Node]) -> Reach:
         module, (head, _, rest) = node.module, node.dotted.partition(".")
@@ -214,15 +262,14 @@ class EffectIndex:
             seen = {file.path}
             for path in found.files:  # The list grows.
                 importer = self._shared.file(path)
-                for star in importer.layout.stars:
+                for star in importer.layout.stars if path == file.path or not importer.listed_exports else ():
                     chain = self._chain(importer, star.level, star.dotted)
                     if chain is None:
                         found.libraries.add(star.dotted)
                     elif chain and (module := chain[-1]).path and module.path not in seen:
                         seen.add(module.path)
                         found.files.append(module.path)
-                        layout = self._shared.file(module.path).layout
-                        for name in {*layout.definitions, *layout.variables, *layout.bindings}:
+                        for name in self._shared.file(module.path).exports():
                             found.modules[name].append(module)
         return self._star_imports[file.path]
 

@@ -9,18 +9,32 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from devlint.flow.index.effects import REFLECTS, Effects, Vocabulary
-from devlint.ir.layout import Block, Layout, Stretch, add_defining, function_text, members_of, mentioned
+from devlint.ir.layout import (
+    Block,
+    Layout,
+    Stretch,
+    add_defining,
+    function_text,
+    listed_exports,
+    members_of,
+    mentioned,
+)
 from devlint.ir.outline import Chunk, Outline
 from devlint.ir.outline_imports import ImportLine, scan_imports
 from devlint.ir.resolver import Found
 
 _IMPORTED_BY_NAME = re.compile(r"""(?:import_module|__import__)\(\s*(?:["']([\w.]+)["']\s*[,)])?""")
 _TAKES_SELF = re.compile(r"[^(]*\(\s*self\b")
+_BUILDING = ("__init__", "__new__", "__post_init__", "__init_subclass__")
+_WORD_IN_QUOTES = re.compile(r"""["'](\w+)["']""")
 _ANY_IMPORT = frozenset({"import_module", "__import__"})
 
 
 class Texts(Protocol):
     """The project's files as they are before any fix."""
+
+    def code(self, path: Path) -> str:
+        """Empty if it cannot be read."""
 
     def outline(self, path: Path) -> Outline | None: ...
 
@@ -41,8 +55,9 @@ class Texts(Protocol):
 class Part(NamedTuple):
     """Some code of one file."""
 
-    kind: Literal["definition", "defining", "variable", "on import", "under main guard", "inner"]
-    """A `definition` is a function when it is called, or all of a class. `defining` is its statement."""
+    kind: Literal["definition", "defining", "variable", "on import", "under main guard", "inner", "object"]
+    """A `definition` is a function or a class when it is called, and `defining` is its statement. `object` is
+    what an instance of a class can do without any method being named."""
     name: tuple[str, ...] = ()
     """A top-level name, or a class's and its member's. For `inner` code, the names that it mentions."""
 
@@ -54,6 +69,8 @@ class Text(NamedTuple):
     imports: Sequence[ImportLine] = ()
     parts: Sequence[Part] = ()
     """Others that belong to it."""
+    attributes: Collection[str] = ()
+    """Those that it names in strings."""
 
 
 class FileText:
@@ -65,9 +82,17 @@ class FileText:
         self._vocabulary = vocabulary
         self._members: dict[str, list[Chunk]] = {}
         self._attributes: dict[tuple[str, ...], frozenset[str] | None] = {}
-        with texts.recording(self.seen):
-            outline = texts.outline(path)
-        self.layout = Layout(outline or Outline("", ()))
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self._outline())
+
+    @cached_property
+    def listed_exports(self) -> list[str] | None:
+        """None for a file that takes them from star imports of its own."""
+        with self._texts.recording(self.seen):
+            code = self._texts.code(self.path)
+        return None if "import *" in code else listed_exports(code)
 
     @cached_property
     def _marks(self) -> list[tuple[int, Effects]]:
@@ -98,6 +123,9 @@ class FileText:
             return self._of_block(block)
         stretches: list[Stretch] = []
         parts = []
+        if part.kind == "object":
+            unnamed = filter(self._is_unnamed, sorted(self.members(part.name[0])))
+            return Text(0, (), parts=[Part("definition", (part.name[0], name)) for name in unnamed])
         for chunk in chunks:
             if chunk.keyword == "def":
                 stretches += function_text(outline, chunk)
@@ -107,8 +135,27 @@ class FileText:
                 stretches.append((chunk.start, outline.body_start(chunk) or chunk.end))
                 members = self._members_of(chunk.name)
                 stretches += [(each.start, each.end) for each in members if not each.keyword]
-                parts += [Part("definition", (chunk.name, each.name)) for each in members if each.keyword]
+                parts += [
+                    Part("definition", (chunk.name, each.name)) for each in members if each.name in _BUILDING
+                ]
+                parts.append(Part("object", part.name))
         return self._scan(stretches)._replace(parts=parts)
+
+    def _is_unnamed(self, method: str) -> bool:
+        """Python or a library calls it."""
+        is_special = method.startswith("__") and method.endswith("__") and method not in _BUILDING
+        return is_special or method in self._vocabulary.run_by_libraries
+
+    def exports(self) -> Iterable[str]:
+        """The names that a star import may take from it, without those of its own star imports."""
+        return self.listed_exports or {
+            *self.layout.definitions,
+            *self.layout.variables,
+            *self.layout.bindings,
+        }
+
+    def members(self, cls: str) -> set[str]:
+        return {each.name for each in self._members_of(cls) if each.keyword}
 
     def receiver_attributes(self, method: tuple[str, ...]) -> frozenset[str] | None:
         """The attributes of its object that a method names. None if it may use any."""
@@ -158,7 +205,7 @@ class FileText:
         text = self._scan(block.running + defining.running)
         # A site that calls nothing can still act, as a write to the environment does.
         effects = text.effects | self.marks_in(block.inert + defining.inert)
-        return Text(effects, text.names, [*block.imports, *text.imports])
+        return text._replace(effects=effects, imports=[*block.imports, *text.imports])
 
     def _scan(self, stretches: Sequence[Stretch]) -> Text:
         if not stretches:
@@ -172,7 +219,8 @@ class FileText:
         for start, end in stretches if effects & REFLECTS else ():
             for module in _IMPORTED_BY_NAME.findall(outline.code, start, end):
                 imports += [ImportLine(None, 0, ((module, None),))] if module and module[0] != "." else []
-        return Text(effects, names, imports)
+        quoted = (_WORD_IN_QUOTES.findall(outline.code, *each) for each in stretches if "getattr" in names)
+        return Text(effects, names, imports, attributes=[word for words in quoted for word in words])
 
     def _of_words(self, names: Iterable[str]) -> Effects:
         effects, words = 0, set(" ".join(names).replace(".", " ").split())

@@ -9,7 +9,7 @@ from devlint.flow.core.objects import Instance, Partial
 from devlint.flow.core.slots import Note
 from devlint.flow.devices import placement, start_methods
 from devlint.flow.devices.start_methods import Spawns
-from devlint.flow.index.effects import SCHEDULES
+from devlint.flow.index.effects import ACTS
 from devlint.flow.libraries import commands, facts, workers
 from devlint.flow.python import attributes, calls, loops
 from devlint.model.events import ContextOption, Event
@@ -31,7 +31,7 @@ class _Launch:
     started_in: set[int] = field(default_factory=set)
 
 
-_WAITING = Note[_Launch]("starts on iteration", SCHEDULES)
+_WAITING = Note[_Launch]("starts on iteration", ACTS)
 
 
 def call(w: "Walker", fact: LauncherFact, arguments: Arguments, made: Cell) -> None:

@@ -12,7 +12,7 @@ from devlint.flow.core.shapes import shapes
 from devlint.flow.core.slots import ITEM, Note, Slot
 from devlint.flow.devices import milestones, start_methods
 from devlint.flow.devices.placement import Moves
-from devlint.flow.index.effects import SCHEDULES, USES_DEVICE
+from devlint.flow.index.effects import ACTS, MODELLED, USES_DEVICE
 from devlint.flow.libraries import workers
 from devlint.flow.libraries.new_values import NewValues
 from devlint.flow.python import attributes, calls
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _SEARCH_LIMIT = 5_000
-_KEPT = Note[object]("kept by a model", SCHEDULES)
+_KEPT = Note[object]("kept by a model", ACTS)
 _STORED = Slot("stored by a model")
 
 
@@ -184,6 +184,8 @@ class LibraryCall:
 
     def kept(self, kind: type[_T], on: Value | None = None) -> list[_T]:
         """The objects of a type that can be kept there on the current path."""
+        if on is None:
+            self._w.ask(effects=MODELLED)
         options = self._w.store.options(self._w.process.notes if on is None else on)
         cells = [cell for _, cell in options if isinstance(cell, Cell)]
         return [

@@ -13,7 +13,7 @@ from devlint.flow.core.slots import Slot
 from devlint.flow.devices import forks, milestones, placement, spawnability, start_methods
 from devlint.flow.devices.placement import Moves
 from devlint.flow.devices.start_methods import Spawns
-from devlint.flow.index.effects import NAMES_CARD, USES_DEVICE
+from devlint.flow.index.effects import NAMES_CARD, USES_CONTEXT, USES_DEVICE
 from devlint.flow.python import calls, scripts, skipping
 from devlint.flow.python.finder import ImportMemory
 from devlint.model.events import ContextOption, Reached, WorkersStarted
@@ -77,6 +77,8 @@ def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
     event.held = {name: found for name in forks.DEVICES if (found := milestones.seen_reached(w, name))}
     if not origin.data_workers:  # For those, what is held matters only once a child uses it.
         w.ask(*(forks.DEVICES if method in ("fork", "forkserver") else (HPU, TPU)))
+    if method != "fork":  # A queue from another context would be a fault, and an unknown method may be known.
+        w.ask(effects=USES_CONTEXT)
     spawnability.note_start(w, event)
     if not w.mode.on_other_machine:
         w.defer(event)

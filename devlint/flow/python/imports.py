@@ -99,7 +99,7 @@ def _import_all(w: "Walker", source: Value) -> None:
         module.star_libraries.append(source)
     if not isinstance(source, Module):
         return
-    module.lazy_stars += source.lazy_stars
+    module.has_lazy_stars |= source.has_lazy_stars
     module.star_libraries += [each for each in source.star_libraries if each not in module.star_libraries]
     listed = constant(w, w.store.present(source, "__all__"))
     for name, value in containers.entries(w, source):

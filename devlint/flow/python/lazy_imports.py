@@ -10,7 +10,7 @@ from devlint.flow.core.objects import Class, Frame, Instance, Lazy, Module, Scop
 from devlint.flow.core.process import Process
 from devlint.flow.core.store import PathEnd
 from devlint.flow.python import imports, skipping
-from devlint.flow.python.finder import SEARCH_PATH
+from devlint.flow.python.finder import SEARCH_PATH, search_path
 from devlint.ir import nodes
 from devlint.model.values import MISSING, Items, Mapping, Sequence, Value
 
@@ -31,9 +31,7 @@ def bind_lazily(w: "Walker", node: nodes.Import) -> None:
     module = w.frame.module
     for name, alias in node.names:
         if name == "*":
-            module.lazy_stars += (
-                Lazy(module, name, for_names_only, w, module, imports.source_of, w, module, node),
-            )
+            module.has_lazy_stars = True
         elif node.module is None:
             top = name if alias else name.partition(".")[0]
             w.store.set(
@@ -67,20 +65,15 @@ def for_names_only(w: "Walker", importer: Module, load: Callable[..., Value], *a
 
 
 def from_lazy_stars(w: "Walker", module: Module, name: str) -> Value | None:
-    """Look for a name behind the star imports that were not run."""
-    stars, module.lazy_stars = module.lazy_stars, ()  # Star imports may form a cycle.
-    try:
-        for source in (star.load() for star in reversed(stars)):
-            if not isinstance(source, Module):
-                continue
-            found = w.store.present(source, name)
-            if found is not MISSING:
-                return found.load() if isinstance(found, Lazy) else found
-            if further := from_lazy_stars(w, source, name):
-                return further
+    """Look for a name behind the star imports that were not run. The index says which module to load."""
+    if not module.has_lazy_stars or module.path is None:
         return None
-    finally:
-        module.lazy_stars = stars
+    for source in w.host.indexes.on(search_path(w)).star_sources(module.path, name):
+        loaded = for_names_only(w, module, imports.import_path, w, source.path, None)
+        found = w.store.present(loaded, name) if isinstance(loaded, Module) else MISSING
+        if found is not MISSING:
+            return found.load() if isinstance(found, Lazy) else found
+    return None
 
 
 def name_to_put_off(w: "Walker", statement: nodes.Statement, is_lazy: bool) -> str | None:

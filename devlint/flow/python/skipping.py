@@ -72,6 +72,8 @@ def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
     wanted = demand.wanted | w.process.wanted | w.vocabulary.rare
     if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
         wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
+    for milestone, bit in w.vocabulary.leaving.items():
+        wanted |= bit * (milestone in w.process.milestones.slots)
     if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
         on_every_path, on_some = passed(w)
         again = effects & on_some & ~demand.insists

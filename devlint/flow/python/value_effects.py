@@ -16,8 +16,8 @@ from devlint.flow.core.objects import (
     Super,
 )
 from devlint.flow.core.slots import KeyedSlot, Slot
-from devlint.flow.index.closure import Reach, positions
-from devlint.flow.index.effects import REFLECTS, SCHEDULES, Effects
+from devlint.flow.index.closure import Reach, attribute_bit, positions
+from devlint.flow.index.effects import ACTS, REFLECTS, Effects
 from devlint.flow.index.texts import Part
 from devlint.flow.python.finder import has_been_imported, search_path
 from devlint.ir import nodes
@@ -85,17 +85,19 @@ class EffectSearch:
         self._index = w.host.indexes.on(search_path(w))
         self._seen: set[int] = set()
         self._pending: list[Value] = []
-        self._imports = self._variables = self._variables_seen = 0
+        self._reach = Reach()
+        self._variables_seen = 0
+        self._unnamed: list[tuple[int, Value]] = []
+        """The attributes of objects, each with its name's bit, until some code is found to name them."""
         self.effects: Effects = 0
         self.hidden: Effects = 0
         """Those of the skipped calls that the values came from."""
 
     def add(self, reach: Reach | None) -> None:
         """None stands for code that the index does not have."""
-        reach = reach or Reach(SCHEDULES)
+        reach = reach or Reach(ACTS)
         self.effects |= reach.effects
-        self._imports |= reach.imports
-        self._variables |= reach.variables
+        self._reach |= reach
 
     def add_call(self, function: Function, arguments: Arguments) -> None:
         given = [*arguments.positional, *arguments.keywords.values()]
@@ -112,15 +114,40 @@ class EffectSearch:
     def finish(self, *, to_the_end: bool = False) -> Effects:
         w, pending, seen = self._w, self._pending, self._seen
         enough = 0 if to_the_end else w.always_wanted
-        while not self.effects & enough and (pending or self._add_globals()):
+        while not self.effects & enough and (pending or self._widen(to_the_end)):
             value = pending.pop()
             if type(value) is not Const and id(value) not in seen:
                 seen.add(id(value))
                 self._add_value(value)
-        if self._imports and not self.effects & enough:
-            modules = self._index.with_imported(self._imports)
+        if self._reach.imports and not self.effects & enough:
+            modules = self._index.with_imported(self._reach.imports)
             self.effects |= self._index.on_import(modules, partial(has_been_imported, w))
         return self.effects
+
+    def _widen(self, to_all: bool) -> bool:
+        """Add the methods, attributes and globals that the code names. False if that gives no value."""
+        self.add(self._index.with_methods(self._reach))
+        named = -1 if to_all else self._reach.attributes
+        self._pending += [value for bit, value in self._unnamed if bit & named]
+        self._unnamed = [each for each in self._unnamed if not each[0] & named]
+        self._add_globals()
+        return bool(self._pending)
+
+    def _add_attributes(self, owner: Cell) -> None:
+        for name, value in owner.slots.items():
+            if type(value) is not Const and not (isinstance(owner, Class) and _is_plain_method(value, owner)):
+                self._unnamed.append((attribute_bit(name) if type(name) is str else -1, value))
+
+    def _add_class(self, cls: Class) -> None:
+        """What its objects can do."""
+        for each in cls.ancestors:
+            if id(each.slots) not in self._seen:
+                self._seen.add(id(each.slots))
+                if each.path and len(each.qualified_name) == 1:
+                    self.add(self._index.part(each.path, Part("object", each.qualified_name)))
+                else:
+                    self._pending += each.slots.values()
+                self._add_attributes(each)
 
     def _add_method(self, method: Function, receiver: Instance, names: set[str]) -> None:
         """Of its own object, a method can use only the attributes that it names, unless it hands that on."""
@@ -154,17 +181,18 @@ class EffectSearch:
             pending += (value.defaults or {}).values()
         elif isinstance(value, Class):
             self.add(self._index.definition(value.path, value.qualified_name) if value.path else None)
-            pending += value.ancestors[1:]
-            pending += [each for each in value.slots.values() if not _is_plain_method(each, value)]
+            self._add_class(value)
         elif isinstance(value, Module):
             self.effects |= REFLECTS
         elif isinstance(value, Cell):
             self.hidden |= value.hidden_effects
-            pending += value.slots.values()
             if isinstance(value, Instance):
-                pending.append(value.cls)
+                self._add_class(value.cls)
+                self._add_attributes(value)
                 self._add_library_side(value)
-            elif isinstance(value, Unknown):
+                return
+            pending += value.slots.values()
+            if isinstance(value, Unknown):
                 self._add_unknown(value)
         elif isinstance(value, Lazy):
             if value.value is not None:
@@ -190,7 +218,7 @@ class EffectSearch:
 
     def _add_unknown(self, value: Unknown) -> None:
         if value.name:
-            self.effects |= self._w.vocabulary.of_name(value.name) if "." in value.name else 0
+            self.effects |= self._w.vocabulary.of_name(value.name)
         self._add_slots(value)
         self._pending += value.carries
         receiver = value.receiver
@@ -214,20 +242,18 @@ class EffectSearch:
                 family = slot.family if isinstance(slot, KeyedSlot) else slot
                 self.effects |= family.effects if isinstance(family, Slot) else 0
 
-    def _add_globals(self) -> bool:
-        """Whether there are any new ones."""
+    def _add_globals(self) -> None:
         known, shared = self._w.part(Globals), self._w.host.indexes.shared
-        while self._variables and known.assigned:
+        while self._reach.variables and known.assigned:
             module, name = known.assigned.pop()
             if module.path and type(module.slots.get(name)) is not Const:
                 position = shared.variable(module.path, name)
                 known.by_position[position] = module, name
                 known.bits |= 1 << position
-        fresh = self._variables & known.bits & ~self._variables_seen
+        fresh = self._reach.variables & known.bits & ~self._variables_seen
         self._variables_seen |= fresh
         for module, name in map(known.by_position.__getitem__, positions(fresh)):
             self._pending.append(module.slots.get(name, NONE))
-        return bool(fresh)
 
 
 def _is_plain_method(value: Value, cls: Class) -> bool:

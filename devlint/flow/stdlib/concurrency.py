@@ -8,7 +8,7 @@ from devlint.flow.core.tables import Table
 from devlint.flow.devices import forks, placement, start_methods
 from devlint.flow.devices.spawnability import SHARED
 from devlint.flow.devices.start_methods import CONTEXT_METHOD, Fixed
-from devlint.flow.index.effects import USES_DEVICE
+from devlint.flow.index.effects import USES_CONTEXT, USES_DEVICE
 from devlint.flow.libraries import workers
 from devlint.model.events import Shared, StartMethodRefused
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Unknown, Value
@@ -43,6 +43,7 @@ def context_of(call: Arguments) -> Value | None:
 @native("multiprocessing.set_start_method")
 def _set_start_method(w: "Walker", call: Arguments) -> Value:
     slot, force = start_methods.DEFAULT.at(call.family), call.get(1, "force") or Const(call.more_keywords)
+    w.ask(effects=USES_CONTEXT)
     method = call.get(0, "method") or w.unknown()
     if isinstance(method, Unknown) and method.optional:  # From here on there is a method, whichever it is.
         given, method = method, w.unknown("str", method.key)

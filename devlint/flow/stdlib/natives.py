@@ -1,7 +1,7 @@
 """Every function of the standard library that the walk runs itself."""
 
 from devlint.flow.core.tables import joined
-from devlint.flow.index.effects import CHOOSES_START_METHOD, EDITS_IMPORTS, LAUNCHES, REFLECTS, SCHEDULES
+from devlint.flow.index.effects import CHOOSES_START_METHOD, EDITS_IMPORTS, LAUNCHES, REFLECTS, USES_CONTEXT
 from devlint.flow.stdlib import (
     builtin_functions,
     builtin_methods,
@@ -35,12 +35,12 @@ NATIVES = joined(module.native for module in _MODULES)
 
 
 EFFECTS = {
-    "multiprocessing.set_start_method": SCHEDULES | CHOOSES_START_METHOD,
-    "multiprocessing.get_context": SCHEDULES | CHOOSES_START_METHOD,
+    "multiprocessing.set_start_method": USES_CONTEXT | CHOOSES_START_METHOD,
+    "multiprocessing.get_context": USES_CONTEXT | CHOOSES_START_METHOD,
     "concurrent.futures.ProcessPoolExecutor": CHOOSES_START_METHOD,
-    "multiprocessing.get_start_method": SCHEDULES,
-    "multiprocessing.Manager": SCHEDULES,
-    **{f"multiprocessing.{name}": SCHEDULES for name in concurrency.SHARED_OBJECTS},
+    "multiprocessing.get_start_method": USES_CONTEXT,
+    "multiprocessing.Manager": USES_CONTEXT,
+    **{f"multiprocessing.{name}": USES_CONTEXT for name in concurrency.SHARED_OBJECTS},
     **{
         str(name): LAUNCHES
         for name, _ in programs.native.entries

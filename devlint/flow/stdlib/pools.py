@@ -11,7 +11,7 @@ from devlint.flow.core.objects import Instance
 from devlint.flow.core.slots import Note
 from devlint.flow.core.tables import Table
 from devlint.flow.devices import start_methods
-from devlint.flow.index.effects import SCHEDULES
+from devlint.flow.index.effects import ACTS
 from devlint.flow.libraries import workers
 from devlint.flow.python import attributes, calls, loops
 from devlint.flow.stdlib.concurrency import context_of
@@ -58,7 +58,7 @@ class _Built:
     provisional: list[Event] = field(default_factory=list)
 
 
-_BUILT = Note[_Built]("built", SCHEDULES)
+_BUILT = Note[_Built]("built", ACTS)
 _BIRTH = Note[workers.Birth]("birth")
 
 

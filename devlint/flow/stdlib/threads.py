@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from devlint.flow.core.slots import Note
 from devlint.flow.core.tables import Table
-from devlint.flow.index.effects import SCHEDULES
+from devlint.flow.index.effects import ACTS
 from devlint.flow.python import calls
 from devlint.flow.stdlib.pools import run_target, task_arguments
 from devlint.model.values import NONE, Arguments, Cell, Value
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from devlint.flow.core.walker import Walker
 
 native = Table()
-_BUILT_BY = Note[Arguments]("built by", SCHEDULES)
+_BUILT_BY = Note[Arguments]("built by", ACTS)
 _THREAD_POOLS = (
     "concurrent.futures.ThreadPoolExecutor",
     "multiprocessing.pool.ThreadPool",

@@ -14,7 +14,7 @@ from devlint.model.sites import Site
 from devlint.pipeline.judge.drafts import Drafter
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
-from devlint.pipeline.survey.triggers import starting_processes
+from devlint.pipeline.survey.triggers import judged_in_place
 from devlint.plugins import Plugins
 from devlint.rule_api import Objection, Problem, Rule, Trigger
 
@@ -38,10 +38,7 @@ class JobRunner:
             {model.run for model in plugins.models if model.only_values},
         )
         self._triggers = triggers
-        forking = starting_processes(catalog.libraries)
-        self._local_triggers = frozenset(
-            number for number, each in enumerate(triggers) if not each.needs_callers and each not in forking
-        )
+        self._local_triggers = judged_in_place(triggers, catalog.libraries)
         self._indexes: dict[Catalog, entries.Indexes] = {}
         self._problems: dict[tuple[str, object], tuple[Rule, Problem]] = {}
         self._objections: set[tuple[str, str, bool]] = set()

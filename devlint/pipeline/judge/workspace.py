@@ -99,6 +99,10 @@ class Workspace:
             self.unreadable.add(path)
         return loaded.summary
 
+    def code(self, path: Path) -> str:
+        summary = self._load_unedited(path).summary
+        return summary.source.code if summary else ""
+
     def outline(self, path: Path) -> Outline | None:
         summary = self._load_unedited(path).summary
         return summary.outline if summary else None

@@ -3,9 +3,9 @@
 Patterns start with plain text where they can, which Python's regular expressions find many times faster.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from devlint.model.facts import LauncherFact, Library
+from devlint.model.facts import CallFact, Condition, Fact, ImportFact, LauncherFact, Library
 from devlint.plugins import Plugins
 from devlint.rule_api import Trigger
 
@@ -77,3 +77,30 @@ def starting_processes(libraries: tuple[Library, ...]) -> set[Trigger]:
     """Starting workers is a fault only beside a device or a choice of start method."""
     launchers = (fact for library in libraries for fact in library.launchers if not fact.command)
     return {*_PROCESSES, *(trigger for fact in launchers for trigger in _of_launcher(fact))}
+
+
+def judged_in_place(triggers: tuple[Trigger, ...], libraries: tuple[Library, ...]) -> frozenset[int]:
+    """The numbers of those whose findings depend on values alone, and not on what came before."""
+    facts = (fact for library in libraries for fact in library.variables)
+    timed = {name for fact in facts if fact.read_at or fact.driver for name in fact.names}
+    conditions = (
+        each
+        for library in libraries
+        for fact in (*library.imports, *library.calls)
+        for each in _conditions(fact)
+    )
+    timed.update(name for condition in conditions for name in condition.env)
+    forking = starting_processes(libraries)
+    return frozenset(
+        number
+        for number, each in enumerate(triggers)
+        if (
+            each.words[0] not in timed
+            if names_a_variable(each)
+            else not each.needs_callers and each not in forking
+        )
+    )
+
+
+def _conditions(fact: Fact) -> Iterable[Condition]:
+    return filter(None, (fact.when, *fact.unless)) if isinstance(fact, (ImportFact, CallFact)) else ()
