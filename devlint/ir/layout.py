@@ -25,6 +25,8 @@ _BOUND = re.compile(r"\s*(?:for |with )?([\w\s,.()*]+?)\s*(?::[^=\n]*)?(?:[-+|]?
 _BOUND_LATER = re.compile(r"(?:[=;:] *| as +)(\w+)(?= *(?:=(?!=)|[:,)]))")
 _TYPE_CHECKING = re.compile(r"\s*(?:el)?if +(?:\w+\.)?TYPE_CHECKING *:")
 _IMPORT = re.compile(r"^ *(?:from [\w.]+ )?import (?:\([^()]*\)|[\w., ]+$)", re.MULTILINE)
+_TYPE_TEST = re.compile(r"isinstance\(\s*([^,()]*),\s*(?:[\w.]+|\([\w.,\s]*\))\s*\)")
+_WRAPPER = re.compile(r"\n( +)(?:async )?def (\w+)\([^()]*\*\w")
 _EXPORTS = re.compile(r"__all__ = [\[(]([\s\w\"',]*)[\])]\n")
 _ITERATES = re.compile(r"\s*(?:async +)?(?:for|with)\b")
 
@@ -41,7 +43,7 @@ class ImportedName(NamedTuple):
 class Block:
     """Statements of one scope that run together."""
 
-    __slots__ = ("definitions", "imports", "inert", "running")
+    __slots__ = ("decorators", "definitions", "imports", "inert", "running")
 
     def __init__(self) -> None:
         self.running: list[Stretch] = []
@@ -50,6 +52,7 @@ class Block:
         """Those that only name things."""
         self.imports: list[ImportLine] = []
         self.definitions: list[Chunk] = []
+        self.decorators: list[Stretch] = []
 
 
 class Layout:
@@ -148,7 +151,7 @@ def members_of(outline: Outline, chunk: Chunk) -> list[Chunk]:
 def add_defining(outline: Outline, chunk: Chunk, block: Block) -> None:
     """Add what a `def` or a `class` statement runs: decorators, defaults and the body of a class."""
     if chunk.start < chunk.head:
-        block.running.append((chunk.start, chunk.head))
+        block.decorators.append((chunk.start, chunk.head))
     body = outline.body_start(chunk)
     if body is None or (chunk.keyword == "class" and outline.masked.count("(", chunk.head, body) > 1):
         opening = outline.masked.find("(", chunk.head, chunk.end) + 1
@@ -180,6 +183,22 @@ def function_text(outline: Outline, chunk: Chunk) -> list[Stretch]:
     return [(chunk.start, chunk.head), *_defaults(outline, chunk.head, body), (body, chunk.end)]
 
 
+def decorator_text(outline: Outline, chunk: Chunk) -> list[Stretch]:
+    """What runs when a function is applied as a decorator: not the wrappers that it only returns."""
+    *stretches, (start, end) = function_text(outline, chunk)
+    masked = outline.masked
+    while wrapper := _WRAPPER.search(masked, start, end):
+        after = outline.statements(wrapper.start() + 1, end)[0].end
+        outdented = re.compile(rf"\n {{0,{len(wrapper[1]) - 1}}}[^ \n)]").search(masked, wrapper.end(), after)
+        after = outdented.start() if outdented else after
+        is_called = masked.count(f"{wrapper[2]}(", chunk.head, chunk.end) > masked.count(
+            f"def {wrapper[2]}(", chunk.head, chunk.end
+        )
+        stretches.append((start, after if is_called else wrapper.start()))
+        start = after
+    return [*stretches, (start, end)]
+
+
 def _defaults(outline: Outline, head: int, body: int) -> list[Stretch]:
     return [found.span() for found in _DEFAULT.finditer(outline.masked, head, body)]
 
@@ -194,9 +213,10 @@ def has_call(outline: Outline, start: int, end: int) -> bool:
 
 
 def mentioned(outline: Outline, stretches: Iterable[Stretch]) -> set[str]:
-    """Each dotted name in some code, the fields of its f-strings included, its imports not.
+    """Each dotted name in some code, the fields of its f-strings included.
 
-    One that begins with a dot continues something that is no name.
+    Those in imports, and the classes in type tests, are left out. One that begins with a dot continues
+    something that is no name.
     """
     texts = []
     for start, end in stretches:
@@ -204,6 +224,7 @@ def mentioned(outline: Outline, stretches: Iterable[Stretch]) -> set[str]:
         for found in _F_STRING.finditer(outline.masked, start, end):
             texts += _FIELD.findall(outline.code, found.start(), found.end())
     text = "\n".join(texts)
+    text = _TYPE_TEST.sub(r"(\1)", text) if "isinstance(" in text else text
     return set((_IMPORT.sub("", text) if "import " in text else text).translate(_SEPARATORS).split())
 
 

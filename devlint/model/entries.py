@@ -50,3 +50,5 @@ class Prospect(NamedTuple):
     """It may run code whose name it works out as it runs."""
     package: str | None = None
     """For a module that reaches no site beyond those of the packages around it: the one to walk for it."""
+    through: tuple[str, ...] = ()
+    """For a module that reaches sites only by importing others: those whose top levels may reach one."""

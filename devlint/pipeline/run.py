@@ -56,7 +56,17 @@ class Run:
         surveys, graph = self._survey(files)
         needs = Needs(self._project, self._runner.tasks.triggers, self._runner.tasks.catalog.libraries)
         outcomes = self._walk_entry_points(
-            EntryPoints(self._project, surveys, files, wanted, graph, needs, self._mentions, self._prospects)
+            EntryPoints(
+                self._project,
+                surveys,
+                files,
+                wanted,
+                graph,
+                needs,
+                self._mentions,
+                self._prospects,
+                self._probe,
+            )
         )
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
         reads = ProjectReads(self._disk, list(surveys))
@@ -122,6 +132,9 @@ class Run:
 
     def _prospects(self, groups: list[tuple[Job, ...]]) -> list[tuple[Prospect, ...]]:
         return self._ask("prospects", tuple[Prospect, ...], (), [(group[0].path, group) for group in groups])
+
+    def _probe(self, jobs: list[Job]) -> list[Outcome]:
+        return self._walk([(job, ()) for job in jobs])
 
     def _walk(self, walks: list[tuple[Job, tuple[Edit, ...]]]) -> list[Outcome]:
         return self._ask("walk", Outcome, Outcome(), [(job.path, job, edits) for job, edits in walks])

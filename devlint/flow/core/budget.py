@@ -23,13 +23,14 @@ class Allowance(NamedTuple):
     """After this many steps, a costly function is not run yet again in the same state of the process."""
 
 
-PROGRAM = Allowance(1_500, 1_000, 60, 80_000)
+PROGRAM = Allowance(1_500, 1_000, 60, 60_000)
+TEST_SCRIPT = Allowance(600, 0, 16)
 MODULE = Allowance(600, 0, 6, 10_000)
 FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""
 SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
-NO_VALUES = Allowance(0, 0, 0)
+NO_VALUES = Allowance(0, 0, 0, 500)
 UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize)
 _COSTLY_REPEATS = 1_000
 _FREE_CALLS = 2

@@ -1,7 +1,7 @@
 """What an entry point may do, from the effect index alone. It tells which are worth a walk."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import pairwise
 from pathlib import Path
 
 from devlint.facts.catalog import Catalog
@@ -12,8 +12,10 @@ from devlint.flow.index.effects import (
     EDITS_IMPORTS,
     MODELLED,
     REFLECTS,
+    Effects,
     Vocabulary,
 )
+from devlint.flow.index.graph import EffectIndex
 from devlint.flow.index.indexes import Indexes
 from devlint.flow.index.texts import Part
 from devlint.flow.python import scripts
@@ -32,37 +34,56 @@ def new_indexes(
 def prospect(entry: Entry, host: Host) -> Prospect:
     """For `functions`, give one at a time. Call `host.indexes.note_dependencies` after the last."""
     path, vocabulary = Path(entry.path), host.indexes.vocabulary
-    index = host.indexes.on(scripts.first_search_path(host, path, entry.is_run_from_its_folder))
     packages = scripts.packages_around(host, path)
+    has_guard = bool(host.indexes.shared.file(path).layout.under_main_guard.running)
+    is_library = entry.kind == "module" or (entry.kind == "script" and bool(packages) and not has_guard)
+    index = host.indexes.on(
+        scripts.first_search_path(host, path, entry.is_run_from_its_folder and not is_library)
+    )
+    called = _called(entry, host, index)
     around = index.with_imported(sum(map(index.module, packages)))
-    own = Reach(imports=index.module(path))
-    if entry.kind in ("script", "package script"):
-        own |= index.part(path, Part("under main guard"))
-    file = host.indexes.shared.file(path)
-    names = file.layout.definitions if entry.kind == "tests" else ()
-    tests = [(name, *member) for name in names for member in [(), *zip(sorted(file.members(name)))]]
-    for function in (*entry.functions, *tests):
-        own |= index.global_name(path, function[0]) | (index.definition(path, function) or Reach())
-    if entry.kind != "functions":  # The top level may make the objects whose methods the rest calls.
-        made = index.part(path, Part("on import"))
-        own |= Reach(classes=made.classes)
-    own = index.with_methods(own)
-    beyond = own.effects | index.on_import(index.with_imported(own.imports) & ~around)
-    effects = beyond | index.on_import(around)
+    modules = index.with_imported(called.imports | index.module(path))
+    effects = called.effects | index.on_import(modules | around)
     active = vocabulary.sites(without=host.idle_triggers)
-    package = None
-    is_only_imported = entry.kind == "module" or not file.layout.under_main_guard.running
-    if entry.kind in ("module", "script") and is_only_imported and not beyond & (active | EDITS_IMPORTS):
-        for inner, outer in zip_longest(packages, packages[1:]):  # The innermost that adds a site.
-            package, beside = inner, index.with_imported(index.module(outer)) if outer else 0
-            if index.on_import(index.with_imported(index.module(inner)) & ~beside) & (active | EDITS_IMPORTS):
-                break
-    return Prospect(
-        vocabulary.triggers_in((own.effects if entry.kind == "functions" else effects) & active),
+    found = Prospect(
+        vocabulary.triggers_in((called.effects if entry.kind == "functions" else effects) & active),
         vocabulary.libraries_in(effects),
         vocabulary.starts_device(effects),
         bool(effects & CHOOSES_START_METHOD),
         bool(effects & EDITS_IMPORTS),
         bool(effects & REFLECTS),
-        str(package) if package else None,
     )
+    if not is_library:
+        return found
+    # What is judged in place gives the same finding whichever module imports it.
+    ordered = vocabulary.sites(without=host.idle_triggers | host.local_triggers) | EDITS_IMPORTS
+    if index.on_import(index.module(path)) & (active | EDITS_IMPORTS):
+        return found
+    if through := index.having(ordered, modules & ~around):
+        return found._replace(through=tuple(map(str, through)))
+    return found._replace(package=str(_package_with_site(index, packages, active) or path))
+
+
+def _called(entry: Entry, host: Host, index: EffectIndex) -> Reach:
+    """All that runs besides the imports."""
+    path = Path(entry.path)
+    file = host.indexes.shared.file(path)
+    called = (
+        Reach() if entry.kind == "functions" else Reach(classes=index.part(path, Part("on import")).classes)
+    )
+    if entry.kind in ("script", "package script"):
+        called |= index.part(path, Part("under main guard"))
+    names = file.layout.definitions if entry.kind == "tests" else ()
+    tests = [(name, *member) for name in names for member in [(), *zip(sorted(file.members(name)))]]
+    for function in (*entry.functions, *tests):
+        called |= index.global_name(path, function[0]) | (index.definition(path, function) or Reach())
+    return index.with_methods(called)
+
+
+def _package_with_site(index: EffectIndex, packages: list[Path], sites: Effects) -> Path | None:
+    """The innermost whose import reaches a site that those around it do not, or else the outermost."""
+    for inner, outer in pairwise(packages):
+        beyond = index.with_imported(index.module(inner)) & ~index.with_imported(index.module(outer))
+        if index.on_import(beyond) & (sites | EDITS_IMPORTS):
+            return inner
+    return packages[-1] if packages else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from devlint.flow.core.budget import FUNCTION, MODULE, PROGRAM
+from devlint.flow.core.budget import FUNCTION, MODULE, PROGRAM, TEST_SCRIPT
 from devlint.flow.core.computing import from_plain
 from devlint.flow.core.demand import Demand, StartOver
 from devlint.flow.core.host import Host
@@ -18,7 +18,7 @@ from devlint.flow.entries import hooks, pytest_run, uncalled
 from devlint.flow.python import scripts
 from devlint.flow.python.language import EVALUATORS, EXECUTORS
 from devlint.flow.stdlib.natives import NATIVES
-from devlint.model.entries import Entry, QualifiedName
+from devlint.model.entries import Entry, QualifiedName, is_test_file
 from devlint.model.events import Event, FailsInSpawnedChild
 from devlint.model.sites import Site
 from devlint.model.values import Const
@@ -67,7 +67,8 @@ def _begin(entry: Entry, host: Host, demand: Demand) -> Walker:
 
 def _walk_program(w: Walker, entry: Entry) -> None:
     path = Path(entry.path)
-    with w.on_budget(MODULE if entry.kind == "module" else PROGRAM):
+    allowance = TEST_SCRIPT if is_test_file(path.name) else PROGRAM
+    with w.on_budget(MODULE if entry.kind == "module" else allowance):
         if entry.kind == "module":
             scripts.import_file(w, path)
         elif entry.kind == "console script":

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from devlint.flow.index.closure import Closure, Reach, attribute_bit, positions
 from devlint.flow.index.effects import CALLS_GLOBAL, REFLECTS, Effects, Vocabulary
-from devlint.flow.index.texts import FileText, Part, Texts
+from devlint.flow.index.texts import APPLIED, FileText, Part, Texts
 from devlint.ir.layout import ImportedName, bindings_of
 from devlint.ir.outline_imports import ImportLine
 from devlint.ir.resolver import Found, SearchPath, find_in, find_top_level, folder_of, package_file
@@ -163,6 +163,11 @@ class EffectIndex:
                 found |= 0 if all(has_run(self._paths[number]) for number in positions(waiting)) else effects
         return found
 
+    def having(self, effects: Effects, modules: int) -> list[Path]:
+        """Those of some modules whose own top levels may have any of these effects."""
+        found = sum(members for own, members in self._by_effects.items() if own & effects)
+        return sorted(self._paths[number] for number in positions(found & modules))
+
     def dependencies(self) -> Iterator[Mapping[str, str]]:
         return (self._shared.file(self._paths[number]).seen for number in positions(self.used))
 
@@ -219,7 +224,7 @@ class EffectIndex:
 
     def _expand_member(self, node: _Member, edges: list[_Node]) -> Reach:
         module, (head, _, rest) = node.module, node.dotted.partition(".")
-        if not head:
+        if not head or head == APPLIED[1:]:
             return Reach(REFLECTS)  # The module itself is handed around.
         if node.dotted.count(".") > _MAX_DOTS:
             return Reach()
@@ -244,7 +249,9 @@ class EffectIndex:
         if head in layout.variables:
             edges.append(_Code(file.path, Part("variable", (head,))))
         if head in layout.definitions or not layout.is_sure:
-            edges.append(_Code(file.path, Part("definition", (head,))))
+            edges.append(
+                _Code(file.path, Part("decorator" if dot + rest == APPLIED else "definition", (head,)))
+            )
         elif head == "globals":
             effects |= REFLECTS
         elif layout.stars and not bindings and head.isidentifier() and head not in _NEVER_IMPORTED:

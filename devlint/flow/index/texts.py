@@ -14,6 +14,7 @@ from devlint.ir.layout import (
     Layout,
     Stretch,
     add_defining,
+    decorator_text,
     function_text,
     listed_exports,
     members_of,
@@ -27,6 +28,8 @@ _IMPORTED_BY_NAME = re.compile(r"""(?:import_module|__import__)\(\s*(?:["']([\w.
 _TAKES_SELF = re.compile(r"[^(]*\(\s*self\b")
 _BUILDING = ("__init__", "__new__", "__post_init__", "__init_subclass__")
 _WORD_IN_QUOTES = re.compile(r"""["'](\w+)["']""")
+APPLIED = ".@"
+"""Ends a name that is mentioned in a decorator."""
 _ANY_IMPORT = frozenset({"import_module", "__import__"})
 
 
@@ -55,7 +58,9 @@ class Texts(Protocol):
 class Part(NamedTuple):
     """Some code of one file."""
 
-    kind: Literal["definition", "defining", "variable", "on import", "under main guard", "inner", "object"]
+    kind: Literal[
+        "definition", "defining", "variable", "on import", "under main guard", "inner", "object", "decorator"
+    ]
     """A `definition` is a function or a class when it is called, and `defining` is its statement. `object` is
     what an instance of a class can do without any method being named."""
     name: tuple[str, ...] = ()
@@ -128,7 +133,7 @@ class FileText:
             return Text(0, (), parts=[Part("definition", (part.name[0], name)) for name in unnamed])
         for chunk in chunks:
             if chunk.keyword == "def":
-                stretches += function_text(outline, chunk)
+                stretches += (decorator_text if part.kind == "decorator" else function_text)(outline, chunk)
             elif len(part.name) > 1:
                 stretches.append((chunk.start, chunk.end))
             else:
@@ -203,9 +208,11 @@ class FileText:
         for chunk in block.definitions:
             add_defining(outline, chunk, defining)
         text = self._scan(block.running + defining.running)
+        applied = self._scan(defining.decorators)
+        names = [*text.names, *(name + APPLIED for name in applied.names)]
         # A site that calls nothing can still act, as a write to the environment does.
-        effects = text.effects | self.marks_in(block.inert + defining.inert)
-        return text._replace(effects=effects, imports=[*block.imports, *text.imports])
+        effects = text.effects | applied.effects | self.marks_in(block.inert + defining.inert)
+        return text._replace(effects=effects, names=names, imports=[*block.imports, *text.imports])
 
     def _scan(self, stretches: Sequence[Stretch]) -> Text:
         if not stretches:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from devlint.ir.resolver import PACKAGE_FILE
 from devlint.model.entries import Entry, EntryKind, Prospect, QualifiedName, is_test_file
 from devlint.model.project import Project
-from devlint.pipeline.records import Job, Survey, Unit
+from devlint.pipeline.records import Job, Outcome, Survey, Unit
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.needs import Needs
@@ -19,6 +19,8 @@ from devlint.rule_api import Trigger
 
 Prospects = Callable[[list[tuple[Job, ...]]], list[tuple[Prospect, ...]]]
 """Asks the effect index about some groups of entry points. Each group is cached as one."""
+Probe = Callable[[list[Job]], list[Outcome]]
+"""Walks some modules only to see what they reach."""
 _GROUP_DEPTH = 2
 
 
@@ -35,7 +37,9 @@ class EntryPoints:
         needs: Needs,
         mentions: Mentions,
         prospects: Prospects,
+        probe: Probe,
     ) -> None:
+        self._probe = probe
         self._project = project
         self._surveys = surveys
         self._files = files
@@ -60,6 +64,12 @@ class EntryPoints:
             for number, function in (each for each in survey.sites if each.trigger not in self._idle):
                 needs_callers = number == NEAR_MISS or triggers[number].needs_callers
                 self._sites[path, function] = self._sites.get((path, function), False) or needs_callers
+        self._ordered_sites = {
+            (path, function)
+            for path, survey in surveys.items()
+            for number, function in survey.sites
+            if number not in self._idle and number not in needs.judged_in_place
+        }
         self._sets_start_method = triggers.index(SETS_START_METHOD) in matched
         self._hints = ReleaseHints(surveys, graph)
         own = set(files)
@@ -109,15 +119,35 @@ class EntryPoints:
         groups = [
             tuple(group) for group in by_place.values() if any(job.path in self._relevant for job in group)
         ]
-        chosen: dict[Job, None] = {}
-        for group, prospects in zip(groups, self._prospects(groups), strict=True):
-            # Where the index failed, the walk is tried all the same.
-            for job, prospect in zip_longest(group, prospects):
-                if prospect is None or self._may_fire(job, prospect):
-                    chosen[
-                        self._job("module", prospect.package) if prospect and prospect.package else job
-                    ] = None
-        return [job for job in chosen if job.path in self._relevant]
+        answers = zip(groups, self._prospects(groups), strict=True)
+        # Where the index failed, the walk is tried all the same.
+        found = [pair for group, prospects in answers for pair in zip_longest(group, prospects)]
+        found = [(job, each) for job, each in found if each is None or self._may_fire(job, each)]
+        chosen = [
+            (self._job("module", each.package) if each and each.package else job, each) for job, each in found
+        ]
+        waiting = [(job, each.through if each else ()) for job, each in chosen if job.path in self._relevant]
+        real = self._reaching_sites({path for _, through in waiting for path in through})
+        return list(
+            dict.fromkeys(job for job, through in waiting if not through or real.intersection(through))
+        )
+
+    def _reaching_sites(self, modules: set[str]) -> set[str]:
+        """The index says that these may reach a site when they are imported. A walk of each shows which do.
+
+        That spares a walk of each of their importers, which in a library are hundreds.
+        """
+        paths = sorted(modules)
+        real = set()
+        for path, outcome in zip(
+            paths, self._probe([self._job("module", path) for path in paths]), strict=True
+        ):
+            is_unsure = (
+                outcome.cuts or outcome.errors or self._surveys.get(path, Survey()).path_words is not None
+            )
+            if is_unsure or not self._ordered_sites.isdisjoint(outcome.visited):
+                real.add(path)
+        return real
 
     def _may_fire(self, job: Job, prospect: Prospect) -> bool:
         is_program = job.kind == "console script" or self._surveys[job.path].has_main_guard

@@ -4,7 +4,7 @@ from devlint.model.entries import Prospect
 from devlint.model.facts import Library
 from devlint.model.project import Project
 from devlint.pipeline.survey.site_search import NEAR_MISS
-from devlint.pipeline.survey.triggers import COMPUTED_WRITE, starting_processes
+from devlint.pipeline.survey.triggers import COMPUTED_WRITE, judged_in_place, starting_processes
 from devlint.plugins import plugins
 from devlint.rule_api import Trigger
 
@@ -14,6 +14,7 @@ class Needs:
         self, project: Project, triggers: tuple[Trigger, ...], libraries: tuple[Library, ...]
     ) -> None:
         self.triggers = triggers
+        self.judged_in_place = judged_in_place(triggers, libraries)
         # Another package's rule may object to any pool, and so may ours where the default is not to fork.
         judges_every_start = plugins().has_other_packages or project.start_method != "fork"
         self._starting = set() if judges_every_start else starting_processes(libraries)
