@@ -17,7 +17,7 @@ from tests.scratch import REPOSITORY, TWO_FILES, program, write
 # Each place may use itself and `model` too. `devlint` is the package itself, which is the public API.
 # A place is a module or a folder; the longest that matches counts.
 GROUND = {"pipeline.records", "pipeline.disk", "ir", "sources.text"}
-FLOW_BASE = {"flow.core", "ir", "facts", "sources.text.main_guard"}
+FLOW_BASE = {"flow.core", "flow.index", "ir", "facts", "sources.text.main_guard"}
 SOURCES = {"sources.text", "sources.text.main_guard", "sources.project"}
 MAY_USE = {
     "model": set(),
@@ -34,7 +34,8 @@ MAY_USE = {
     "fixes.doubts": {"fixes.text", "sources.text", "sources.text.main_guard"},
     "fixes": {"fixes.text", "fixes.intents", "fixes.doubts", "sources.text"},
     "flow": set(),
-    "flow.core": {"ir", "facts"},
+    "flow.index": {"ir", "facts"},
+    "flow.core": {"flow.index", "ir", "facts"},
     "flow.python": FLOW_BASE,
     "flow.devices": FLOW_BASE,
     "flow.libraries": {*FLOW_BASE, "flow.python", "flow.devices"},

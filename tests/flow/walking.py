@@ -14,9 +14,9 @@ def walk(folder, code, models, files=None, **entry):
     write(folder, {"main.py": code, **(files or {})})
     project = Project(folder, (folder / "main.py",))
     workspace, events = Tasks(project, {}, use_outline=True)._workspace, []
-    host = entries.Host(
-        project, workspace, Catalog(LIBRARIES, {}), entries.Models(models.items(), ()), events.append
-    )
+    catalog, models = Catalog(LIBRARIES, {}), entries.Models(models.items(), ())
+    indexes = entries.new_indexes(folder, workspace, catalog, models, 0, ())
+    host = entries.Host(project, workspace, catalog, models, indexes, events.append, events.clear)
     entries.walk(Entry("script", str(folder / "main.py"), **entry), host)
     return events, workspace.looked_at
 
