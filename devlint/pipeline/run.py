@@ -55,19 +55,10 @@ class Run:
         self._runner.walk_ahead([(job.path, job, ()) for job in stale], len(files))
         surveys, graph = self._survey(files)
         needs = Needs(self._project, self._runner.tasks.triggers, self._runner.tasks.catalog.libraries)
-        outcomes = self._walk_entry_points(
-            EntryPoints(
-                self._project,
-                surveys,
-                files,
-                wanted,
-                graph,
-                needs,
-                self._mentions,
-                self._prospects,
-                self._probe,
-            )
+        entry_points = EntryPoints(
+            self._project, surveys, files, wanted, graph, needs, self._mentions, self._prospects, self._probe
         )
+        outcomes = self._walk_entry_points(entry_points)
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
         reads = ProjectReads(self._disk, list(surveys))
 
@@ -78,8 +69,11 @@ class Run:
 
         merged = [each for each in merge(outcomes, faults) if is_shown(each.draft)]
         cuts = Cuts(self._project, outcomes, graph.importers)
+        edited = {str(edit.path) for each in merged for fix in each.draft.fixes for edit in fix.edits}
+        bystanders = [job for job in entry_points.bystanders(edited) if job not in outcomes]
+        tried_on = outcomes | dict(zip(bystanders, self._probe(bystanders), strict=True))
         findings = with_tried_fixes(
-            merged, outcomes, self._walk, reads.clears, cuts, wanted, self._project.root
+            merged, tried_on, self._walk, reads.clears, cuts, wanted, self._project.root
         )
         return Analysis(
             tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),

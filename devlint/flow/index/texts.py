@@ -221,8 +221,9 @@ class FileText:
         names, effects = mentioned(outline, stretches), self.marks_in(stretches)
         effects |= self._of_words(names)
         imports: list[ImportLine] = []
-        for start, end in stretches if "import" in names else ():
-            imports += scan_imports(outline.masked[start:end] + "\n")
+        for start, end in stretches:
+            if outline.masked.find("import", start, end) >= 0:
+                imports += scan_imports(outline.masked[start:end] + "\n")
         for start, end in stretches if effects & REFLECTS else ():
             for module in _IMPORTED_BY_NAME.findall(outline.code, start, end):
                 imports += [ImportLine(None, 0, ((module, None),))] if module and module[0] != "." else []

@@ -71,6 +71,7 @@ class EntryPoints:
             if number not in self._idle and number not in needs.judged_in_place
         }
         self._sets_start_method = triggers.index(SETS_START_METHOD) in matched
+        self._harmless: list[Job] = []
         self._hints = ReleaseHints(surveys, graph)
         own = set(files)
         functions = {site: needed for site, needed in self._sites.items() if site[1] and site[0] in own}
@@ -93,6 +94,11 @@ class EntryPoints:
             for job in self._worth_walking(one_by_one, exhaustive):
                 by_file[job.path] += job.entry.functions
             yield [self._job("functions", path, tuple(names)) for path, names in by_file.items()]
+
+    def bystanders(self, edited: set[str]) -> list[Job]:
+        """Those that start workers without fault and so were not walked. A fix must not break them."""
+        reach = self._graph.reaching(edited)
+        return [job for job in dict.fromkeys(self._harmless) if job.path in reach]
 
     def _program(self, path: str) -> Job | None:
         survey, name = self._surveys[path], os.path.basename(path)
@@ -122,6 +128,7 @@ class EntryPoints:
         answers = zip(groups, self._prospects(groups), strict=True)
         # Where the index failed, the walk is tried all the same.
         found = [pair for group, prospects in answers for pair in zip_longest(group, prospects)]
+        self._harmless += [job for job, each in found if each and self._needs.only_starts_workers(each)]
         found = [(job, each) for job, each in found if each is None or self._may_fire(job, each)]
         chosen = [
             (self._job("module", each.package) if each and each.package else job, each) for job, each in found

@@ -22,6 +22,10 @@ class Needs:
     def are_met(self, prospect: Prospect) -> bool:
         return any(self._has_cause(number, prospect) for number in prospect.triggers)
 
+    def only_starts_workers(self, prospect: Prospect) -> bool:
+        triggers = (self.triggers[number] for number in prospect.triggers if number != NEAR_MISS)
+        return not self._starting.isdisjoint(triggers) and not self.are_met(prospect)
+
     def _has_cause(self, number: int, prospect: Prospect) -> bool:
         if number == NEAR_MISS:
             return True
