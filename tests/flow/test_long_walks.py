@@ -1,0 +1,90 @@
+"""A cause is found however much inert code comes before it, and however the code leads to it."""
+
+import pytest
+
+import devlint
+from tests.scratch import WRITE, write
+
+START = "import torch; torch.cuda.init()"
+LONG = "def long(x):\n" + "    x = step(x)\n" * 3_000 + "def step(x):\n    return x + 1\n"
+"""Calling it uses up the steps for which every call is followed."""
+
+
+def codes(folder, files):
+    return [finding.code for finding in devlint.lint(write(folder, files))]
+
+
+def after_a_long_walk(code):
+    return {"long.py": LONG, "main.py": f"import os, long, helper\nlong.long(1)\n{code}\n{WRITE}\n"}
+
+
+ROUTES = {
+    "function": ("def go():\n    {}", "helper.go()"),
+    "method": ("class A:\n    def go(self):\n        {}", "helper.A().go()"),
+    "inherited method": ("class A:\n    def go(self):\n        {}\nclass B(A):\n    pass", "helper.B().go()"),
+    "constructor": ("class A:\n    def __init__(self):\n        {}", "helper.A()"),
+    "callback": ("def go():\n    {}\ndef call(f):\n    f()", "helper.call(helper.go)"),
+    "table": ("def go():\n    {}\nJOBS = dict(a=go)\ndef run(name):\n    JOBS[name]()", "helper.run('a')"),
+    "closure": ("def make():\n    def go():\n        {}\n    return go", "helper.make()()"),
+    "context manager": (
+        "class A:\n    def __enter__(self):\n        {}\n    def __exit__(self, *_):\n        pass",
+        "with helper.A():\n    pass",
+    ),
+    "wrapper": (
+        "def wrap(f):\n    def inner(*a):\n        {}\n        return f(*a)\n    return inner\n"
+        "@wrap\ndef go():\n    pass",
+        "helper.go()",
+    ),
+    "later turn of a loop": (
+        "def go(n):\n    if n == 3:\n        {}",
+        "for n in (1, 2, 3):\n    helper.go(n)",
+    ),
+    "fifth call": (
+        "def go(gpu=False):\n    if gpu:\n        {}",
+        "helper.go()\n" * 4 + "helper.go(gpu=True)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("helper", "use"), ROUTES.values(), ids=ROUTES)
+@pytest.mark.parametrize(("statement", "found"), [(START, ["DEV102"]), ("pass", [])])
+def test_a_start_after_a_long_walk(tmp_path, helper, use, statement, found):
+    files = {"helper.py": helper.format(statement) + "\n", **after_a_long_walk(use)}
+    assert codes(tmp_path, files) == found
+
+
+def test_a_module_that_only_a_function_imports(tmp_path):
+    files = {"helper.py": "def go():\n    import card\n", "card.py": f"{START}\n"}
+    assert codes(tmp_path, {**files, **after_a_long_walk("helper.go()")}) == ["DEV102"]
+
+
+def test_a_method_that_is_never_called_starts_nothing(tmp_path):
+    helper = f"class A:\n    def go(self):\n        {START}\n    def stay(self):\n        pass\n"
+    assert codes(tmp_path, {"helper.py": helper, **after_a_long_walk("helper.A().stay()")}) == []
+
+
+def test_the_last_of_many_modules(tmp_path):
+    files = {f"m{n}.py": f"VALUE = {n}\n" for n in range(300)} | {"m300.py": f"{START}\n"}
+    imports = "".join(f"import m{n}\n" for n in range(301))
+    assert codes(tmp_path, {**files, "main.py": f"import os\n{imports}{WRITE}\n"}) == ["DEV102"]
+
+
+def test_a_console_script_runs_its_package_first(tmp_path):
+    files = {
+        "pyproject.toml": '[project]\nname = "app"\n[project.scripts]\napp = "app.cli:main"\n',
+        "app/__init__.py": "".join(f"from . import m{n}\n" for n in range(12)),
+        **{f"app/m{n}.py": "" for n in range(11)},
+        "app/m11.py": f"{START}\n",
+        "app/cli.py": f"import os\ndef main():\n    {WRITE}\n",
+    }
+    assert codes(tmp_path, files) == ["DEV102"]
+
+
+@pytest.mark.parametrize("name", ["Pool", "Pool as Workers"])
+def test_a_worker_that_reaches_the_device_after_a_long_helper(tmp_path, name):
+    main = (
+        f"from multiprocessing import {name}\nimport long, torch\n"
+        "def work(x):\n    long.long(x)\n    return torch.ones(1).cuda()\n"
+        f"if __name__ == '__main__':\n    torch.cuda.init()\n    {name.split()[-1]}(2).map(work, [1])\n"
+    )
+    assert codes(tmp_path, {"long.py": LONG, "main.py": main}) == ["DEV201"]
