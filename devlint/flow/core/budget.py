@@ -57,6 +57,10 @@ class Budget:
         """For the calls at the top level of all imported modules together. None while one is running."""
 
     @property
+    def is_of_program(self) -> bool:
+        return self._allowance is PROGRAM
+
+    @property
     def is_past_values(self) -> bool:
         return self.steps > self._values_until
 

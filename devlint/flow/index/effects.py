@@ -50,7 +50,7 @@ class Vocabulary:
         self._bits: dict[Hashable, Effects] = {}
         self._sites = [self._bit(number) for number in range(-1, triggers)]
         self.rare = sum(map(self._bit, (HPU, TPU, MPI)))
-        """So little code reaches these that following it costs less than a second pass."""
+        """So little of a program reaches these that following it costs less than a second pass."""
         self._watched = frozenset(watched)
         self._by_name: defaultdict[str, Effects] = defaultdict(int)
         self._patterns: defaultdict[str, list[tuple[str, re.Pattern[str], Effects]]] = defaultdict(list)

@@ -69,7 +69,7 @@ def hidden_in(w: "Walker", values: Iterable[Value]) -> Effects:
 
 def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
     demand, again = w.demand, 0
-    wanted = demand.wanted | w.process.wanted | w.vocabulary.rare
+    wanted = demand.wanted | w.process.wanted | w.vocabulary.rare * w.budget.is_of_program
     if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
         wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
     for milestone, bit in w.vocabulary.leaving.items():

@@ -159,6 +159,9 @@ class EntryPoints:
     def _may_fire(self, job: Job, prospect: Prospect) -> bool:
         is_program = job.kind == "console script" or self._surveys[job.path].has_main_guard
         may_run_unseen = prospect.edits_imports or (prospect.reflects and is_program)
+        if self._needs.device_libraries.isdisjoint(self._graph.libraries):
+            # No unseen module can start a device. Only a change to the path in this very file is followed.
+            may_run_unseen &= self._surveys[job.path].path_words is not None
         return self._needs.are_met(prospect) or (may_run_unseen and job.kind != "functions")
 
     def _group_of(self, job: Job) -> tuple[str, bool]:

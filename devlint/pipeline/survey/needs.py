@@ -1,5 +1,8 @@
 """Whether a rule could fire in an entry point: that takes a site, and its cause within reach."""
 
+import sys
+
+from devlint.facts.names import top_level
 from devlint.model.entries import Prospect
 from devlint.model.facts import Library
 from devlint.model.project import Project
@@ -17,6 +20,14 @@ class Needs:
         self.judged_in_place = judged_in_place(triggers, libraries)
         # Another package's rule may object to any pool, and so may ours where the default is not to fork.
         judges_every_start = plugins().has_other_packages or project.start_method != "fork"
+        self.device_libraries = {
+            top_level(name)
+            for library in libraries
+            for name in (
+                *(name for fact in library.imports for name in fact.modules),
+                *(name for fact in library.calls if fact.reaches for name in fact.names),
+            )
+        } - sys.stdlib_module_names
         self._starting = set() if judges_every_start else starting_processes(libraries)
 
     def are_met(self, prospect: Prospect) -> bool:
