@@ -49,6 +49,7 @@ class Survey:
     hints: tuple[Hint, ...] = ()
     hinted_libraries: tuple[str, ...] = ()
     """The libraries with hints that it mentions."""
+    names_device: bool = False
     fault: Finding | None = None
 
 

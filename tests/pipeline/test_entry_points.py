@@ -123,3 +123,9 @@ def test_an_excluded_module_with_a_standard_name_leads_to_a_site(walked):
         }
     )
     assert codes == ["DEV102"]
+
+
+@pytest.mark.parametrize(("text", "is_walked"), [("barracuda", False), ("cuda:0", True)])
+def test_a_pool_needs_no_walk_where_no_device_is_named(walked, text, is_walked):
+    main = f"import multiprocessing, model\nmodel.net.to({text!r})\nmultiprocessing.Pool(2)\n"
+    assert bool(walked({"main.py": main})[1]) == is_walked

@@ -114,21 +114,31 @@ class EffectIndex:
         return whole
 
     def _called_methods(self, classes: int, attributes: int) -> Reach:
-        known = self._completed.get((classes, attributes))
-        if known is None:
+        asked, whole = [], Reach()
+        old_classes = old_attributes = 0
+        while (classes, attributes) != (old_classes, old_attributes):
+            if known := self._completed.get((classes, attributes)):
+                whole |= known
+                break
+            asked.append((classes, attributes))
             found = [
-                self._code.of(method)
-                for number in positions(classes)
-                if self._methods[number][0] & attributes
-                for bit, method in self._methods[number][1]
-                if bit & attributes
+                *self._methods_named(classes & ~old_classes, attributes),
+                *self._methods_named(old_classes, attributes & ~old_attributes),
             ]
-            known = Reach._make(reduce(or_, bits) for bits in zip(Reach(), *found, strict=True))
-            wider = classes | known.classes, attributes | known.attributes
-            if wider != (classes, attributes):
-                known |= self._called_methods(*wider)
-            self._completed[classes, attributes] = known
-        return known
+            whole = Reach._make(reduce(or_, bits) for bits in zip(whole, *found, strict=True))
+            old_classes, old_attributes = classes, attributes
+            classes, attributes = classes | whole.classes, attributes | whole.attributes
+        self._completed.update(dict.fromkeys(asked, whole))
+        return whole
+
+    def _methods_named(self, classes: int, attributes: int) -> list[Reach]:
+        return [
+            self._code.of(method)
+            for number in (positions(classes) if attributes else ())
+            if self._methods[number][0] & attributes
+            for bit, method in self._methods[number][1]
+            if bit & attributes
+        ]
 
     def global_name(self, path: Path, name: str) -> Reach:
         return self._answer(_Member(Found(path, ()), name))

@@ -71,6 +71,9 @@ class EntryPoints:
             if number not in self._idle and number not in needs.judged_in_place
         }
         self._sets_start_method = triggers.index(SETS_START_METHOD) in matched
+        self._has_devices = not needs.device_libraries.isdisjoint(graph.libraries) or any(
+            survey.names_device for survey in surveys.values()
+        )
         self._harmless: list[Job] = []
         self._hints = ReleaseHints(surveys, graph)
         own = set(files)
@@ -128,6 +131,8 @@ class EntryPoints:
         answers = zip(groups, self._prospects(groups), strict=True)
         # Where the index failed, the walk is tried all the same.
         found = [pair for group, prospects in answers for pair in zip_longest(group, prospects)]
+        if not self._has_devices:
+            found = [(job, each and each._replace(starts_device=False)) for job, each in found]
         self._harmless += [job for job, each in found if each and self._needs.only_starts_workers(each)]
         found = [(job, each) for job, each in found if each is None or self._may_fire(job, each)]
         chosen = [
@@ -159,9 +164,9 @@ class EntryPoints:
     def _may_fire(self, job: Job, prospect: Prospect) -> bool:
         is_program = job.kind == "console script" or self._surveys[job.path].has_main_guard
         may_run_unseen = prospect.edits_imports or (prospect.reflects and is_program)
-        if self._needs.device_libraries.isdisjoint(self._graph.libraries):
-            # No unseen module can start a device. Only a change to the path in this very file is followed.
-            may_run_unseen &= self._surveys[job.path].path_words is not None
+        if not self._has_devices:
+            # No unseen module can start a device, but one may clash with this file's start method.
+            may_run_unseen &= self._surveys[job.path].path_words is not None and prospect.chooses_start_method
         return self._needs.are_met(prospect) or (may_run_unseen and job.kind != "functions")
 
     def _group_of(self, job: Job) -> tuple[str, bool]:

@@ -18,6 +18,8 @@ from devlint.sources.text.unreadable import UnreadableFile
 _IF_HEADER = re.compile(r"^[ \t]*(if\b(?:[^:\n]*\n){0,4}?[^:\n]*__name__[^:]*:)", re.MULTILINE)
 _SHORT_STRING = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
 _PATH_PART = re.compile(r"[^/\\{}%]+")
+_DEVICE_WORDS = tuple(re.compile(f"{word}(?<![a-z]{word})(?![a-z])") for word in ("cuda", "hpu", "xla"))
+"""Without one of these, or a library with facts, no method of an unknown object is seen to use a device."""
 _CHECKED_WHOLE = 50_000
 """In a longer file with a site, a syntax error is noticed only in the parts that a walk needs."""
 
@@ -53,6 +55,7 @@ class Surveyor:
             sites=tuple(sites),
             hints=tuple(self._release_hints(file.outline, hinted)) if hinted else (),
             hinted_libraries=tuple(hinted),
+            names_device=any(word.search(code) for word in _DEVICE_WORDS),
             fault=unreadable_finding(path, fault) if fault and sites else None,
         )
 
