@@ -88,3 +88,13 @@ def test_a_worker_that_reaches_the_device_after_a_long_helper(tmp_path, name):
         f"if __name__ == '__main__':\n    torch.cuda.init()\n    {name.split()[-1]}(2).map(work, [1])\n"
     )
     assert codes(tmp_path, {"long.py": LONG, "main.py": main}) == ["DEV201"]
+
+
+@pytest.mark.parametrize(("last", "found"), [("True", ["DEV102"]), ("False", [])])
+def test_a_handler_that_many_paths_reach_still_sees_the_odd_one(tmp_path, last, found):
+    raises = "".join(f"    if sys.argv[{n}]:\n        raise ValueError\n" for n in range(60))
+    main = (
+        f"import os, sys\ngpu = False\ntry:\n{raises}    gpu = {last}\n    raise ValueError\n"
+        f"except ValueError:\n    if gpu:\n        {START}\n{WRITE}\n"
+    )
+    assert codes(tmp_path, {"main.py": main}) == found

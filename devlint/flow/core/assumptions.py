@@ -197,7 +197,8 @@ def common(guards: Sequence[Guard]) -> Guard:
     for other in guards[1:]:
         if not shared:
             break
-        shared = tuple(filter(other.__contains__, shared))
+        if other[: len(shared)] != shared:
+            shared = tuple(filter(other.__contains__, shared))
     return shared
 
 

@@ -27,6 +27,7 @@ from devlint.model.values import (
 
 _MAX_CHOICES = 8
 _MAX_COARSE_CHOICES = 3
+_MANY_ARMS = 16
 _MAX_GUARD = 10
 _MAX_STICKY_GUARD = 24
 _PLAIN = (str, int, type(None))
@@ -202,6 +203,25 @@ def _grouped(arms: Iterable[tuple[Guard, Value]]) -> list[list[_Alternative]]:
     return list(grouped.values())
 
 
+def _pooled(
+    arms: list[tuple[Guard, Value]], known: dict[tuple[int, ...], Guard]
+) -> list[tuple[Guard, Value]]:
+    """Make one arm of many that hold the very same value. A handler can have hundreds, for each slot."""
+    holding: dict[int, list[tuple[Guard, Value]]] = {}
+    for arm in arms:
+        holding.setdefault(id(arm[1]), []).append(arm)
+    pooled = []
+    for alike in holding.values():
+        if len(alike) <= _MANY_ARMS:
+            pooled += alike
+            continue
+        key = tuple([id(guard) for guard, _ in alike])
+        if key not in known:
+            known[key] = common([guard for guard, _ in alike])
+        pooled.append((known[key], alike[0][1]))
+    return pooled
+
+
 def _guard_of(alternative: _Alternative) -> Guard:
     outer, inner, _ = alternative
     return outer + tuple(filterfalse(outer.__contains__, inner)) if inner else outer
@@ -289,6 +309,7 @@ class Junction:
         places: dict[tuple[Cell, object], Value] = {}
         for arm in arms:
             places |= arm.changes
+        pooled_guards: dict[tuple[int, ...], Guard] = {}
         for place in places:
             cell, slot = place
             if cell is ignore:
@@ -297,6 +318,8 @@ class Junction:
             values = [
                 (guard, arm.changes.get(place, before)) for guard, arm in paths if cell.birth <= arm.epoch
             ]
+            if len(values) > _MANY_ARMS:
+                values = _pooled(values, pooled_guards)
             store.set(cell, slot, values[0][1] if len(values) == 1 else store.merge(values))
         for arm in arms:
             if arm.result is not arms[0].result:
