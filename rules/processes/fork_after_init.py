@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import DRIVER, Objection, Problem, Severity, WorkersStarted, rule
+from devlint.rule_api import DRIVER, TPU, Objection, Problem, Severity, WorkersStarted, rule
 
 from . import spawning
 
@@ -67,6 +67,8 @@ def fork_after_init(workers: WorkersStarted) -> Iterator[Problem | Objection]:
             yield Objection(workers.site, "another caller of this code works as it is", is_doubt=True)
         return
     for device, use in workers.child_reached.items():
+        if device == DRIVER and workers.needs == TPU:
+            continue  # Workers that are launched for a TPU do not take their code's branches for CUDA.
         if workers.method == "fork" or device == DRIVER:
             start = workers.held[device]
             name = "CUDA" if device == DRIVER else f"the {device.upper()}"

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import CONTEXT, Problem, Severity, WorkersStarted, rule
+from devlint.rule_api import CONTEXT, TPU, Problem, Severity, WorkersStarted, rule
 
 from . import spawning
 
@@ -44,7 +44,7 @@ def fork_with_live_device(workers: WorkersStarted) -> Iterator[Problem]:
 
     As for DEV201, but always unsafe, since the program may be working.
     """
-    context = workers.held.get(CONTEXT)
+    context = workers.needs != TPU and workers.held.get(CONTEXT)
     if context and workers.method == "fork" and not workers.data_workers and not workers.child_reached:
         yield Problem(
             workers.site,

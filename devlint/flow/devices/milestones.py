@@ -134,6 +134,13 @@ def forget_import(w: "Walker", module: str) -> None:
             w.store.set(w.process.milestones, milestone, MISSING)
 
 
+def expect_fresh_imports(w: "Walker") -> None:
+    """Modules of unknown names were unloaded, so a variable that an import reads may be read again."""
+    for write in standing_writes(w):
+        if write.deadline and write.deadline.milestone.startswith("import:"):
+            write.read_later = True
+
+
 def set_attribute(w: "Walker", owner: Unknown, name: str, value: Value, site: Site) -> None:
     """Giving a library's setting a constant is a milestone, which facts can ask for."""
     if owner.name and "(" not in owner.name and isinstance(value, Const):

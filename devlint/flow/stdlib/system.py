@@ -143,6 +143,8 @@ def _replace_module(w: "Walker", call: Arguments) -> Value:
     if isinstance(name, str) and name != w.frame.module.name:
         imports.mark_replaced(w, name)
         milestones.forget_import(w, name)
+    elif name is None and call.method == "pop":
+        milestones.expect_fresh_imports(w)
     return w.unknown()
 
 
