@@ -56,7 +56,15 @@ class Run:
         surveys, graph = self._survey(files)
         needs = Needs(self._project, self._runner.tasks.triggers, self._runner.tasks.catalog.libraries)
         entry_points = EntryPoints(
-            self._project, surveys, files, wanted, graph, needs, self._mentions, self._prospects, self._probe
+            self._project,
+            surveys,
+            files,
+            wanted,
+            graph,
+            needs,
+            self._mentions,
+            self._prospects,
+            self._walk_unedited,
         )
         outcomes = self._walk_entry_points(entry_points)
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
@@ -71,7 +79,7 @@ class Run:
         cuts = Cuts(self._project, outcomes, graph.importers)
         edited = {str(edit.path) for each in merged for fix in each.draft.fixes for edit in fix.edits}
         bystanders = [job for job in entry_points.bystanders(edited) if job not in outcomes]
-        tried_on = outcomes | dict(zip(bystanders, self._probe(bystanders), strict=True))
+        tried_on = outcomes | dict(zip(bystanders, self._walk_unedited(bystanders), strict=True))
         findings = with_tried_fixes(
             merged, tried_on, self._walk, reads.clears, cuts, wanted, self._project.root
         )
@@ -106,7 +114,7 @@ class Run:
         visited: set[Unit] = set()
         test_triggers = {trigger for rule in all_rules() if rule.in_test_runs for trigger in rule.triggers}
         for jobs in entry_points.rounds(visited, test_triggers, exhaustive=not self._use_outline):
-            for job, outcome in zip(jobs, self._walk([(job, ()) for job in jobs]), strict=True):
+            for job, outcome in zip(jobs, self._walk_unedited(jobs), strict=True):
                 outcomes[job] = outcome
                 visited.update(outcome.visited)
         return outcomes
@@ -127,7 +135,7 @@ class Run:
     def _prospects(self, groups: list[tuple[Job, ...]]) -> list[tuple[Prospect, ...]]:
         return self._ask("prospects", tuple[Prospect, ...], (), [(group[0].path, group) for group in groups])
 
-    def _probe(self, jobs: list[Job]) -> list[Outcome]:
+    def _walk_unedited(self, jobs: list[Job]) -> list[Outcome]:
         return self._walk([(job, ()) for job in jobs])
 
     def _walk(self, walks: list[tuple[Job, tuple[Edit, ...]]]) -> list[Outcome]:

@@ -104,7 +104,7 @@ class EffectIndex:
         """For a nested one, that around it. None for one that the text does not show, such as a lambda."""
         file = self._shared.file(path)
         known = next((name[:length] for length in (2, 1) if file.chunks(name[:length])), None)
-        self.used |= 1 << self._number(path)
+        self.used |= self.module(path)
         return self.part(path, Part("definition", known)) if known else None
 
     def with_methods(self, reach: Reach) -> Reach:
@@ -151,7 +151,7 @@ class EffectIndex:
 
     def imported_by(self, path: Path, line: ImportLine) -> Reach:
         effects, imports = self._imports(self._shared.file(path), [line])
-        self.used |= 1 << self._number(path)
+        self.used |= self.module(path)
         return Reach(effects, imports)
 
     def module(self, path: Path) -> int:
@@ -222,7 +222,7 @@ class EffectIndex:
         classes = self._class(file, part.name[0]) if part.kind == "object" else 0
         named = {word for dotted in text.names if "." in dotted for word in dotted.split(".")[1:]}
         attributes = reduce(or_, map(attribute_bit, named.union(text.attributes)), 0)
-        return Reach(effects, imports, variables, 1 << self._number(file.path), classes, attributes), edges
+        return Reach(effects, imports, variables, self.module(file.path), classes, attributes), edges
 
     def _class(self, file: FileText, name: str) -> int:
         members = sorted(file.members(name))
@@ -245,7 +245,7 @@ class EffectIndex:
             effects |= REFLECTS
         if module.folders and (inner := self._find(file, module.folders, head)):
             edges.append(_Member(inner, rest))
-        return Reach(effects | REFLECTS * (head == "__dict__"), files=1 << self._number(file.path))
+        return Reach(effects | REFLECTS * (head == "__dict__"), files=self.module(file.path))
 
     def _resolve(
         self, file: FileText, dotted: str, edges: list[_Node], local: Mapping[str, list[ImportedName]]
@@ -320,7 +320,7 @@ class EffectIndex:
                         and found.path
                         and not (found.folders and _is_within(file.path, found.folders[0]))
                     ):
-                        modules |= 1 << self._number(found.path)
+                        modules |= self.module(found.path)
         return effects, modules
 
     def _chain(self, file: FileText, level: int, dotted: str) -> list[Found] | None:
