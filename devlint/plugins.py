@@ -45,10 +45,16 @@ def plugins() -> Plugins:
     return Plugins(
         tuple(rules),
         tuple(member for member in members if isinstance(member, Model)),
-        tuple(path for folder in folders for path in sorted(folder.glob("frameworks/*.toml"))),
+        tuple(path for folder in folders for path in fact_files_in(folder)),
         tuple(Path(module.__file__) for module in modules.values() if module.__file__),
         len({name.partition(".")[0] for name in modules}) > 1,
     )
+
+
+def fact_files_in(package: Path) -> list[Path]:
+    """In the order of their names, since the later of two files wins."""
+    files = [*package.glob("frameworks/*.toml"), *package.glob("libraries/*/*.toml")]
+    return sorted(files, key=lambda path: path.name)
 
 
 def _modules(name: str) -> Iterator[ModuleType]:

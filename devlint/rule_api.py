@@ -37,7 +37,7 @@ from devlint.model.sites import Site, Step, Trace
 from devlint.model.values import Shape, Value
 
 if TYPE_CHECKING:
-    from devlint.flow.libraries.library_call import LibraryCall, Signature
+    from devlint.walk.external.library_call import LibraryCall, Signature
 
 __all__ = [
     "CONTEXT",
@@ -221,7 +221,7 @@ def model(
 def __getattr__(name: str) -> object:
     if name not in ("LibraryCall", "Signature"):
         raise AttributeError(name)
-    from devlint.flow.libraries import (
+    from devlint.walk.external import (
         library_call,  # The walker is not loaded for a run that is wholly cached.
     )
 

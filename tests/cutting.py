@@ -1,6 +1,6 @@
 """The one way in which tests make a walk give up."""
 
-from devlint.flow.core.budget import MAX_DEPTH
+from devlint.walk.core.budget import MAX_DEPTH
 
 
 def cut_before(statement: str = "import torch; torch.cuda.init()") -> str:

@@ -17,7 +17,7 @@ from tests.scratch import REPOSITORY, TWO_FILES, program, write
 # Each place may use itself and `model` too. `devlint` is the package itself, which is the public API.
 # A place is a module or a folder; the longest that matches counts.
 GROUND = {"pipeline.records", "pipeline.disk", "ir", "sources.text"}
-FLOW_BASE = {"flow.core", "flow.index", "ir", "facts", "sources.text.main_guard"}
+WALK_BASE = {"walk.core", "index", "ir", "facts", "sources.text.main_guard"}
 SOURCES = {"sources.text", "sources.text.main_guard", "sources.project"}
 MAY_USE = {
     "model": set(),
@@ -32,27 +32,27 @@ MAY_USE = {
     "fixes.text": {"sources.text"},
     "fixes.intents": {"fixes.text", "sources.text", "sources.text.main_guard"},
     "fixes": {"fixes.text", "fixes.intents", "sources.text"},
-    "flow": set(),
-    "flow.index": {"ir", "facts"},
-    "flow.core": {"flow.index", "ir", "facts"},
-    "flow.python": FLOW_BASE,
-    "flow.devices": FLOW_BASE,
-    "flow.tensors": {*FLOW_BASE, "flow.python", "flow.devices"},
-    "flow.ranks": {*FLOW_BASE, "flow.devices", "flow.tensors"},
+    "walk": set(),
+    "index": {"ir", "facts"},
+    "walk.core": {"index", "ir", "facts"},
+    "walk.python": WALK_BASE,
+    "walk.process": WALK_BASE,
+    "walk.tensors": {*WALK_BASE, "walk.python", "walk.process"},
+    "walk.ranks": {*WALK_BASE, "walk.process", "walk.tensors"},
     "shell": {"facts"},
-    "flow.launches": {*FLOW_BASE, "shell", "flow.devices"},
-    "flow.libraries": {
-        *FLOW_BASE, "flow.python", "flow.devices", "flow.tensors", "flow.ranks", "flow.launches",
+    "walk.launches": {*WALK_BASE, "shell", "walk.process"},
+    "walk.external": {
+        *WALK_BASE, "walk.python", "walk.process", "walk.tensors", "walk.ranks", "walk.launches",
     },
-    "flow.stdlib": {
-        *FLOW_BASE, "flow.python", "flow.devices", "flow.tensors", "flow.libraries", "flow.launches",
+    "walk.stdlib": {
+        *WALK_BASE, "walk.python", "walk.process", "walk.tensors", "walk.external", "walk.launches",
     },
-    "flow.proofs": {*FLOW_BASE, "flow.python", "flow.devices"},
-    "flow.entries": {
-        *FLOW_BASE, "flow.python", "flow.devices", "flow.libraries", "flow.stdlib", "flow.proofs",
-        "flow.tensors", "flow.ranks", "flow.launches",
+    "fixes.proofs": {*WALK_BASE, "walk.python", "walk.process", "walk.entries"},
+    "walk.entries": {
+        *WALK_BASE, "walk.python", "walk.process", "walk.external", "walk.stdlib",
+        "walk.tensors", "walk.ranks", "walk.launches",
     },
-    "rule_api": {"flow.libraries"},
+    "rule_api": {"walk.external"},
     "plugins": {"rule_api"},
     "pipeline.records": {"sources.text", "ir"},
     "pipeline.disk": {"sources.text", "ir"},
@@ -60,7 +60,7 @@ MAY_USE = {
     "pipeline.survey": {*GROUND, *SOURCES, "facts", "plugins", "rule_api"},
     "pipeline.judge": {
         *GROUND, *SOURCES, "facts", "plugins", "rule_api", "signals",
-        "pipeline.survey", "flow.entries", "fixes", "fixes.text",
+        "pipeline.survey", "walk.entries", "fixes", "fixes.text", "fixes.proofs",
     },
     "pipeline.pool": {
         *GROUND, "facts", "plugins", "rule_api", "signals", "pipeline.survey", "pipeline.judge",
@@ -124,7 +124,7 @@ def test_every_layer_is_in_the_table():
     ]
     folders = {
         module_of(path)
-        for pattern in ("*", "flow/*")
+        for pattern in ("*", "walk/*")
         for path in REPOSITORY.glob(f"devlint/{pattern}/__init__.py")
     }
     assert folders <= {f"devlint.{place}" for place in MAY_USE}
@@ -142,13 +142,13 @@ def test_any_module_of_the_walker_can_be_imported_first():
     script = """
 import importlib, sys
 for name in sys.argv[1:]:
-    for loaded in [each for each in sys.modules if each.startswith("devlint.flow")]:
+    for loaded in [each for each in sys.modules if each.startswith("devlint.walk")]:
         del sys.modules[loaded]
     importlib.import_module(name)
-    from devlint.flow.entries.start import NATIVES, EXECUTORS
+    from devlint.walk.entries.start import NATIVES, EXECUTORS
     print(len(NATIVES), len(EXECUTORS))
 """
-    modules = [module_of(path) for path in REPOSITORY.glob("devlint/flow/**/*.py")]
+    modules = [module_of(path) for path in REPOSITORY.glob("devlint/walk/**/*.py")]
     run = program(REPOSITORY, sys.executable, "-c", script, *modules)
     assert (run.status, len(set(run.out.splitlines()))) == (0, 1), run.err
 
@@ -156,7 +156,7 @@ for name in sys.argv[1:]:
 def test_only_the_walker_assigns_its_fields():
     assigned = [
         (path.name, node.attr)
-        for path in REPOSITORY.glob("devlint/flow/**/*.py")
+        for path in REPOSITORY.glob("devlint/walk/**/*.py")
         for node in ast.walk(ast.parse(path.read_bytes()))
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
         if ast.unparse(node.value) in ("w", "self._w")
@@ -165,7 +165,7 @@ def test_only_the_walker_assigns_its_fields():
 
 
 def test_the_interpreter_names_no_device():
-    words = (word for path in REPOSITORY.glob("devlint/flow/python/*.py") for word in chain(*words_in(path)))
+    words = (word for path in REPOSITORY.glob("devlint/walk/python/*.py") for word in chain(*words_in(path)))
     assert [word for word in words if re.search("cuda|gpu|tensor|placement", word.lower())] == []
 
 
@@ -202,7 +202,7 @@ def test_the_engine_names_no_library():
     known |= {*Catalog(LIBRARIES, {}).names("own_device_names"), "pytest", "six", "mock", "test_tube"}
     known -= {*sys.stdlib_module_names, "cuda"}  # `cuda` is a kind of device too.
     assert {"torch", "numpy", "paddle"} <= known
-    files = [*REPOSITORY.glob("devlint/flow/**/*.py"), *REPOSITORY.glob("devlint/ir/**/*.py")]
+    files = [*REPOSITORY.glob("devlint/walk/**/*.py"), *REPOSITORY.glob("devlint/ir/**/*.py")]
     named = {
         (path.name, word) for path in files for text in words_in(path)[0] for word in re.findall(r"\w+", text)
     }
@@ -213,5 +213,5 @@ def test_a_cached_run_imports_neither_libcst_nor_the_walker(tmp_path):
     script = "import sys, devlint; assert devlint.lint('.'); print(*sys.modules)"
     write(tmp_path, TWO_FILES)
     cold, cached = (set(program(tmp_path, sys.executable, "-c", script).out.split()) for _ in range(2))
-    assert cold - cached >= {"libcst", "devlint.flow"}
+    assert cold - cached >= {"libcst", "devlint.walk"}
     assert "devlint.pipeline.analyse" in cached

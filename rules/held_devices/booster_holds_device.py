@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import Help, NoRepair, Problem, Repair, Severity, intents, rule
 
-from ..frameworks.lightgbm_boosters import TrainingBesideBooster
+from ..libraries.lightgbm.lightgbm_boosters import TrainingBesideBooster
 
 
 @rule("DEV501", "booster-holds-device", Severity.WARNING)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import NoRepair, Problem, Severity, rule
 
-from ..frameworks.locked_settings import LateSetting
+from ..libraries.common.locked_settings import LateSetting
 
 
 @rule("DEV403", "config-after-init", Severity.ERROR)

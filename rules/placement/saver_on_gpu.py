@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import NoRepair, Problem, Severity, Step, rule
 
-from ..frameworks.tensorflow_sessions import SaverOnGpu
+from ..libraries.tensorflow.tensorflow_sessions import SaverOnGpu
 
 
 @rule("DEV405", "saver-on-gpu", Severity.ERROR)

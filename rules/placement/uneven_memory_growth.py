@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import Help, NoRepair, Problem, Repair, Severity, intents, rule
 
-from ..frameworks.locked_settings import GrowthOnOneCard
+from ..libraries.common.locked_settings import GrowthOnOneCard
 
 _LOOP = "set it on every card, in a loop over the list of GPUs"
 

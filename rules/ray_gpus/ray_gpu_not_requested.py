@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import NoRepair, Problem, Severity, rule
 
-from ..frameworks.ray_core import UnrequestedGpu
+from ..libraries.ray.ray_core import UnrequestedGpu
 
 
 @rule("DEV602", "ray-gpu-not-requested", Severity.WARNING)

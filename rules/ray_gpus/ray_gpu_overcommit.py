@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import NoRepair, Problem, Severity, Step, rule
 
-from ..frameworks.ray_core import Overcommit
+from ..libraries.ray.ray_core import Overcommit
 
 
 @rule("DEV601", "ray-gpu-overcommit", Severity.ERROR)

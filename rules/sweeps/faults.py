@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from devlint.rule_api import Help, NoRepair, Repair, Shape, Site, intents
 
-from ..frameworks.test_tube import GPU, OLD_GPU, Given, Sweep
+from ..libraries.test_tube.test_tube import GPU, OLD_GPU, Given, Sweep
 
 if TYPE_CHECKING:
     from devlint.rule_api import Signature

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import Problem, Severity, rule
 
-from ..frameworks.test_tube import Sweep
+from ..libraries.test_tube.test_tube import Sweep
 from . import faults
 
 

@@ -25,7 +25,7 @@ PAGE = ROOT / "docs/frameworks.md"
 _INTRODUCTION = """\
 # What starts CUDA, and when variables are read
 
-<!-- Generated from rules/frameworks/*.toml by `python -m tests.facts.page`. Edit those files. -->
+<!-- Generated from rules/libraries/*/*.toml by `python -m tests.facts.page`. Edit those files. -->
 
 This is what devlint knows about each library. The evidence is of three kinds:
 

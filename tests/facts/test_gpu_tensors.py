@@ -8,11 +8,11 @@ import pytest
 import devlint
 from devlint.facts.catalog import Catalog
 from devlint.facts.names import matches
-from devlint.flow import entries
 from devlint.model.entries import Entry
 from devlint.model.placements import ConvertedOnDevice, PlacesMet
 from devlint.model.project import Project
 from devlint.pipeline.pool.tasks import Tasks
+from devlint.walk import entries
 from tests.facts.shipped import LIBRARIES, ROOT
 from tests.oracle.gpu import calls, fixtures, scripts
 from tests.scratch import write

@@ -31,7 +31,7 @@ def test_the_wheel_from_a_git_url_is_whole_and_runs(tmp_path, repository):
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
     sources = git(repository, "ls-files", "devlint", "rules").out.split()
     assert packed == {f"devlint_{name}" if name.startswith("rules/") else name for name in sources}
-    assert {"devlint/py.typed", "devlint_rules/frameworks/torch.toml"} <= packed
+    assert {"devlint/py.typed", "devlint_rules/libraries/torch/torch.toml"} <= packed
 
     venv.create(tmp_path / "env", symlinks=True)
     installed = program(tmp_path, *PIP, "--python", "env/bin/python", "install", "--no-compile", wheel)

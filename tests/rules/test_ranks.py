@@ -6,9 +6,9 @@ import devlint
 from devlint.model.entries import Launch
 from devlint.model.findings import Applicability
 from devlint.model.ranks import CardShared, CollectiveMissed, RankNamesCard
-from tests.flow.test_long_walks import LONG
-from tests.flow.walking import walk
 from tests.scratch import write
+from tests.walk.test_long_walks import LONG
+from tests.walk.walking import walk
 
 HEAD = "import os\nimport torch\nimport torch.distributed as dist\n"
 SELECT = "torch.cuda.set_device(int(os.environ['LOCAL_RANK']))"

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from functools import partial
 
 from devlint.facts.catalog import Catalog
-from devlint.flow import entries
+from devlint.fixes.proofs.proving import find_doubt
 from devlint.model.cuts import Cut
 from devlint.model.entries import Followed, Prospect
 from devlint.model.events import Event
@@ -20,6 +20,7 @@ from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
 from devlint.pipeline.survey.triggers import judged_in_place
 from devlint.plugins import Plugins
 from devlint.rule_api import Objection, Problem, Repair, Rule, Shape, Trigger
+from devlint.walk import entries
 
 
 class JobRunner:
@@ -65,7 +66,7 @@ class JobRunner:
         try:
             host = self._host(job)
             report = entries.walk(job.entry, host, followed)
-            drafter = Drafter(self._project, self._workspace, partial(entries.find_doubt, job.entry, host))
+            drafter = Drafter(self._project, self._workspace, partial(find_doubt, job.entry, host))
             drafts = [
                 drafter.draft(rule, _launched(problem, job)) for rule, problem in self._problems.values()
             ]

@@ -1,7 +1,0 @@
-"""How each kind of expression and statement is run."""
-
-from devlint.flow.core.tables import joined
-from devlint.flow.python import assignment, definitions, expressions, imports, loops, statements
-
-EVALUATORS = joined([expressions.evaluates])
-EXECUTORS = joined(module.executes for module in (assignment, definitions, imports, loops, statements))

@@ -1,0 +1,62 @@
+"""Which effects a walk follows, and whether it has skipped one that turns out to matter.
+
+Most code that may start a device is never followed by anything that asks whether it did. So a walk skips such
+code and notes what it may have done. If something then asks, the walk starts over, and follows that effect.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from devlint.index.effects import Effects
+
+
+class StartOver(BaseException):
+    """No `Exception`, since it may pass through a rule, whose own errors are caught."""
+
+    def __init__(self, demand: "Demand") -> None:
+        self.demand = demand
+
+
+class Demand:
+    def __init__(
+        self, wanted: Effects = 0, until: tuple[Hashable, int] | None = None, insists: Effects = 0
+    ) -> None:
+        """`until` is a question, and how often it is asked before `wanted` is no longer needed."""
+        self.wanted = wanted
+        self.insists = insists
+        """Those that are followed until every path has had them. For others, one path is enough."""
+        self.skipped: Effects = 0
+        self.skipped_again: Effects = 0
+        """Those that some path had already had."""
+        self._wanted_at_first = wanted
+        self._until = until
+        self._conditions: Effects = 0
+        self._asked = Counter[Hashable]()
+
+    def ask(self, effects: Effects, question: Hashable, unseen: Effects = 0) -> None:
+        """A result depends on whether these effects have happened. Raises StartOver if that is not known.
+
+        `unseen` is those of them that no path to here is seen to have had.
+        """
+        self._asked[question] += 1
+        now = question, self._asked[question]
+        on_other_paths = unseen & self.skipped_again
+        if effects & self.skipped or on_other_paths:
+            wanted = self._wanted_at_first | effects | self._conditions
+            # One question is often the only one. After a second, more are likely to come.
+            raise StartOver(
+                Demand(wanted, None if self._wanted_at_first else now, self.insists | on_other_paths)
+            )
+        if now == self._until:
+            self.wanted = 0
+
+    @property
+    def lasting(self) -> Effects:
+        """What is wanted to the end of the walk."""
+        return 0 if self._until else self._wanted_at_first
+
+    def depends(self, effects: Effects, *, on: Effects) -> None:
+        """These effects happen or not according to others, so they are as unsure as those."""
+        if on & self.skipped:
+            self.skipped |= effects
+            self._conditions |= on & self.skipped

@@ -1,0 +1,184 @@
+"""The project's own modules, classes and functions, and the frames that run them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from devlint.ir import nodes
+from devlint.model.sites import Site
+from devlint.model.values import Arguments, Cell, Items, Unknown, Value
+from devlint.walk.core.store import Junction
+
+
+class Scope(Cell):
+    parent: "Scope | None" = None
+    stands_for_module = False
+    """It holds one top-level definition that is run late."""
+
+
+class Module(Scope):
+    sticky = True
+    name = ""
+    path: Path | None = None
+    """None for a namespace package."""
+    folders: tuple[Path, ...] = ()
+    """Where its submodules are, if it is a package."""
+    is_notebook = False
+    has_lazy_stars = False
+    """It has star imports that were not run."""
+
+    def __init__(self, birth: int) -> None:
+        super().__init__(birth)
+        self.late_names: set[str] = set()
+        """Globals that were assigned by code that a spawned process would not run again."""
+        self.star_libraries: list[Unknown] = []
+        self.rebound: list[dict[object, Value]] = []
+        """For each run of definitions that were put off: what the names that changed since then held."""
+
+
+class Class(Scope):
+    name = ""
+    ancestors: tuple["Class", ...] = ()
+    """The project's classes in its method resolution order, itself first."""
+    library_base: Unknown | None = None
+    fields: tuple[str, ...] = ()
+    field_sites: tuple[tuple[str, Site], ...] = ()
+    """The statements that declare its own fields."""
+    importable = True
+    path: Path | None = None
+    qualified_name: tuple[str, ...] = ()
+
+
+class Instance(Cell):
+    def __init__(self, birth: int, cls: Class, site: Site) -> None:
+        super().__init__(birth)
+        self.cls = cls
+        self.site = site
+        self.likeness = self.key
+        """Equal for instances whose unseen attributes are taken to be equal."""
+        self.members: dict[object, Unknown] = {}
+
+
+class Function(Cell):
+    owner: Class | None = None
+    qualified_name: tuple[str, ...] = ()
+    defaults: dict[str, Value] | None = None
+    """None if they are evaluated when they are needed."""
+    binding = "instance"
+    """Or `static`, `class` or `property`."""
+    is_cached = False
+    is_wrapped = False
+    """A library's decorator stands in front of it, and may supply its arguments."""
+    is_wrapper = False
+    """It stands in for another function, as `functools.wraps` declares."""
+    is_nested = False
+    is_under_main_guard = False
+
+    def __init__(self, birth: int, definition: nodes.FunctionDef, scope: Scope, module: Module) -> None:
+        super().__init__(birth)
+        self.definition = definition
+        self.scope = scope
+        self.module = module
+
+
+@dataclass(slots=True, eq=False)
+class Partial(Value):
+    """A callable with some arguments given: a bound method, or `functools.partial`."""
+
+    function: Value
+    positional: tuple[Value, ...]
+    keywords: dict[str, Value] = field(default_factory=dict)
+    more_keywords: bool = False
+    key: int = 0
+    """Stands for the unseen keywords, once it has been asked for."""
+
+
+@dataclass(slots=True, eq=False)
+class Super(Value):
+    after: Class
+    instance: Value
+
+
+@dataclass(slots=True, eq=False)
+class Generator(Value):
+    """A generator's call. Its body runs when it is iterated or entered."""
+
+    function: Function
+    arguments: Arguments
+
+
+class Lazy(Value):
+    """A name whose import was not run.
+
+    Its module is loaded, without any effect, when the name is first used.
+    """
+
+    __slots__ = ("_find", "home", "name", "value")
+
+    def __init__(self, home: Module, name: str, *find: Any) -> None:
+        """`find` is a function and its arguments. A walk makes very many, and loads few."""
+        self.home, self.name = home, name
+        self._find = find
+        self.value: Value | None = None
+
+    def load(self) -> Value:
+        if self.value is None:
+            self.value = Unknown(-1)  # For an import cycle.
+            self.value = self._find[0](*self._find[1:])
+        return self.value
+
+
+@dataclass(slots=True, eq=False)
+class Loop:
+    breaks: Junction
+    continues: Junction
+    cleanups: int
+
+
+class Frame:
+    """One running module, class body or function."""
+
+    function: Function | None = None
+    first_argument: Value | None = None
+    exits: Junction | None = None
+    statement: nodes.Statement | None = None
+    """The outermost statement of this frame that is running."""
+    is_import = False
+    assigning: str | None = None
+    """The name or attribute that the running assignment is about to replace."""
+    is_entry = False
+    """It stands for the unseen caller of an entry point, which traces leave out."""
+    in_worker = ""
+    """Set on the frame that stands for a child process: how a trace says so."""
+    on_yield: Callable[[Items], None] | None = None
+    has_closures = False
+    catchers_outside = 0
+    """How many of the mode's handlers are its callers'."""
+    open = 0
+    """How many branches, loops and `try` blocks are running."""
+    nesting = 0
+    """How many conditions, loops and blocks the running statement is written in, a main guard apart."""
+    loop: Loop | None = None
+    loop_depth = 0
+    cleanups: tuple[Callable[[], object], ...] = ()
+    global_names: frozenset[str] = frozenset()
+    nonlocal_names: frozenset[str] = frozenset()
+    qualified_name: tuple[str, ...] = ()
+
+    def __init__(
+        self, scope: Scope, module: Module, parent: "Frame | None", site: Site | None, message: str
+    ) -> None:
+        self.scope = scope
+        self.module = module
+        self.parent = parent
+        self.site = site
+        """Where the parent entered this frame."""
+        self.message = message
+        self.depth: int = parent.depth + 1 if parent else 0
+
+    @staticmethod
+    def outermost() -> "Frame":
+        """The frame below the first module of a process."""
+        root = Module(0)
+        return Frame(root, root, None, None, "")

@@ -1,0 +1,365 @@
+"""The state of a walk, and how paths part and meet again.
+
+There is one heap. A branch runs on it, is undone from a trail of writes, and its results are written back as
+choices, each guarded by the conditions of its path. So the cost grows with the code, not with the number of
+paths, and values from branches that exclude each other are never combined.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import filterfalse
+
+from devlint.model.placements import HOST, Form, Placement
+from devlint.model.values import (
+    MISSING,
+    NONE,
+    AnyOf,
+    Assumption,
+    Cell,
+    Choice,
+    Const,
+    Guard,
+    Items,
+    Unknown,
+    Value,
+)
+from devlint.walk.core.assumptions import Assumptions, common, guard_key, subjects_of
+from devlint.walk.core.slots import FORM, PLACE, Slot
+
+_MAX_CHOICES = 8
+_MAX_COARSE_CHOICES = 3
+_MANY_ARMS = 16
+_MAX_GUARD = 10
+_MAX_STICKY_GUARD = 24
+_IMMUTABLE = ("tensor", "moved")
+_PLAIN = (str, int, type(None))
+
+_Alternative = tuple[Guard, Guard, Value]
+"""The guard of a path, that of the option on it, and the value."""
+
+
+class PathEnd(Exception):
+    """The current path goes no further from here."""
+
+
+Mark = tuple[int, int]
+"""The lengths of the trail and of the assumptions. A plain tuple, since every call and branch makes one."""
+
+
+class Watch:
+    """What some code has looked at."""
+
+    def __init__(self) -> None:
+        self.reads: dict[tuple[Cell, object], Value] = {}
+        """What each slot held when it was first read."""
+        self.subjects: set[int] = set()
+        """The unknown values whose assumptions decided something."""
+
+
+class Store:
+    def __init__(self) -> None:
+        self.path = Assumptions()
+        self.watch: Watch | None = None
+        self.epoch = 0
+        self.is_coarse = False
+        """Values that take many forms become unknown sooner. The state of the process is never coarse."""
+        self.keeps_objects = False
+        """Even a coarse merge tells models, devices and tensors apart."""
+        self.see_alternatives: Callable[[list[tuple[Guard, Value]]], None] | None = None
+        """It is shown the values that paths bring together, if any has a place."""
+        self.unrepeatable = 0
+        """Counts what was made or noted outside the trail. A call that adds to it cannot be reused."""
+        self.trail: list[tuple[Cell, object, Value]] = []
+
+    def set(self, cell: Cell, slot: object, value: Value) -> None:
+        if cell.birth < self.epoch:  # No undo can concern a cell that is younger than the last branch.
+            self.trail.append((cell, slot, cell.slots.get(slot, MISSING)))
+        cell.slots[slot] = value
+
+    @contextmanager
+    def watching(self) -> Iterator[Watch]:
+        outer, inner = self.watch, Watch()
+        self.watch, self.path.deciding = inner, inner.subjects
+        try:
+            yield inner
+        finally:
+            self.watch, self.path.deciding = outer, outer.subjects if outer else None
+            if outer:
+                outer.reads = inner.reads | outer.reads
+                outer.subjects |= inner.subjects
+
+    def note_read(self, cell: Cell, slot: object) -> None:
+        """Call it only while there is a `watch`."""
+        assert self.watch is not None
+        self.watch.reads.setdefault((cell, slot), cell.slots.get(slot, MISSING))
+
+    def get(self, cell: Cell, slot: object) -> Value:
+        if self.watch is not None:
+            self.note_read(cell, slot)
+        value = cell.slots.get(slot, MISSING)
+        return self.narrow(value) if type(value) is Choice else value
+
+    def present(self, cell: Cell, slot: object) -> Value:
+        """A slot's content on the paths where it has any."""
+        if self.watch is not None:
+            self.note_read(cell, slot)
+        value = cell.slots.get(slot, MISSING)
+        if type(value) is not Choice:
+            return value
+        return self._chosen(value, tuple([each for each in self.options(value) if each[1] is not MISSING]))
+
+    def options(self, value: Value) -> tuple[tuple[Guard, Value], ...]:
+        """What a value can be on the current path."""
+        if type(value) is not Choice:
+            return (((), value),)
+        path = self.path
+        if value.seen_on is not path.states[-1]:
+            if value.subjects is None:
+                value.subjects = subjects_of([guard for guard, _ in value.options])
+            value.seen_on, value.possible = path.states[-1], value.options
+            if path.concerns(value.subjects):
+                value.possible = tuple([option for option in value.options if path.possible(option[0])])
+        if path.deciding is not None and len(value.possible) < len(value.options):
+            path.deciding |= value.subjects or set()
+        return value.possible
+
+    def narrow(self, value: Choice) -> Value:
+        return self._chosen(value, self.options(value))
+
+    def _chosen(self, whole: Choice, options: tuple[tuple[Guard, Value], ...]) -> Value:
+        if len(options) == len(whole.options):
+            return whole
+        if len(options) > 1:
+            return Choice(options, whole.subjects, whole.seen_on, options)
+        return options[0][1] if options else MISSING
+
+    def merge(self, arms: Iterable[tuple[Guard, Value]]) -> Value:
+        grouped = _grouped(arms)
+        if len(grouped) == 1:
+            return self._one_of(grouped[0])
+        is_sticky = is_placed = False
+        for group in grouped:
+            first = group[0][2]
+            is_sticky |= first.sticky
+            is_placed |= type(first) is Placement or (type(first) is Unknown and PLACE in first.slots)
+        if is_placed and self.see_alternatives:
+            self.see_alternatives([(_guard_of(each), each[2]) for group in grouped for each in group])
+        is_coarse = self.is_coarse and not (self.keeps_objects and any(map(_is_object, grouped)))
+        if len(grouped) > (_MAX_COARSE_CHOICES if is_coarse else _MAX_CHOICES) and not is_sticky:
+            lists = [first for (_, _, first), *_ in grouped if type(first) is Items]
+            return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
+        # A condition is known by its guards, which must be the same each time that it is worked out.
+        is_exact = (
+            is_sticky or is_placed or not self.is_coarse or any(_is_flag(group[0][2]) for group in grouped)
+        )
+        combine = self.path.either if is_exact else common
+        limit = _MAX_STICKY_GUARD if is_sticky else _MAX_GUARD
+        options = []
+        for group in grouped:
+            if len(group) == 1:
+                guard, value = _guard_of(group[0]), group[0][2]
+            else:
+                guard, value = combine(list(map(_guard_of, group))), self._one_of(group)
+            options.append((guard if len(guard) <= limit else _shortened(guard, limit), value))
+        if len(options) > _MAX_CHOICES:
+            options = sorted(options, key=lambda option: option[1].sticky)[:_MAX_CHOICES]
+        return Choice(tuple(options)) if options else Unknown(self.epoch)
+
+    def _one_of(self, group: list[_Alternative]) -> Value:
+        """The value for alternatives that there is no use in telling apart."""
+        first = group[0][2]
+        if type(first) is not Unknown or len(group) == 1:
+            return first
+        keys = [value.key for _, _, value in group if isinstance(value, Unknown)]
+        if keys.count(first.key) == len(keys):
+            return first
+        made = Unknown(self.epoch)
+        made.slots.update(first.slots)
+        made.key = hash(("one of", *keys, *[guard_key(outer + inner) for outer, inner, _ in group]))
+        made.type, made.computed_from = first.type, first
+        return made
+
+    def mark(self) -> Mark:
+        return len(self.trail), len(self.path.log)
+
+    def written_since(self, mark: Mark) -> list[tuple[Cell, object, Value]]:
+        """Each slot that was set, with what it held before."""
+        return self.trail[mark[0] :]
+
+    def tick(self) -> int:
+        self.epoch += 1
+        return self.epoch
+
+    def undo(self, mark: Mark, keep_born_since: int | None = None) -> None:
+        trail = self.trail
+        limit = self.epoch + 1 if keep_born_since is None else keep_born_since
+        writes, assumptions = mark
+        while len(trail) > writes:
+            cell, slot, old = trail.pop()
+            if cell.birth >= limit:
+                continue
+            if old is MISSING:
+                cell.slots.pop(slot, None)
+            else:
+                cell.slots[slot] = old
+        self.path.restore(assumptions)
+
+
+def _grouped(arms: Iterable[tuple[Guard, Value]]) -> list[list[_Alternative]]:
+    """The alternatives that their paths allow, with those that are alike together."""
+    grouped: dict[object, list[_Alternative]] = {}
+    for guard, value in arms:
+        if type(value) is not Choice:
+            grouped.setdefault(_identity(value), []).append((guard, (), value))
+            continue
+        denied = {(item[0], item[1], not item[2]) for item in guard if type(item) is Assumption}
+        for inner, option in value.options:
+            if not denied or denied.isdisjoint(inner):
+                grouped.setdefault(_identity(option), []).append((guard, inner, option))
+    return list(grouped.values())
+
+
+def _pooled(
+    arms: list[tuple[Guard, Value]], known: dict[tuple[int, ...], Guard]
+) -> list[tuple[Guard, Value]]:
+    """Make one arm of many that hold the very same value. A handler can have hundreds, for each slot."""
+    holding: dict[int, list[tuple[Guard, Value]]] = {}
+    for arm in arms:
+        holding.setdefault(id(arm[1]), []).append(arm)
+    pooled = []
+    for alike in holding.values():
+        if len(alike) <= _MANY_ARMS:
+            pooled += alike
+            continue
+        key = tuple([id(guard) for guard, _ in alike])
+        if key not in known:
+            known[key] = common([guard for guard, _ in alike])
+        pooled.append((known[key], alike[0][1]))
+    return pooled
+
+
+def _guard_of(alternative: _Alternative) -> Guard:
+    outer, inner, _ = alternative
+    return outer + tuple(filterfalse(outer.__contains__, inner)) if inner else outer
+
+
+def _is_object(group: list[_Alternative]) -> bool:
+    """Models, devices and tensors are worth telling apart even in a long walk."""
+    value = group[0][2]
+    if type(value) is Unknown:
+        return bool(value.slots) or (isinstance(value.receiver, Cell) and bool(value.receiver.slots))
+    return type(value) not in (Const, Items) and value is not MISSING
+
+
+def _is_flag(value: Value) -> bool:
+    return (
+        type(value.value) is bool if type(value) is Const else type(value) is Unknown and value.type == "bool"
+    )
+
+
+def _shortened(guard: Guard, limit: int) -> Guard:
+    """Keep both ends: the outermost conditions are those that a caller's other branches deny."""
+    plain = {item for item in guard if type(item) is Assumption}
+    kept = tuple(
+        [item for item in guard if type(item) is not AnyOf or not any(map(plain.issuperset, item.options))]
+    )
+    return kept if len(kept) <= limit else kept[: limit // 2] + kept[-limit // 2 :]
+
+
+def is_featureless(value: Unknown) -> bool:
+    return not (
+        value.slots
+        or value.is_notable
+        or value.hidden_effects
+        or value.example
+        or value.answers
+        or value.parts
+        or value.carries
+        or value.source
+    )
+
+
+def _identity(value: Value) -> object:
+    if type(value) is Const and value.source is None and isinstance(value.value, _PLAIN):
+        return type(value.value), value.value, value.assumed
+    if type(value) is Unknown and is_featureless(value):
+        return ("unknown", value.type) if value.attribute is None else value
+    if type(value) is Unknown and type(form := value.slots.get(FORM)) is Form:
+        has_only_places = not value.carries and all(type(slot) is Slot for slot in value.slots)
+        if form.kind in _IMMUTABLE and has_only_places:
+            return form, *[_likeness(each) for each in value.slots.values()]
+    return _likeness(value) if type(value) is Placement else value
+
+
+def _likeness(place: Value) -> object:
+    """Tensors on one card are alike. Those on the host are told apart by why they are there."""
+    if type(place) is Choice:
+        return tuple([(guard, _likeness(each)) for guard, each in place.options])
+    if type(place) is Placement and place.kind != HOST and not place.is_doubted:
+        return "placed", place.kind, place.card, place.is_current, place.failed
+    return place.value if type(place) is Const else place
+
+
+@dataclass(slots=True, eq=False)
+class _Arm:
+    guard: Guard
+    changes: dict[tuple[Cell, object], Value]
+    result: Value
+    epoch: int
+
+
+class Junction:
+    """A point where paths meet: the end of an `if`, a loop or a function, or an exception handler."""
+
+    __slots__ = ("arms", "mark", "store")
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.mark = store.mark()
+        self.arms: list[_Arm] = []
+
+    def arrive(self, result: Value = NONE, own_since: int | None = None) -> None:
+        """Record the current path. Cells born since `own_since` are its own, and need no merging."""
+        store = self.store
+        limit = store.epoch + 1 if own_since is None else own_since
+        writes, assumptions = self.mark
+        changes = {
+            (cell, slot): cell.slots.get(slot, MISSING)
+            for cell, slot, _ in store.trail[writes:]
+            if cell.birth < limit
+        }
+        self.arms.append(_Arm(tuple(store.path.log[assumptions:]), changes, result, store.epoch))
+        store.tick()
+
+    def join(self, *, exact: bool = False, ignore: Cell | None = None) -> Value:
+        """Go on with all the recorded paths at once. With `exact`, remember which paths those are."""
+        store, arms = self.store, self.arms
+        if not arms:
+            raise PathEnd
+        store.undo(self.mark)
+        guards = [arm.guard for arm in arms]
+        shared = common(guards)
+        store.path.assume(store.path.either(guards) if exact else shared)
+        if shared:
+            guards = [tuple(filterfalse(shared.__contains__, guard)) for guard in guards]
+        paths = list(zip(guards, arms, strict=True))
+        places: dict[tuple[Cell, object], Value] = {}
+        for arm in arms:
+            places |= arm.changes
+        pooled_guards: dict[tuple[int, ...], Guard] = {}
+        for place in places:
+            cell, slot = place
+            if cell is ignore:
+                continue
+            before = cell.slots.get(slot, MISSING)
+            values = [
+                (guard, arm.changes.get(place, before)) for guard, arm in paths if cell.birth <= arm.epoch
+            ]
+            if len(values) > _MANY_ARMS:
+                values = _pooled(values, pooled_guards)
+            store.set(cell, slot, values[0][1] if len(values) == 1 else store.merge(values))
+        for arm in arms:
+            if arm.result is not arms[0].result:
+                return store.merge([(guard, each.result) for guard, each in paths])
+        return arms[0].result

@@ -1,0 +1,151 @@
+"""Walk one entry point."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from devlint.model.entries import Entry, Followed, QualifiedName, is_test_file
+from devlint.model.events import Event, FailsInSpawnedChild
+from devlint.model.sites import Site
+from devlint.model.values import Const
+from devlint.walk.core.budget import FUNCTION, MODULE, PROGRAM, TEST_SCRIPT
+from devlint.walk.core.demand import Demand, StartOver
+from devlint.walk.core.host import Host
+from devlint.walk.core.mode import Mode
+from devlint.walk.core.tables import Language
+from devlint.walk.core.walker import Walker
+from devlint.walk.entries import hooks, launched, pytest_run, settings_files, uncalled
+from devlint.walk.external import callbacks
+from devlint.walk.launches import command_line
+from devlint.walk.process import environment, start_methods
+from devlint.walk.process.start_methods import Spawns
+from devlint.walk.python import scripts
+from devlint.walk.python.language import EVALUATORS, EXECUTORS
+from devlint.walk.ranks import calls as ranks
+from devlint.walk.ranks import groups
+from devlint.walk.stdlib.natives import NATIVES
+from devlint.walk.tensors import meetings
+
+LANGUAGE = Language(EVALUATORS, EXECUTORS, NATIVES)
+
+
+class WalkReport(NamedTuple):
+    visited: set[tuple[Path, QualifiedName]]
+    cuts: dict[str, Site]
+    """For each reason why code that could matter was given up, the first place."""
+    followed: Followed
+    launched: tuple[Entry, ...]
+
+
+def walk(entry: Entry, host: Host, followed: Followed = ()) -> WalkReport:
+    """`host.judge` is given each event. `followed`, from a like walk, spares this one its first passes."""
+    vocabulary = host.indexes.vocabulary
+    wanted, insists = map(vocabulary.read, followed) if followed else (0, 0)
+    demand = Demand(wanted, insists=insists)
+    while True:
+        try:
+            with closing(_begin(entry, host, demand)) as w:
+                _walk_entry(w, entry)
+                host.indexes.note_dependencies()
+                learned = (demand.lasting, demand.insists) if demand.lasting else ()
+                started = tuple(w.part(command_line.Launched).entries)
+                return WalkReport(w.visited, w.cuts, tuple(map(vocabulary.spelled, learned)), started)
+        except StartOver as again:
+            demand = again.demand
+            host.start_over()
+
+
+def _walk_entry(w: Walker, entry: Entry) -> None:
+    if entry.kind == "functions":
+        _walk_functions(w, entry)
+    elif entry.kind == "launch file":
+        launched.read_file(w, entry)
+    elif entry.kind == "tests":
+        pytest_run.run(w, entry.test_files)
+        _judge_deferred(w)
+    else:
+        _walk_program(w, entry)
+
+
+def _begin(entry: Entry, host: Host, demand: Demand) -> Walker:
+    w = Walker(host, LANGUAGE, hooks, demand)
+    prepare(w, entry)
+    return w
+
+
+def prepare(w: Walker, entry: Entry) -> None:
+    """Give a new walker the folder, the environment and the arguments that an entry point starts with."""
+    scripts.begin(w, Path(entry.path), as_script=entry.is_run_from_its_folder)
+    w.program.launch = entry.launch
+    command_line.begin(w, entry)
+    groups.begin(w, entry.launch)
+
+
+def _walk_program(w: Walker, entry: Entry) -> None:
+    path = Path(entry.path)
+    folders = path.parent.parts[len(w.host.project.root.parts) :]
+    is_test = is_test_file(path.name) and any(name.startswith("test") for name in folders)
+    allowance = TEST_SCRIPT if is_test else PROGRAM
+    module = None
+    with w.on_budget(MODULE if entry.kind == "module" else allowance):
+        if entry.kind == "module":
+            module = scripts.import_file(w, path)
+        elif entry.kind == "served":
+            launched.serve(w, entry)
+        elif entry.kind == "console script":
+            scripts.run_console_script(w, path, entry.functions[0])
+        else:
+            scripts.run_script(w, path, entry.kind == "package script")
+            module = w.program.script
+        method = w.part(Spawns).method  # What follows has a server's main module, and not this script.
+        if module is not None:
+            settings_files.read(w, module)
+        callbacks.finish(w, module)
+        _judge_deferred(w)
+    is_reimported = entry.kind in ("script", "package script") and path.suffix == ".py"
+    if method and is_reimported and path.name != "__main__.py":
+        _reimport_in_spawned_child(entry, w.host, method)
+
+
+def _reimport_in_spawned_child(entry: Entry, host: Host, method: str) -> None:
+    """Only what fails there is news: the rest was judged in the parent."""
+
+    def judge(event: Event) -> None:
+        if isinstance(event, FailsInSpawnedChild):
+            host.judge(event)
+
+    with (
+        closing(_begin(entry, replace(host, judge=judge), Demand())) as w,
+        w.in_mode(Mode(reimports_script=True)),
+    ):
+        fixed = start_methods.Fixed(Const(method), ())
+        start_methods.DEFAULT.put(w.store, w.process.notes, fixed, start_methods.STANDARD)
+        scripts.run_script(w, Path(entry.path), entry.kind == "package script")
+
+
+def _walk_functions(w: Walker, entry: Entry) -> None:
+    path = Path(entry.path)
+    # What the import does by itself is judged at its own entry points.
+    with w.on_budget(FUNCTION), w.in_mode(Mode(is_reported=False)):
+        module = scripts.import_file(w, path)
+    summary = w.files.summary(path)
+    if module is None or summary is None:
+        return
+    skipped_on_import = w.demand.skipped
+    for function in entry.functions:
+        for chain in summary.functions(function):
+            with w.on_budget(FUNCTION), w.in_mode(uncalled.MODE):
+                with w.aside():
+                    uncalled.call(w, module, chain)
+                _judge_deferred(w)
+            w.demand.skipped = skipped_on_import
+
+
+def _judge_deferred(w: Walker) -> None:
+    """Give the rules the events that had to wait for the end of the walk."""
+    events = [event for event in w.deferred if not event.withdrawn]
+    w.deferred.clear()
+    environment.settle(w, events)
+    for event in (*events, *meetings.settle(w), *ranks.settle(w)):
+        w.host.judge(event)

@@ -1,0 +1,173 @@
+"""Imports and calls of code outside the project: apply what the facts say, and otherwise do nothing."""
+
+from functools import partial, reduce
+from operator import or_
+from typing import TYPE_CHECKING
+
+from devlint.model.facts import CONTEXT, DRIVER, ImportFact
+from devlint.model.sites import Site
+from devlint.model.values import NONE, Arguments, Cell, Const, Unknown, Value
+from devlint.walk.core import containers, inheritance
+from devlint.walk.core.keys import call_key
+from devlint.walk.core.objects import Function, Instance, Partial
+from devlint.walk.external import carriers, conditions, facts, launchers, library_call, workers
+from devlint.walk.process import milestones, placement
+from devlint.walk.ranks import calls as ranks
+from devlint.walk.tensors import batches, operations, places
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+
+def import_library(w: "Walker", dotted: str, site: Site) -> Unknown:
+    top = dotted.partition(".")[0]
+    if w.catalog.knows(top):
+        _run_import(w, dotted, site, top)
+    return w.library(w.catalog.canonical(dotted))
+
+
+def _run_import(w: "Walker", dotted: str, site: Site, cause: str) -> None:
+    parts = dotted.split(".")
+    for length in range(1, len(parts) + 1):
+        name = ".".join(parts[:length])
+        known = w.catalog.imports(name)
+        if (known or length == 1) and milestones.reach(
+            w, f"import:{name}", site, cause, _loads(cause, name), is_import=True
+        ):
+            for fact in known:
+                conditions.when_it_applies(
+                    w, fact, Arguments(site), partial(_apply, w, fact, site, name, cause)
+                )
+
+
+def _loads(cause: str, name: str) -> str:
+    return f"imports {name}" if name.partition(".")[0] == cause else f"imports {cause}, which imports {name}"
+
+
+def _apply(w: "Walker", fact: ImportFact, site: Site, name: str, cause: str) -> None:
+    environment = w.process.environment
+    for variable, value in fact.sets.items():
+        current = w.store.get(environment, variable)
+        w.store.set(environment, variable, w.map(current, partial(containers.present_or, Const(value))))
+    for other in fact.imports:
+        _run_import(w, other, site, cause)
+    for milestone in fact.reaches:
+        if milestone in (DRIVER, CONTEXT):
+            milestones.start_cuda(w, milestone, site, name, is_import=True)
+        else:
+            milestones.reach(w, milestone, site, name, _loads(cause, name), is_import=True)
+
+
+def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
+    receiver = arguments.receiver = callee.receiver if callee.attribute else callee
+    name, method = callee.name or "", callee.attribute or ""
+    if name.startswith(inheritance.CHOSEN_MODULE):
+        inheritance.note_run(w, inheritance.CHOSEN_MODULE)
+    if method == "__init__":
+        name, method = _as_construction(name, arguments), ""
+    arguments.name, arguments.method = name, method
+    if own := name and w.catalog.own_multiprocessing(name):
+        arguments.family, name = own
+    special = w.language.natives.get(name) or w.language.natives.get(f"*.{method}")
+    if special and (value := special(w, arguments)) is not None:
+        return value
+    if w.catalog.looks_like("tensor_test", method):
+        tested = arguments.get(0) or NONE
+        if placement.device_of(w, tested) or places.is_among(tested, places.TENSORS):
+            return Const(True)
+        if batches.is_host_data(w, tested):
+            return Const(False)
+    made = arguments.builds or result_of(w, callee, arguments)
+    if (answer := ranks.apply(w, callee, arguments, made)) is not None:
+        return answer
+    result: Value = made
+    known = (name and w.catalog.calls(name)) or (method and w.catalog.methods(method))
+    if known:
+        result = facts.apply_call(w, known, arguments, made)
+    elif (
+        receiver
+        and (device := placement.device_of(w, receiver))
+        and not w.catalog.looks_like("host_part", method)
+    ):
+        result = placement.operate(
+            w, device, arguments.site, f"calling {method or 'a model'} on a value that lives there"
+        )
+    if launcher := (name and w.catalog.launcher(name)) or (method and w.catalog.launcher_method(method)):
+        launchers.call(w, launcher, arguments, made)
+    elif not known and not special:
+        _run_handed_function(w, method, arguments)
+    if (modelled := library_call.run_model(w, arguments, made)) is not None:
+        return modelled
+    if not launcher:
+        result = operations.after_call(w, callee, arguments, result)
+    delayed = any(fact.result == "carrier" for fact in known or ())
+    if (
+        receiver is callee
+        and callee.carries
+        and not delayed
+        and (carried := carriers.call(w, callee, arguments))
+    ):
+        return carried if result is made and placement.LIVES_ON not in made.slots else result
+    return result
+
+
+def _as_construction(name: str, arguments: Arguments) -> str:
+    """`super().__init__(...)` and `Base.__init__(self, ...)` call the base to build the instance."""
+    if not isinstance(arguments.receiver, Instance) and isinstance(first := arguments.get(0), Instance):
+        arguments.receiver, arguments.positional = first, arguments.positional[1:]
+        arguments.sites = {
+            at - 1 if isinstance(at, int) else at: site for at, site in arguments.sites.items()
+        }
+    if isinstance(arguments.receiver, Instance):
+        arguments.builds = arguments.receiver
+    return name.removesuffix(".__init__").removesuffix("()")
+
+
+def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
+    made = w.unknown()
+    made.made_by, made.origin = arguments, arguments.site
+    if w.budget.has_skipped:
+        sources = (callee, callee.receiver, *arguments.positional)
+        made.hidden_effects = reduce(or_, (each.hidden_effects for each in sources if isinstance(each, Cell)))
+    name, method = callee.name, callee.attribute or ""
+    given = (*arguments.positional, *arguments.keywords.values())
+    if name and ("(" not in name or w.catalog.knows(name.partition(".")[0])):
+        made.name = w.catalog.canonical(f"{name}()")
+        made.is_notable = w.host.models.describes_result(made.name, w.catalog, w.language.natives)
+    reads_whole_file = method == "read" and not given
+    if reads_whole_file or (not w.catalog.looks_like("stateful", method) and (method != "get" or given)):
+        made.key = call_key(callee.key, arguments)
+    if method and method[0].isupper():
+        made.optional = False
+    if (
+        len(arguments.positional) == 1
+        and isinstance(given[0], Function)
+        and not (method and callee.name is None)
+    ):
+        made.carries = (given[0],)  # Most likely a decorator, applied by hand.
+    return made
+
+
+def _run_handed_function(w: "Walker", method: str, arguments: Arguments) -> None:
+    """A function given to something that looks like a pool or a process runs in a worker of unknown kind."""
+    is_task = w.catalog.looks_like("gives_task", method)
+    function = arguments.get(0) if is_task else arguments.keywords.get("target")
+    if isinstance(function, (Function, Partial)):
+        workers.run_unplaced(w, function, arguments.site)
+
+
+def describes(w: "Walker", name: str) -> bool:
+    is_modelled = name in w.host.models.by_name or name == "os.environ"
+    return is_modelled or bool(w.catalog.calls(name) or w.catalog.launcher(name) or w.catalog.rank(name))
+
+
+def modelled_method(w: "Walker", owner: Value, name: str) -> Value | None:
+    """A modelled method's name is evidence enough, unless the receiver's class defines or inherits it."""
+    if name not in w.host.models.by_method or any(
+        isinstance(each, Unknown) or (isinstance(each, Instance) and name not in each.slots)
+        for _, each in w.store.options(owner)
+    ):
+        return None
+    stand_in = w.unknown()
+    stand_in.receiver, stand_in.attribute = owner, name
+    return stand_in

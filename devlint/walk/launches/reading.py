@@ -1,0 +1,173 @@
+"""Read shell text for a walk. Only this file and those that it imports need tree-sitter."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from devlint.facts.near_misses import near_miss
+from devlint.model.entries import Entry, Launch
+from devlint.model.events import EnvWrite
+from devlint.model.masks import MASK
+from devlint.model.shell import FIRST_UNKNOWN, UNKNOWN_PART, MaskNotPassed, MaskSplit, is_known, step_at
+from devlint.model.sites import Site
+from devlint.model.values import Shape
+from devlint.shell import paths, reader
+from devlint.shell.records import Lost, Reading, Start, Surroundings
+from devlint.shell.script import Script
+from devlint.shell.state import Assignment
+from devlint.walk.launches.command_line import Launched
+from devlint.walk.launches.places import Places
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+_WELL_FORMED = re.compile(r"-1|[0-9]+(?:, ?[0-9]+)*|(?:GPU|MIG)-\S+|")
+
+
+def read_file(w: "Walker", path: Path) -> None:
+    around = _surroundings(w)
+    if (text := around.read(path)) is not None:
+        folders = paths.first_folders(path, around.root)
+        _report(w, reader.read(Script(text, path), around, folders, {}), None)
+
+
+def read_command(
+    w: "Walker", text: str, call: Site, folders: Sequence[Path], environment: Mapping[str, str]
+) -> Reading:
+    reading = reader.read(Script(text), _surroundings(w), folders, environment)
+    if w.mode.is_reported and not w.mode.on_other_machine:
+        _report(w, reading, call)
+    return reading
+
+
+def _surroundings(w: "Walker") -> Surroundings:
+    def read(path: Path) -> str | None:
+        text = w.files.launch_file(path)
+        if text is not None:
+            w.visit(path, ())
+        return text
+
+    return Surroundings(w.catalog, w.host.project.root, read, w.files.is_file)
+
+
+def _report(w: "Walker", reading: Reading, call: Site | None) -> None:
+    places = Places(w, call)
+    values: dict[Assignment, list[str]] = {each: [] for each in reading.assigned}
+    for assignment, value in reading.passed:
+        values[assignment].append(value)
+    names = frozenset(each.name for each in values if each.name in w.catalog.variable_names)
+    for assignment, texts in values.items():
+        _report_write(w, places, assignment, texts, names)
+    for lost in reading.lost.values():
+        _report_lost(w, places, lost)
+    for assignment, extent in reading.splits:
+        w.emit(
+            MaskSplit(
+                site=places.shown(assignment.at, assignment.statement),
+                trace=w.trace(),
+                name=assignment.name,
+                text=extent.text,
+                value_site=places.written(extent, assignment.statement),
+                is_prefix=assignment.form == "prefix",
+            )
+        )
+    launched = w.part(Launched).entries
+    for start in reading.starts:
+        if start.path is not None:
+            launched[_entry(w, places, start)] = None
+
+
+def _report_write(
+    w: "Walker", places: Places, assignment: Assignment, texts: list[str], names: frozenset[str]
+) -> None:
+    """A value counts once a program gets it: until then, the variable may be the script's own."""
+    name, form, at, statement, literal = assignment
+    facts = w.catalog.variable(name)
+    is_meant_for_programs = name.isupper() or form in ("prefix", "exported")
+    meant = near_miss(name, w.catalog.variable_names) if is_meant_for_programs and not facts else None
+    if not meant and (not texts or all(fact.foreign for fact in facts)):
+        return
+    origin = literal and places.written(literal, statement, is_literal=True)
+    texts = texts or ([literal.text.strip("\"'")] if literal else [])
+    w.emit(
+        EnvWrite(
+            site=places.shown(at, statement),
+            trace=w.trace(),
+            name=name,
+            values=tuple(_shape(text, origin) for text in texts),
+            name_site=places.written(at._replace(end=at.start + len(name.encode())), statement),
+            value_site=origin,
+            facts=facts,
+            near_miss_of=meant,
+            inherited=True,
+            position="module",
+            other_names=names - {name},
+        )
+    )
+
+
+def _shape(text: str, origin: Site | None = None) -> Shape:
+    if is_known(text):
+        return Shape(True, text, "str", hash(text), origin)
+    parts = tuple(_shape(part) for part in UNKNOWN_PART.split(text) if part) if text[1:] else ()
+    return Shape(type="str", key=hash(text), parts=parts)
+
+
+def _report_lost(w: "Walker", places: Places, lost: Lost) -> None:
+    name, form, at, statement, _ = lost.assignment
+    edited, exported = at, None
+    if form == "plain":
+        edited, exported = statement, f"export {statement.text}"
+    elif form == "prefix" and at.start == statement.start:
+        exported = f"export {at.text} &&"
+    elif form == "set" and len(at.text.split()) == 2:
+        exported = at.text.replace("set", "export", 1)
+    if form != "exported":
+        w.emit(
+            MaskNotPassed(
+                site=places.shown(at, statement),
+                trace=w.trace(),
+                name=name,
+                form=form,
+                launch=places.shown(lost.launch, lost.launch),
+                written=places.written(edited, statement),
+                exported=exported,
+            )
+        )
+
+
+def _entry(w: "Walker", places: Places, start: Start) -> Entry:
+    numbers: dict[str, str] = {}
+
+    def renumbered(word: str) -> str:
+        """So that like lines are equal."""
+        return UNKNOWN_PART.sub(
+            lambda mark: numbers.setdefault(mark[0], chr(FIRST_UNKNOWN + len(numbers))), word
+        )
+
+    steps = [step_at(step.site, step.message) for step in w.trace()]
+    environment = {name: str(each.content) for name, each in start.environment.items()}
+    if (mask := start.environment.get(MASK)) is not None:
+        if is_known(environment[MASK]) and not _WELL_FORMED.fullmatch(environment[MASK]):
+            del environment[MASK]  # That is reported where it is written.
+        elif mask.assignment and all(mask.assignment.statement != at for at, _ in start.steps):
+            steps.append(step_at(places.shown(mask.assignment.at, mask.assignment.statement), f"sets {MASK}"))
+    steps += (step_at(places.shown(at, at), message) for at, message in start.steps)
+    by_line = {(step.path, step.location[:2]): step for step in steps}
+    ranks = start.ranks
+    asked_at = ranks.asked_at and step_at(places.shown(ranks.asked_at, ranks.asked_at), ranks.flag)
+    return Entry(
+        start.kind,
+        str(start.path),
+        environment=tuple((name, renumbered(environment[name])) for name in sorted(environment)),
+        argv=tuple(map(renumbered, start.arguments)),
+        launch=Launch(
+            ranks.launcher,
+            ranks.each_machine,
+            ranks.machines,
+            ranks.has_own_masks,
+            (*by_line.values(),),
+            asked_at,
+        ),
+    )

@@ -1,0 +1,116 @@
+"""Past its allowance for values, a walk skips the code that the effect index shows to do nothing wanted."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from devlint.index.effects import PLACES, REFLECTS, USES_DEVICE, Effects
+from devlint.index.texts import Part
+from devlint.ir import nodes
+from devlint.ir.outline_imports import ImportLine
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Arguments, Value
+from devlint.walk.core.objects import Function, Lazy
+from devlint.walk.python.finder import search_path
+from devlint.walk.python.value_effects import EffectSearch
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+
+def skips_call(w: "Walker", function: Function, arguments: Arguments) -> Effects | None:
+    """What the call may do, if it is not to be followed."""
+    if w.mode.names_only:
+        return 0
+    search = EffectSearch(w)
+    search.add_call(function, arguments)
+    for_values = (USES_DEVICE | REFLECTS) * (not w.budget.is_past_devices)
+    is_new = (function.definition.path, function.qualified_name) not in w.visited and w.mode.is_reported
+    for_values |= PLACES * (w.budget.follows_places or (is_new and w.budget.follows_new_places))
+    effects = search.finish(_decisive(w) | for_values)
+    if effects & for_values:
+        return None
+    return effects if _skips(w, effects, arguments.site) else None
+
+
+def holds_site(w: "Walker", function: Function) -> bool:
+    file = w.host.indexes.shared.file(function.definition.path)
+    return bool(file.sites_of(function.qualified_name) & w.always_wanted)
+
+
+def skips_import(w: "Walker", node: nodes.Import) -> bool:
+    search, line = EffectSearch(w), ImportLine(node.module, node.level, node.names)
+    search.add(w.host.indexes.on(search_path(w)).imported_by(node.path, line))
+    return _skips(w, search.finish(_decisive(w)), node)
+
+
+def skips_definition(w: "Walker", node: nodes.Definition) -> bool:
+    """Whether a top-level `def` or `class` statement can wait until its name is used."""
+    search = EffectSearch(w)
+    search.add(w.host.indexes.on(search_path(w)).part(node.path, Part("defining", (node.name,))))
+    return _skips(w, search.finish(_decisive(w)), node)
+
+
+def skips_decorator(w: "Walker", decorator: Lazy, site: nodes.Expression) -> bool:
+    if w.mode.names_only:
+        return True
+    if isinstance(site, nodes.Call) and not all(argument.value.is_literal for argument in site.arguments):
+        return False
+    search = EffectSearch(w)
+    search.add_values([decorator])
+    return _skips(w, search.finish(_decisive(w)), site)
+
+
+def hidden_in(w: "Walker", values: Iterable[Value]) -> Effects:
+    """The effects of the skipped calls that some values, or anything that they hold, came from."""
+    if not w.budget.has_skipped and not w.demand.skipped:
+        return 0
+    search = EffectSearch(w)
+    search.add_values(values)
+    search.finish(0)
+    return search.hidden
+
+
+def _decisive(w: "Walker") -> Effects:
+    """The effects of which any one has code followed, so that the search for more can stop."""
+    wanted = _wanted(w)
+    for name in w.process.milestones.slots if wanted else ():
+        wanted &= ~w.vocabulary.milestones(str(name))
+    return wanted | w.always_wanted
+
+
+def _wanted(w: "Walker") -> Effects:
+    demand = w.demand
+    wanted = demand.wanted | w.process.wanted | w.vocabulary.rare * w.budget.is_of_program
+    if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
+        wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
+    for milestone, bit in w.vocabulary.leaving.items():
+        wanted |= bit * (milestone in w.process.milestones.slots)
+    return wanted
+
+
+def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
+    demand, wanted, again = w.demand, _wanted(w), 0
+    if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
+        on_every_path, on_some = passed(w, effects)
+        again = effects & on_some & ~demand.insists
+        effects &= ~on_every_path & ~again
+    if not effects & (wanted | w.always_wanted):
+        demand.skipped |= effects
+        demand.skipped_again |= again
+    elif w.budget.is_spent:
+        w.give_up(site, "the budget of steps ran out")
+    else:
+        return False
+    w.budget.has_skipped = True
+    return True
+
+
+def passed(w: "Walker", among: Effects = -1) -> tuple[Effects, Effects]:
+    """The milestones that every path to here has reached, and those that only some have."""
+    every = some = 0
+    for name, state in w.process.milestones.slots.items():
+        if bit := w.vocabulary.milestones(str(name)) & among:
+            reached = {option is not MISSING for _, option in w.store.options(state)}
+            every |= bit if reached == {True} else 0
+            some |= bit if len(reached) == 2 else 0
+    return every, some

@@ -1,0 +1,296 @@
+"""What a call may do, from the index and from the objects that it can get at."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from devlint.index.closure import Reach, attribute_bit, positions
+from devlint.index.effects import ACTS, REFLECTS, Effects
+from devlint.index.graph import EffectIndex
+from devlint.index.texts import Part
+from devlint.ir import nodes
+from devlint.ir.pieces import Piece
+from devlint.model.sites import Site
+from devlint.model.values import NONE, Arguments, Cell, Choice, Const, Guard, Items, Unknown, Value
+from devlint.walk.core.objects import (
+    Class,
+    Function,
+    Generator,
+    Instance,
+    Lazy,
+    Module,
+    Partial,
+    Scope,
+    Super,
+)
+from devlint.walk.core.slots import KeyedSlot, Slot
+from devlint.walk.python.finder import search_path
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+
+class Globals:
+    """The globals that the program has assigned. Their objects can hold code that no text shows there."""
+
+    def __init__(self) -> None:
+        self.assigned: list[tuple[Module, str]] = []
+        """Those that have no bit yet."""
+        self.by_position: dict[int, tuple[Module, str]] = {}
+        self.bits = 0
+
+
+class _Imported:
+    """The modules that have run on the current path, as an index's bits. Most calls find few new ones."""
+
+    def __init__(self) -> None:
+        self._index: EffectIndex | None = None
+        self._entries: list[Value] = []
+        self._by_guard: dict[Guard, int] = {}
+
+    def bits(self, w: "Walker", index: EffectIndex) -> int:
+        entries, known = list(w.program.modules.slots.values()), len(self._entries)
+        if index is not self._index or entries[:known] != self._entries:
+            self._index, self._by_guard, known = index, {}, 0
+        self._entries = entries
+        for entry in entries[known:]:
+            for guard, module in entry.options if isinstance(entry, Choice) else (((), entry),):
+                if isinstance(module, Module) and module.path:
+                    self._by_guard[guard] = self._by_guard.get(guard, 0) | index.module(module.path)
+        found = 0
+        for guard, bits in self._by_guard.items():
+            found |= bits if w.store.path.possible(guard) else 0
+        return found
+
+
+class _Mentions(NamedTuple):
+    dotted: tuple[str, ...]
+    variables: tuple[str, ...]
+    marks: Effects
+
+
+class _InnerCode:
+    def __init__(self) -> None:
+        self._known: dict[nodes.FunctionDef, _Mentions | None] = {}
+
+    def of(self, w: "Walker", definition: nodes.FunctionDef) -> _Mentions | None:
+        """None for code that imports, which is left to the walk."""
+        if definition not in self._known:
+            inside = list(nodes.walk(definition.code))
+            # `a.b` mentions no more of `a` than that.
+            owners = {id(node.owner) for node in inside if isinstance(node, nodes.Attribute)}
+            dotted = {nodes.dotted_name(node) for node in inside if id(node) not in owners} - {""}
+            variables = {node.name for node in inside if isinstance(node, nodes.Name)}
+            found = _Mentions(
+                tuple(sorted(dotted)), tuple(sorted(variables)), _marks_in(w, definition, inside)
+            )
+            self._known[definition] = None if any(type(node) is nodes.Import for node in inside) else found
+        return self._known[definition]
+
+
+def _marks_in(w: "Walker", definition: nodes.FunctionDef, inside: list[Site]) -> Effects:
+    """Positions are slow to work out, so they are asked for only if the text around it has any marks."""
+    file, piece = w.host.indexes.shared.file(definition.path), definition.piece
+    if not isinstance(piece, Piece) or not (around := file.marks_in([(piece.start, piece.end)])):
+        return 0
+    spans, starts = [node.span for node in inside], piece.source.line_starts
+    first, last = (
+        min((span.line for span in spans), default=0),
+        max((span.end_line for span in spans), default=0),
+    )
+    return file.marks_in([(starts[first - 1], starts[min(last, len(starts) - 1)])]) if spans else around
+
+
+class EffectSearch:
+    """Gathers the effects of some values."""
+
+    def __init__(self, w: "Walker") -> None:
+        self._w = w
+        self._index = w.host.indexes.on(search_path(w))
+        self._seen: set[int] = set()
+        self._pending: list[Value] = []
+        self._reach = Reach()
+        self._variables_seen = 0
+        self._unnamed: list[tuple[int, Value]] = []
+        """The attributes of objects, each with its name's bit, until some code is found to name them."""
+        self.effects: Effects = 0
+        self.hidden: Effects = 0
+        """Those of the skipped calls that the values came from."""
+
+    def add(self, reach: Reach | None) -> None:
+        """None stands for code that the index does not have."""
+        reach = reach or Reach(ACTS)
+        self.effects |= reach.effects
+        self._reach |= reach
+
+    def add_call(self, function: Function, arguments: Arguments) -> None:
+        given = [*arguments.positional, *arguments.keywords.values()]
+        receiver = arguments.get(0)
+        if function.owner and isinstance(receiver, Instance) and function.owner in receiver.cls.ancestors:
+            self._add_method(function, receiver, set())
+            self._pending += given[1:]
+        else:
+            self._pending += (*given, function)
+
+    def add_values(self, values: Iterable[Value]) -> None:
+        self._pending += values
+
+    def finish(self, enough: Effects) -> Effects:
+        """Stops at any effect in `enough`. With none, even the attributes that no code names are searched."""
+        w, pending, seen = self._w, self._pending, self._seen
+        while not self.effects & enough and (pending or self._widen(to_all=not enough)):
+            value = pending.pop()
+            if type(value) is not Const and id(value) not in seen:
+                seen.add(id(value))
+                self._add_value(value)
+        if self._reach.imports and not self.effects & enough:
+            modules = self._index.with_imported(self._reach.imports)
+            self.effects |= self._index.on_import(modules & ~w.part(_Imported).bits(w, self._index))
+        return self.effects
+
+    def _widen(self, to_all: bool) -> bool:
+        """Add the methods, attributes and globals that the code names. False if that gives no value."""
+        self.add(self._index.with_methods(self._reach))
+        named = -1 if to_all else self._reach.attributes
+        self._pending += [value for bit, value in self._unnamed if bit & named]
+        self._unnamed = [each for each in self._unnamed if not each[0] & named]
+        self._add_globals()
+        return bool(self._pending)
+
+    def _add_attributes(self, owner: Cell) -> None:
+        for name, value in owner.slots.items():
+            if type(value) is not Const and not (isinstance(owner, Class) and _is_plain_method(value, owner)):
+                self._unnamed.append((attribute_bit(name) if type(name) is str else -1, value))
+
+    def _add_class(self, cls: Class) -> None:
+        """What its objects can do."""
+        for each in cls.ancestors:
+            if id(each.slots) not in self._seen:
+                self._seen.add(id(each.slots))
+                if each.path and len(each.qualified_name) == 1:
+                    self.add(self._index.part(each.path, Part("object", each.qualified_name)))
+                else:
+                    self._pending += each.slots.values()
+                self._add_attributes(each)
+
+    def _add_method(self, method: Function, receiver: Instance, names: set[str]) -> None:
+        """Of its own object, a method can use only the attributes that it names, unless it hands that on."""
+        path, name = method.definition.path, method.qualified_name
+        self._pending.append(method)
+        used = None if method.is_nested else self._w.host.indexes.shared.file(path).receiver_attributes(name)
+        if used is None:
+            self._pending.append(receiver)
+            return
+        fresh = used - names
+        names |= fresh
+        self.hidden |= receiver.hidden_effects
+        self._add_library_side(receiver)
+        for holder in (receiver, *receiver.cls.ancestors):
+            for attribute in sorted(fresh.intersection(holder.slots)):
+                value = holder.slots[attribute]
+                if holder is not receiver and isinstance(value, Function):
+                    self._add_method(value, receiver, names)
+                else:
+                    self._pending += (
+                        (value,) if holder is receiver or type(value) is Const else (value, receiver)
+                    )
+
+    def _add_value(self, value: Value) -> None:
+        pending = self._pending
+        if isinstance(value, Function):
+            if value.is_nested:
+                self._add_inner(value)
+            else:
+                self.add(self._index.definition(value.definition.path, value.qualified_name))
+            pending += (value.defaults or {}).values()
+        elif isinstance(value, Class):
+            self.add(self._index.definition(value.path, value.qualified_name) if value.path else None)
+            self._add_class(value)
+        elif isinstance(value, Module):
+            self.effects |= REFLECTS
+        elif isinstance(value, Cell):
+            self.hidden |= value.hidden_effects
+            if isinstance(value, Instance):
+                self._add_class(value.cls)
+                self._add_attributes(value)
+                self._add_library_side(value)
+                return
+            pending += value.slots.values()
+            if isinstance(value, Unknown):
+                self._add_unknown(value)
+        elif isinstance(value, Lazy):
+            if value.value is not None:
+                pending.append(value.value)
+            else:
+                self.add(self._index.global_name(value.home.path, value.name) if value.home.path else None)
+        else:
+            pending += _parts_of(value)
+
+    def _add_inner(self, function: Function) -> None:
+        """A lambda or a nested function, which is already parsed, and the variables that it closes over."""
+        definition = function.definition
+        known = self._w.part(_InnerCode).of(self._w, definition)
+        if known is None:
+            self.add(None)
+            return
+        self.add(self._index.part(definition.path, Part("inner", known.dotted)))
+        self.effects |= known.marks
+        scope: Scope | None = function.scope
+        while scope is not None and not isinstance(scope, Module):
+            self._pending += [scope.slots[name] for name in known.variables if name in scope.slots]
+            scope = scope.parent
+
+    def _add_unknown(self, value: Unknown) -> None:
+        if value.name:
+            self.effects |= self._w.vocabulary.of_name(value.name)
+        self._add_slots(value)
+        self._pending += value.carries
+        receiver = value.receiver
+        if isinstance(receiver, Instance):  # An attribute that the project does not define.
+            self.hidden |= receiver.hidden_effects
+            self._add_slots(receiver)
+        elif value.attribute and receiver and not (isinstance(receiver, Unknown) and receiver.birth < 0):
+            self._pending.append(receiver)
+        elif isinstance(receiver, Cell):  # An item.
+            self.hidden |= receiver.hidden_effects
+
+    def _add_library_side(self, instance: Instance) -> None:
+        base = instance.cls.library_base
+        if base and base.name:
+            self.effects |= self._w.vocabulary.of_name(base.name)
+        self._add_slots(instance)
+
+    def _add_slots(self, cell: Cell) -> None:
+        for slot in cell.slots:
+            if type(slot) is not str:
+                family = slot.family if isinstance(slot, KeyedSlot) else slot
+                self.effects |= family.effects if isinstance(family, Slot) else 0
+
+    def _add_globals(self) -> None:
+        known, shared = self._w.part(Globals), self._w.host.indexes.shared
+        while self._reach.variables and known.assigned:
+            module, name = known.assigned.pop()
+            if module.path and type(module.slots.get(name)) is not Const:
+                position = shared.variable(module.path, name)
+                known.by_position[position] = module, name
+                known.bits |= 1 << position
+        fresh = self._reach.variables & known.bits & ~self._variables_seen
+        self._variables_seen |= fresh
+        for module, name in map(known.by_position.__getitem__, positions(fresh)):
+            self._pending.append(module.slots.get(name, NONE))
+
+
+def _is_plain_method(value: Value, cls: Class) -> bool:
+    """The index has it as a part of its class."""
+    return isinstance(value, Function) and value.owner is cls and not value.is_nested
+
+
+def _parts_of(value: Value) -> Iterable[Value]:
+    if isinstance(value, Choice):
+        return [option for _, option in value.options]
+    if isinstance(value, Items):
+        return value.values
+    if isinstance(value, Partial):
+        return value.function, *value.positional, *value.keywords.values()
+    if isinstance(value, Generator):
+        return value.function, *value.arguments.positional, *value.arguments.keywords.values()
+    return (value.instance,) if isinstance(value, Super) else ()

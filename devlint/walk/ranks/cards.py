@@ -1,0 +1,184 @@
+"""The card that a rank uses."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+from devlint.model.events import Event
+from devlint.model.facts import RankFact
+from devlint.model.masks import MASK
+from devlint.model.placements import CUDA, Placement
+from devlint.model.ranks import CardShared, RankNamesCard
+from devlint.model.shell import CardsAsked, site_of
+from devlint.model.sites import Site
+from devlint.model.values import MISSING, Const, Guard, Value
+from devlint.walk.core.assumptions import subjects_of
+from devlint.walk.core.computing import constant
+from devlint.walk.core.process import WRITE
+from devlint.walk.core.shapes import shapes
+from devlint.walk.process import milestones, placement
+from devlint.walk.process.placement import Device
+from devlint.walk.ranks import job, scenarios
+from devlint.walk.ranks.job import Group, Job, Rank, Sent
+from devlint.walk.tensors import places
+from devlint.walk.tensors.places import Side, Tensors
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+_MAX_PATHS = 16
+
+
+def select(w: "Walker", device: Value | None, site: Site) -> None:
+    """Make a card the current one."""
+    named = placement.described(device) if device else None
+    card = named.index.value if named and named.index else constant(w, device)
+    if type(card) is int and not scenarios.varies(w.formulas, job.path_of(w)):
+        job.rank_of(w).fixed_cards.setdefault(card, site)
+    else:
+        select_own(w)
+
+
+def select_own(w: "Walker") -> None:
+    lose_track(w)
+    _note_own(w)
+
+
+def _note_own(w: "Walker") -> None:
+    paths = job.rank_of(w).own_card_when
+    if len(paths) < _MAX_PATHS and (path := job.path_of(w)) not in paths:
+        paths.append(path)
+
+
+def lose_track(w: "Walker") -> None:
+    """From here on, the current card may differ between ranks."""
+    rank = job.rank_of(w)
+    if rank.selected_at is None:
+        rank.selected_at = w.part(Tensors).clock
+
+
+def may_share(w: "Walker", fact: RankFact) -> bool:
+    return any(w.store.present(w.process.environment, name) is not MISSING for name in fact.sharing_variables)
+
+
+def need_own(w: "Walker", reason: Literal["nccl", "local rank"], site: Site) -> None:
+    """Each rank on the machine needs a card of its own, unless the program has written the mask itself."""
+    launch = w.part(Job).launch
+    if not (launch and launch.asked_at and launch.ranks) or w.process.is_worker or launch.has_own_masks:
+        return
+    size = launch.ranks * (1 if launch.machines == "one" else 2)
+    rest = scenarios.Scenario(w.formulas, launch.ranks - 1, size, launch.ranks).rest(job.path_of(w))
+    if rest is None or scenarios.varies(w.formulas, rest) or WRITE.kept(w.store, w.process.writes, MASK):
+        return
+    step = "joins a group that uses NCCL" if reason == "nccl" else "takes the card of its local rank"
+    for mask in filter(None, (each.text for each in shapes(w, milestones.mask_in_force(w)))):
+        w.emit(
+            CardsAsked(
+                site=site_of(launch.asked_at),
+                trace=w.trace(site, step),
+                asker=f"{launch.launcher} starts {launch.ranks} ranks on a machine",
+                count=launch.ranks,
+                mask=mask,
+                setting=launch.asked_at.message,
+            )
+        )
+
+
+def note_named(w: "Walker", device: Device, site: Site, written: Site | None) -> None:
+    """A library is handed a card's number."""
+    index = device.index
+    formula = w.formulas.get(index.root.key) if index and not index.known else None
+    if formula is None or not job.is_judged(w) or device.first_site or index is None:
+        return
+    if formula.varies:
+        _note_own(w)
+    if index.type == "str" and device.named_by is index:
+        return
+    if formula.quantity == "local rank":
+        need_own(w, "local rank", site)
+    elif formula.quantity == "rank":
+        is_text = device.named_by is not index
+        event = RankNamesCard(
+            site=site,
+            trace=w.trace(),
+            written=device.named_by.origin if is_text and device.named_by else written,
+            is_text=is_text,
+            has_several_machines=False,
+        )
+        job.rank_of(w).card_by_rank.append((job.path_of(w), event))
+
+
+def note_sent(w: "Walker", group: Group, found: list[Side], is_complete: bool, site: Site) -> None:
+    """A tensor is given to NCCL. `found` is its places, and `is_complete` says that it can have no other."""
+    rank = job.rank_of(w)
+    shared = {_fixed_card(w, rank, group, each.placement) for each in found}
+    masks = [each for _, each in w.store.options(milestones.mask_in_force(w))]
+    is_shared = (
+        is_complete
+        and len(shared) == 1
+        and None not in shared
+        and len(masks) == 1
+        and (masks[0] is MISSING or isinstance(masks[0], Const))
+    )
+    rank.sent.append(Sent(site, w.trace(), job.path_of(w), group, found[0].placement if is_shared else None))
+
+
+def _fixed_card(w: "Walker", rank: Rank, group: Group, place: Placement) -> int | None:
+    """The card, if it is the same in every rank."""
+    if place.kind != CUDA or not places.is_known(w, place):
+        return None
+    if not place.is_current:
+        return None if group.is_rank_fixed else place.card
+    if rank.selected_at is not None and rank.selected_at < place.born:
+        return None
+    if not rank.fixed_cards:
+        return 0
+    return None if group.is_rank_fixed or len(rank.fixed_cards) > 1 else next(iter(rank.fixed_cards))
+
+
+def shared(w: "Walker", rank: Rank) -> Iterator[Event]:
+    """Only the first collective fails. Where a branch has another, that must agree."""
+    for group in rank.groups:
+        sent = [each for each in rank.sent if each.group is group]
+        sent = [each for each in sent if scenarios.taken_by_any(w.formulas, group, each.path)]
+        are_apart = group.has_own_masks or group.may_have_own_masks or group.per_machine == 1
+        if are_apart or not sent or (place := sent[0].shared) is None:
+            continue
+        known = scenarios.assuming(sent[0].path)
+        others = [each.shared for each in sent if not known.possible(each.path)]
+        if scenarios.taken_by_all(w.formulas, group, sent[0].path) and all(
+            each and each.card == place.card for each in others
+        ):
+            yield CardShared(
+                site=sent[0].site,
+                trace=sent[0].trace,
+                joined=group.step,
+                placement=place,
+                selected_at=next(iter(rank.fixed_cards.values()), None),
+                is_launched=bool(group.spawned_as) or not (rank.process.is_worker or group.rank),
+                spawned_as=group.spawned_as,
+            )
+
+
+def named_by_rank(w: "Walker", rank: Rank, lasting: Guard) -> Iterator[Event]:
+    """The first such card is enough: the program stops there."""
+    for path, event in rank.card_by_rank:
+        for group in rank.groups:
+            is_counted = _compares_with_cards(w, (*path, *group.path, *lasting))
+            if group.is_on_one_machine or group.rank is not None or is_counted:
+                continue
+            if isinstance(event, RankNamesCard) and scenarios.taken_by_all(w.formulas, group, path):
+                event.has_several_machines = group.has_several_machines
+                yield event
+                return
+
+
+def _compares_with_cards(w: "Walker", guard: Guard) -> bool:
+    """The program has compared the job with its machine, as in `assert world_size <= device_count()`."""
+    for key in subjects_of([guard]):
+        formula = w.formulas.get(key)
+        operands = [getattr(each, "source", None) or each for each in formula.operands] if formula else []
+        found = [w.formulas.get(getattr(each, "key", 0)) for each in operands]
+        meanings = {each.quantity for each in found if each}
+        if "local size" in meanings and meanings & {"size", "rank"}:
+            return True
+    return False

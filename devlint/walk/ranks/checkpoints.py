@@ -1,0 +1,111 @@
+"""Files of tensors that every rank loads."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from devlint.model.events import Event
+from devlint.model.facts import CONTEXT, RankFact
+from devlint.model.placements import HOST
+from devlint.model.ranks import LoadedWhereSaved
+from devlint.model.values import MISSING, Arguments, Cell, Const, Mapping, Unknown, Value
+from devlint.walk.core.computing import constant, formula_of
+from devlint.walk.core.keys import key_of
+from devlint.walk.process import milestones
+from devlint.walk.ranks import groups, job, scenarios
+from devlint.walk.ranks.job import Job, Load, Rank
+from devlint.walk.tensors import modules, places
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+_MAX_STEPS = 8
+_MAX_DEPTH = 3
+
+
+def load(w: "Walker", fact: RankFact, call: Arguments) -> None:
+    file = groups.given(call, fact.file)
+    if file is None or groups.given(call, fact.device) or call.may_hide(0) or not job.is_judged(w):
+        return
+    masks = [each for _, each in w.store.options(milestones.mask_in_force(w))]
+    if not _is_per_rank(w, file) and all(each is MISSING or isinstance(each, Const) for each in masks):
+        job.rank_of(w).loads.setdefault(call.site, Load(call.site, w.trace(), job.path_of(w), key_of(file)))
+        w.store.unrepeatable += 1
+
+
+def _is_per_rank(w: "Walker", file: Value, depth: int = 0) -> bool:
+    """A rank's own file was saved from its own card."""
+    for _, each in w.store.options(file) if depth < _MAX_STEPS else ():
+        if (formula := formula_of(w, each)) and formula.varies:
+            return True
+        if isinstance(each, Unknown):
+            made = each.made_by
+            inner = (*each.parts, *((*made.positional, *made.keywords.values()) if made else ()))
+            if any(_is_per_rank(w, part, depth + 2) for part in inner):
+                return True
+    return False
+
+
+def _contents(w: "Walker", value: Value, depth: int = 0) -> Iterator[Cell]:
+    """The objects that a value can be or hold, under keys that are not known too."""
+    for _, each in w.store.options(value):
+        if isinstance(each, Mapping) and depth < _MAX_DEPTH:
+            yield from (cell for inner in each.slots.values() for cell in _contents(w, inner, depth + 1))
+        else:
+            yield from places.cells_in(w, [each])
+
+
+def save(w: "Walker", fact: RankFact, call: Arguments) -> None:
+    file, content = groups.given(call, fact.file), groups.given(call, fact.tensor)
+    if file is None or content is None:
+        return
+    found = []
+    for cell in _contents(w, content):
+        if places.form_of(cell):
+            found += places.sides(w, cell)
+        elif record := modules.behind(cell):
+            found += [side for each in modules.weights(record) for side in places.sides(w, each)]
+    if found and all(each.placement.kind == HOST for each in found):
+        w.part(Job).host_files.add(key_of(file))
+
+
+def restore(w: "Walker", fact: RankFact, call: Arguments) -> None:
+    loads, state = job.rank_of(w).loads, groups.given(call, fact.tensor)
+    receiver = call.receiver
+    copies = modules.record_of(receiver) is not None or (
+        isinstance(receiver, Unknown) and w.catalog.looks_like("copies_state", receiver.name or "")
+    )
+    keeps = any(
+        name in call.keywords and constant(w, call.keywords[name]) is not False for name in fact.unless_given
+    )
+    for cell in _contents(w, state) if state and loads else ():
+        value: Value | None = cell
+        for _ in range(_MAX_STEPS):
+            if not isinstance(value, Unknown):
+                break
+            if value.made_by and (found := loads.get(value.made_by.site)):
+                is_copy = copies and not keeps and not call.may_hide(0) and len(call.positional) < 3
+                found.uses[call.site] = is_copy and found.uses.get(call.site, True)
+                w.store.unrepeatable += 1
+                break
+            value = value.receiver or (value.made_by and value.made_by.receiver) or value.computed_from
+
+
+def loaded_where_saved(w: "Walker", rank: Rank) -> Iterator[Event]:
+    for each in rank.loads.values():
+        for group in rank.groups if each.uses and each.file not in w.part(Job).host_files else ():
+            has_cards = group.backends != {"gloo"} or CONTEXT in rank.process.ever_reached
+            if not has_cards or group.has_own_masks or group.per_machine == 1:
+                continue
+            # Ranks that are not seen to take different cards lose nothing by it.
+            known = scenarios.assuming(each.path, group.path)
+            if any(map(known.possible, rank.own_card_when)) and scenarios.taken_by_all(
+                w.formulas, group, each.path
+            ):
+                yield LoadedWhereSaved(
+                    site=each.site,
+                    trace=each.trace,
+                    joined=group.step,
+                    restored_at=next(iter(each.uses)),
+                    copied_at=tuple(site for site, copies in each.uses.items() if copies),
+                )
+                break

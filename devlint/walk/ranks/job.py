@@ -1,0 +1,137 @@
+"""What a walk knows of the job that a process belongs to. No branch undoes it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from devlint.model.entries import Launch
+from devlint.model.events import Event
+from devlint.model.placements import Placement
+from devlint.model.sites import Site, Step, Trace
+from devlint.model.values import Guard, Held, Value
+from devlint.walk.core.process import Process
+from devlint.walk.core.slots import Note
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+
+@dataclass(eq=False)
+class Group:
+    """The group of all ranks, as one call joins it."""
+
+    step: Step
+    process: int
+    path: Guard
+    backends: frozenset[str]
+    """Empty if a library chooses them."""
+    is_backend_named: bool
+    size: int | None
+    per_machine: int | None
+    """1 also where it is not shown that any machine has more."""
+    is_on_one_machine: bool
+    has_several_machines: bool
+    has_own_masks: bool
+    rank: Value | None = None
+    """What the program gave as its rank."""
+    spawned_as: str | None = None
+    may_have_own_masks: bool = False
+    """A scheduler that is not seen starts the ranks."""
+    is_rank_fixed: bool = False
+    """The walk follows one rank that it knows, so it cannot compare them."""
+
+    @property
+    def has_only_nccl(self) -> bool:
+        return self.backends == {"nccl"}
+
+
+class Entered(NamedTuple):
+    """A collective, or code that may hold one."""
+
+    kind: str | None
+    """None for code that is not seen."""
+    site: Site
+    path: Guard
+    loop_path: Guard | None = None
+    """The conditions of the innermost loop around it."""
+    group: Group | None = None
+    """None if it can only be another's partner."""
+    name: str = ""
+    trace: Trace = ()
+    members: tuple[int, ...] | None = None
+    """The ranks that must enter it, if not all."""
+
+
+class Sent(NamedTuple):
+    """A tensor in a collective."""
+
+    site: Site
+    trace: Trace
+    path: Guard
+    group: Group
+    shared: Placement | None
+    """Its place, if that is the same card in every rank."""
+
+
+@dataclass(eq=False)
+class Load:
+    site: Site
+    trace: Trace
+    path: Guard
+    file: int
+    uses: dict[Site, bool] = field(default_factory=dict)
+    """The calls that restore a state from it, and whether each is known only to copy."""
+
+
+@dataclass(eq=False)
+class Rank:
+    """One process."""
+
+    process: Process
+    groups: list[Group] = field(default_factory=list)
+    entered: list[Entered] = field(default_factory=list)
+    is_log_cut: bool = False
+    """It may enter more than `entered` holds."""
+    sent: list[Sent] = field(default_factory=list)
+    loads: dict[Site, Load] = field(default_factory=dict)
+    card_by_rank: list[tuple[Guard, Event]] = field(default_factory=list)
+    own_card_when: list[Guard] = field(default_factory=list)
+    """The paths on which it is seen to take a card that may be its own."""
+    fixed_cards: dict[int, Site] = field(default_factory=dict)
+    """The constants that it has made the current card."""
+    selected_at: int | None = None
+    """The clock of placements, when it may first have selected any other."""
+
+
+class Job:
+    def __init__(self) -> None:
+        self.launch: Launch | None = None
+        self.ranks: dict[int, Rank] = {}
+        self.spawned: dict[int, int | None] = {}
+        """By the key of a worker's number: how many there are."""
+        self.host_files: set[int] = set()
+        """The keys of the paths to which tensors on the host are saved."""
+
+
+GROUP = Note[Group]("group")
+
+
+def rank_of(w: "Walker") -> Rank:
+    ranks, process = w.part(Job).ranks, w.process
+    return ranks.get(process.id) or ranks.setdefault(process.id, Rank(process))
+
+
+def groups(w: "Walker") -> Iterator[Group]:
+    """The groups that this process can be in here, each with its conditions assumed meanwhile."""
+    for _, held in w.cases(w.store.get(w.process.notes, GROUP)):
+        group = held.content if isinstance(held, Held) else None
+        if isinstance(group, Group) and group.process == w.process.id:
+            yield group
+
+
+def path_of(w: "Walker") -> Guard:
+    return tuple(w.store.path.log)
+
+
+def is_judged(w: "Walker") -> bool:
+    return w.mode.is_reported and not w.mode.on_other_machine and not w.mode.reimports_script

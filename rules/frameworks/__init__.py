@@ -1,1 +1,0 @@
-"""What each library does: tables in TOML, and small models where no table can say it."""

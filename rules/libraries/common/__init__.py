@@ -1,0 +1,1 @@
+"""What several libraries share, and the libraries of which one line is known."""
