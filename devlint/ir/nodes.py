@@ -11,6 +11,10 @@ from devlint.sources.text.main_guard import MainTest
 class Expression(Site):
     __slots__ = ()
 
+    @property
+    def brief(self) -> str:
+        return _brief(self)
+
 
 class Statement(Site):
     __slots__ = ()
@@ -372,3 +376,36 @@ def dotted_name(node: Site) -> str:
     if isinstance(node, Attribute):
         return f"{dotted_name(node.owner)}.{node.name}"
     return node.name if isinstance(node, Name) else ""
+
+
+_SYMBOLS = {"BitXor": "^", "Power": "**", "MatrixMultiply": "@", "LeftShift": "<<", "RightShift": ">>"}
+
+
+def _brief(node: Expression | None, is_inner: bool = False) -> str:
+    """Of strings, only a key that is a plain word is shown, as in `batch["image"]`."""
+    match node:
+        case None:
+            return ""
+        case Name():
+            return node.name
+        case Constant(value=int() | float() | None):
+            return node.text
+        case Attribute():
+            return f"{_brief(node.owner, True)}.{node.name}"
+        case Call():
+            return f"{_brief(node.callee, True)}({'...' if node.arguments else ''})"
+        case Subscript(key=Constant(value=str(key))) if key.isidentifier() and len(key) <= 20:
+            return f"{_brief(node.owner, True)}[{node.key.text}]"
+        case Subscript():
+            keys = node.key.items if isinstance(node.key, Sequence) and node.key.kind == "tuple" else ()
+            return f"{_brief(node.owner, True)}[{', '.join(map(_brief, keys or (node.key,)))}]"
+        case Slice():
+            return ":".join(map(_brief, node.bounds if node.bounds[2] else node.bounds[:2]))
+        case Unary():
+            text = f"{node.operator}{' ' * node.operator.isalpha()}{_brief(node.operand, True)}"
+        case Binary():
+            operator = _SYMBOLS.get(node.operator, node.operator)
+            text = f"{_brief(node.left, True)} {operator} {_brief(node.right, True)}"
+        case _:
+            return "..."
+    return f"({text})" if is_inner else text

@@ -65,6 +65,11 @@ class Site:
         return self.piece.text(self.span)
 
     @property
+    def brief(self) -> str:
+        """How a message names it: `embed(...).weight`. Unlike `text`, it holds no argument and no string."""
+        return "..."
+
+    @property
     def location(self) -> Location:
         return self.piece.locate(self.piece.place(self.index).shown)
 

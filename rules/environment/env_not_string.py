@@ -61,7 +61,7 @@ def env_not_string(write: EnvWrite) -> Iterator[Problem]:
 def _advice(write: EnvWrite, kind: str) -> str:
     if (text := _written_out(write)) is not None:
         return f'write "{text}"'
-    value = write.value_site.text if write.value_site else ""
+    value = write.value_site.brief if write.value_site else ""
     before, after = _conversion(write, kind)
     return f"write {before}{value if re.fullmatch(r'.{1,40}', value) else '...'}{after}"
 

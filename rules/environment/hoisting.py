@@ -2,6 +2,8 @@
 
 import re
 
+from devlint_rules.quoting import device_part
+
 from devlint.rule_api import (
     MASK,
     EnvWrite,
@@ -160,6 +162,7 @@ def _where(site: Site, write: EnvWrite) -> str:
 
 def _from_outside(write: EnvWrite) -> str:
     value = next((str(each.value) for each in write.values if each.known and each.value is not None), "...")
+    value = value if device_part(value) == value else "..."
     entry = (write.trace[0].site if write.trace else write.site).piece.label
     if entry.endswith(".ipynb"):
         return f"begin the notebook with `%env {write.name}={value}`"

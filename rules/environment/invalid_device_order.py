@@ -2,6 +2,8 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from devlint_rules.quoting import device_part
+
 from devlint.rule_api import (
     MASK,
     ORDERINGS,
@@ -70,7 +72,7 @@ def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
             help_ = f'write "{meant}"' if meant else f'write "{ORDERINGS[0]}" or "{ORDERINGS[1]}"'
             if without_comment(value.text) != value.text and write.site.path.suffix == ".ipynb":
                 help_ += ", with the comment on a line of its own: `%env` takes it for part of the value"
-            message = f"{value.text!r} is not a value of {_ORDER}, and CUDA cannot start with it"
+            message = f"{device_part(value.text)!r} is not a value of {_ORDER}, and CUDA cannot start with it"
             fix = _respell(write, value, meant)
             yield Problem(write.site, message, Help(help_), write.trace, fix, kind=repr(value.text))
 

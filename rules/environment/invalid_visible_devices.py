@@ -1,6 +1,8 @@
 import re
 from collections.abc import Iterator
 
+from devlint_rules.quoting import device_part
+
 from devlint.rule_api import (
     MASK,
     EnvWrite,
@@ -77,7 +79,7 @@ def invalid_visible_devices(write: EnvWrite | MaskSplit) -> Iterator[Problem]:
             fix, kind = mask_repairs.join(write, value), f"{source} in {write.name}"
             yield Problem(write.site, message, Help(mask_repairs.JOIN), write.trace, fix, kind=kind)
         elif text is not None and _is_misread(write.name, text, meant := _meaning(without_comment(text))):
-            shown = repr(text) if value.known else "this value"
+            shown = repr(device_part(text)) if value.known else "this value"
             fix = mask_repairs.respell(write, value, meant)
             help_ = _advice(value, text, meant) if isinstance(fix, NoRepair) else fix.message
             message = f"{shown} in {write.name} {_effect(write, value, text)}"

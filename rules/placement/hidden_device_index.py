@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from devlint_rules.quoting import device_part
+
 from devlint.rule_api import (
     MASK,
     DeviceNamed,
@@ -71,7 +73,8 @@ def hidden_device_index(named: DeviceNamed) -> Iterator[Problem]:
     elif cards and isinstance(index.value, int) and index.value >= len(cards):
         visible = "card 0" if len(cards) == 1 else f"cards 0 to {len(cards) - 1}"
         when = ", the option's default," if mask.is_default else ""
-        message = f"there is no card {index.value} here: {MASK}={mask.text}{when} leaves only {visible}"
+        shown = device_part(mask.text or "")
+        message = f"there is no card {index.value} here: {MASK}={shown}{when} leaves only {visible}"
         numbers: _Numbers = {int(card): at for at, card in enumerate(cards) if card.isdigit()}
         if index.value in numbers:
             advice = (

@@ -1,6 +1,8 @@
 import re
 from collections.abc import Iterator
 
+from devlint_rules.quoting import device_part
+
 from devlint.rule_api import DeviceNamed, Help, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
 
 from ..literals import old_form, serves_only
@@ -97,7 +99,7 @@ def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
         safe = serves_only(device.origin, named.site, named.trace)
         edit = intents.ReplaceString(device.origin.span, meant)
         fix = Repair(f'write "{meant}"', (edit,), safe, old_form(device.origin, named.site))
-    shown = repr(device.value) if device.known else "an integer"
+    shown = repr(device_part(text) if text else device.value) if device.known else "an integer"
     help_ = f'write "{meant}"' if meant else f"name one device, such as {syntax.expected}"
     message = f"{syntax.library} rejects {shown} as a device"
     yield Problem(named.site, message, Help(help_), named.trace, fix, kind=f"{shown} in {syntax.library}")

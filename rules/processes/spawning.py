@@ -50,7 +50,7 @@ def _spawn_them(option: ContextOption) -> str:
     if option.constructor:
         form = f'{option.module}.get_context("spawn").{option.constructor}(...)'
     elif option.keyword_takes == "name":
-        number = option.count.text if option.count and len(option.count.text) < 40 else "workers"
+        number = option.count.brief if option.count and len(option.count.brief) < 40 else "workers"
         form = f'{option.keyword}="spawn"' + (f" if {number} else None" if option.count else "")
     else:
         form = f'{option.keyword}={option.module}.get_context("spawn")'

@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from devlint_rules.quoting import device_part
+
 from devlint.rule_api import MASK, CardsAsked, Problem, Severity, rule, visible_cards
 
 
@@ -45,6 +47,6 @@ def more_ranks_than_devices(asked: CardsAsked) -> Iterator[Problem]:
     shown = len(visible_cards(asked.mask))
     if 0 < shown < asked.count:
         cards = "1 card" if shown == 1 else f"{shown} cards"
-        message = f"{asked.asker}, but {MASK}={asked.mask} shows only {cards}"
+        message = f"{asked.asker}, but {MASK}={device_part(asked.mask)} shows only {cards}"
         help_ = f"lower {asked.setting} to fit {cards}, or name {asked.count} cards in the mask"
         yield Problem(asked.site, message, help_, asked.trace)

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from devlint_rules.quoting import device_part
+
 from devlint.rule_api import Help, NoRepair, Repair, Shape, Site, intents
 
 from ..libraries.test_tube.test_tube import GPU, OLD_GPU, Given, Sweep
@@ -122,7 +124,8 @@ def _id_fault(ids: Given, value: Shape) -> Fault | None:
         message = "the GPU ids have no length, which raises TypeError"
         return Fault(message, usage, (intents.Wrap(site.span, "list(", ")"),) if site else unwritten)
     if value.text is not None and "," in value.text:
-        message = f"{value.text!r} is taken one character at a time, so one worker gets ',' as its card"
+        shown = device_part(value.text)
+        message = f"{shown!r} is taken one character at a time, so one worker gets ',' as its card"
         return Fault(message, usage, _split(site, value.text) if site else unwritten, safe=False)
     if value.type == "int":
         message = "the GPU ids are one integer, which raises TypeError"

@@ -19,8 +19,8 @@ TRIGGERS = (
 
 def name_of(operand: Operand, otherwise: str) -> str:
     """How a message refers to an operand."""
-    text = operand.expression.text if operand.expression else ""
-    if not text or len(text) > 30 or "\n" in text:
+    text = operand.expression.brief if operand.expression else "..."
+    if text.startswith("...") or len(text) > 30:
         return otherwise
     return f"a tensor in `{text}`" if operand.is_item else f"`{text}`"
 

@@ -40,7 +40,8 @@ def move_discarded(move: MoveDiscarded) -> Iterator[Problem]:
     """
     name = move.tensor.text
     is_target = "\n" not in name and not name.endswith(")")
-    action = f"assign it: `{name} = {name}.{move.method}(...)`" if is_target else "assign the result"
+    shown = move.tensor.brief
+    action = f"assign it: `{shown} = {shown}.{move.method}(...)`" if is_target else "assign the result"
     fix: Repair | NoRepair = NoRepair("the tensor has no name")
     if is_target:
         fix = Repair(action, (intents.Wrap(move.site.span, f"{name} = ", ""),), False)

@@ -49,8 +49,8 @@ def _spelled(value: Value | None, links: int) -> str:
 
 def shown(name: str, arguments: Arguments) -> str:
     """How a doubt names a call."""
-    written = getattr(arguments.site, "callee", arguments.site).text
-    return f"`{written if len(written) <= 40 and written.isprintable() else name or '...'}`"
+    written = getattr(arguments.site, "callee", arguments.site).brief
+    return f"`{written if len(written) <= 40 else name or '...'}`"
 
 
 def given_to(arguments: Arguments) -> list[Value]:

@@ -46,7 +46,9 @@ def read_manifest(path: Path) -> Manifest:
         read(read_config(path), manifest)
     except DevlintError as error:
         manifest.warnings.append(f"{error}; its pins are not used")
-    except (ValueError, RecursionError, configparser.Error) as error:
+    except configparser.Error:  # Its message quotes whole lines.
+        manifest.warnings.append(f"{path}: cannot read its pins: it is not a valid INI file")
+    except (ValueError, RecursionError) as error:
         manifest.warnings.append(f"{path}: cannot read its pins: {' '.join(str(error).split())}")
     asked = {line: conda.python_asked_for(line) for line in manifest.requirements}
     manifest.interpreter = next(filter(None, asked.values()), manifest.interpreter)

@@ -138,7 +138,8 @@ def _pins(manifest: Manifest, pythons: Pythons, warn: Callable[[str], None]) -> 
             malformed.append(line)
     if malformed and manifest.path.suffix not in (".yml", ".yaml"):  # those list more than packages
         more = f" and {len(malformed) - 1} more" if len(malformed) > 1 else ""
-        warn(f"{manifest.path}: skipped the malformed requirement `{malformed[0][:80]}`{more}")
+        shown = re.sub(r"(?s)(://|\s--).*", r"\1...", malformed[0])[:80]  # A URL may hold a token.
+        warn(f"{manifest.path}: skipped the malformed requirement `{shown}`{more}")
     return [pin for pin in pins if pin]
 
 
