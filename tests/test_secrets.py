@@ -123,3 +123,13 @@ def test_an_expression_is_named_without_its_arguments(tmp_path, written, shown):
     write(tmp_path, {"a.py": f"{EMBED}{written}.numpy()"})
     (found,) = json.loads(devlint(tmp_path, "--output-format", "json").out)
     assert found["message"].startswith(f"`{shown}` is on a GPU" if shown else "this tensor is on a GPU")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_baseline(tmp_path, name):
+    code, files = CASES[name]
+    devlint(write(tmp_path, files), "--jobs", "1", "--write-baseline", "known.json")
+    written = (tmp_path / "known.json").read_text()
+    assert code in written
+    assert TOKEN[-8:] not in written
+    assert devlint(tmp_path, "--jobs", "1", "--baseline", "known.json").status == 0

@@ -1,6 +1,10 @@
-"""Known findings, counted by rule, path and statement, so that moving a line changes nothing."""
+"""Known findings, counted by rule, path and statement, so that moving a line changes nothing.
+
+The file is committed and a statement may hold a secret, so only its digest is kept.
+"""
 
 import contextlib
+import hashlib
 import json
 import os
 from collections import Counter
@@ -18,13 +22,15 @@ from devlint.sources.project.config_text import cause_of, read_config
 from devlint.sources.project.discovery import CODE_SUFFIXES
 from devlint.sources.project.projects import Roots
 
-VERSION = 1
+VERSION = 2
+_STATEMENT_KEYS = {1: "statement", 2: "digest"}
+"""What an entry has of its statement, in each version."""
 
 
 class _Entry(NamedTuple):
     path: str
     code: str
-    statement: str
+    digest: str
 
 
 class Baseline:
@@ -45,17 +51,19 @@ class Baseline:
             ) from error
         if not isinstance(data, dict) or "version" not in data:
             raise DevlintError(f"{file}: not a baseline: it has no `version`; make one with --write-baseline")
-        if data["version"] != VERSION:
-            raise DevlintError(f"{file}: baseline version {data['version']!r}; this devlint reads {VERSION}")
+        version = data["version"]
+        if version not in tuple(_STATEMENT_KEYS):
+            raise DevlintError(f"{file}: baseline version {version!r}; this devlint reads 1 to {VERSION}")
         if not isinstance(data.get("findings"), list):
             raise DevlintError(f"{file}: not a baseline: `findings` is not a list")
-        baseline = cls(file)
+        baseline, key = cls(file), _STATEMENT_KEYS[version]
         for number, item in enumerate(data["findings"], 1):
-            if not _is_entry(item):
+            if not _is_entry(item, key):
                 raise DevlintError(
-                    f"{file}: entry {number} needs a `path`, a `code`, a `statement` and a `count`"
+                    f"{file}: entry {number} needs a `path`, a `code`, a `{key}` and a `count`"
                 )
-            baseline._counts[_Entry(item["path"], item["code"], item["statement"])] += item["count"]
+            digest = _digest(item[key]) if version == 1 else item[key]
+            baseline._counts[_Entry(item["path"], item["code"], digest)] += item["count"]
         return baseline
 
     @classmethod
@@ -116,7 +124,9 @@ class Baseline:
                 scratch.unlink()
 
     def _entry(self, finding: Finding, root: Path) -> _Entry:
-        return _Entry(self._name(finding.path, root), finding.code, plain_statement(finding.statement))
+        return _Entry(
+            self._name(finding.path, root), finding.code, _digest(plain_statement(finding.statement))
+        )
 
     def _name(self, path: Path, root: Path) -> str:
         """From the root of the baseline's project; for a file outside that, from its own project's."""
@@ -124,13 +134,18 @@ class Baseline:
 
 
 def _comparable(entry: _Entry) -> _Entry:
-    return _Entry(entry.path.replace("\\", "/"), entry.code, statement_key(entry.statement))
+    return entry._replace(path=entry.path.replace("\\", "/"))
 
 
-def _is_entry(item: Any) -> bool:
+def _digest(statement: str) -> str:
+    """Any change to this, or to `statement_key`, is a new version of the file."""
+    return hashlib.sha256(statement_key(statement).encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _is_entry(item: Any, statement_in: str) -> bool:
     return (
         isinstance(item, dict)
-        and all(isinstance(item.get(key), str) for key in _Entry._fields)
+        and all(isinstance(item.get(key), str) for key in ("path", "code", statement_in))
         and type(item.get("count")) is int
         and item["count"] >= 0
     )

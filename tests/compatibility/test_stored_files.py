@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 import tomli
 
 from tests.compatibility.surface import RELEASED, register
@@ -21,7 +22,7 @@ if __name__ == "__main__":
     multiprocessing.Process(target=work).start()
 """
 
-# `stored/baseline.json` is what `--write-baseline` wrote for these.
+# `stored/baseline.json` and `stored/baseline-2.json` are what `--write-baseline` wrote for these.
 BASELINED = {
     "twice.py": f"{ORDER}{ORDER}",
     "jobs/größe.py": "import os, torch\nos.environ[\n    'CUDA_VISIBLE_DEVICES'  # card\n] = '0,1'\n",
@@ -42,12 +43,19 @@ def places(findings):
     return [f"{each['path']}:{each['line']} {each['code']}" for each in findings]
 
 
-def test_a_baseline_hides_its_findings_and_no_others(tmp_path):
-    write(copy(tmp_path, "baseline.json"), BASELINED | {"twice.py": ORDER * 3})
-    entries = json.loads((STORED / "baseline.json").read_bytes())["findings"]
+@pytest.mark.parametrize("name", ["baseline.json", "baseline-2.json"])
+def test_a_baseline_hides_its_findings_and_no_others(tmp_path, name):
+    write(copy(tmp_path, name), BASELINED | {"twice.py": ORDER * 3})
+    entries = json.loads((STORED / name).read_bytes())["findings"]
     codes = ("--select", ",".join(entry["code"] for entry in entries))
     assert len(check(tmp_path, *codes).found) == sum(entry["count"] for entry in entries) + 1
-    assert check(tmp_path, *codes, "--baseline", "baseline.json").found == ["twice.py:6 DEV103"]
+    assert check(tmp_path, *codes, "--baseline", name).found == ["twice.py:6 DEV103"]
+
+
+def test_a_baseline_of_version_1_is_converted_whole_by_a_run_on_one_file(tmp_path):
+    write(copy(tmp_path, "baseline.json"), BASELINED | {"clean.py": ""})
+    assert check(tmp_path, "--write-baseline", "baseline.json", "clean.py").status == 0
+    assert (tmp_path / "baseline.json").read_text() == (STORED / "baseline-2.json").read_text()
 
 
 def test_a_settings_file_with_every_key(tmp_path):

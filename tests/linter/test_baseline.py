@@ -1,3 +1,4 @@
+import hashlib
 import json
 from dataclasses import replace
 
@@ -30,11 +31,12 @@ def test_the_file_is_versioned_sorted_and_counted(root):
     file = record(
         root, ["a.py", "b.py"], [finding(root / "b.py"), finding(root / "a.py", 3), finding(root / "a.py")]
     )
+    digest = hashlib.sha256(WRITE.replace(" ", "").encode()).hexdigest()[:32]
     assert json.loads(file.read_text()) == {
-        "version": 1,
+        "version": 2,
         "findings": [
-            {"path": "a.py", "code": "DEV101", "statement": WRITE, "count": 2},
-            {"path": "b.py", "code": "DEV101", "statement": WRITE, "count": 1},
+            {"path": "a.py", "code": "DEV101", "digest": digest, "count": 2},
+            {"path": "b.py", "code": "DEV101", "digest": digest, "count": 1},
         ],
     }
 
@@ -88,7 +90,9 @@ def test_saved_on_windows(root, encoding):
     [
         ('{"version": 1, "findings": [', "not a baseline: Expecting value: line 1"),
         ("[]", "it has no `version`"),
-        ('{"version": 2}', "baseline version 2; this devlint reads 1"),
+        ('{"version": 3}', "baseline version 3; this devlint reads 1 to 2"),
+        ('{"version": []}', "this devlint reads 1 to 2"),
+        ('{"version": 2, "findings": [{"path": "a.py"}]}', "entry 1 needs .* a `digest`"),
         ('{"version": 1, "findings": [{"path": "a.py"}]}', "entry 1 needs"),
     ],
 )
