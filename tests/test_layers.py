@@ -54,7 +54,7 @@ MAY_USE = {
     },
     "rule_api": {"walk.external"},
     "plugins": {"rule_api"},
-    "pipeline.records": {"sources.text", "ir"},
+    "pipeline.records": {"sources.text", "ir", "pipeline.disk"},
     "pipeline.disk": {"sources.text", "ir"},
     "pipeline.cache": GROUND,
     "pipeline.survey": {*GROUND, *SOURCES, "facts", "plugins", "rule_api"},

@@ -1,10 +1,12 @@
 """No report, baseline or cache holds a secret that stands beside a fault. Every token here is made up."""
 
 import json
+import os
 
 import pytest
 
-from tests.scratch import devlint, notebook, write
+from devlint import Settings, lint
+from tests.scratch import LATE, devlint, notebook, write
 
 TOKEN = "made-up-4f9a2c7e"
 DOTENV = "from dotenv import load_dotenv\nload_dotenv()\nimport torch\n"
@@ -85,6 +87,10 @@ CASES = {
         "DEV103",
         {"a.py": f'import os, sys\nsys.path.append("lib")\n{UPDATE}CUDA_DEVICE_ORDER="1")'},
     ),
+    "beside an import by name": (
+        "DEV103",
+        {"a.py": f'import os\n__import__(name)\nlogin("x{TOKEN[-8:]}")\n{UPDATE}CUDA_DEVICE_ORDER="1")'},
+    ),
     "an export": ("DEV108", {"a.py": PICKS, "a.sh": f"CUDA_VISIBLE_DEVICES=1; python a.py --token {TOKEN}"}),
     "broken files": (
         "DEV001",
@@ -133,3 +139,51 @@ def test_a_baseline(tmp_path, name):
     assert code in written
     assert TOKEN[-8:] not in written
     assert devlint(tmp_path, "--jobs", "1", "--baseline", "known.json").status == 0
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_cache(tmp_path, name):
+    code, files = CASES[name]
+    found = lint(write(tmp_path, files | {"devlint.toml": ""}))
+    assert code in {each.code for each in found}
+    stored = b"".join(file.read_bytes() for file in (tmp_path / ".devlint_cache").iterdir())
+    assert tmp_path.name.encode() in stored
+    assert TOKEN[-8:].encode() not in stored
+    assert lint(tmp_path) == found
+    assert lint(write(tmp_path, {"unrelated.py": ""})) == found
+
+
+def test_a_statement_is_not_looked_up_in_a_file_that_has_changed(tmp_path):
+    files = CASES["a launcher's line"][1]
+    (before,) = lint(write(tmp_path, files | {"devlint.toml": "", "a.sh": f"#\n{files['a.sh']}"}))
+    assert lint(write(tmp_path, {"a.sh": f"# longer\n{files['a.sh']}"})) == [before]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes mean little elsewhere")
+def test_only_its_owner_can_read_the_cache(tmp_path):
+    write(tmp_path, {"devlint.toml": "", "a.py": LATE, "shared/notes.txt": ""})
+    (tmp_path / "shared").chmod(0o755)
+    lint(tmp_path)
+    lint(tmp_path, Settings(cache_dir=tmp_path / "shared"))
+    modes = [path.stat().st_mode & 0o777 for path in tmp_path.glob("*/*.json")]
+    assert modes == [0o600] * 4
+    assert [(tmp_path / name).stat().st_mode & 0o777 for name in (".devlint_cache", "shared")] == [
+        0o700,
+        0o755,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("folder", "flags"),
+    [
+        (".devlint_cache", []),
+        (".devlint_cache", ["--no-cache"]),
+        (".devlint_cache", ["--cache-dir", "moved"]),
+        ("moved", ["--cache-dir", "moved"]),
+    ],
+)
+def test_an_earlier_cache_is_deleted(tmp_path, folder, flags):
+    earlier = ("results-0f.devlint.json", "answer-1e.devlint.json", "results-0f.devlint.json.2d3c")
+    write(tmp_path / folder, dict.fromkeys(earlier, TOKEN) | {"mine.devlint.json": ""})
+    devlint(write(tmp_path, {"a.py": LATE}), *flags)
+    assert [file.name for file in (tmp_path / folder).glob("*.devlint.json*")] == ["mine.devlint.json"]

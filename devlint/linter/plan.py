@@ -10,7 +10,7 @@ from pathlib import Path
 from devlint.linter.given_files import common_inputs, is_code
 from devlint.model.cuts import CutEntry
 from devlint.model.errors import DevlintError
-from devlint.model.project import Project
+from devlint.model.project import CACHE_FOLDER, Project
 from devlint.reports.report import printable
 from devlint.settings.files import read_settings
 from devlint.settings.keys import Layer
@@ -206,7 +206,7 @@ class Planner:
             console_scripts=console_scripts(manifests, (root.path, *roots), files),
         )
         # Every loose folder is a project, and a cache in each would litter the tree.
-        default_cache = None if root.reason is Reason.LOOSE else root.path / ".devlint_cache"
+        default_cache = None if root.reason is Reason.LOOSE else root.path / CACHE_FOLDER
         return ProjectPlan(
             project, options, targets, None if options.no_cache else options.cache_dir or default_cache
         )

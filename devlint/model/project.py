@@ -8,6 +8,9 @@ from typing import NamedTuple
 from devlint.model.cuts import CutEntry
 from devlint.model.findings import Finding
 
+CACHE_FOLDER = ".devlint_cache"
+"""In a project's root, unless the settings name another."""
+
 
 class ConsoleScript(NamedTuple):
     """A command that a packaging file declares. It imports `path`, and calls `function` without arguments."""

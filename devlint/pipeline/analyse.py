@@ -8,8 +8,9 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from devlint.model.project import Analysis, Project
+from devlint.model.project import CACHE_FOLDER, Analysis, Project
 from devlint.pipeline.cache.entries import Cache
+from devlint.pipeline.cache.files import delete_earlier
 from devlint.pipeline.disk import Disk, digest
 from devlint.plugins import plugins
 
@@ -33,6 +34,8 @@ def analyse(
     Fixes are offered only in `targets`.
     `overlay` holds unsaved contents. Nothing is selected or suppressed here.
     """
+    for folder in filter(None, {cache_dir, project.root / CACHE_FOLDER}):
+        delete_earlier(folder)
     disk = Disk(overlay or {})
     use_outline = not os.environ.get(_WITHOUT_OUTLINE)
     context = _context(project, use_outline) if cache_dir else ""

@@ -10,10 +10,16 @@ from devlint.model.entries import Entry, EntryKind, Followed, QualifiedName
 from devlint.model.findings import Finding, Fix, Help, Severity
 from devlint.model.intents import OldForm
 from devlint.model.project import ScriptHeader
+from devlint.pipeline.disk import digest
 from devlint.sources.text.unreadable import UnreadableFile
 
 Unit = tuple[str, QualifiedName]
 """A function in a file."""
+
+
+def mark(text: str) -> str:
+    """Stands for text that is only ever compared, so that the cache holds no string of the user's code."""
+    return digest(text.encode(errors="surrogatepass"))[:12]
 
 
 class Imported(NamedTuple):
@@ -47,17 +53,17 @@ class Survey:
     imports: tuple[Imported, ...] = ()
     has_main_guard: bool = False
     path_words: tuple[str, ...] | None = None
-    """If it edits `sys.path`: the names of folders that its strings may hold."""
+    """If it edits `sys.path`: a `mark` of each folder's name that its strings may hold."""
     sites: tuple[Triggered, ...] = ()
     hints: tuple[Hint, ...] = ()
     hinted_libraries: tuple[str, ...] = ()
     """The libraries with hints that it mentions."""
     names_device: bool = False
     runs: tuple[Run, ...] = ()
-    """Its `%run` lines."""
+    """Its `%run` lines, without their arguments."""
     fault: Finding | None = None
     started: tuple[str, ...] = ()
-    """The last names of the scripts and modules that it may start, serve or import by a string."""
+    """A `mark` of the last name of each script and module that it may start, serve or import by a string."""
     header: ScriptHeader | None = None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from devlint.pipeline.cache import files
 from devlint.pipeline.cache.codec import reader, to_json
+from devlint.pipeline.cache.redaction import Redactor
 from devlint.pipeline.disk import Disk
 
 _IDLE_ENTRIES = 20_000
@@ -23,10 +24,11 @@ class Cache:
     def __init__(self, folder: Path | None, name: str, disk: Disk) -> None:
         self._file = folder and folder / f"{name}{files.SUFFIX}"
         self._disk = disk
+        self._redactor = Redactor(disk)
         self._table: list[tuple[str, str]] = []
         self._needs: dict[str, tuple[int, int]] = {}
         self._stored: dict[str, object] = {}
-        """The valid entries of the file, as JSON."""
+        """The valid entries, as the file has them or will."""
         self._outdated: list[object] = []
         self._values: dict[str, object] = {}
         """The entries that this run has used or made."""
@@ -55,7 +57,7 @@ class Cache:
         """The entry as a `kind`, or None if there is none that is still valid."""
         if key in self._stored and key not in self._values:
             with suppress(TypeError, ValueError):
-                self._values[key] = reader(kind)(self._stored[key])
+                self._values[key] = self._redactor.restored(reader(kind)(self._stored[key]))
         return self._values.get(key)
 
     def outdated(self, kind: Any) -> list[Any]:
@@ -74,9 +76,11 @@ class Cache:
         positions = [self._positions[pair] for pair in dependencies.items()]
         first = min(positions, default=0)  # Most entries depend on one file, so the low zeros are left out.
         self._needs[key] = first, sum(1 << position - first for position in positions)
-        self._stored.pop(key, None)
         self._values[key] = value
-        self._changed = True
+        if self._file and (redacted := self._redactor.redacted(value)) is not None:
+            self._stored[key], self._changed = redacted, True
+        else:
+            self._stored.pop(key, None)
 
     def made_from(self, paths: Container[str]) -> Callable[[str], bool]:
         """A test of whether the entry with a key depends on one of these files."""
@@ -98,7 +102,7 @@ class Cache:
         if self._file is None or not self._changed:
             return
         idle = [(key, data) for key, data in self._stored.items() if key not in self._values]
-        used = [(key, self._stored.get(key, value)) for key, value in self._values.items()]
+        used = [(key, self._stored[key]) for key in self._values if key in self._stored]
         kept = [*idle[-_IDLE_ENTRIES:], *used]
         entries = [(key, self._needs[key][0], f"{self._needs[key][1]:x}", value) for key, value in kept]
         body = json.dumps(

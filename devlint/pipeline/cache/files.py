@@ -1,6 +1,7 @@
-"""The files in a cache folder: sealed, replaced atomically, bounded, and hidden from git."""
+"""The files in a cache folder: private, sealed, replaced atomically, bounded, and hidden from git."""
 
 import os
+import re
 import time
 from collections import Counter
 from contextlib import suppress
@@ -8,7 +9,9 @@ from pathlib import Path
 
 from devlint.pipeline.disk import digest
 
-SUFFIX = ".devlint.json"
+SUFFIX = ".devlint-2.json"
+_OF_FIRST_RELEASES = re.compile(r"(?:answer|results)-[0-9a-f]+\.devlint\.json(?:\.[0-9a-f]+)?")
+"""Those files hold environments and command lines, and anyone could read them."""
 MAX_FILES = 128
 """Of each kind, which is a name's text up to its first dash. So many small answers push out no results."""
 MAX_BYTES = 256 * 2**20
@@ -36,7 +39,7 @@ def write(file: Path, body: bytes) -> None:
     now = time.time() // 2 * 2  # The coarsest file systems count in two seconds.
     try:
         _prepare(file.parent)
-        with open(scratch, "xb") as output:
+        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
             output.writelines((_seal(body, now), body))
         os.utime(scratch, (now, now))
         os.replace(scratch, file)
@@ -48,14 +51,28 @@ def write(file: Path, body: bytes) -> None:
             scratch.unlink()
 
 
+def delete_earlier(folder: Path) -> None:
+    with suppress(OSError):
+        earlier = list(filter(_OF_FIRST_RELEASES.fullmatch, os.listdir(folder)))
+        for name in earlier:
+            with suppress(OSError):
+                os.unlink(folder / name)
+        if earlier and _is_only_cache(folder):
+            folder.chmod(0o700)
+
+
+def _is_only_cache(folder: Path) -> bool:
+    return all(name in _MARKERS or SUFFIX in name for name in os.listdir(folder))
+
+
 def _seal(body: bytes, modified: float) -> bytes:
     """Git does not keep modification times, so a cache that came with a clone is not believed."""
     return f"{digest(body)} {modified:.0f}\n".encode()
 
 
 def _prepare(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if all(name in _MARKERS or SUFFIX in name for name in os.listdir(folder)):
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if _is_only_cache(folder):
         for name, text in _MARKERS.items():  # Never hide a folder that holds anything of the user's from git.
             with suppress(FileExistsError), open(folder / name, "x", encoding="ascii") as marker:
                 marker.write(text)

@@ -11,7 +11,7 @@ from devlint.model.intents import Intent
 from devlint.model.project import Project
 from devlint.model.sites import Site, Trace
 from devlint.pipeline.judge.workspace import Workspace
-from devlint.pipeline.records import Draft
+from devlint.pipeline.records import Draft, mark
 from devlint.rule_api import NoRepair, Problem, Repair, Rule
 
 
@@ -54,7 +54,8 @@ class Drafter:
             statement_lines=(statement.line, statement.end_line),
         )
         no_fix = next(iter(reasons), "")
-        return Draft(finding, tuple(fixes), no_fix, problem.unless_read, problem.kind, help_, old_form)
+        kind = problem.kind and mark(problem.kind)
+        return Draft(finding, tuple(fixes), no_fix, problem.unless_read, kind, help_, old_form)
 
     def _fix(self, repair: Repair | NoRepair, site: Site) -> tuple[Fix, str | None]:
         """The fix, and what makes it unsafe although its rule holds it to be safe."""

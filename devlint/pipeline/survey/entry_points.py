@@ -9,7 +9,7 @@ from pathlib import Path
 from devlint.ir.resolver import PACKAGE_FILE
 from devlint.model.entries import Entry, EntryKind, Launch, Prospect, QualifiedName, is_test_file
 from devlint.model.project import Project
-from devlint.pipeline.records import Job, Outcome, Survey, Unit
+from devlint.pipeline.records import Job, Outcome, Survey, Unit, mark
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.needs import Needs
@@ -254,6 +254,6 @@ def _leading_to(wanted: set[str], surveys: Mapping[str, Survey], graph: ImportGr
     while added := graph.reaching(wanted) - found:
         found |= added
         homes = (os.path.dirname(path) if path.endswith(PACKAGE_FILE) else path for path in added)
-        stems = {os.path.splitext(os.path.basename(path))[0] for path in homes}
+        stems = {mark(os.path.splitext(os.path.basename(path))[0]) for path in homes}
         wanted = {path for path, survey in surveys.items() if not stems.isdisjoint(survey.started)}
     return found

@@ -18,7 +18,7 @@ from devlint.ir.resolver import FOLDER, locate
 from devlint.ir.run_magic import Run
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk
-from devlint.pipeline.records import Imported
+from devlint.pipeline.records import Imported, mark
 
 _INIT = f"{os.sep}__init__.py"
 _MAX_GUESSES = 8
@@ -67,7 +67,7 @@ class ModuleNames:
         self._search_path = cache(self._folders_to_search)
 
     def add_path_editor(self, path: str, words: Iterable[str]) -> None:
-        """A file edits `sys.path`, and its strings hold these words."""
+        """A file edits `sys.path`, and its strings hold the words with these marks."""
         self._path_editors[path] = frozenset(words)
         self._guesses.cache_clear()
 
@@ -157,7 +157,7 @@ class ModuleNames:
     def _is_spelled_out(self, folder: str) -> bool:
         for editor, words in self._path_editors.items():
             rest = folder
-            while (parts := rest.rpartition(os.sep))[2] in words:
+            while mark((parts := rest.rpartition(os.sep))[2]) in words:
                 rest = parts[0]
             if editor.startswith(rest + os.sep):
                 return True

@@ -9,7 +9,7 @@ from devlint.ir.outline import STRINGS, Outline
 from devlint.ir.outline_imports import scan_imports
 from devlint.ir.run_magic import scan_runs
 from devlint.model.facts import Library
-from devlint.pipeline.records import Hint, Imported, Survey, Triggered, unreadable_finding
+from devlint.pipeline.records import Hint, Imported, Survey, Triggered, mark, unreadable_finding
 from devlint.pipeline.survey.site_search import SiteSearch
 from devlint.rule_api import Trigger
 from devlint.sources.project.formats.script_header import header_of
@@ -68,9 +68,9 @@ class Surveyor:
             hinted_libraries=tuple(hinted),
             header=header_of(code),
             names_device=any(word.search(code) for word in _DEVICE_WORDS),
-            runs=tuple(dict.fromkeys(scan_runs(code))),
+            runs=tuple(dict.fromkeys(run._replace(arguments=()) for run in scan_runs(code))),
             fault=unreadable_finding(path, fault) if fault and sites else None,
-            started=_started(code, bool(sites)),
+            started=tuple(map(mark, _started(code, bool(sites)))),
         )
 
     def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[Hint]:
@@ -96,7 +96,8 @@ def _started(code: str, has_sites: bool) -> tuple[str, ...]:
 
 
 def _path_words(code: str) -> tuple[str, ...]:
-    return tuple(sorted({word for text in _SHORT_STRING.findall(code) for word in _PATH_PART.findall(text)}))
+    words = {word for text in _SHORT_STRING.findall(code) for word in _PATH_PART.findall(text)}
+    return tuple(sorted(map(mark, words)))
 
 
 def _imports(code: str) -> Iterator[Imported]:

@@ -8,6 +8,8 @@ from devlint.model.project import ScriptHeader
 from devlint.sources.project.formats.tables import strings
 
 _BLOCK = re.compile(r"^# /// script[ \t]*\r?\n((?:#(?: .*)?\r?\n)+)# ///[ \t]*\r?$", re.MULTILINE)
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[^\s;]*")
+"""In a URL. A header is cached, and they say nothing about a release."""
 
 
 def header_of(code: str) -> ScriptHeader | None:
@@ -18,4 +20,5 @@ def header_of(code: str) -> ScriptHeader | None:
         data = tomli.loads(re.sub(r"^# ?", "", block[1], flags=re.MULTILINE))
     except (ValueError, RecursionError) as error:
         return ScriptHeader(fault=str(error))
-    return ScriptHeader(next(strings(data, "requires-python"), ""), tuple(strings(data, "dependencies")))
+    lines = (_CREDENTIALS.sub("", line) for line in strings(data, "dependencies"))
+    return ScriptHeader(next(strings(data, "requires-python"), ""), tuple(lines))

@@ -1,0 +1,79 @@
+"""What is taken out of a result before it is stored, since any value or line of code may hold a secret."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from devlint.model.findings import Finding, Fix
+from devlint.model.project import Analysis
+from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.records import Outcome
+from devlint.sources.text.unreadable import UnreadableFile
+
+_WORD = re.compile(r"""(?:(?!["'\\])[!-~]){4,}""")
+"""It is spelled alike in every encoding, and in a notebook's JSON."""
+_REFERENCE = re.compile(r"\0([0-9]+):([0-9]+);")
+
+
+class Redactor:
+    """Statements and edits are stored as references into their files. Launch lines are not stored at all."""
+
+    def __init__(self, disk: Disk) -> None:
+        self._disk = disk
+        self._file = lru_cache(maxsize=4)(self._read)
+
+    def redacted(self, value: object) -> object:
+        """None for a result that must be worked out again by each run."""
+        if isinstance(value, Outcome):
+            if value.launched:
+                return None
+            if value.job and value.job.is_launched:
+                value = replace(value, job=None)
+        return _with_code(value, self._refer)
+
+    def restored(self, value: object) -> object:
+        """Raises ValueError if a file is no longer the one that was referred to."""
+        return _with_code(value, self._look_up)
+
+    def _read(self, path: Path) -> tuple[str, str]:
+        try:
+            data = self._disk.read(str(path))
+        except UnreadableFile:
+            data = b""
+        return digest(data), data.decode("latin-1")
+
+    def _refer(self, path: Path, code: str) -> str:
+        state, text = self._file(path)
+
+        def reference(word: re.Match[str]) -> str:
+            at = text.find(word[0])
+            return word[0] if at < 0 else f"\0{at}:{at + len(word[0])};"
+
+        return state + _WORD.sub(reference, code)
+
+    def _look_up(self, path: Path, code: str) -> str:
+        state, text = self._file(path)
+        if not code.startswith(state):
+            raise ValueError(f"{path} has changed")
+        return _REFERENCE.sub(lambda ends: text[int(ends[1]) : int(ends[2])], code.removeprefix(state))
+
+
+def _with_code(value: object, change: Callable[[Path, str], str]) -> object:
+    def in_fix(fix: Fix) -> Fix:
+        return replace(fix, edits=tuple(replace(e, content=change(e.path, e.content)) for e in fix.edits))
+
+    def in_finding(found: Finding) -> Finding:
+        statement = change(found.path, found.statement)
+        return replace(found, statement=statement, fix=found.fix and in_fix(found.fix))
+
+    if isinstance(value, Analysis):
+        return replace(value, findings=tuple(map(in_finding, value.findings)))
+    if isinstance(value, Outcome) and value.drafts:
+        drafts = (
+            replace(draft, finding=in_finding(draft.finding), fixes=tuple(map(in_fix, draft.fixes)))
+            for draft in value.drafts
+        )
+        return replace(value, drafts=tuple(drafts))
+    return value
