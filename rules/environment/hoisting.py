@@ -2,8 +2,6 @@
 
 import re
 
-from devlint_rules.quoting import device_part
-
 from devlint.rule_api import (
     MASK,
     EnvWrite,
@@ -15,6 +13,8 @@ from devlint.rule_api import (
     Step,
     intents,
 )
+
+from ..quoting import device_part
 
 
 def is_exempt(write: EnvWrite) -> bool:

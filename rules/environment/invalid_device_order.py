@@ -2,8 +2,6 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from devlint_rules.quoting import device_part
-
 from devlint.rule_api import (
     MASK,
     ORDERINGS,
@@ -19,6 +17,7 @@ from devlint.rule_api import (
 )
 
 from ..literals import old_form, serves_only, without_comment
+from ..quoting import device_part
 
 _ORDER = "CUDA_DEVICE_ORDER"
 _USE_THE_MASK = f"put the number in {MASK}"

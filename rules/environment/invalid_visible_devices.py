@@ -1,8 +1,6 @@
 import re
 from collections.abc import Iterator
 
-from devlint_rules.quoting import device_part
-
 from devlint.rule_api import (
     MASK,
     EnvWrite,
@@ -19,6 +17,7 @@ from devlint.rule_api import (
 )
 
 from ..literals import without_comment
+from ..quoting import device_part
 from . import mask_repairs
 
 _DEVICE_PREFIX = re.compile(r"(?i)/?(?:device:)?(?:cuda|gpu)\s*:?\s*(?=\d)")

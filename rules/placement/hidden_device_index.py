@@ -1,7 +1,5 @@
 from collections.abc import Iterator
 
-from devlint_rules.quoting import device_part
-
 from devlint.rule_api import (
     MASK,
     DeviceNamed,
@@ -17,6 +15,8 @@ from devlint.rule_api import (
     rule,
     visible_cards,
 )
+
+from ..quoting import device_part
 
 _Numbers = dict[int | None, int]
 """Each card's new index, by its number in the mask. None stands for the one unknown id."""

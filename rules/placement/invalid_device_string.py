@@ -1,11 +1,10 @@
 import re
 from collections.abc import Iterator
 
-from devlint_rules.quoting import device_part
-
 from devlint.rule_api import DeviceNamed, Help, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
 
 from ..literals import old_form, serves_only
+from ..quoting import device_part
 
 _SPELLINGS = [f"{word}{number}" for word in ("cuda", "gpu", "cpu") for number in ("", *range(8))]
 _WHERE_DEVICES_GO = (

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from devlint_rules.quoting import device_part
-
 from devlint.rule_api import MASK, CardsAsked, Problem, Severity, rule, visible_cards
+
+from ..quoting import device_part
 
 
 @rule("DEV806", "more-ranks-than-devices", Severity.ERROR)

@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from devlint_rules.quoting import device_part
-
 from devlint.rule_api import Help, NoRepair, Repair, Shape, Site, intents
 
 from ..libraries.test_tube.test_tube import GPU, OLD_GPU, Given, Sweep
+from ..quoting import device_part
 
 if TYPE_CHECKING:
     from devlint.rule_api import Signature
