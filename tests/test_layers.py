@@ -14,7 +14,7 @@ from devlint.facts.catalog import Catalog
 from tests.facts.shipped import LIBRARIES
 from tests.scratch import REPOSITORY, TWO_FILES, program, write
 
-# Each place may use itself and `model` too. `devlint` is the package itself, which is the public API.
+# Each place may use itself, `model` and `tree` too. `devlint` is the package itself, which is the public API.
 # A place is a module or a folder; the longest that matches counts.
 GROUND = {"pipeline.records", "pipeline.disk", "ir", "sources.text"}
 WALK_BASE = {"walk.core", "index", "ir", "facts", "sources.text.main_guard"}
@@ -22,6 +22,7 @@ SOURCES = {"sources.text", "sources.text.main_guard", "sources.project"}
 MAY_USE = {
     "model": set(),
     "signals": set(),
+    "tree": set(),
     "facts": set(),
     "reports": set(),
     "sources": set(),
@@ -175,7 +176,7 @@ def test_import_directions(engine_imports):
     assert [
         (module, name)
         for module, name in own
-        if layer(name) not in {layer(module), "model", *MAY_USE[layer(module)]}
+        if layer(name) not in {layer(module), "model", "tree", *MAY_USE[layer(module)]}
     ] == []
 
 

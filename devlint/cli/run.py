@@ -4,7 +4,6 @@ import glob
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -45,19 +44,18 @@ def run(request: Request, given: Mapping[str, object]) -> int:
     baseline = (
         None if request.write_baseline is None else Baseline.for_rewriting(absolute(request.write_baseline))
     )
-    with ExitStack() as cleanup:
-        with progress_bar(quiet=options.quiet) as progress:
-            if options.affected and not stdin:
-                from devlint.linter.changes.gate import Gate
+    with progress_bar(quiet=options.quiet) as progress:
+        if options.affected and not stdin:
+            from devlint.linter.changes.gate import Gate
 
-                gate = Gate(planner, partial(_planner, request, given, Notes()), notes, cleanup, progress)
-                checkers = gate.checkers(paths if request.paths else [], may_be_hook="affected" in given)
-            else:
-                checkers = [Checker(plan, notes, stdin, progress) for plan in planner.plan(paths, stdin)]
-            action = _action(request, options)
-            results = [action(checker) for checker in checkers]
-        if not options.diff and not stdin:
-            results = [save(result, checker) for result, checker in zip(results, checkers, strict=True)]
+            gate = Gate(planner, partial(_planner, request, given, Notes()), notes, progress)
+            checkers = gate.checkers(paths if request.paths else [], may_be_hook="affected" in given)
+        else:
+            checkers = [Checker(plan, notes, stdin, progress) for plan in planner.plan(paths, stdin)]
+        action = _action(request, options)
+        results = [action(checker) for checker in checkers]
+    if not options.diff and not stdin:
+        results = [save(result, checker) for result, checker in zip(results, checkers, strict=True)]
     plans = [checker.plan for checker in checkers]
     if not plans and not options.force_exclude:
         notes.warn("no scripts or notebooks under the given paths")
@@ -75,18 +73,13 @@ def run(request: Request, given: Mapping[str, object]) -> int:
     return 2 if notes.errors else _status(plans, results, options)
 
 
-def _planner(
-    request: Request, given: Mapping[str, object], notes: Notes, place_of: Callable[[Path], Path] = Path
-) -> Planner:
-    """`place_of` moves the paths in the flags into a snapshot of the repository."""
-    here = place_of(Path.cwd())
-    config = None if request.config is None else place_of(absolute(request.config))
-    flags = _flags(request, given, here)
-    return Planner(flags, notes, config=config, isolated=request.isolated, config_base=here)
+def _planner(request: Request, given: Mapping[str, object], notes: Notes) -> Planner:
+    config = None if request.config is None else absolute(request.config)
+    return Planner(_flags(request, given), notes, config=config, isolated=request.isolated)
 
 
-def _flags(request: Request, given: Mapping[str, object], here: Path) -> Layer:
-    flags = check_layer(given, here, "--{key}")
+def _flags(request: Request, given: Mapping[str, object]) -> Layer:
+    flags = check_layer(given, Path.cwd(), "--{key}")
     modes = {"--fix": flags.get("fix"), "--add-noqa": request.add_noqa}
     if request.write_baseline is not None:
         modes |= {"--write-baseline": True, "--diff": flags.get("diff")}

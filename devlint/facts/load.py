@@ -26,6 +26,7 @@ from devlint.model.facts import (
     ReleaseHint,
     VariableFact,
 )
+from devlint.tree import tree
 
 _FORMAT = 1
 _HEADER = ("name", "distributions", "newest")
@@ -49,7 +50,7 @@ _KEYS = frozenset({"format", "evidence", *_HEADER, *_TABLES})
 def load_library(path: Path) -> Library:
     """Raises `DevlintError`, naming the file, the table and the cause, unless the whole file is valid."""
     try:
-        return _library(tomli.loads(path.read_bytes().decode("utf-8-sig")), path.stem)
+        return _library(tomli.loads(tree().read(path).decode("utf-8-sig")), path.stem)
     except OSError as error:
         cause = f"cannot read this fact file: {error.strerror or error}"
     except UnicodeDecodeError:

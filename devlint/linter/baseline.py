@@ -21,6 +21,7 @@ from devlint.reports.identity import plain_statement, statement_key
 from devlint.sources.project.config_text import cause_of, read_config
 from devlint.sources.project.discovery import CODE_SUFFIXES
 from devlint.sources.project.projects import Roots
+from devlint.tree import tree
 
 VERSION = 2
 _STATEMENT_KEYS = {1: "statement", 2: "digest"}
@@ -41,7 +42,7 @@ class Baseline:
 
     @classmethod
     def read(cls, file: Path) -> "Baseline":
-        if not os.path.exists(file):
+        if not tree().exists(file):
             raise DevlintError(f"{file}: no such baseline; make it with --write-baseline")
         try:
             data = json.loads(read_config(file))

@@ -12,6 +12,7 @@ from devlint.model.errors import DevlintError
 from devlint.model.findings import Finding
 from devlint.model.project import Analysis
 from devlint.reports.report import printable
+from devlint.tree import tree
 
 _ANY_SUPPRESSION = re.compile(rb"(?i:noqa|devlint)")
 _OUR_SUPPRESSION = re.compile(rb"#[ \t]*(?i:noqa[ \t]*:[^\r\n#]*dev[0-9]|devlint)")
@@ -110,7 +111,6 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 
 def _read_or_nothing(path: Path) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
+        return tree().read(path)
     except OSError:
         return b""  # the engine reports the files that it needs and cannot read

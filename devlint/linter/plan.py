@@ -10,6 +10,7 @@ from pathlib import Path
 from devlint.linter.given_files import common_inputs, is_code
 from devlint.model.cuts import CutEntry
 from devlint.model.errors import DevlintError
+from devlint.model.paths import spelled_from
 from devlint.model.project import CACHE_FOLDER, Project
 from devlint.reports.report import printable
 from devlint.settings.files import read_settings
@@ -28,6 +29,7 @@ from devlint.sources.project.pins import (
 )
 from devlint.sources.project.projects import Reason, Root, Roots, markers_in, repository_of, settings_file
 from devlint.sources.project.spelling import as_on_disk
+from devlint.tree import tree
 
 STDIN_NAME = "-"
 """The name, in the working directory, of text that has none."""
@@ -82,22 +84,19 @@ class Planner:
         *,
         config: Path | None = None,
         isolated: bool = False,
-        config_base: Path | None = None,
     ) -> None:
         if config and isolated:
             raise DevlintError("--config and --isolated exclude each other")
         self._flags = flags
         self._notes = notes
         self._config = config
-        self._for_all = (
-            read_settings(config, config_base or Path.cwd()) if config else {} if isolated else None
-        )
+        self._for_all = read_settings(config, Path.cwd()) if config else {} if isolated else None
         self._roots = Roots()
         self._options: dict[Root, Options] = {}
         self._listings: dict[Path, Listing] = {}
 
     def options_at(self, path: Path) -> Options:
-        return self._options_of(self._roots.of(path if os.path.isdir(path) else path.parent))
+        return self._options_of(self._roots.of(path if tree().is_dir(path) else path.parent))
 
     def plan(
         self,
@@ -185,10 +184,11 @@ class Planner:
         options, found = self._options_of(root), self._listing(root.path, root)
         manifests = [read_manifest(path) for path in found.manifests]
         for folder in options.source_roots:
-            if not os.path.isdir(folder):
+            if not tree().is_dir(folder):
                 self._notes.warn(f"{folder}: this source root is not a folder")
         files = targets.union(found.files)
-        roots = tuple(dict.fromkeys((*options.source_roots, *source_roots(root, manifests))))
+        named = (*options.source_roots, *source_roots(root, manifests))
+        roots = tuple(dict.fromkeys(spelled_from(root.path, each) for each in named))
         project = Project(
             root=root.path,
             files=tuple(sorted(files, key=str)),

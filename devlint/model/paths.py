@@ -1,6 +1,7 @@
 """Spell paths alike on every system."""
 
 import os
+from contextlib import suppress
 from pathlib import Path, PurePath
 
 
@@ -10,6 +11,17 @@ def label_of(path: str | Path, base: Path) -> str:
         return Path(os.path.relpath(path, base)).as_posix()
     except ValueError:
         return Path(path).as_posix()
+
+
+def spelled_from(root: Path, path: Path) -> Path:
+    """A path that enters a project through a link, as from `/home` on a cluster, by its name under `root`."""
+    if not path.is_relative_to(root):
+        with suppress(OSError, ValueError):
+            real_root = os.path.realpath(root)
+            for start in (*reversed(path.parents), path):
+                if (real := Path(os.path.realpath(start))).is_relative_to(real_root):
+                    return root / real.relative_to(real_root) / path.relative_to(start)
+    return path
 
 
 def as_on_linux(path: PurePath) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from devlint.ir.resolver import FOLDER
 from devlint.sources.text.source import check_file_size
 from devlint.sources.text.unreadable import UnreadableFile
+from devlint.tree import Listed, tree
 
 
 def digest(data: bytes) -> str:
@@ -20,6 +21,7 @@ def digest(data: bytes) -> str:
 class Disk:
     def __init__(self, overlay: Mapping[Path, bytes]) -> None:
         self.overlay = {str(path): data for path, data in overlay.items()}
+        self.tree = tree()
         self._digests: dict[str, str] = {}
         self._listings: dict[str, frozenset[str]] = {}
         self._consulted: set[tuple[str, str]] = set()
@@ -35,11 +37,15 @@ class Disk:
         if path in self.overlay:
             return self.overlay[path]
         try:
-            status = os.stat(path)
+            found = self.tree.locate(path)
+            if isinstance(found, bytes):
+                check_file_size(path, len(found))
+                return found
+            status = os.stat(found)
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableFile("it is not a regular file")
             check_file_size(path, status.st_size)
-            with open(path, "rb", buffering=0) as file:
+            with open(found, "rb", buffering=0) as file:
                 return file.readall()
         except OSError as error:
             raise UnreadableFile((error.strerror or str(error)).lower()) from error
@@ -54,8 +60,8 @@ class Disk:
         """The modules and folders in a folder that an import can find."""
         if folder not in self._listings:
             names = set(self._unsaved.get(folder, ()))
-            with suppress(OSError, ValueError), os.scandir(folder) as entries:
-                names.update(name for entry in entries if (name := _listed_name(entry)))
+            with suppress(OSError, ValueError):
+                names.update(filter(None, map(_listed_name, self.tree.entries(folder))))
             self._listings[folder] = frozenset(names)
         return self._listings[folder]
 
@@ -91,7 +97,7 @@ def _is_importable(folder_name: str) -> bool:
     return folder_name.isidentifier() and folder_name != "__pycache__"
 
 
-def _listed_name(entry: os.DirEntry[str]) -> str | None:
+def _listed_name(entry: Listed) -> str | None:
     try:
         if entry.name.endswith(".py"):
             return entry.name if entry.is_file() else None

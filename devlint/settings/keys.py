@@ -12,6 +12,7 @@ from devlint.reports import FORMATS
 from devlint.settings.globs import Globs
 from devlint.settings.selection import code_prefix, suggest
 from devlint.sources.project.environments import package_folders
+from devlint.tree import tree
 
 Layer = dict[str, Any]
 """The checked values that one source gives, by key. Paths are absolute."""
@@ -107,17 +108,17 @@ def _paths(value: object, base: Path) -> tuple[Path, ...]:
     paths: list[Path] = []
     for text in _strings(value):
         path = _path(text, base)
-        matches = glob.glob(text, root_dir=base) if glob.has_magic(text) and not os.path.exists(path) else []
-        paths += [_path(match, base) for match in sorted(matches)] or [path]
+        matches = tree().glob(text, base) if glob.has_magic(text) and not tree().exists(path) else []
+        paths += [_path(match, base) for match in matches] or [path]
     return tuple(paths)
 
 
 def _fact_files(value: object, base: Path) -> tuple[Path, ...]:
     files: list[Path] = []
     for path in _paths(value, base):
-        if not os.path.exists(path):
+        if not tree().exists(path):
             raise ValueError(f"{path} does not exist")
-        files += sorted(path.glob("*.toml")) if path.is_dir() else [path]
+        files += tree().glob("*.toml", path) if tree().is_dir(path) else [path]
     return tuple(files)
 
 

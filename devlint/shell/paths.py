@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from devlint.model.paths import spelled_from
 from devlint.model.shell import UNKNOWN_PART, is_known
 
 if TYPE_CHECKING:
@@ -44,5 +45,5 @@ def _places(shell: "Shell", word: str) -> tuple[Path, ...]:
         return ()
     if word.startswith("/"):
         folders = (shell.around.root,)  # On Windows, that gives the drive.
-    places = (Path(os.path.normpath(folder / word)) for folder in folders)
+    places = (spelled_from(shell.around.root, Path(os.path.normpath(folder / word))) for folder in folders)
     return tuple(dict.fromkeys(place for place in places if place.is_relative_to(shell.around.root)))

@@ -1,6 +1,5 @@
 """A commit fails on what it brings about and on what is in its own files, and on nothing else."""
 
-import os
 import shutil
 
 import pytest
@@ -109,7 +108,6 @@ def test_old_findings_do_not_stop_a_commit(project, files):
     stage(project, files)
     run = hook(project)
     assert (run.found, run.status) == ([], 0)
-    assert not (project / ".git/devlint-before").exists()
 
 
 def test_old_findings_in_a_changed_file_do(project):
@@ -194,26 +192,7 @@ def test_a_linked_work_tree(project):
     assert hook(project.parent / "other").found == FORK
 
 
-def test_runs_may_overlap(project):
-    write(project, {".git/devlint-before/project/old.py": "another run's"})
-    stage(project, {"helper.py": IDLE})
-    assert hook(project).found == FORK
-    assert (project / ".git/devlint-before/project/old.py").read_text() == "another run's"
-    os.utime(project / ".git/devlint-before", (0, 0))
-    assert hook(project).found == FORK
-    assert not (project / ".git/devlint-before").exists()
-
-
-def test_where_links_are_not_allowed(project, monkeypatch):
-    def refuse(*_, **__):
-        raise PermissionError
-
-    stage(project, {"helper.py": IDLE})
-    monkeypatch.setattr("pathlib.Path.symlink_to", refuse)
-    assert hook(project).found == FORK
-
-
-def test_nothing_is_written_through_a_link(project):
+def test_a_folder_becomes_a_link_and_back(project):
     data = write(project.parent / "data", {"keep.py": "kept"})
     commit(project, {"data/keep.py": "", "data/gone.py": ""})
     shutil.rmtree(project / "data")

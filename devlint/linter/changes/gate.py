@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence, Set
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from devlint.linter.changes.past import Past, PlannerFor
+from devlint.linter.changes.past import Past
 from devlint.linter.changes.pre_commit import PreCommit
 from devlint.linter.changes.repository import GitError, Repository
 from devlint.linter.checker import Checker, in_order
@@ -51,13 +51,13 @@ class _ChangeChecker(Checker):
 
 
 class Gate:
-    """Makes the checkers of a run with `--affected`. They need `cleanup` to stay open."""
+    """Makes the checkers of a run with `--affected`."""
 
     def __init__(
-        self, planner: Planner, planner_for: PlannerFor, notes: Notes, cleanup: ExitStack, progress: _Progress
+        self, planner: Planner, new_planner: Callable[[], Planner], notes: Notes, progress: _Progress
     ) -> None:
-        self._planner, self._planner_for = planner, planner_for
-        self._notes, self._cleanup, self._progress = notes, cleanup, progress
+        self._planner, self._new_planner = planner, new_planner
+        self._notes, self._progress = notes, progress
         self._repository = cache(Repository)
 
     def checkers(self, paths: Sequence[Path], *, may_be_hook: bool) -> list[Checker]:
@@ -113,7 +113,7 @@ class Gate:
         return False
 
     def _past(self, repository: Repository, commit: str | None, reverted: Set[Path], scope: Path) -> Past:
-        return Past(repository, commit, reverted, scope, self._planner_for, self._cleanup)
+        return Past(repository, commit, reverted, scope, self._new_planner)
 
 
 def _place(finding: Finding) -> tuple[object, ...]:

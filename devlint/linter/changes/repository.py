@@ -80,10 +80,6 @@ class Repository:
     def untracked(self) -> frozenset[Path]:
         return self._listed("--others", "--exclude-standard")
 
-    def ignored(self) -> frozenset[Path]:
-        """A folder that is ignored as a whole stands for its files."""
-        return self._listed("--others", "--ignored", "--exclude-standard", "--directory")
-
     def staged(self, commit: str | None) -> set[Path]:
         return {path for path, _ in self.tree(commit).items() ^ self.index.items()}
 
@@ -115,10 +111,6 @@ class Repository:
         algorithm = "sha1" if len(stored.hash) == 40 else "sha256"
         blobs = (b"blob %d\0%b" % (len(each), each) for each in (data, data.replace(b"\r\n", b"\n")))
         return any(hashlib.new(algorithm, b, usedforsecurity=False).hexdigest() == stored.hash for b in blobs)
-
-    def own_path(self, name: str) -> Path:
-        """Of a file in `.git`, which a linked work tree keeps elsewhere."""
-        return self.top / os.fsdecode(self.git("rev-parse", "--git-path", name).rstrip(b"\r\n"))
 
     def _listed(self, *options: str) -> frozenset[Path]:
         names = self.git("ls-files", "-z", *options).split(b"\0")[:-1]

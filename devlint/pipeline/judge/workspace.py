@@ -13,7 +13,7 @@ from devlint.ir.outline import Outline
 from devlint.ir.resolver import FOLDER, Found, locate
 from devlint.model.configs import Config, ConfigFile, UnreadableConfig
 from devlint.model.findings import Edit
-from devlint.model.paths import label_of
+from devlint.model.paths import label_of, spelled_from
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.survey.site_search import Sites
@@ -157,7 +157,7 @@ class Workspace:
 
     def launch_file(self, path: Path) -> str | None:
         summary, fault, _ = self._load(path)
-        if fault and is_launch_file(path.name) and os.path.isfile(path):
+        if fault and is_launch_file(path.name) and self._disk.tree.is_file(path):
             self.warnings.add(f"{path}: skipped this launch file: {fault.cause.replace('Python', 'bash')}")
         source = summary.source if summary and summary.source.is_shell else None
         return (
@@ -183,7 +183,7 @@ class Workspace:
         return Found(Path(file) if file else None, (Path(inner),) if inner else ()) if file or inner else None
 
     def _name_in_project(self, path: Path) -> str | None:
-        name = os.path.normpath(path)
+        name = os.path.normpath(spelled_from(self._root, path))
         return name if "\0" not in name and Path(name).is_relative_to(self._root) else None
 
     def text(self, path: Path) -> str | None:
@@ -215,7 +215,7 @@ class Workspace:
         return found
 
     def _parse_config(self, name: str, syntax: str) -> Config | None:
-        if name not in self._disk.overlay and not os.path.isfile(name):
+        if name not in self._disk.overlay and not self._disk.tree.is_file(name):
             return None
         data = self._disk.read(name)
         if len(data) > _MAX_TEXT_BYTES:

@@ -18,6 +18,7 @@ from devlint.model.project import Project
 from devlint.pipeline.pool.tasks import Tasks
 from devlint.pipeline.pool.worker import Call, TaskFailed, Worker, run_batch, start_worker
 from devlint.signals import signals_held
+from devlint.tree import tree
 
 _BATCH = {"survey": 64, "mentions": 32, "distribution": 1, "loaded": 1, "prospects": 1, "walk": 1}
 _WORTH_WORKERS = {"survey": 150, "mentions": 300, "distribution": 8, "loaded": 8, "prospects": 16, "walk": 4}
@@ -38,7 +39,7 @@ class Runner:
         self, project: Project, overlay: Mapping[Path, bytes], jobs: int | None, use_outline: bool
     ) -> None:
         self._count = min(jobs or _default_workers(), _most_workers())
-        self._make_tasks = partial(Tasks, project, dict(overlay), use_outline, self._count)
+        self._make_tasks = partial(Tasks, project, dict(overlay), use_outline, self._count, tree())
         self.tasks = self._make_tasks()
         self._were_asked_for = bool(jobs)
         self._workers: list[Worker] = []

@@ -23,6 +23,7 @@ from devlint.plugins import plugins
 from devlint.rule_api import Trigger
 from devlint.sources.text.source import load_source
 from devlint.sources.text.unreadable import UnreadableFile
+from devlint.tree import Tree, reading
 
 if TYPE_CHECKING:
     from devlint.pipeline.judge.jobs import JobRunner
@@ -39,10 +40,17 @@ class Tasks:
     """Each returns its result, and the state of every file and folder that the result depends on."""
 
     def __init__(
-        self, project: Project, overlay: Mapping[Path, bytes], use_outline: bool, processes: int = 1
+        self,
+        project: Project,
+        overlay: Mapping[Path, bytes],
+        use_outline: bool,
+        processes: int = 1,
+        files: Tree | None = None,
     ) -> None:
         self._project = project
-        self._disk = Disk(overlay)
+        with reading(files or Tree()):
+            self._disk = Disk(overlay)
+            own_libraries = tuple(map(load_library, project.fact_files))
         self._workspace = Workspace(
             project,
             self._disk,
@@ -50,7 +58,7 @@ class Tasks:
             use_outline=use_outline,
             processes=processes,
         )
-        libraries = (*_shipped_libraries(plugins().fact_files), *map(load_library, project.fact_files))
+        libraries = (*_shipped_libraries(plugins().fact_files), *own_libraries)
         self.catalog = Catalog(libraries, project.versions)
         self.triggers: tuple[Trigger, ...] = all_triggers(plugins(), libraries)
 

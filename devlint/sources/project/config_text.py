@@ -7,14 +7,15 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from devlint.model.errors import DevlintError
+from devlint.tree import tree
 
 
 def read_config(path: Path) -> str:
     """Raises DevlintError."""
     try:
-        if path.exists() and not path.is_file():  # opening a pipe would hang
+        if tree().exists(path) and not tree().is_file(path):  # opening a pipe would hang
             raise DevlintError(f"{path}: not a regular file")
-        data = path.read_bytes()
+        data = tree().read(path)
     except (OSError, ValueError) as error:
         raise DevlintError(f"{path}: {cause_of(error)}") from error
     return decode_config(data)

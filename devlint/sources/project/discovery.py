@@ -13,6 +13,7 @@ from devlint.sources.project.config_text import cause_of
 from devlint.sources.project.ignoring import Ignoring
 from devlint.sources.project.projects import Root, root_below
 from devlint.sources.text.launch_files import LAUNCH_SUFFIXES
+from devlint.tree import Listed, tree
 
 PYTHON_SUFFIXES = (".py", ".ipynb")
 CODE_SUFFIXES = (*PYTHON_SUFFIXES, *LAUNCH_SUFFIXES)
@@ -55,8 +56,7 @@ def list_folder(start: Path, root: Root, is_excluded: Callable[[str], bool]) -> 
     while pending:
         folder = pending.pop()
         try:
-            with os.scandir(folder) as listing:
-                entries = {entry.name: entry for entry in listing}
+            entries = {entry.name: entry for entry in tree().entries(folder)}
         except OSError as error:
             found.warnings.append(f"{folder}: skipped this folder: {cause_of(error)}")
             continue
@@ -116,15 +116,15 @@ def is_in_skipped_folder(path: Path, root: Path) -> bool:
     )
 
 
-def _is_real_folder(entry: os.DirEntry[str]) -> bool:
+def _is_real_folder(entry: Listed) -> bool:
     """To Python, a junction is a folder and no link, though it can form a loop."""
     is_folder = entry.is_dir(follow_symlinks=False)
-    if sys.platform == "win32" and is_folder:
+    if sys.platform == "win32" and is_folder and isinstance(entry, os.DirEntry):
         return entry.stat(follow_symlinks=False).st_reparse_tag != stat.IO_REPARSE_TAG_MOUNT_POINT
     return is_folder
 
 
-def _is_code_file(entry: os.DirEntry[str]) -> bool:
+def _is_code_file(entry: Listed) -> bool:
     try:
         return entry.name.endswith(CODE_SUFFIXES) and entry.is_file()
     except OSError:  # a link that leads to itself

@@ -7,6 +7,7 @@ from pathlib import Path
 from devlint.sources.project.gitignore import IgnoreFile, ignore_files_in, ignoring_line
 from devlint.sources.project.projects import repository_of
 from devlint.sources.project.spelling import folded
+from devlint.tree import tree
 
 _SECONDS_FOR_GIT = 60
 GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -30,6 +31,8 @@ class Ignoring:
     def ignores(self, folder: Path, path: str, is_folder: bool) -> bool:
         """Whether to leave out an entry of `folder`."""
         if self._listed and folded(path[self._prefix :].replace(os.sep, "/")) in self._listed:
+            return False
+        if tree().is_restored(path):  # git tracked it then.
             return False
         return self._git_decides or bool(ignoring_line(self._files_for(folder), path, is_folder))
 

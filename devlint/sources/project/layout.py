@@ -8,6 +8,7 @@ from pathlib import Path
 from devlint.sources.project.config_text import read_config_or_nothing
 from devlint.sources.project.manifests import Manifest
 from devlint.sources.project.projects import PACKAGING_FILES, Reason, Root, repository_of
+from devlint.tree import tree
 
 # pycodestyle and autopep8 act on E402, so they need flake8's guard.
 _CHECKERS = {"flake8": "flake8|pycodestyle|autopep8", "pylint": "pylint", "isort": "isort"}
@@ -31,7 +32,7 @@ def source_roots(root: Root, manifests: Sequence[Manifest]) -> list[Path]:
         if manifest.path.name in PACKAGING_FILES and not is_module:
             found += [Path(os.path.normpath(folder / name)) for name in manifest.package_folders]
             found += [folder, _src_layout(folder)]
-    return [folder for folder in dict.fromkeys(found) if folder != root.path and os.path.isdir(folder)]
+    return [folder for folder in dict.fromkeys(found) if folder != root.path and tree().is_dir(folder)]
 
 
 def import_checkers(root: Path) -> frozenset[str]:
@@ -42,7 +43,7 @@ def import_checkers(root: Path) -> frozenset[str]:
         checker
         for checker, tools in _CHECKERS.items()
         if re.search(rf"""^[ \t]*(\[(tool[.:])?({tools})[].]|(- +)?id: *["']?({tools})\b)""", shared, re.M)
-        or any(os.path.exists(folder / name) for folder in folders for name in _OWN_FILES[checker])
+        or any(tree().exists(folder / name) for folder in folders for name in _OWN_FILES[checker])
     )
 
 
@@ -52,4 +53,4 @@ def _src_layout(folder: Path) -> Path:
 
 
 def _is_package(folder: Path) -> bool:
-    return os.path.exists(folder / "__init__.py")
+    return tree().exists(folder / "__init__.py")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import tomli
 
 from devlint.sources.project.config_text import read_config_or_nothing
+from devlint.tree import tree
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _MARKERS = (".git", "devlint.toml", *PACKAGING_FILES)
@@ -61,7 +62,7 @@ class Roots:
 
 
 def markers_in(folder: Path) -> set[str]:
-    return {name for name in _MARKERS if os.path.exists(folder / name)}
+    return {name for name in _MARKERS if tree().exists(folder / name)}
 
 
 def settings_file(folder: Path, names: Container[str]) -> Path | None:
@@ -74,7 +75,7 @@ def settings_file(folder: Path, names: Container[str]) -> Path | None:
 
 def repository_of(folder: Path) -> Path | None:
     """The top of the git work tree that holds `folder`."""
-    return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
+    return next((above for above in (folder, *folder.parents) if tree().exists(above / ".git")), None)
 
 
 def _has_devlint_table(pyproject: Path) -> bool:

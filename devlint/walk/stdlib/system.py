@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from devlint.model.paths import as_on_linux
+from devlint.model.paths import as_on_linux, spelled_from
 from devlint.model.values import NONE, Arguments, Const, Unknown, Value
 from devlint.walk.core import containers, inheritance
 from devlint.walk.core.computing import concatenate, constant, lift, usual_or_other
@@ -112,6 +112,7 @@ def _extend_path(w: "Walker", values: list[Value], front: bool) -> None:
         if isinstance(text := constant(w, value), (str, PurePosixPath)) and "\0" not in str(text):
             # The working folder is the script's own or the project's root, and either may be meant.
             folder = w.program.folder / posixpath.normpath(posixpath.join(working_folder(w), text))
+            folder = spelled_from(w.host.project.root, folder)
             added.append(folder)
             if folder.is_relative_to(w.program.folder):
                 added.append(w.host.project.root / folder.relative_to(w.program.folder))
