@@ -21,6 +21,12 @@ MASK = 'os.environ["CUDA_VISIBLE_DEVICES"]'
 UPDATE = f'os.environ.update(KEY="{TOKEN}", '
 BAD_LAUNCH = "CUDA_VISIBLE_DEVICES=2 python a.py --gpu 2"
 EMBED = f"import torch\ndef embed(key): return torch.ones(3).cuda()\nKEY = {TOKEN!r}\n"
+HYDRA = """\
+import hydra, torch
+@hydra.main(config_path="conf", config_name="run")
+def main(config): torch.cuda.set_device(config.gpu)
+main()
+"""
 RANK = 'import os, torch\ntorch.cuda.set_device(int(os.environ["LOCAL_RANK"]))\n'
 LOADER = f"""\
 import torch
@@ -36,6 +42,20 @@ CASES = {
     "joined by a space": ("DEV103", {".env": f"CUDA_DEVICE_ORDER=PCI_BUS_ID KEY={TOKEN}", "a.py": DOTENV}),
     "joined by nothing": ("DEV103", {".env": f"CUDA_DEVICE_ORDER=PCI_BUS_IDKEY={TOKEN}", "a.py": DOTENV}),
     "joined to a mask": ("DEV104", {"a.py": f'import os\n{MASK} = "cuda:0 # {TOKEN}"'}),
+    "behind a UUID": ("DEV104", {"a.py": f'import os\n{MASK} = "GPU-8932f937 # {TOKEN}"'}),
+    "an override for Hydra": (
+        "DEV401",
+        {
+            "a.py": HYDRA,
+            "conf/run.yaml": "gpu: 0",
+            "a.sh": f"{BAD_LAUNCH.replace('--gpu ', 'gpu=')} key={TOKEN}",
+        },
+    ),
+    "a device with an index": ("DEV402", {"a.py": f'import torch\ntorch.device("gpu:0 KEY={TOKEN}")'}),
+    "an export of two": (
+        "DEV103",
+        {"a.py": PICKS, "a.sh": f"export KEY={TOKEN} CUDA_DEVICE_ORDER=pci_bus_id\npython a.py"},
+    ),
     "behind a mask": (
         "DEV401",
         {".env": f"CUDA_VISIBLE_DEVICES=2;KEY={TOKEN}", "a.py": f"{DOTENV}torch.cuda.set_device(2)"},
@@ -187,3 +207,9 @@ def test_an_earlier_cache_is_deleted(tmp_path, folder, flags):
     write(tmp_path / folder, dict.fromkeys(earlier, TOKEN) | {"mine.devlint.json": ""})
     devlint(write(tmp_path, {"a.py": LATE}), *flags)
     assert [file.name for file in (tmp_path / folder).glob("*.devlint.json*")] == ["mine.devlint.json"]
+
+
+def test_the_cache_notices_a_file_in_a_folder_that_was_missing(tmp_path):
+    files = {"a.py": HYDRA, "conf/run.yaml": "gpu: 2", "a.sh": "CUDA_VISIBLE_DEVICES=2 python a.py +site=one"}
+    assert [each.code for each in lint(write(tmp_path, files | {"devlint.toml": ""}))] == ["DEV401"]
+    assert lint(write(tmp_path, {"conf/site/one.yaml": "# @package _global_\ngpu: 0"})) == []

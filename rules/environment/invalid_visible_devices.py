@@ -107,7 +107,7 @@ def _effect(write: EnvWrite, value: Shape, text: str) -> str:
         return "names a card twice, so CUDA cannot start" if names_one_twice else "hides every card"
     if any(card != card.rstrip() for card in cards):
         return "has a space after a UUID, so torch does not count that card"
-    return f"shows only card {cards[0]}" if value.known else "shows only its first card"
+    return f"shows only card {device_part(cards[0])}" if value.known else "shows only its first card"
 
 
 def _advice(value: Shape, text: str, meant: str | None) -> str:

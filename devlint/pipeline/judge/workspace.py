@@ -192,6 +192,9 @@ class Workspace:
         try:
             data = self._disk.read(name)
         except UnreadableFile:
+            # The name may be a value from a command line, so a missing folder stands for all that it lacks.
+            while not self._disk.tree.exists(folder := os.path.dirname(name)) and folder != name:
+                name = folder
             self.looked_at[name] = self._disk.state(name)
             return None
         self.looked_at[name] = digest(data)
