@@ -58,6 +58,6 @@ class Folders:
     def may_matter(self, uri: str) -> bool:
         """A run writes its cache, and that must not set off the next run. Nor must logs and checkpoints."""
         path = self.path_of(uri)
-        if _NEVER_READ.intersection(path.parts) or ".devlint.json" in path.name:
+        if _NEVER_READ.intersection(path.parts) or ".devlint-2.json" in path.name:
             return False
         return path.suffix[1:] in ("", *_SUFFIXES.split(",")) or path.name.startswith(".env") or path.is_dir()
