@@ -65,7 +65,7 @@ def route(call: LibraryCall) -> Value:
 
 @model(*(f"{owner}().{method}" for owner in _OWNERS for method in _ADDERS))
 def add(call: LibraryCall) -> None:
-    given = call.get(*_ADDERS[call.method])
+    given = call.get(*_ADDERS[call.name.rpartition(".")[2]])
     is_route = call.is_project_code(given) and not call.stored("routes", given)
     register(call, "routes" if is_route else "parts", given, call.receiver)
 
