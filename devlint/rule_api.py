@@ -120,8 +120,7 @@ class Repair:
     """What it does, as advice. It leads the help, so make it the `action` of the problem's `Help`."""
     edits: tuple[intents.Intent, ...]
     safe: bool
-    """A hoist or a spawn must also be proved, by a walk of all the code that it could change."""
-    old_form: intents.OldForm | None = None
+    """Only for a statement that always raises, and for a hoist, which must then be proved."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +140,7 @@ class Problem:
     unless_read: str | None = None
     """A name that clears the problem if any file of the project reads it."""
     kind: str | None = None
-    """Which of the rule's faults this is, in words that hold no position. By default, the message."""
+    """Which of the rule's faults this is, in words that hold no position."""
 
 
 @dataclass(frozen=True)

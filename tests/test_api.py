@@ -69,7 +69,9 @@ def test_every_front_end_agrees(project):
 
     def command(*arguments):
         findings = json.loads(scratch.devlint(project, "--output-format", "json", *arguments, stdin=text).out)
-        return [finding for finding in findings if finding["path"] == "train.py"]
+        # Only a run on the whole project may call the removal of a suppression safe.
+        unjudged = {"DEV002": {"help": "", "fix": None}}
+        return [each | unjudged.get(each["code"], {}) for each in findings if each["path"] == "train.py"]
 
     expected = command(".")
     assert {"DEV002", "DEV102", "DEV106"} == {finding["code"] for finding in expected}

@@ -70,7 +70,7 @@ MAY_USE = {
         *GROUND, *SOURCES, "plugins", "pipeline.cache", "pipeline.survey", "pipeline.judge", "pipeline.pool",
     },
     "settings": {*SOURCES, "plugins", "reports"},
-    "linter": {*SOURCES, "signals", "plugins", "pipeline", "reports", "settings"},
+    "linter": {*SOURCES, "signals", "plugins", "pipeline", "reports", "settings", "shell"},
     "api": {"linter", "settings"},
     "devlint": {"api", "settings"},
     "cli": {*SOURCES, "devlint", "plugins", "reports", "settings", "linter"},

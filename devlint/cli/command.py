@@ -52,6 +52,8 @@ def _file_ignores(_context: click.Context, _option: click.Parameter, values: tup
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @_switch("--fix/--no-fix", help="Apply the safe fixes.")
 @_switch("--unsafe-fixes/--no-unsafe-fixes", help="With --fix or --diff, apply the unsafe fixes too.")
+@_rules("--extend-safe-fixes", "Take the fixes of these rules for safe.")
+@_rules("--extend-unsafe-fixes", "Take the fixes of these rules for unsafe.")
 @_switch("--diff", help="Show the fixes as a diff, and write nothing.")
 @_rules("--select", "Report only these rules: codes, prefixes (DEV1) or names, separated by commas.")
 @_rules("--ignore", "Do not report these rules.")

@@ -48,7 +48,10 @@ _HANDLERS: dict[type, Callable[[Changes, Any], None]] = {
 
 
 def plan(
-    intents: Iterable[Intent], source_of: Callable[[Path], Source], import_checkers: frozenset[str]
+    intents: Iterable[Intent],
+    source_of: Callable[[Path], Source],
+    import_checkers: frozenset[str],
+    unimported: Path | None,
 ) -> tuple[Edit, ...]:
     def document_of(path: Path) -> Document:
         return _document_of(source_of(path))
@@ -63,7 +66,9 @@ def plan(
             by_file.setdefault(at.path, []).append(intent)
     for path in sorted(by_file):
         try:
-            edits += _plan_file(Changes(document_of(path)), by_file[path], document_of, import_checkers)
+            edits += _plan_file(
+                Changes(document_of(path)), by_file[path], document_of, import_checkers, path == unimported
+            )
         except UnreadableFile as error:
             raise CannotFix(f"{path.name} cannot be read: {error.cause}") from None
         except RecursionError:
@@ -76,6 +81,7 @@ def _plan_file(
     intents: list[Intent],
     document_of: Callable[[Path], Document],
     import_checkers: frozenset[str],
+    may_drop_imports: bool,
 ) -> list[Edit]:
     # In source order, so that an import that one intent adds serves the later ones.
     for intent in sorted(intents, key=lambda intent: _place(intent).line):
@@ -85,7 +91,8 @@ def _plan_file(
             _HANDLERS[type(intent)](changes, intent)
     if hoists := [intent for intent in intents if isinstance(intent, kinds.Hoist)]:
         hoist(changes, hoists, import_checkers)
-    drop_released_imports(changes)
+    if may_drop_imports:
+        drop_released_imports(changes)
     for listed in changes.lists.values():
         finish_list(changes, listed)
     finish_removals(changes)

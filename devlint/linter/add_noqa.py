@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devlint.linter.checker import Checker
+from devlint.linter.directives import Suppressions
 from devlint.linter.fixing import Result
+from devlint.linter.line_ends import LineEnds, line_ends
 from devlint.linter.suppress import UNREADABLE, UNUSED
 from devlint.model.findings import Edit, Finding
 from devlint.model.spans import Span
 from devlint.sources.text.source import Source, load_source
-from devlint.sources.text.suppressions import LineEnds, Suppressions, line_ends
 from devlint.sources.text.unreadable import UnreadableFile
 
 
@@ -63,7 +64,7 @@ def noqa_edits(source: Source, findings: Sequence[Finding]) -> tuple[list[Edit],
 def _can_suppress(source: Source, ends: LineEnds, line: int) -> bool:
     if source.magic_end(line) or line in ends.comments:
         return True
-    return line not in ends.in_string and not source.lines[line - 1].endswith("\\")
+    return line not in ends.in_text and not source.lines[line - 1].endswith("\\")
 
 
 def _edit(source: Source, line: int, codes: str, noqa: Span | None) -> Edit:

@@ -4,12 +4,15 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from devlint.linter.baseline import Baseline
+from devlint.linter.gaps import left_out
 from devlint.linter.plan import Notes, ProjectPlan
 from devlint.model.errors import DevlintError
-from devlint.model.findings import Finding
+from devlint.model.findings import HOW_TO_APPLY, Applicability, Finding
 from devlint.model.project import Analysis
 from devlint.reports.report import printable
 from devlint.tree import tree
@@ -51,11 +54,12 @@ class Checker:
             # After an internal error or a cut, a suppression that seems idle may be one that is needed.
             whole = frozenset(self.plan.project.files) if self._everywhere else self.plan.targets
             audited = frozenset() if analysis.errors else whole.difference(analysis.in_doubt)
-            findings = self._without_suppressed(findings, overlay, audited)
+            gap = cache(lambda: left_out(self.plan.project, whole, analysis))
+            findings = self._without_suppressed(findings, overlay, audited, gap)
         findings = in_order(finding for finding in findings if options.reports(finding.code, finding.path))
         if self._baseline:
             findings = self._baseline.new_findings(findings, self.plan.project.root)
-        return findings
+        return [_as_chosen(finding, options.applicability(finding.code)) for finding in findings]
 
     def _analyse(self, overlay: Mapping[Path, bytes]) -> Analysis:
         from devlint.pipeline.analyse import analyse
@@ -86,7 +90,11 @@ class Checker:
         return analysis
 
     def _without_suppressed(
-        self, findings: Iterable[Finding], overlay: Mapping[Path, bytes], audited: frozenset[Path]
+        self,
+        findings: Iterable[Finding],
+        overlay: Mapping[Path, bytes],
+        audited: frozenset[Path],
+        gap: Callable[[], str],
     ) -> list[Finding]:
         by_path: defaultdict[Path, list[Finding]] = defaultdict(list)
         for finding in findings:
@@ -98,9 +106,16 @@ class Checker:
             if (_ANY_SUPPRESSION if own else _OUR_SUPPRESSION).search(data):
                 from devlint.linter.suppress import apply_suppressions
 
-                own = apply_suppressions(path, data, own, self.plan.options, audit=path in audited)
+                own = apply_suppressions(path, data, own, self.plan.options, gap, audit=path in audited)
             kept += own
         return kept
+
+
+def _as_chosen(finding: Finding, chosen: Applicability | None) -> Finding:
+    if finding.fix is None or chosen is None:
+        return finding
+    help_ = finding.help.replace(HOW_TO_APPLY[finding.fix.applicability], HOW_TO_APPLY[chosen], 1)
+    return replace(finding, help=help_, fix=replace(finding.fix, applicability=chosen))
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -1,15 +1,16 @@
 """Drop one file's suppressed findings, and report the suppressions that drop nothing."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from devlint.model.findings import Applicability, Edit, Finding, Fix
+from devlint.linter.directives import Selector, Suppression, Suppressions
+from devlint.model.findings import HOW_TO_APPLY, Applicability, Edit, Finding, Fix
 from devlint.model.spans import Span
 from devlint.plugins import all_rules
 from devlint.settings.options import Options
 from devlint.settings.selection import suggest
 from devlint.sources.text.source import Source, load_or_salvage
-from devlint.sources.text.suppressions import Selector, Suppression, Suppressions
 from devlint.sources.text.unreadable import UnreadableFile
 
 UNREADABLE = "DEV001"
@@ -17,9 +18,18 @@ UNUSED = "DEV002"
 
 
 def apply_suppressions(
-    path: Path, data: bytes, findings: Sequence[Finding], options: Options, *, audit: bool
+    path: Path,
+    data: bytes,
+    findings: Sequence[Finding],
+    options: Options,
+    gap: Callable[[], str],
+    *,
+    audit: bool,
 ) -> list[Finding]:
-    """`findings` are all of the file's, selected or not. With `audit`, DEV002 is added."""
+    """`findings` are all of the file's, selected or not. With `audit`, DEV002 is added.
+
+    `gap` says what the run left out.
+    """
     try:
         source = load_or_salvage(path, data)
     except UnreadableFile:
@@ -33,7 +43,7 @@ def apply_suppressions(
         for suppression in suppressions.all:
             unhit = (each for each in suppression.selectors or () if (suppression.span, each) not in used)
             if idle := [selector for selector in unhit if _can_judge(selector, suppression, options)]:
-                candidates.append(_unused(source, suppression, idle))
+                candidates.append(_unused(source, suppression, idle, gap()))
     return [finding for finding in candidates if not suppressions.hits(finding)]
 
 
@@ -45,18 +55,18 @@ def _can_judge(selector: Selector, suppression: Suppression, options: Options) -
     return UNUSED not in codes and all(options.reports(code, suppression.span.path) for code in codes)
 
 
-def _unused(source: Source, suppression: Suppression, idle: Sequence[Selector]) -> Finding:
+def _unused(source: Source, suppression: Suppression, idle: Sequence[Selector], gap: str) -> Finding:
     rules = all_rules()
     rule = next(rule for rule in rules if rule.code == UNUSED)
     names = ", ".join(selector.text for selector in idle)
-    advice = "remove it (--fix does this)"
-    fix = Fix(
-        Applicability.SAFE, f"Remove the suppression of {names}", (_removal(source, suppression, idle),)
-    )
+    is_python = not source.is_shell and suppression.span.line not in source.magic_lines
+    applicability = Applicability.SAFE if is_python and not gap else Applicability.UNSAFE
+    advice = f"remove it {HOW_TO_APPLY[applicability]}" + (gap and f". Check first: {gap}, and may need it")
     for selector in idle:
         if not any(selector.matches(each.code, each.name) for each in rules):
             hint = suggest(selector.text, (spelling for each in rules for spelling in (each.code, each.name)))
-            advice = f"there is no rule `{selector.text}`{hint}"
+            advice, applicability = f"there is no rule `{selector.text}`{hint}", Applicability.UNSAFE
+    fix = Fix(applicability, f"Remove the suppression of {names}", (_removal(source, suppression, idle),))
     span = suppression.span
     place = source.edit(span, "")  # `locate` would widen it to the whole of a magic
     return Finding(
@@ -87,6 +97,14 @@ def _removal(source: Source, suppression: Suppression, idle: Sequence[Selector])
     if after:  # a reason, or another tool's directive, stays a comment
         opening = "" if after.startswith("#") else "# "
         return source.edit(span._replace(end_column=len(text) - len(after)), opening)
-    if before:
+    if before.endswith("\\"):  # The space that it escapes stays, or it would join the next line.
+        return source.edit(span._replace(column=len(before) + 1, end_column=len(text)), "")
+    if before or _must_stay(source, span.line):
         return source.edit(span._replace(column=len(before), end_column=len(text)), "")
     return source.edit(Span(source.path, span.line, 0, span.line + 1, 0), "")
+
+
+def _must_stay(source: Source, line: int) -> bool:
+    """The line ends a continued statement, or keeps a shebang or an encoding from taking effect."""
+    is_continued = line > 1 and source.lines[line - 2].endswith("\\")
+    return is_continued or any(re.match(r"#!|\s*#.*coding[:=]", each) for each in source.lines[line:3])

@@ -46,7 +46,7 @@ class Event:
     withdrawn: bool = False
     """It was a guess that the rest of the walk made needless."""
     may_be_caught: bool = False
-    """A handler around it catches the kind of error that a wrong value raises."""
+    """If it raises, the program may go on: a handler is around it, or may be."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -81,6 +81,8 @@ class EnvWrite(Event):
     """`block`: unconditionally, in a main guard or a function."""
     is_constant: bool = False
     is_only_write: bool = True
+    differs_by_rank: bool = False
+    """The value, or whether it is written, is seen to depend on the rank."""
     overwrites: "tuple[EnvWrite, ...]" = ()
     """The writes whose value can stand when this one runs."""
     other_names: frozenset[str] = frozenset()
@@ -172,8 +174,6 @@ class WorkersStarted(Event):
     """How to have them spawned, where no argument does it."""
     cannot_spawn: str | None = None
     """Why the workers would not run if they were spawned."""
-    spawn_doubt: str | None = None
-    """Why they might not."""
     start_method_from: Literal["call", "base class", "nowhere"] = "call"
     """Where another start method could be given."""
     default_set_by: str | None = None
@@ -210,7 +210,5 @@ class DeviceNamed(Event):
     argument_site: Site | None
     among: tuple[Shape, ...]
     """The whole list, if the device is one of several."""
-    is_only_value: bool = False
-    """The argument is this device on every path."""
     variable: str | None = None
     """The variable of the environment whose number it is, still as a string."""

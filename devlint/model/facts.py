@@ -375,7 +375,7 @@ NamingRole = Literal[
     "ignores_ranks",
     "launch_option",
     "local_rank_option",
-    "makes_class",
+    "makes_class",  # Stored files may name this role and the next. Nothing asks about them.
     "manages_workers",
     "may_select_card",
     "names_card",

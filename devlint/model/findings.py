@@ -15,6 +15,13 @@ class Applicability(str, Enum):
     UNSAFE = "unsafe"
 
 
+HOW_TO_APPLY = {
+    Applicability.SAFE: "(--fix does this)",
+    Applicability.UNSAFE: "(--fix --unsafe-fixes does this)",
+}
+"""What a finding's help says of its fix."""
+
+
 @dataclass(frozen=True)
 class TraceStep:
     """One step on the way to a finding."""

@@ -5,7 +5,6 @@ span may be any node inside it. On a notebook's magic line, every span means the
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from devlint.model.sites import Site
@@ -94,8 +93,6 @@ class Hoist:
 
     write: Span
     above: Span
-    variable: str = ""
-    """What it writes. Other uses of that on the way make the move unsafe."""
 
 
 class DeclaredOption(NamedTuple):
@@ -123,15 +120,6 @@ class WriteEarly:
     """The expressions that hold an option where the write stands."""
     under_main_guard: bool
     keeps_original: bool
-
-
-class OldForm(NamedTuple):
-    """What a fix respells. It is safe only if nothing else in the project reads these."""
-
-    variable: str | None = None
-    """Of the environment."""
-    name: str | None = None
-    """The Python variable that holds the value."""
 
 
 @dataclass(frozen=True)
@@ -203,8 +191,6 @@ class UseSpawn:
     """Whose `get_context` to use, where the file has imported none."""
     shared: tuple[tuple[Span, str], ...] = ()
     """The calls that make the queues and locks, each with its constructor's name."""
-    script: Path | None = None
-    """The entry script, which each worker will import again."""
     count: Span | None = None
     """The number of workers, if the call rejects a start method where that is 0."""
 

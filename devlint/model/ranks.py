@@ -83,5 +83,3 @@ class LoadedWhereSaved(Event):
 
     joined: Step
     restored_at: Site
-    copied_at: tuple[Site, ...]
-    """The calls that are known only to copy from what they are given."""

@@ -112,8 +112,6 @@ class Cell(Value):
     """Loops never blur its content."""
     hidden_effects = 0
     """Those of the skipped calls that made it or were given it."""
-    changed_late = False
-    """It was changed by code that a spawned process would not run again."""
 
     def __init__(self, birth: int) -> None:
         self.slots: dict[object, Value] = {}

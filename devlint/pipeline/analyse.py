@@ -58,7 +58,7 @@ def analyse(
     seen = {*results.used_dependencies(), *disk.dependencies()}
     states = dict(sorted(seen))
     nothing_changed_meanwhile = len(states) == len(seen) and disk.agrees_with(states)
-    if nothing_changed_meanwhile and run.can_be_cached and not analysis.errors:
+    if nothing_changed_meanwhile and not analysis.errors:
         answers.put("analysis", analysis, states)
         answers.save()
     return analysis

@@ -8,7 +8,6 @@ from devlint.ir.run_magic import Run
 from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, EntryKind, Followed, QualifiedName
 from devlint.model.findings import Finding, Fix, Help, Severity
-from devlint.model.intents import OldForm
 from devlint.model.project import ScriptHeader
 from devlint.pipeline.disk import digest
 from devlint.sources.text.unreadable import UnreadableFile
@@ -100,6 +99,10 @@ class Job(NamedTuple):
     installed: tuple[tuple[str, Path], ...] = ()
     may_set_default_device: bool = False
     runtime: Runtime = Runtime()
+    is_imported: bool = False
+    """An import in another file leads to the entry point's own."""
+    may_be_loaded_unseen: bool = False
+    """A string names its file, or that lies in a package and has no main guard, as a plug-in does."""
 
     @property
     def path(self) -> str:
@@ -125,7 +128,6 @@ class Draft:
     kind: str | None = None
     help: Help | None = None
     """The finding's help, in its parts."""
-    old_form: OldForm | None = None
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,6 @@ from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.installed import InstalledPackages
 from devlint.pipeline.survey.launches import LikeLines, outermost, read_with, usual_launches
 from devlint.pipeline.survey.needs import Needs
-from devlint.pipeline.survey.old_forms import OldForms
 from devlint.pipeline.survey.reads import ProjectReads
 from devlint.pipeline.survey.runtimes import header_warnings
 from devlint.plugins import all_rules
@@ -52,8 +51,6 @@ class Run:
         self._progress = progress or (lambda done, total: None)
         self._done = self._total = 0
         self._errors: list[str] = []
-        self.can_be_cached = True
-        """Whether the answer rests only on files whose states were recorded."""
 
     def __enter__(self) -> "Run":
         return self
@@ -108,10 +105,7 @@ class Run:
             depends &= not self._project.installed_in(finding.path)
             return (str(finding.path) in wanted or depends) and not reads.clears(each.draft)
 
-        old_forms = OldForms(self._project.root, self._disk, list(surveys))
-        shown = (each for each in merge(outcomes, faults) if is_shown(each))
-        merged = [replace(each, draft=old_forms.checked(each.draft)) for each in shown]
-        self.can_be_cached = not old_forms.has_looked
+        merged = [each for each in merge(outcomes, faults) if is_shown(each)]
         cuts = Cuts(self._project, outcomes, graph.importers)
         edited = {str(edit.path) for each in merged for fix in each.draft.fixes for edit in fix.edits}
         bystanders = [job for job in entry_points.bystanders(edited) if job not in outcomes]

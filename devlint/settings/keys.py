@@ -167,6 +167,8 @@ _KEYS: dict[str, Callable[[object, Path], object]] = {
     "baseline": _path,
     "fix": _flag,
     "unsafe-fixes": _flag,
+    "extend-safe-fixes": _rules,
+    "extend-unsafe-fixes": _rules,
     "diff": _flag,
     "output-format": _one_of(*FORMATS),
     "output-file": _path,

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from devlint.model.findings import Applicability
 from devlint.settings.globs import Globs
 from devlint.settings.keys import FileIgnore, Layer
-from devlint.settings.selection import Choice, is_selected
+from devlint.settings.selection import Choice, is_selected, longest
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Options:
     baseline: Path | None = None
     fix: bool = False
     unsafe_fixes: bool = False
+    extend_safe_fixes: tuple[str, ...] = ()
+    extend_unsafe_fixes: tuple[str, ...] = ()
     diff: bool = False
     output_format: str | None = None
     output_file: Path | None = None
@@ -46,6 +49,13 @@ class Options:
             for ignore in self.per_file_ignores
         )
 
+    def applicability(self, code: str) -> Applicability | None:
+        """What the settings make of a rule's fixes. The longer prefix wins, and unsafe wins a tie."""
+        safe, unsafe = longest(code, self.extend_safe_fixes), longest(code, self.extend_unsafe_fixes)
+        if max(safe, unsafe) < 0:
+            return None
+        return Applicability.SAFE if safe > unsafe else Applicability.UNSAFE
+
     def is_excluded(self, path: str) -> bool:
         return any(globs.matches(path) for globs in self.excludes)
 
@@ -55,13 +65,13 @@ def merge(*layers: Layer) -> Options:
     values: Layer = {}
     choices, extra_excludes = [], []
     versions: dict[str, str] = {}
-    facts: tuple[Path, ...] = ()
     for layer in map(dict, layers):
         ignore = layer.pop("ignore", ()) + layer.pop("extend-ignore", ())
         choices.append(Choice(layer.pop("select", None), layer.pop("extend-select", ()), ignore))
         extra_excludes.append(layer.pop("extend-exclude", None))
         versions |= layer.pop("versions", {})
-        facts += layer.pop("extend-facts", ())
+        for key in ("extend-facts", "extend-safe-fixes", "extend-unsafe-fixes"):
+            layer[key] = values.get(key.replace("-", "_"), ()) + layer.get(key, ())
         values |= {key.replace("-", "_"): value for key, value in layer.items()}
     excludes = tuple(filter(None, (values.pop("exclude", None), *extra_excludes)))
-    return Options(choices=tuple(choices), excludes=excludes, versions=versions, extend_facts=facts, **values)
+    return Options(choices=tuple(choices), excludes=excludes, versions=versions, **values)

@@ -26,6 +26,8 @@ class Settings:
     ignore_noqa: bool | None = None
     baseline: StrPath | None = None
     unsafe_fixes: bool | None = None
+    extend_safe_fixes: Sequence[str] | None = None
+    extend_unsafe_fixes: Sequence[str] | None = None
     jobs: int | None = None
     no_cache: bool | None = None
     cache_dir: StrPath | None = None

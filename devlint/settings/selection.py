@@ -17,8 +17,8 @@ def is_selected(code: str, choices: Iterable[Choice]) -> bool:
     """A later source wins. Within one, the longer prefix wins, and `ignore` wins a tie."""
     selected = True
     for choice in choices:
-        on = _longest(code, (*(choice.select or ()), *choice.extend_select))
-        off = _longest(code, choice.ignore)
+        on = longest(code, (*(choice.select or ()), *choice.extend_select))
+        off = longest(code, choice.ignore)
         if choice.select is not None or max(on, off) >= 0:
             selected = on > off
     return selected
@@ -50,5 +50,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"; did you mean `{spellings[nearest]}`?" if nearest and nearness(nearest) >= 0.55 else ""
 
 
-def _longest(code: str, prefixes: Iterable[str]) -> int:
+def longest(code: str, prefixes: Iterable[str]) -> int:
+    """The length of the longest prefix that a code has, or -1."""
     return max((len(prefix) for prefix in prefixes if code.startswith(prefix)), default=-1)

@@ -41,9 +41,9 @@ def env_after_import(write: EnvWrite) -> Iterator[Problem]:
     ## Fix
 
     The write moves above the first import that reaches a framework. That is safe for the only write of a
-    constant at module level, if all the code that it passes is seen and cannot tell. It is unsafe for a
-    constant in a main guard or a function. A write from an argparse option, or under a condition on one, gets
-    an unsafe fix: it is made above the imports, behind a small parser of that option.
+    constant at module level, if it crosses no `try`, `if` or loop, and all the code that it passes is seen
+    and cannot tell. Any other move is unsafe. So is the fix of a write from an argparse option, or under a
+    condition on one: it is made above the imports, behind a small parser of that option.
     """
     imported = write.framework
     if imported is None or write.deadline or write.in_worker or hoisting.is_exempt(write):

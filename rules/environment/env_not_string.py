@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import EnvWrite, Help, NoRepair, Problem, Repair, Severity, intents, rule
 
-from ..literals import old_form, serves_only
+from ..literals import taker_of
 
 _NAMES = {
     "int": "an int",
@@ -15,6 +15,8 @@ _NAMES = {
 }
 _TAKE_TRUE_OR_FALSE = ("TF_FORCE_GPU_ALLOW_GROWTH", "XLA_PYTHON_CLIENT_PREALLOCATE")
 """The other switches take 1 or 0."""
+_ALWAYS_RAISE = ("os.environ", "os.environ.update", "os.putenv")
+"""`setdefault` raises only where the variable is not set, and a dict may have other uses."""
 
 
 @rule("DEV105", "env-not-string", Severity.ERROR)
@@ -42,8 +44,9 @@ def env_not_string(write: EnvWrite) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: `str(...)` for a number, a join for a list, and the spelling that the variable's reader accepts for
-    a bool.
+    It writes `str(...)` for a number, a join for a list, and the spelling that the variable's reader accepts
+    for a bool. Safe for a literal that is written straight into `os.environ`, unless a handler may be
+    catching the error. Otherwise unsafe.
     """
     wrong = next((value.type for value in write.values if value.type in _NAMES), None)
     if write.facts and wrong:
@@ -100,5 +103,5 @@ def _convert(write: EnvWrite, kind: str) -> Repair | NoRepair:
         if text is None
         else intents.ReplaceString(site.span, text)
     )
-    safe = serves_only(site, write.site, write.trace)  # In a dict, other code may want the value as it is.
-    return Repair(_advice(write, kind), (edit,), safe, old_form(site, write.site))
+    safe = text is not None and site.statement == write.site.statement and taker_of(site) in _ALWAYS_RAISE
+    return Repair(_advice(write, kind), (edit,), safe)

@@ -16,6 +16,9 @@ from devlint.rule_api import (
 
 from ..quoting import device_part
 
+_RANK = re.compile(r"(?i)(?<![a-z])rank\b|local_?(?:rank|id)\b|procid\b")
+"""For a rank that the walk does not follow into the value, such as a parameter or an index."""
+
 
 def is_exempt(write: EnvWrite) -> bool:
     return write.restores or write.is_for_child
@@ -31,6 +34,11 @@ def advice(write: EnvWrite, *causes: Reached | None) -> Help:
         return Help(
             f"set it in the worker before {read} runs there", ". Move that line into a function if need be"
         )
+    if _is_per_rank(write):
+        return Help(
+            f"take the rank from the launcher's `LOCAL_RANK`, and set it above {where}",
+            ". Or drop the write, and have each rank pick its card by number",
+        )
     if _is_loaded(write):
         return Help(f"load the file above {where}", f", or {_from_outside(write)}{rest}")
     if write.is_constant and write.position != "conditional":
@@ -41,6 +49,18 @@ def advice(write: EnvWrite, *causes: Reached | None) -> Help:
     if write.name == MASK:
         rest += ". You can also drop the write and pick the card by its number, as in `cuda:1`"
     return Help(_from_outside(write), rest)
+
+
+def _is_per_rank(write: EnvWrite) -> bool:
+    """One mask from the shell would put every rank on the same card."""
+    if all(fact.role != "mask" for fact in write.facts):
+        return False
+    if write.differs_by_rank or write.is_constant or write.value_site is None:
+        return write.differs_by_rank
+    value = write.value_site.text
+    names = "|".join(re.findall(r"[A-Za-z_]\w*", value))
+    assignments = re.findall(rf"(?m)^[ \t]*(?:\w+\.)?(?:{names}) *=[^=#\n]*", write.site.piece.code)
+    return any(map(_RANK.search, (value, *assignments)))
 
 
 def _is_loaded(write: EnvWrite) -> bool:
@@ -100,7 +120,7 @@ def _hoist(write: EnvWrite, above: Site) -> Repair | NoRepair:
         if _would_win(earlier, write, above):
             return NoRepair(f"the write at {earlier.site.seen_from(write.site)} would then replace this one")
     safe = write.position == "module" and write.is_constant and write.is_only_write
-    hoist = intents.Hoist(write.site.span, above.span, write.name)
+    hoist = intents.Hoist(write.site.span, above.span)
     return Repair(f"set it above {_where(above, write)}", (hoist,), safe)
 
 

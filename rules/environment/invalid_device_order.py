@@ -16,7 +16,7 @@ from devlint.rule_api import (
     rule,
 )
 
-from ..literals import old_form, serves_only, without_comment
+from ..literals import without_comment
 from ..quoting import device_part
 
 _ORDER = "CUDA_DEVICE_ORDER"
@@ -51,8 +51,8 @@ def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe for a near spelling of an ordering, unless other code uses the same string. Unsafe for card numbers,
-    which go to `CUDA_VISIBLE_DEVICES`: that renumbers the cards that are left.
+    Unsafe: a near spelling of an ordering is corrected, and card numbers go to `CUDA_VISIBLE_DEVICES`. A
+    program that fell back to the CPU then uses a card.
     """
     if write.name != _ORDER or write.restores:
         return
@@ -72,7 +72,7 @@ def invalid_device_order(write: EnvWrite) -> Iterator[Problem]:
             if without_comment(value.text) != value.text and write.site.path.suffix == ".ipynb":
                 help_ += ", with the comment on a line of its own: `%env` takes it for part of the value"
             message = f"{device_part(value.text)!r} is not a value of {_ORDER}, and CUDA cannot start with it"
-            fix = _respell(write, value, meant)
+            fix = _respell(value, meant)
             yield Problem(write.site, message, Help(help_), write.trace, fix, kind=repr(value.text))
 
 
@@ -95,11 +95,9 @@ def _use_as_mask(write: EnvWrite) -> Repair | NoRepair:
     return Repair(_USE_THE_MASK, (intents.Respell(write.name_site.span, _ORDER, MASK),), safe=False)
 
 
-def _respell(write: EnvWrite, value: Shape, meant: str | None) -> Repair | NoRepair:
+def _respell(value: Shape, meant: str | None) -> Repair | NoRepair:
     if meant is None:
         return NoRepair("it is not clear which ordering is meant")
     if value.origin is None or not value.origin.is_literal:
         return NoRepair("the value is not a literal")
-    safe = serves_only(value.origin, write.site, write.trace)
-    edit = intents.ReplaceString(value.origin.span, meant)
-    return Repair(f'write "{meant}"', (edit,), safe, old_form(value.origin, write.site, write.name))
+    return Repair(f'write "{meant}"', (intents.ReplaceString(value.origin.span, meant),), safe=False)

@@ -56,8 +56,8 @@ def invalid_visible_devices(write: EnvWrite | MaskSplit) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe where the value has one reading and only the write uses it. Unsafe where other code may rely on that
-    form, and where a card is named twice.
+    Unsafe: the value is respelled where it has one reading. The program then sees other cards, and other code
+    may rely on the old form.
     """
     if isinstance(write, MaskSplit):
         yield _split(write)
@@ -79,7 +79,7 @@ def invalid_visible_devices(write: EnvWrite | MaskSplit) -> Iterator[Problem]:
             yield Problem(write.site, message, Help(mask_repairs.JOIN), write.trace, fix, kind=kind)
         elif text is not None and _is_misread(write.name, text, meant := _meaning(without_comment(text))):
             shown = repr(device_part(text)) if value.known else "this value"
-            fix = mask_repairs.respell(write, value, meant)
+            fix = mask_repairs.respell(value, meant)
             help_ = _advice(value, text, meant) if isinstance(fix, NoRepair) else fix.message
             message = f"{shown} in {write.name} {_effect(write, value, text)}"
             kind = f"{text!r} in {write.name}"
@@ -92,7 +92,7 @@ def _split(event: MaskSplit) -> Problem:
     meant = ",".join(dict.fromkeys(re.findall("[0-9]+", event.text)))
     fix: Repair | NoRepair = NoRepair("the value is not written out here")
     if event.value_site:
-        fix = Repair(f'write "{meant}"', (intents.Replace(event.value_site.span, meant),), safe=True)
+        fix = Repair(f'write "{meant}"', (intents.Replace(event.value_site.span, meant),), safe=False)
     message = f"a space ends the value of {event.name}, so the shell {effect}"
     return Problem(event.site, message, Help(f'write "{meant}"'), event.trace, fix, kind=event.text)
 

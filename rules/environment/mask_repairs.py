@@ -4,8 +4,6 @@ import re
 
 from devlint.rule_api import EnvWrite, NoRepair, Repair, Shape, Site, intents
 
-from ..literals import old_form, serves_only, without_comment
-
 JOIN = 'join the numbers with ",".join(map(str, ...))'
 
 _PREFIXED = re.compile(r"""f?["']((?:cuda|gpu):)(?:\{[^{}]*\}["']$|\{0?\}["']\.format\(|%[ds]["']\s*%)""")
@@ -23,12 +21,10 @@ def join(write: EnvWrite, value: Shape) -> Repair | NoRepair:
         edits = (intents.Replace(site.span, f'",".join(map(str, {field[1]}))'),)
     else:
         return NoRepair("the conversion is not a plain str(...)")
-    only_lists = all(each.source and each.source.type in ("list", "tuple") for each in write.values)
-    safe = only_lists and serves_only(site, write.site, write.trace)
-    return Repair(JOIN, edits, safe, old_form(site, write.site, write.name))
+    return Repair(JOIN, edits, safe=False)
 
 
-def respell(write: EnvWrite, value: Shape, meant: str | None) -> Repair | NoRepair:
+def respell(value: Shape, meant: str | None) -> Repair | NoRepair:
     if meant is None:
         return NoRepair("the value has no one reading")
     if value.is_default:
@@ -37,10 +33,8 @@ def respell(write: EnvWrite, value: Shape, meant: str | None) -> Repair | NoRepa
         return NoRepair("the value is not spelled out in the code")
     if not (found := _respelling(value.origin, meant)):
         return NoRepair("the value is computed")
-    cards = re.findall(r"(?i)gpu-[0-9a-f-]+|\d+", without_comment(value.text or ""))
-    safe = len(set(cards)) == len(cards) and serves_only(value.origin, write.site, write.trace)
     message, edit = found
-    return Repair(message, (edit,), safe, old_form(value.origin, write.site, write.name))
+    return Repair(message, (edit,), safe=False)
 
 
 def _respelling(origin: Site, meant: str) -> tuple[str, intents.Intent] | None:

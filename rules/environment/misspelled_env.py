@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from devlint.rule_api import (
-    MASK,
     EnvWrite,
     Help,
     NoRepair,
@@ -11,11 +10,6 @@ from devlint.rule_api import (
     intents,
     rule,
 )
-
-from ..literals import old_form, serves_only
-
-_NO_CARD = ("", "-1", "none", "cpu")
-"""While the name is wrong, such a mask does not stop a program that needs a card."""
 
 
 @rule("DEV106", "misspelled-env", Severity.ERROR)
@@ -43,21 +37,14 @@ def misspelled_env(write: EnvWrite) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: the name is corrected. Unsafe if a makefile or any other file may read the old name, and for an
-    unconditional write in a program that also sets the right name, since one of the two would be lost.
+    Unsafe: the name is corrected, so the program starts to run with a setting that it never had. Another
+    program may read the old name.
     """
     if meant := write.near_miss_of:
         fix: Repair | NoRepair = NoRepair("the name is not written out here")
         if write.name_site:
             respell = intents.Respell(write.name_site.span, write.name, meant)
-            competes = meant in write.other_names and write.position != "conditional"
-            may_hide_all = meant == MASK and any(
-                value.known and str(value.value).strip().lower() in _NO_CARD for value in write.values
-            )
-            safe = not competes and not may_hide_all and serves_only(write.name_site, write.site, write.trace)
-            fix = Repair(
-                f"write {meant}", (respell,), safe, old_form(write.name_site, write.site, write.name)
-            )
+            fix = Repair(f"write {meant}", (respell,), safe=False)
         message = f"nothing reads {write.name}: the variable is called {meant}"
         yield Problem(
             write.site,

@@ -28,6 +28,8 @@ def unused_suppression(event: None) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: the code is removed, and the comment too if nothing is left of it.
+    The code is removed, and the comment too if nothing is left of it. Safe in Python, after a run on the
+    whole project that left no file and no launch line out. Unsafe after any other run, in shell text, on a
+    notebook's magic, and for a code that names no rule.
     """
     yield from ()  # It is reported where suppressions are applied, after every other rule.

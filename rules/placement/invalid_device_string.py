@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import DeviceNamed, Help, NoRepair, Problem, Repair, Severity, Trigger, intents, rule
 
-from ..literals import old_form, serves_only
+from ..literals import taker_of
 from ..quoting import device_part
 
 _SPELLINGS = [f"{word}{number}" for word in ("cuda", "gpu", "cpu") for number in ("", *range(8))]
@@ -78,8 +78,9 @@ def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe where the spelling has one reading and only the reported statement uses it. Unsafe where other code
-    may compare with it.
+    The device is respelled where it has one reading, and a rank is converted with `int(...)`. Safe for a
+    literal that is the whole argument of one of torch's functions, as in `torch.device("gpu")`, unless a
+    handler may be catching the error. Otherwise unsafe.
     """
     if named.is_valid:
         return
@@ -95,9 +96,10 @@ def invalid_device_string(named: DeviceNamed) -> Iterator[Problem]:
         "the value is not a literal" if meant else "the value has no one reading"
     )
     if meant and device.origin and device.origin.is_literal:
-        safe = serves_only(device.origin, named.site, named.trace)
-        edit = intents.ReplaceString(device.origin.span, meant)
-        fix = Repair(f'write "{meant}"', (edit,), safe, old_form(device.origin, named.site))
+        # Other libraries may keep a device, and reject it only once they use it.
+        is_torchs = taker_of(device.origin).startswith("torch.")
+        safe = is_torchs and device.origin.statement == named.site.statement
+        fix = Repair(f'write "{meant}"', (intents.ReplaceString(device.origin.span, meant),), safe)
     shown = repr(device_part(text) if text else device.value) if device.known else "an integer"
     help_ = f'write "{meant}"' if meant else f"name one device, such as {syntax.expected}"
     message = f"{syntax.library} rejects {shown} as a device"
@@ -111,6 +113,6 @@ def _left_a_string(named: DeviceNamed) -> Problem:
     fix: Repair | NoRepair = NoRepair("the value is not written out here")
     if written and len(named.among) < 2:
         # On another path, the same expression may hold a name such as "cpu".
-        fix = Repair(action, (intents.Wrap(written.span, "int(", ")"),), named.is_only_value)
+        fix = Repair(action, (intents.Wrap(written.span, "int(", ")"),), safe=False)
     message = f'{named.variable} is a string such as "0", which {named.syntax.library} rejects as a device'
     return Problem(named.site, message, Help(action), named.trace, fix)

@@ -55,16 +55,14 @@ def fork_after_init(workers: WorkersStarted) -> Iterator[Problem | Objection]:
 
     ## Fix
 
-    That one pool, process or loader gets a spawn context, along with the queues and locks that it is handed.
-    It is safe when all that runs on import is seen to be repeatable, and nothing that the workers read was
-    changed since. It is withheld for lambdas, nested functions, workers defined in a notebook, workers that
-    read a global which only the parent sets, and test-tube.
+    Unsafe: that one pool, process or loader gets a spawn context, along with the queues and locks that it is
+    handed. Its workers then import the script again, and get their arguments by pickling. There is none for
+    lambdas, nested functions, workers defined in a notebook, workers that read a global which only the parent
+    sets, and test-tube.
     """
     if workers.method == "spawn" and workers.context_option:
-        if reason := workers.cannot_spawn or workers.spawn_doubt:
-            yield Objection(workers.site, reason, is_doubt=not workers.cannot_spawn)
-        elif not workers.held and spawning.script(workers) != workers.site.path:
-            yield Objection(workers.site, "another caller of this code works as it is", is_doubt=True)
+        if workers.cannot_spawn:
+            yield Objection(workers.site, workers.cannot_spawn)
         return
     for device, use in workers.child_reached.items():
         if device == DRIVER and workers.needs == TPU:
@@ -79,6 +77,6 @@ def fork_after_init(workers: WorkersStarted) -> Iterator[Problem | Objection]:
                 f"so the child's use of it at {used_at} fails",
                 spawning.advice(workers, start.site),
                 start.trace + workers.trace + use,
-                spawning.repair(workers, can_be_safe=True),
+                spawning.repair(workers),
                 kind=f"{workers.label} after {device}",
             )

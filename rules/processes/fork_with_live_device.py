@@ -42,7 +42,7 @@ def fork_with_live_device(workers: WorkersStarted) -> Iterator[Problem]:
 
     ## Fix
 
-    As for DEV201, but always unsafe, since the program may be working.
+    Unsafe: the workers are spawned, as for DEV201.
     """
     context = workers.needs != TPU and workers.held.get(CONTEXT)
     if context and workers.method == "fork" and not workers.data_workers and not workers.child_reached:
@@ -52,6 +52,6 @@ def fork_with_live_device(workers: WorkersStarted) -> Iterator[Problem]:
             f"{context.site.seen_from(workers.site)}), so any use of the device in a child will fail",
             spawning.advice(workers, context.site),
             context.trace + workers.trace,
-            spawning.repair(workers, can_be_safe=False),
+            spawning.repair(workers),
             kind=workers.label,
         )

@@ -44,7 +44,7 @@ def mixed_start_contexts(workers: WorkersStarted) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: it is made from the workers' own context.
+    Unsafe: it is made from the workers' own context, for its other users too.
     """
     forked = [shared for shared in workers.shared if shared.method == "fork"]
     if forked and workers.method in ("spawn", "forkserver"):
@@ -60,6 +60,6 @@ def mixed_start_contexts(workers: WorkersStarted) -> Iterator[Problem]:
             f"context, and cannot be handed to workers that are started with {method}",
             Help(advice),
             (Step(first.site, f"makes a {first.constructor} in the fork context"), *workers.trace),
-            Repair(advice, edits, safe=True),
+            Repair(advice, edits, safe=False),
             kind=f"{first.constructor} under {method}",
         )

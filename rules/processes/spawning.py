@@ -1,8 +1,8 @@
 """The repair that DEV201 and DEV202 share: give these workers a spawn context."""
 
-from pathlib import Path
-
 from devlint.rule_api import ContextOption, Help, NoRepair, Repair, Site, WorkersStarted, intents
+
+_WHAT_CHANGES = "A spawned worker imports the script again, and gets its arguments by pickling"
 
 
 def advice(workers: WorkersStarted, device_start: Site) -> Help:
@@ -24,11 +24,10 @@ def advice(workers: WorkersStarted, device_start: Site) -> Help:
     if workers.cannot_spawn:
         needs = "define them at the top level of a module and pass them what they need"
         return Help(other, f"; or {needs}, then {_spawn_them(option)}")
-    check = f". Check first: {workers.spawn_doubt}" if workers.spawn_doubt else ""
-    return Help(_spawn_them(option), f"; or {other}{check}")
+    return Help(_spawn_them(option), f"; or {other}. {_WHAT_CHANGES}")
 
 
-def repair(workers: WorkersStarted, *, can_be_safe: bool) -> Repair | NoRepair:
+def repair(workers: WorkersStarted) -> Repair | NoRepair:
     option = workers.context_option
     if workers.cannot_spawn or option is None:
         return NoRepair(workers.cannot_spawn or "these workers take no start method")
@@ -39,11 +38,9 @@ def repair(workers: WorkersStarted, *, can_be_safe: bool) -> Repair | NoRepair:
         option.keyword_takes,
         option.module,
         shared=tuple((each.site.span, each.constructor) for each in workers.shared if each.method == "fork"),
-        script=script(workers),
         count=option.count.span if option.count else None,
     )
-    safe = can_be_safe and not workers.spawn_doubt and option.call is workers.site
-    return Repair(_spawn_them(option), (spawn,), safe)
+    return Repair(_spawn_them(option), (spawn,), safe=False)
 
 
 def _spawn_them(option: ContextOption) -> str:
@@ -55,10 +52,6 @@ def _spawn_them(option: ContextOption) -> str:
     else:
         form = f'{option.keyword}={option.module}.get_context("spawn")'
     return f"spawn the workers with {form}"
-
-
-def script(workers: WorkersStarted) -> Path:
-    return (workers.trace[0].site if workers.trace else workers.site).path
 
 
 def subject(workers: WorkersStarted) -> str:

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from devlint.rule_api import Help, LoadedWhereSaved, Problem, Repair, Severity, Step, intents, rule
 
 from .joining import TRIGGERS
-from .only_use import is_only_copied
 
 
 @rule("DEV805", "load-onto-saved-device", Severity.WARNING, triggers=TRIGGERS)
@@ -46,8 +45,7 @@ def load_onto_saved_device(loaded: LoadedWhereSaved) -> Iterator[Problem]:
 
     ## Fix
 
-    It adds `map_location="cpu"`. Safe if the result goes only to the `load_state_dict` of torch's own modules
-    and optimizers, which copy it to wherever their parameters are. Otherwise unsafe.
+    Unsafe: it adds `map_location="cpu"`. Other uses of the result may expect its tensors on a card.
     """
     action = 'pass `map_location="cpu"`'
     edit = intents.SetKeyword(loaded.site.span, "map_location", '"cpu"')
@@ -56,5 +54,5 @@ def load_onto_saved_device(loaded: LoadedWhereSaved) -> Iterator[Problem]:
         "every rank loads these tensors onto the card that saved them, and keeps a context there",
         Help(action),
         (loaded.joined, *loaded.trace, Step(loaded.restored_at, "copies them from there")),
-        Repair(action, (edit,), is_only_copied(loaded.site, loaded.copied_at)),
+        Repair(action, (edit,), safe=False),
     )

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from devlint.rule_api import Help, NoRepair, Repair, Shape, Site, intents
 
 from ..libraries.test_tube.test_tube import GPU, OLD_GPU, Given, Sweep
+from ..literals import is_called_on_parameter
 from ..quoting import device_part
 
 if TYPE_CHECKING:
@@ -36,13 +37,15 @@ class Fault:
     """It holds no position, so it serves as the problem's kind too."""
     help: Help
     edits: tuple[intents.Intent, ...] | NoRepair
-    safe: bool = True
+    safe: bool = False
+    """The edits follow from the call's own text."""
 
 
 def repair(sweep: Sweep, advice: str) -> Repair | NoRepair:
     """One fix for all the faults of the call, described from the side of one of them."""
     edits: list[intents.Intent] = []
-    safe = _is_in_view(sweep)
+    # Only wrong arguments make the call itself raise.
+    safe = any(argument_faults(sweep)) and _is_in_view(sweep) and not is_called_on_parameter(sweep.site)
     for fault in (*argument_faults(sweep), *id_faults(sweep), *callback_faults(sweep)):
         if isinstance(fault.edits, NoRepair):
             return fault.edits
@@ -53,7 +56,7 @@ def repair(sweep: Sweep, advice: str) -> Repair | NoRepair:
 
 def _is_in_view(sweep: Sweep) -> bool:
     """With an unseen callback or unseen ids, a mended keyword could turn a crash into a silent failure."""
-    if sweep.name != GPU or sweep.method is OLD_GPU or not any(argument_faults(sweep)):
+    if sweep.name != GPU or sweep.method is OLD_GPU:
         return True
     knows_ids = "gpus" not in sweep.given or all(value.type for value in sweep.given["gpus"].values)
     return knows_ids and bool(sweep.callbacks) and not any(each.is_decorated for each in sweep.callbacks)
@@ -73,13 +76,13 @@ def argument_faults(sweep: Sweep) -> Iterator[Fault]:
                 yield Fault(message, usage, (intents.NameArgument(call, given.at, name),))
         elif new in parameters and new not in sweep.given:
             supplied.add(new)
-            yield Fault(message, usage, (intents.NameArgument(call, given.at, new),))
+            yield Fault(message, usage, (intents.NameArgument(call, given.at, new),), given.at == name)
         elif name == "nb_workers" and sweep.name == GPU:
             yield Fault(
                 message,
                 usage,
                 (intents.RemoveArgument(call, given.at),),
-                _one_worker_for_each_id(sweep, given),
+                given.at == name and _one_worker_for_each_id(sweep, given),
             )
         else:
             yield Fault(message, usage, NoRepair(f"it is not clear what `{name}` should become"))
@@ -103,8 +106,14 @@ def _ids(sweep: Sweep) -> Given | None:
 
 def _one_worker_for_each_id(sweep: Sweep, workers: Given) -> bool:
     ids = _ids(sweep)
-    counts = {len(value.items) if value.complete else None for value in ids.values} if ids else {None}
-    return None not in counts and counts == {value.value for value in workers.values}
+    items = _written_items(ids.site) if ids else ()
+    return bool(items and workers.site and workers.site.text == str(len(items)))
+
+
+def _written_items(site: Site | None) -> tuple[Site, ...]:
+    """The items of a list or a tuple that is written out, if all are literals."""
+    is_display = site is not None and site.text[0] in "[(" and site.text[-1] in "])"
+    return site.children if site and is_display and all(item.is_literal for item in site.children) else ()
 
 
 def id_faults(sweep: Sweep) -> Iterator[Fault]:
@@ -118,14 +127,15 @@ def _id_fault(ids: Given, value: Shape) -> Fault | None:
     unwritten = NoRepair("the ids are not written out in the call, or can be of several types")
     if value.type == "range" or any(item.type == "int" for item in value.items):
         message = "the GPU ids are integers, so every trial fails and the sweep still exits 0"
-        return Fault(message, usage, _as_strings(site, value) if site else unwritten)
+        edits = _as_strings(site, value) if site else unwritten
+        return Fault(message, usage, edits, site is value.origin and bool(_written_items(site)))
     if value.type == "iterator":
         message = "the GPU ids have no length, which raises TypeError"
         return Fault(message, usage, (intents.Wrap(site.span, "list(", ")"),) if site else unwritten)
     if value.text is not None and "," in value.text:
         shown = device_part(value.text)
         message = f"{shown!r} is taken one character at a time, so one worker gets ',' as its card"
-        return Fault(message, usage, _split(site, value.text) if site else unwritten, safe=False)
+        return Fault(message, usage, _split(site, value.text) if site else unwritten)
     if value.type == "int":
         message = "the GPU ids are one integer, which raises TypeError"
         return Fault(message, usage, NoRepair("it could be a count or a card"))
@@ -136,8 +146,7 @@ def _id_fault(ids: Given, value: Shape) -> Fault | None:
 
 
 def _as_strings(site: Site, value: Shape) -> tuple[intents.Intent, ...]:
-    is_display = site is value.origin and site.text[0] in "[(" and bool(site.children)
-    if not is_display or not all(item.is_literal for item in site.children):
+    if site is not value.origin or not _written_items(site):
         return (intents.Wrap(site.span, "[str(gpu) for gpu in ", "]"),)
     items = zip(site.children, value.items, strict=True)
     return tuple(intents.ReplaceString(at.span, str(item.value)) for at, item in items if item.type == "int")

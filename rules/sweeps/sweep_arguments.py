@@ -30,10 +30,11 @@ def sweep_arguments(sweep: Sweep) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: the keywords are renamed. Unsafe where `nb_workers` differs from the number of ids, since the number
-    of trials that run at once changes, and where the callback cannot be seen. The fixes of DEV301 to DEV303
-    for one call apply together or not at all: test-tube swallows a trial's exception, so a half-mended call
-    exits 0 having trained nothing.
+    The keywords are renamed. The fixes of DEV301 to DEV303 for one call apply together or not at all:
+    test-tube swallows a trial's exception, so a half-mended call exits 0 having trained nothing. Safe if only
+    keywords and literal ids change, and as many trials run at once as before. Unsafe where the callback
+    changes or cannot be seen, where the call is made on a parameter, and where a handler may be catching the
+    error.
     """
     if found := list(faults.argument_faults(sweep)):
         reasons = "; ".join(dict.fromkeys(fault.message for fault in found))

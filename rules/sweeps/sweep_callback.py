@@ -38,7 +38,8 @@ def sweep_callback(sweep: Sweep) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: the callback gains a second parameter with a default, also when it is in another of the given files.
+    Unsafe: the callback gains a second parameter with a default, also when it is in another of the given
+    files.
     """
     definitions = tuple(Step(callback.site, f"defines {callback.name}") for callback in sweep.callbacks)
     for fault in faults.callback_faults(sweep):

@@ -29,7 +29,8 @@ def sweep_gpu_ids(sweep: Sweep) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe: integers become strings. Unsafe: `"0,1"` is split, though it may have meant one trial on both cards.
+    Unsafe: integers become strings, and `"0,1"` is split, though it may have meant one trial on both cards.
+    Literal integers are also mended by a safe fix of DEV301 on the same call.
     """
     for fault in faults.id_faults(sweep):
         fix = faults.repair(sweep, fault.help.action)

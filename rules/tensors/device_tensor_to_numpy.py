@@ -33,8 +33,8 @@ def device_tensor_to_numpy(converted: ConvertedOnDevice) -> Iterator[Problem]:
 
     ## Fix
 
-    Safe where the value is a tensor on every path: it adds `.cpu()`, which leaves a tensor on the host as it
-    is. Unsafe where it may be something else. For a list, move each tensor as it is added.
+    Unsafe: it adds `.cpu()`, though another caller may pass something that is no tensor. For a list, move
+    each tensor as it is added.
     """
     tensor = converted.tensor
     action = "move each to the host, with `.cpu()` or `.item()`"
@@ -43,7 +43,7 @@ def device_tensor_to_numpy(converted: ConvertedOnDevice) -> Iterator[Problem]:
         action = "move it to the host with `.cpu()`"
         if tensor.expression:
             edit = intents.Wrap(tensor.expression.span, "", ".cpu()")
-            fix = Repair(action, (edit,), converted.is_always_tensor)
+            fix = Repair(action, (edit,), safe=False)
     message = f"{name_of(tensor, 'this tensor')} is on a GPU, and {converted.consumer} reads only host memory"
     kind = tensor.expression.text if tensor.expression else ""
     yield Problem(converted.site, message, Help(action), (*origins(tensor), *converted.trace), fix, kind=kind)

@@ -62,10 +62,10 @@ def test_an_option_passes_the_starting_call(tmp_path):
     ("setting", "options", "symptom"),
     [
         ('os.environ["CUDA_DEVICE_ORDER"] = "2"', [UNSAFE], "card 0"),
-        (f'{MASK} = "cuda:2"', [], "invalid device ordinal"),
-        (f"{MASK} = str([2, 3])", [], "invalid device ordinal"),
+        (f'{MASK} = "cuda:2"', [UNSAFE], "invalid device ordinal"),
+        (f"{MASK} = str([2, 3])", [UNSAFE], "invalid device ordinal"),
         (f"{MASK} = [2, 3]", [], "TypeError"),
-        ('os.environ["CUDA_VISIBLE_DEVICE"] = "2"', [], "card 0"),
+        ('os.environ["CUDA_VISIBLE_DEVICE"] = "2"', [UNSAFE], "card 0"),
         ('os.system("export CUDA_VISIBLE_DEVICES=2")', [UNSAFE], "card 0"),
         ("CUDA_VISIBLE_DEVICES = 2", [UNSAFE], "card 0"),
     ],
@@ -111,7 +111,7 @@ def test_every_other_byte_is_kept(tmp_path, head, encoding, end):
     def encoded(text):
         return (head + text + REPORT.rstrip()).replace("\n", end).encode(encoding)
 
-    assert_mended(tmp_path, encoded(f"import os\n{start}{write}"), symptom="card 0", output="card 2")
+    assert_mended(tmp_path, encoded(f"import os\n{start}{write}"), UNSAFE, symptom="card 0", output="card 2")
     assert (tmp_path / "main.py").read_bytes() == encoded(f"import os\n\n{write}\n{start}")
 
 

@@ -155,6 +155,6 @@ def test_an_order_is_reported_exactly_when_env_sets_a_wrong_one_and_the_fix_sets
 
     assert agree() == 7
     for folder, cell in zip(folders, SETTINGS, strict=True):
-        found_in(folder, "--fix")
+        found_in(folder, "--fix", "--unsafe-fixes")
         assert (folder / "study.ipynb").read_text().count("# note") == cell.count("# note")
     assert agree() == 3

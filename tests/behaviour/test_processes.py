@@ -28,7 +28,7 @@ WORK = "def work(index):\n    return torch.ones(1).cuda(index).card"
 )
 def test_pools_and_executors(tmp_path, imports, pool):
     main = script(imports, WORK, f"with {pool} as pool:", "    print(list(pool.map(work, range(2))))")
-    assert_mended(tmp_path, main, symptom=FORKED, output="[0, 1]")
+    assert_mended(tmp_path, main, UNSAFE, symptom=FORKED, output="[0, 1]")
 
 
 def test_a_process_with_queues_and_a_lock(tmp_path):
@@ -44,7 +44,7 @@ def test_a_process_with_queues_and_a_lock(tmp_path):
         "child.join()",
         "print(child.exitcode or results.get())",
     )
-    assert_mended(tmp_path, main, symptom=FORKED, output="3")
+    assert_mended(tmp_path, main, UNSAFE, symptom=FORKED, output="3")
 
 
 def test_a_loader(tmp_path):
@@ -57,7 +57,7 @@ def test_a_loader(tmp_path):
         "        return torch.ones(1).cuda(index).card",
         "print(list(DataLoader(Cards(), num_workers=2)))",
     )
-    assert_mended(tmp_path, main, symptom=FORKED, output="[0, 1]")
+    assert_mended(tmp_path, main, UNSAFE, symptom=FORKED, output="[0, 1]")
 
 
 def test_an_unguarded_script_gets_a_guard_too(tmp_path):
@@ -113,4 +113,4 @@ def test_a_queue_from_another_context(tmp_path):
     )
     # Python 3.11.5 and later raise in the parent. Before that, the child crashes.
     symptom = "A SemLock created in a fork context" if sys.version_info >= (3, 11, 5) else "failed"
-    assert_mended(tmp_path, main, symptom=symptom, output="done")
+    assert_mended(tmp_path, main, UNSAFE, symptom=symptom, output="done")

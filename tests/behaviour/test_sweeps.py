@@ -32,10 +32,10 @@ if __name__ == "__main__":
     ("callback", "arguments", "options", "symptom"),
     [
         (TWO_PARAMETERS, 'nb_trials=2, nb_workers=2, gpus=["2", "3"]', [], "unexpected keyword"),
-        (TWO_PARAMETERS, '2, ["2", "3"]', [], "TypeError"),
-        (TWO_PARAMETERS, "gpu_ids=[2, 3]", [], NOTHING_TRAINED),
-        (TWO_PARAMETERS, "gpu_ids=range(2, 4)", [], NOTHING_TRAINED),
-        (ONE_PARAMETER, 'gpu_ids=["2", "3"]', [], NOTHING_TRAINED),
+        (TWO_PARAMETERS, '2, ["2", "3"]', [UNSAFE], "TypeError"),
+        (TWO_PARAMETERS, "gpu_ids=[2, 3]", [UNSAFE], NOTHING_TRAINED),
+        (TWO_PARAMETERS, "gpu_ids=range(2, 4)", [UNSAFE], NOTHING_TRAINED),
+        (ONE_PARAMETER, 'gpu_ids=["2", "3"]', [UNSAFE], NOTHING_TRAINED),
         (ONE_PARAMETER, "nb_trials=2, nb_workers=1, gpus=[2, 3]", [UNSAFE], "unexpected keyword"),
     ],
     ids=["keywords", "order", "integers", "range", "callback", "all-three"],
@@ -55,6 +55,6 @@ def test_a_callback_in_another_file_changes_with_the_call_or_not_at_all(tmp_path
         "main.py": search("from training import train", "nb_trials=2, gpus=[2, 3]"),
         "training.py": ONE_PARAMETER,
     }
-    assert fix(project(tmp_path, files), "main.py").status == 1
+    assert fix(project(tmp_path, files), UNSAFE, "main.py").status == 1
     assert {name: (tmp_path / name).read_text() for name in files} == files
-    assert_mended(tmp_path, files, symptom="unexpected keyword", output="[1, 2]")
+    assert_mended(tmp_path, files, UNSAFE, symptom="unexpected keyword", output="[1, 2]")

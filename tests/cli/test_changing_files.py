@@ -73,7 +73,7 @@ def test_a_file_that_cannot_be_written_takes_back_the_rest_of_its_fix(tmp_path, 
         write_atomically(path, *contents)
 
     monkeypatch.setattr(writing, "write_atomically", refusing)
-    run = devlint(write(tmp_path, {**SWEEP, "z.py": LATE}), "--fix")
+    run = devlint(write(tmp_path, {**SWEEP, "z.py": LATE}), "--fix", "--unsafe-fixes")
     assert (run.status, texts(tmp_path)) == (2, {**SWEEP, "z.py": FIXED})
     assert run.found == ["sweep.py:6 DEV302", "sweep.py:6 DEV303"]
     assert "devlint: error: trial.py: permission denied" in run.err
@@ -124,7 +124,7 @@ def test_add_noqa_leaves_a_shell_cells_script_as_it_was(tmp_path):
     ("line", "fixed"),
     [
         ("x = 1  # noqa: DEV101\n", "x = 1\n"),
-        ("x = 1  # noqa: E501, DEV101, DEV999, F401 why\n", "x = 1  # noqa: E501, F401 why\n"),
+        ("x = 1  # noqa: E501, DEV101, DEV102, F401 why\n", "x = 1  # noqa: E501, F401 why\n"),
         ("x = 1  # noqa: DEV101 shared box\n", "x = 1  # shared box\n"),
         ("x = 1  # noqa: DEV101  # type: ignore\n", "x = 1  # type: ignore\n"),
         ("x = 1  # noqa: DEV101  # devlint: ignore[env-too-late]\n", "x = 1\n"),

@@ -1,38 +1,26 @@
 """The public surface, as a table from each name to a description of it.
 
-`python -m tests.compatibility.surface` prints it. `released.json` is what that printed for 0.1.0
-(3b53dda): a release may add lines to it, and nothing may change or remove one.
+`released.json` pins what the user docs of a release show, and nothing else. A change to one of its lines
+needs an upgrade step in CHANGELOG.md.
 """
 
 import ast
 import inspect
 import json
 import re
-import sys
-import tempfile
 from enum import Enum
 from pathlib import Path
-from typing import get_origin
 
 import devlint
 from devlint import rule_api
-from tests.scratch import LATE, SCRIPTS, program, write
+from devlint.walk.external.actions import Actions
+from devlint.walk.external.new_values import NewValues
+from tests.scratch import LATE, write
+from tests.scratch import devlint as run_command
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_text(encoding="utf-8"))
 
-PROBED = """\
-import multiprocessing
-import torch
-import probed
-
-def work(queue): ...
-
-probed.call(work)
-torch.device("cuda:0")
-multiprocessing.Process(target=work, args=(multiprocessing.Queue(),)).start()
-"""
-# Their constructors take devlint's own state, so no other package can call them.
-BUILT_BY_DEVLINT = ("LibraryCall", "Arguments", "VariableFact", "DeviceSyntax")
+PARTS = {"new": NewValues, "do": Actions}
 
 
 def register(folder: Path, module: str) -> Path:
@@ -91,68 +79,28 @@ def _signature(function) -> str:
     return str(inspect.Signature(bare)).replace("=Ellipsis", "=...")
 
 
-def _describe(name: str, thing: object, instance: object = None):
-    if inspect.isfunction(thing):
-        yield name, _signature(thing)
-    elif isinstance(thing, str):
-        yield name, ascii(thing)
-    elif not inspect.isclass(thing) or get_origin(thing):
-        yield name, "defined"
-    elif issubclass(thing, Enum):
-        yield from ((f"{name}.{each.name}", ascii(each.value)) for each in thing)
-    else:
-        yield from _describe_class(name, thing, instance)
-    for base in (str, tuple, Exception, devlint.DevlintError, rule_api.Event, rule_api.Value):
-        if thing is not base and base in getattr(thing, "__mro__", ())[1:]:
-            yield f"{name} extends {base.__name__}", "yes"
+def library(names):
+    """Those of these dotted names that exist. A constructor is described under `name()`."""
+    roots = {"devlint": devlint, "rule_api": rule_api, "call": rule_api.LibraryCall, **PARTS}
+    for name in names:
+        root, *path = name.removesuffix("()").split(".")
+        if root not in roots:
+            continue
+        thing = roots[root]
+        for part in path:
+            is_field = part in getattr(thing, "__dataclass_fields__", ())
+            thing = property() if is_field else getattr(thing, part, None)
+        if inspect.isfunction(thing) or (thing and name.endswith("()")):
+            yield name, _signature(thing)
+        elif thing is not None:
+            yield name, ascii(thing.value) if isinstance(thing, Enum) else "defined"
 
 
-def _describe_class(name: str, kind: type, instance: object):
-    has_constructor = inspect.isfunction(kind.__init__) or inspect.isfunction(kind.__new__)
-    is_buildable = has_constructor and name.split(".")[-1] not in BUILT_BY_DEVLINT
-    yield name, _signature(kind) if is_buildable else "defined" if has_constructor else "()"
-    members = {*dir(kind), *getattr(kind, "__dataclass_fields__", ()), *getattr(instance, "__dict__", ())}
-    inherited = {each for base in (tuple, Exception) if issubclass(kind, base) for each in dir(base)}
-    for member in sorted(members - inherited):
-        if not member.startswith("_"):
-            # A field may become a property, or the reverse: both are read in the same way.
-            found = getattr(kind, member, None)
-            yield f"{name}.{member}", _signature(found) if inspect.isroutine(found) else "attribute"
+def command(folder: Path):
+    write(folder / "project", {"late.py": LATE})
 
-
-def _library(folder: Path):
-    from tests.compatibility import probe
-
-    # Types that have no public name, and attributes set in `__init__`, show only on live objects.
-    sys.path.insert(0, str(register(folder / "site", probe.__name__)))
-    findings = devlint.lint(folder / "project", devlint.Settings(jobs=1, no_cache=True, isolated=True))
-    late = next(finding for finding in findings if finding.code == "DEV101")
-    live = probe.SEEN | {
-        "TraceStep": late.trace[0],
-        "Fix": late.fix,
-        "Applicability": late.fix.applicability,
-        "Edit": late.fix.edits[0],
-        "IncompleteRun": devlint.IncompleteRun("failed"),
-    }
-    intents = [
-        name
-        for name, thing in vars(rule_api.intents).items()
-        if name == "Intent" or getattr(thing, "__module__", "").startswith("devlint")
-    ]
-    for prefix, module, names in (
-        ("devlint", devlint, devlint.__all__),
-        ("rule_api", rule_api, rule_api.__all__),
-        ("rule_api.intents", rule_api.intents, intents),
-    ):
-        for name in sorted(names):
-            yield from _describe(f"{prefix}.{name}", getattr(module, name), live.pop(name, None))
-    for name, instance in sorted(live.items()):
-        yield from _describe(f"returned.{name}", type(instance), instance)
-
-
-def _command(folder: Path):
     def run(*arguments):
-        return program(folder / "project", SCRIPTS / "devlint", *arguments)
+        return run_command(folder / "project", *arguments)
 
     for spellings, value in re.findall(r"(?m)^  (-[\w-]+(?:(?:,| /) -[\w-]+)*)( [A-Z])?", run("--help").out):
         for flag in re.findall(r"-[\w-]+", spellings):
@@ -172,9 +120,3 @@ def _command(folder: Path):
     parts = {"finding": finding, "step": finding["trace"][0], "fix": fix, "edit": fix["edits"][0]}
     for part, fields in parts.items():
         yield from ((f"json {part}.{field}", type(value).__name__) for field, value in fields.items())
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        write(Path(scratch, "project"), {"late.py": LATE, "main.py": PROBED})
-        print(json.dumps(dict([*_library(Path(scratch)), *_command(Path(scratch))]), indent=1))

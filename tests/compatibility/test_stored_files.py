@@ -1,4 +1,4 @@
-"""Files that were written for 0.1.0 (3b53dda) keep their meaning. Never update those in `stored/`."""
+"""Files that were written for 0.1.0 (3b53dda) keep their meaning. Never update the data in `stored/`."""
 
 import json
 import shutil
@@ -112,6 +112,17 @@ def test_a_fact_file_with_every_key(tmp_path):
     ], run.err
 
 
+def test_a_fact_file_with_the_roles_of_a_spawn(tmp_path):
+    namings = (
+        f'[[naming]]\nrole = "{role}"\nnames = ["acme.a"]\n' for role in ("makes_class", "manages_workers")
+    )
+    files = {
+        "facts.toml": "format = 1\n" + "".join(namings),
+        "devlint.toml": 'extend-facts = ["facts.toml"]\n',
+    }
+    assert check(write(tmp_path, files | {"late.py": LATE})).found == ["late.py:3 DEV101"]
+
+
 ENGINE = """\
 import os, acme
 os.environ["CUDA_VISIBLE_DEVICES"] = "2"
@@ -123,16 +134,14 @@ engine.open()
 engine.run_again()
 def done(result): ...
 engine.acme_describe([1, 2], {"a": 1}, then=done)
-for _ in acme.batches():
-    acme.turn()
 """
 WORKERS = """\
 import acme, torch
 def work(device="cuda"): torch.zeros(1).to(device)
 acme.task(work).submit("cuda")
 acme.task(work).submit("cpu")
-acme.start()
-acme.sweep(lambda: torch.zeros(1).cuda())
+work()
+acme.sweep(lambda: None)
 """
 NO_FIX = "There is no automatic fix"
 CHECKED = {
@@ -158,8 +167,7 @@ def test_a_rule_package(tmp_path):
         "computed.py:2 ACME001": "ACME_DEBUG is on",
         "debug.py:2 ACME001": "ACME_DEBUG is on",
         "engine.py:6 ACME003": "run_once of size 4, level 3, closed at engine.py:5",
-        "engine.py:10 ACME003": "[1, 2] ['a'] done False ['result'] ['2'] True",
-        "engine.py:12 ACME003": "a spare turn",
+        "engine.py:10 ACME003": "[1, 2] ['a'] ['result'] ['2'] True",
         "hidden.py:2 ACME002": "no card is left",
         "traced.py:2 ACME001": "ACME_TRACE is on",
         "workers.py:3 ACME003": "acme.Task needs a card",

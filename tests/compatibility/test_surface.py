@@ -1,19 +1,23 @@
-"""What was released may be added to, but not removed or changed."""
+"""What the released user docs show keeps working."""
 
-import json
-import sys
+import re
 
 import pytest
 
-from tests.compatibility.surface import RELEASED, breaks
-from tests.scratch import REPOSITORY, program
+from tests.compatibility.surface import RELEASED, breaks, command, library
+from tests.scratch import REPOSITORY
 
 
-def test_the_released_surface_stands():
-    # In a process of its own, because rule packages are loaded once and the probe must not reach other tests.
-    run = program(REPOSITORY, sys.executable, "-m", "tests.compatibility.surface")
-    assert run.status == 0, run.err
-    assert breaks(RELEASED, json.loads(run.out)) == []
+def test_the_released_surface_stands(tmp_path):
+    assert breaks(RELEASED, dict([*library(RELEASED), *command(tmp_path)])) == []
+
+
+def test_only_what_the_docs_show_is_pinned():
+    pages = ("writing-rules.md", "python-api.md", "output.md")
+    words = set(
+        re.findall(r"\w+", "".join((REPOSITORY / "docs" / page).read_text("utf-8") for page in pages))
+    )
+    assert [name for name, _ in library(RELEASED) if re.findall(r"\w+", name)[-1] not in words] == []
 
 
 def test_a_removed_name_fails_and_an_added_one_passes():

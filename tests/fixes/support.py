@@ -27,7 +27,7 @@ class File:
         return Span(self.path, *points[0], *points[1])
 
     def fixed_bytes(self, *intents, checkers=()):
-        return self.source.edited(plan_edits(intents, lambda _: self.source, frozenset(checkers)))
+        return self.source.edited(plan_edits(intents, lambda _: self.source, frozenset(checkers), self.path))
 
     def fixed(self, *intents, checkers=()):
         data = self.fixed_bytes(*intents, checkers=checkers)

@@ -64,6 +64,55 @@ def test_passing_other_code_is_safe(tmp_path, between):
     assert Project(tmp_path, late(between)).verdicts == "DEV101 safe"
 
 
+@pytest.mark.parametrize(
+    "between",
+    [
+        "try:\n    import apex\nexcept ImportError:\n    pass",
+        "import contextlib\nwith contextlib.suppress(ImportError):\n    import apex",
+        "if len(sys.argv) > 1:\n    print(1)",
+        "for each in sys.argv:\n    print(each)",
+        "while len(sys.argv) > 3:\n    sys.argv.pop()",
+        "match sys.argv:\n    case [_]:\n        print(1)",
+        "def check():\n    if len(sys.argv) > 1:\n        print(1)\ncheck()",
+        "len(sys.argv) > 1 or sys.exit()",
+        "def stop():\n    raise SystemExit\nlen(sys.argv) > 1 or stop()",
+    ],
+)
+def test_crossing_a_try_a_condition_a_loop_or_an_exit_is_unsafe(tmp_path, between):
+    assert Project(tmp_path, late(between)).verdicts == "DEV101 unsafe"
+
+
+def test_an_import_in_a_try_is_not_relied_on(tmp_path):
+    head = "try:\n    import mlflow\n    import os\nexcept ImportError:\n    pass\n"
+    fixed = Project(tmp_path, f"{head}import torch\nimport os\n{WRITE}\n").fixed(unsafe=True)
+    assert fixed == f"{head}\nimport os\n\n{WRITE}\n\nimport torch\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f'os.environ[{MASK}] = os.environ["LOCAL_RANK"]',
+        f'n = int(os.environ["SLURM_LOCALID"])\ntorch.cuda.init()\nos.environ[{MASK}] = str(n + 4)',
+        f'n = int(os.environ["LOCAL_RANK"])\nos.environ[{MASK}] = ["2", "3"][n]',
+        f'n = int(os.environ["LOCAL_RANK"])\nos.environ[{MASK}] = sys.argv[1].split(",")[n]',
+        f'n = int(os.environ["RANK"])\nos.environ[{MASK}] = f"{{2 * n}},{{2 * n + 1}}"',
+        f'n = int(os.environ["RANK"])\nos.environ[{MASK}] = "0" if n == 0 else "1"',
+        f'if os.environ["LOCAL_RANK"] == "0":\n    {WRITE}',
+        f"from mpi4py import MPI\nn = MPI.COMM_WORLD.Get_rank()\nos.environ[{MASK}] = str(n % 4)",
+        f"def setup(rank):\n    os.environ[{MASK}] = str(rank)",
+    ],
+)
+def test_ranks_are_not_told_to_share_a_mask_from_the_shell(tmp_path, code):
+    advice = Project(tmp_path, late(code, "")).help
+    assert "each rank" in advice
+    assert "shell" not in advice
+
+
+def test_a_mask_that_all_ranks_share_can_come_from_the_shell(tmp_path):
+    code = f'rank = int(os.environ["LOCAL_RANK"])\ncards = sys.argv[1]\nos.environ[{MASK}] = cards'
+    assert "set it in the shell" in Project(tmp_path, late(code, "")).help
+
+
 def test_a_default_does_not_pass_a_dotenv_file(tmp_path):
     project = Project(tmp_path, late(f"{DOTENV}load_dotenv()", SETDEFAULT))
     assert project.verdicts == "DEV101 unsafe"
@@ -179,7 +228,9 @@ def test_writes_through_an_alias_that_is_updated_in_place_keep_their_order(tmp_p
     ],
 )
 def test_a_write_that_is_late_and_wrong_is_mended_in_one_run(tmp_path, write, mended):
-    fixed = Project(tmp_path, f"import os\n\nimport torch\n\n{write}\n").fixed()
+    fixed = Project(tmp_path, f"import os\n\nimport torch\n\n{write}\n").fixed(
+        unsafe="cuda" in write or MASK not in write
+    )
     assert fixed == f"import os\n\n{mended}\n\nimport torch\n"
 
 

@@ -5,8 +5,6 @@ import pytest
 from tests.fixes.verdicts import Project
 
 MASK = 'os.environ["CUDA_VISIBLE_DEVICES"]'
-ORDER = 'os.environ["CUDA_DEVICE_ORDER"]'
-CHILD = 'import subprocess\nenv = os.environ.copy()\nenv["CUDA_VISIBLE_DEVICE"] = "1"'
 HEAD = "import os\nimport sys\ncard = int(sys.argv[1])\ncards = [0, 1]\n"
 
 
@@ -38,34 +36,87 @@ HEAD = "import os\nimport sys\ncard = int(sys.argv[1])\ncards = [0, 1]\n"
         ),
     ],
 )
-def test_safe_value_fixes(tmp_path, wrong, right):
-    assert Project(tmp_path, f"{HEAD}{wrong}\n").fixed() == f"{HEAD}{right}\n"
+def test_value_fixes(tmp_path, wrong, right):
+    assert Project(tmp_path, f"{HEAD}{wrong}\n").fixed(unsafe=True) == f"{HEAD}{right}\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{MASK} = -1",
+        f"{MASK} = 0, 1",
+        f'print("é"); {MASK} = [0, 1]',
+        'os.environ.update({"CUDA_LAUNCH_BLOCKING": True})',
+        'from os import environ as env\nenv["CUDA_VISIBLE_DEVICES"] = 1',
+        f'def main():\n    if card:\n        {MASK} = 1\nif __name__ == "__main__":\n    main()',
+        'import torch\ntorch.ones(1, device="gpu")',
+        'class Run:\n    def __init__(self):\n        import torch\n        torch.device("gpu")\nRun()',
+    ],
+)
+def test_a_statement_that_always_raises_is_mended_safely(tmp_path, code):
+    assert Project(tmp_path, f"{HEAD}{code}\n").verdicts in ("DEV105 safe", "DEV402 safe")
+
+
+PIN = f"def pin(*_):\n    {MASK} = 1\n"
+CATCH = "try:\n    {}\nexcept Exception:\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{MASK} = card",
+        f"number = {MASK} = 1",
+        'os.environ.setdefault("CUDA_VISIBLE_DEVICES", 1)',
+        'JOB = {"CUDA_VISIBLE_DEVICES": 0}\nos.environ.update(JOB)',
+        'def pin(environ):\n    environ["CUDA_VISIBLE_DEVICES"] = 1\npin(os.environ)',
+        'import torch\nKIND = "gpu"\ntorch.device(KIND)',
+        'import torch\ntorch.device("gpu" if card else "cpu")',
+        'import torch\ndef move(x):\n    return x.to("gpu")\nmove(torch.ones(1))',
+        'import torch\ndef make(torch):\n    return torch.device("gpu")\nmake(torch)',
+        f"ERRORS = TypeError, OSError\ntry:\n    {MASK} = 1\nexcept ERRORS:\n    pass",
+        f"import quiet\nwith quiet.errors():\n    {MASK} = 1",
+        PIN,
+        f"{PIN}import threading\nthreading.Thread(target=pin).start()",
+        f"{PIN}later = map(pin, [1])\n{CATCH.format('next(later)')}",
+        f"import retrying\n@retrying.retry\n{PIN}pin()",
+        f'import torch\nlater = (torch.device("gpu") for _ in [1])\n{CATCH.format("next(later)")}',
+        'import asyncio, torch\nasync def pick():\n    torch.device("gpu")\n'
+        "asyncio.gather(pick(), return_exceptions=True)",
+    ],
+)
+def test_one_that_may_work_or_be_caught_is_not(tmp_path, code):
+    assert Project(tmp_path, f"{HEAD}{code}\n").verdicts in ("DEV105 unsafe", "DEV402 unsafe")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "cards.py": f"import os\n{PIN}",
+            "a.py": "import cards\ncards.pin()",
+            "b.py": "import cards\n" + CATCH.format("cards.pin()"),
+        },
+        {
+            "cards.py": f"import os\n{MASK} = 1",
+            "a.py": "import importlib\n" + CATCH.format('importlib.import_module("cards")'),
+        },
+        {"plugins/__init__.py": "", "plugins/cards.py": f"import os\n{MASK} = 1"},
+    ],
+)
+def test_another_file_may_be_catching_the_error(tmp_path, files):
+    assert Project(tmp_path, files).verdicts == "DEV105 unsafe"
 
 
 @pytest.mark.parametrize(
     ("code", "verdict"),
     [
-        (f'BY = "pci_bus_id"\n{ORDER} = BY\nprint(table[BY])', "DEV103 unsafe"),
-        (f'CHOSEN = "0 1"\n{MASK} = CHOSEN\nprint(CHOSEN.split(" "))', "DEV104 unsafe"),
-        (f'DEVICE = "cuda:0"\n{MASK} = DEVICE\nimport torch\ntorch.ones(1).to(DEVICE)', "DEV104 unsafe"),
-        (
-            'JOB = {"CUDA_VISIBLE_DEVICES": 0}\nos.environ.update(JOB)\nJOB["CUDA_VISIBLE_DEVICES"] + 1',
-            "DEV105 unsafe",
-        ),
-        (f'{MASK} = "0"\nos.environ["CUDA_VISIBLE_DEVICE"] = "1"', "DEV106 unsafe"),
-        ('import torch\nKIND = "gpu"\nif KIND == "gpu":\n    torch.device(KIND)', "DEV402 unsafe"),
+        ('os.environ["CUDA_DEVICE_ORDER"] = "pci_bus_id"', "DEV103 unsafe"),
+        (f'{MASK} = "0 1"', "DEV104 unsafe"),
+        ('os.environ["CUDA_VISIBLE_DEVICE"] = "1"', "DEV106 unsafe"),
     ],
 )
-def test_a_value_that_other_code_uses_is_not_respelled_safely(tmp_path, code, verdict):
+def test_respelling_what_runs_today_is_unsafe(tmp_path, code, verdict):
     assert Project(tmp_path, f"{HEAD}{code}\n").verdicts == verdict
-
-
-def test_a_value_that_another_file_imports_is_not_respelled_safely(tmp_path):
-    files = {
-        "settings.py": f'import os\nCHOSEN = "0 1"\n{MASK} = CHOSEN\n',
-        "main.py": "from settings import *\n",
-    }
-    assert Project(tmp_path, files).verdicts == "DEV104 unsafe"
 
 
 @pytest.mark.parametrize("option", ['type=int, nargs="+", default=0', "type=int", "default=[0, 1]"])
@@ -85,19 +136,32 @@ def test_a_loop_over_cards_is_not_pinned_to_one(tmp_path, use):
     assert project.verdicts == "DEV401 none"
 
 
+TRAIN = "def train(trial, ids): pass"
+
+
 @pytest.mark.parametrize(
-    ("callback", "ids", "verdict"),
+    ("callback", "arguments", "verdicts"),
     [
-        ("def train(trial, ids): pass", '["0"]', "safe"),
-        ("from elsewhere import train", '["0"]', "unsafe"),
-        ("def train(trial, ids): pass", "space.cards", "unsafe"),
+        (TRAIN, 'nb_trials=2, gpus=["0"]', "DEV301 safe"),
+        (TRAIN, "nb_trials=2, gpu_ids=[0, 1], nb_workers=2", "DEV301 safe, DEV302 safe"),
+        (TRAIN, 'gpu_ids=["0", "1"], nb_workers=1', "DEV301 unsafe"),
+        (TRAIN, "gpu_ids=[0, 1]", "DEV302 unsafe"),
+        (TRAIN, "nb_trials=2, gpus=space.cards", "DEV301 unsafe"),
+        ("from elsewhere import train", 'nb_trials=2, gpus=["0"]', "DEV301 unsafe"),
+        ("def train(trial): pass", 'nb_trials=2, gpus=["0"]', "DEV301 unsafe, DEV303 unsafe"),
     ],
 )
-def test_a_sweep_is_mended_safely_only_if_all_of_it_is_in_view(tmp_path, callback, ids, verdict):
-    text = (
-        f"{callback}\ndef search(space):\n    space.optimize_parallel_gpu(train, nb_trials=2, gpus={ids})\n"
+def test_a_sweep_is_mended_safely_only_from_its_own_text(tmp_path, callback, arguments, verdicts):
+    text = f"from options import space\n{callback}\nspace.optimize_parallel_gpu(train, {arguments})\n"
+    assert Project(tmp_path, text).verdicts == verdicts
+
+
+def test_a_sweep_on_a_parameter_depends_on_the_caller(tmp_path):
+    search = 'def search(space):\n    space.optimize_parallel_gpu(train, gpus=["0"])'
+    assert (
+        Project(tmp_path, f"import options\n{TRAIN}\n{search}\nsearch(options.parse())").verdicts
+        == "DEV301 unsafe"
     )
-    assert Project(tmp_path, text).verdicts == f"DEV301 {verdict}"
 
 
 def test_only_what_the_fix_does_is_said_to_be_done_by_it(tmp_path):
@@ -106,41 +170,3 @@ def test_only_what_the_fix_does_is_said_to_be_done_by_it(tmp_path):
     assert Project(tmp_path, text).help.startswith(
         "pass force=True (--fix --unsafe-fixes does this); or call"
     )
-
-
-@pytest.mark.parametrize(
-    ("write", "other", "verdict"),
-    [
-        ('os.environ["CUDA_VISIBLE_DEVICE"] = "1"', {"run.sh": "echo $CUDA_VISIBLE_DEVICE"}, ""),
-        (
-            'os.environ["CUDA_VISIBLE_DEVICE"] = "1"',
-            {"job.yaml": "run: echo $CUDA_VISIBLE_DEVICE"},
-            "DEV106 unsafe",
-        ),
-        (
-            'os.environ["CUDA_VISIBLE_DEVICE"] = "1"',
-            {"job.yaml": "run: CUDA_VISIBLE_DEVICE=1 ls"},
-            "DEV106 safe",
-        ),
-        (f'{MASK} = "0 1"', {"Makefile": "all:\n\techo $(CUDA_VISIBLE_DEVICES)"}, "DEV104 unsafe"),
-        (f'{MASK} = "0 1"', {"cards.py": f"import os\ndef cards():\n    return {MASK}"}, "DEV104 unsafe"),
-        (
-            f'{MASK} = "0 1"',
-            {"show.py": "import os\ndef show():\n    print(dict(os.environ))"},
-            "DEV104 unsafe",
-        ),
-        (f'{MASK} = "0 1"', {"home.py": 'import os\nHOME = os.environ["HOME"]'}, "DEV104 safe"),
-        (f'{CHILD}\nsubprocess.run("a", env=env)\nprint(env)', {}, "DEV106 unsafe"),
-        (f'{CHILD}\nsubprocess.run("a", env=env)', {}, "DEV106 safe"),
-        (f'cards = {MASK} = "0 1"', {}, "DEV104 unsafe"),
-        (f"try:\n    {MASK} = 1\nexcept TypeError:\n    pass", {}, "DEV105 unsafe"),
-    ],
-)
-def test_a_respelling_is_safe_only_if_nothing_reads_the_old_form(tmp_path, write, other, verdict):
-    assert Project(tmp_path, {"main.py": f"import os\n{write}\n", **other}).verdicts == verdict
-
-
-def test_a_new_reader_of_the_old_form_is_seen_past_the_cache(tmp_path):
-    files = {"main.py": f'import os\n{MASK} = "0 1"\n'}
-    assert Project(tmp_path, files).verdicts == "DEV104 safe"
-    assert Project(tmp_path, {**files, "run.sh": "echo $CUDA_VISIBLE_DEVICES"}).verdicts == "DEV104 unsafe"

@@ -102,7 +102,7 @@ def test_a_broken_cell_is_named_and_the_rest_is_checked(tmp_path):
 def test_a_comment_spoils_no_mask_and_hides_no_fault(tmp_path, value, fixed):
     cell = f"%env CUDA_VISIBLE_DEVICES={value}"
     assert bool(found(write(tmp_path, {"study.ipynb": notebook(cell)}))) == bool(fixed)
-    assert found(tmp_path, "--fix") == []
+    assert found(tmp_path, "--fix", "--unsafe-fixes") == []
     assert (tmp_path / "study.ipynb").read_text() == notebook(fixed or cell)
 
 

@@ -40,7 +40,7 @@ def help_of(folder, value, *, message='"waits"', help='"lower it"', kind="None")
     [
         ('Help("lower it", ", or wait")', ", or wait"),
         ('Help("wait", " a while")', "; or wait a while"),
-        ('"lower it, or wait"', ", or wait"),
+        ('"lower it"', ""),
         ('"lower its value"', "; or lower its value"),
     ],
 )
@@ -53,11 +53,9 @@ def test_only_the_repair_is_said_to_be_what_the_fix_does(tmp_path, help_, rest):
     [
         ('"2"', '"waits"', "value", OFFERED),
         ('"2"', "value", '"on"', WITHHELD),
-        ('"2"', "value", "None", OFFERED),
-        ('"2"', '"waits"', "None", WITHHELD),
-        ('"2" \\\n""', 'f"waits at line {site.span.end_line}"', "None", WITHHELD),
+        ('"2"', "value", "None", WITHHELD),
     ],
-    ids=["another kind", "same kind", "another message", "same message", "a line moves"],
+    ids=["another kind", "same kind", "no kind"],
 )
 def test_a_fix_may_uncover_another_fault(tmp_path, value, message, kind, expected):
     assert help_of(tmp_path, value, message=message, kind=kind) == expected

@@ -13,30 +13,10 @@ from tests.walk.walking import walk
 HEAD = "import os\nimport torch\nimport torch.distributed as dist\n"
 SELECT = "torch.cuda.set_device(int(os.environ['LOCAL_RANK']))"
 JOIN = "dist.init_process_group('nccl')"
-LOAD = "saved = torch.load('latest.pt')"
 
 
-@pytest.mark.parametrize(
-    ("lines", "is_safe"),
-    [
-        (["net.load_state_dict(torch.load('latest.pt'))"], True),
-        (
-            [LOAD, "net.load_state_dict(saved['net'], strict=False)", "adam.load_state_dict(saved['adam'])"],
-            True,
-        ),
-        ([LOAD, "net.load_state_dict(saved['net'])", "print(saved['best'])"], False),
-        ([LOAD, "net.load_state_dict(saved)", "return saved"], False),
-        ([LOAD, "net.load_state_dict(saved)", "return lambda: saved"], False),
-        ([LOAD, "net.load_state_dict(saved)", "return locals()"], False),
-        ([LOAD, "net.load_state_dict(saved, assign=True)"], False),
-        (
-            [LOAD, "net.load_state_dict(saved['net'])", "averages.Ema(net).load_state_dict(saved['ema'])"],
-            False,
-        ),
-        (["global saved", LOAD, "net.load_state_dict(saved)"], False),
-    ],
-)
-def test_a_map_location_is_safe_only_if_the_tensors_are_only_copied(tmp_path, lines, is_safe):
+def test_a_map_location_is_unsafe(tmp_path):
+    lines = ["net.load_state_dict(torch.load('latest.pt'))"]
     setting = [
         SELECT,
         JOIN,
@@ -47,7 +27,7 @@ def test_a_map_location_is_safe_only_if_the_tensors_are_only_copied(tmp_path, li
     (found,) = devlint.lint(
         write(tmp_path, {"main.py": f"{HEAD}import averages\ndef main():\n{body}main()\n"})
     )
-    assert (found.code, found.fix.applicability is Applicability.SAFE) == ("DEV805", is_safe)
+    assert (found.code, found.fix.applicability) == ("DEV805", Applicability.UNSAFE)
 
 
 @pytest.mark.parametrize(

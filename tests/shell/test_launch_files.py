@@ -45,7 +45,7 @@ def findings(folder, *arguments):
 )
 def test_a_fix_keeps_every_other_byte(save, tmp_path):
     assert devlint(project(tmp_path, save(RANGE)), *CONCISE).found == ["run.sh:3 DEV104"]
-    assert devlint(tmp_path, "--fix").status == 0
+    assert devlint(tmp_path, "--fix", "--unsafe-fixes").status == 0
     assert (tmp_path / "run.sh").read_bytes() == save(RANGE.replace("0-1", "0,1"))
 
 
@@ -121,7 +121,7 @@ def test_a_cell_of_shell_is_mended_on_its_own_line(tmp_path):
     cell = f"%%bash\nexport {MASK}=0-1\npython train.py\nexport {MASK}=0-1\npython train.py"
     project(tmp_path, "", **{"runs.ipynb": notebook(cell)})
     assert [(each["cell"], each["line"]) for each in findings(tmp_path)] == [(2, 2), (2, 4)]
-    devlint(tmp_path, "--fix")
+    devlint(tmp_path, "--fix", "--unsafe-fixes")
     assert (tmp_path / "runs.ipynb").read_text() == notebook(cell.replace("0-1", "0,1"))
 
 
@@ -146,7 +146,7 @@ def test_the_parser_is_imported_only_to_read_shell(tmp_path):
 
     write(tmp_path, TWO_FILES | {"devlint.toml": ""})
     assert imports_it() == "False"
-    write(tmp_path, {"run.sh": f"{MASK}=all python train.py  # noqa: DEV104\n"})
+    write(tmp_path, {"run.sh": f"{MASK}=all python train.py\n"})
     assert [imports_it(), imports_it()] == ["True", "False"]
 
 

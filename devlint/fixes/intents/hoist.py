@@ -158,7 +158,7 @@ class _Cargo:
         outside = resolve(document, name, self._target).statements
         if not target or (outside and import_target(document, name, self._target) != target):
             raise CannotFix(f"the name `{name}` has more than one meaning in this file")
-        present = any(not b.scope and b.start < self._target.start and _always_runs(b) for b in outside)
+        present = any(not binder.parent and binder.start < self._target.start for binder in outside)
         if not present and not is_standard(target):
             raise CannotFix(f"it needs `{name}`, which is imported later")
         item = next(item for item in imported(document, binders[0]) if item.name == name)
@@ -182,10 +182,6 @@ class _Cargo:
             elif same:
                 names_of(self._changes, binder).removed |= same
         return lines
-
-
-def _always_runs(statement: Statement) -> bool:
-    return all(outer.keyword in ("try", "with") for outer in statement.ancestors())
 
 
 def _is_constant(value: cst.BaseExpression) -> bool:

@@ -19,6 +19,7 @@ from devlint.walk.core.tables import Language
 from devlint.walk.process import milestones, placement
 
 _RUNS_A_COMMAND = ("os.system", "subprocess.run", "subprocess.call", "subprocess.check_call")
+_CHOOSE_A_PATH = (nodes.Try, nodes.If, nodes.For, nodes.While)
 
 
 class HoistWitness(Witness):
@@ -29,7 +30,6 @@ class HoistWitness(Witness):
         self._first = next(statement for statement in body if statement.span.end_line >= line)
         self._write = _holding(body, hoist.write)
         super().__init__(host, language, hooks, self._write)
-        self._is_passing = False
         self._used: dict[str, Site] = {}
         self._written: list[str] | None = None
         """The write's own variables, once it is running."""
@@ -37,9 +37,6 @@ class HoistWitness(Witness):
         self._read_unbound: dict[str, Site] = {}
         self._star_import: Site | None = None
         self._asks_about_cards: Site | None = None
-
-    def phase(self) -> object:
-        return self._is_passing or None
 
     def execute(self, block: nodes.Block) -> None:
         if block != (self._write,):
@@ -53,9 +50,22 @@ class HoistWitness(Witness):
         raise Verdict
 
     def see_statement(self, statement: nodes.Statement) -> None:
-        self._is_passing |= statement is self._first
-        if self._is_passing and isinstance(statement, nodes.Import) and statement.names[0][0] == "*":
+        self.is_passing |= statement is self._first
+        if self.is_passing and isinstance(statement, _CHOOSE_A_PATH) and not self._never_runs(statement):
+            self.doubt(statement, "has a `try`, a condition or a loop, which the write would cross")
+        if self.is_passing and isinstance(statement, nodes.Raise):
+            self.doubt(statement, "may end the program before the write")
+        if self.is_passing and isinstance(statement, nodes.Import) and statement.names[0][0] == "*":
             self._star_import = statement if statement.path == self._write.path else self._star_import
+
+    def _never_runs(self, statement: nodes.Statement) -> bool:
+        """The main guard of a module that is imported, or a block for type checkers."""
+        if not isinstance(statement, nodes.If) or statement.otherwise:
+            return False
+        is_imported = statement.path != self._write.path and self.frame.module is not self.program.script
+        return (is_imported and statement.main_test.guards) or getattr(
+            statement.test, "name", ""
+        ) == "TYPE_CHECKING"
 
     def see_value(self, node: nodes.Expression, value: Value) -> None:
         """An iterator from further up may still have code to run."""
@@ -71,7 +81,7 @@ class HoistWitness(Witness):
         site = arguments.site
         if self.hands_over_code(name, arguments) and not self._is_bare_decorator(name, arguments):
             self.doubt(site, f"gives {shown(name, arguments)} code that it may run at any time")
-        if not self._is_passing:
+        if not self.is_passing:
             return
         facts = self.catalog.calls(name) or self.catalog.methods(callee.attribute or "")
         is_device_work = any(
@@ -107,11 +117,11 @@ class HoistWitness(Witness):
             self._written.append(name)
 
     def see_change(self, cell: Cell) -> None:
-        if self._is_passing and self._written is None:
+        if self.is_passing and self._written is None:
             self._changed.append(cell)
 
     def see_unseen(self, site: Site, what: str) -> None:
-        if self._is_passing:
+        if self.is_passing:
             self.doubt(site, what)
 
     def _is_bare_decorator(self, name: str, arguments: Arguments) -> bool:

@@ -1,8 +1,7 @@
-"""A walker that hides nothing: it skips no call, and also runs the code that a walk takes for dead."""
+"""A walker that hides nothing: it skips no call, and also runs the methods that Python calls by itself."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn, cast
 
@@ -24,7 +23,6 @@ from devlint.walk.python import calls, loops
 
 _MAX_STEPS = 10_000
 """A longer walk would begin to reuse calls, and so not see them again."""
-_MAX_LOOP_DEPTH = 3
 _RUN_BY_THE_WALK = frozenset({"__init__", "__call__", "__enter__", "__exit__"})
 _TAKE_A_NAME = {"builtins.getattr": 1, "builtins.__import__": 0}
 """The position of each one's name. The walk follows these only if it knows the name."""
@@ -41,7 +39,7 @@ class Verdict(BaseException):
 
 
 class Witness(Walker, ABC):
-    """Each subclass says what the code that it watches may do."""
+    """It shows all that happens to a subclass, which says what may."""
 
     def __init__(self, host: Host, language: Language, hooks: Hooks, place: Site) -> None:
         """`place` is where the doubts are told."""
@@ -55,11 +53,9 @@ class Witness(Walker, ABC):
         self._place = self._statement = place
         self._loose: list[Site] = []
         """The mentions of the environment in the running statement that no use by key has accounted for."""
-        self._explored: set[tuple[Class, object]] = set()
-
-    @abstractmethod
-    def phase(self) -> object:
-        """Which part of the program is running. None for one that is not watched."""
+        self._explored: set[tuple[Class, type]] = set()
+        self.is_passing = False
+        """The running code is what the fix would pass over."""
 
     @abstractmethod
     def see_statement(self, statement: nodes.Statement) -> None: ...
@@ -79,17 +75,11 @@ class Witness(Walker, ABC):
     def see_unseen(self, site: Site, what: str) -> None:
         """Something happens whose effects the walk does not know."""
 
-    def see_value(self, node: nodes.Expression, value: Value) -> None:
-        """An expression has been worked out."""
-
-    def see_global(self, module: Cell, name: str, value: Value) -> None:
-        """A worker reads a global."""
-
-    def told(self, site: Site, what: str) -> str:
-        return f"{site.seen_from(self._place)} {what}"
+    @abstractmethod
+    def see_value(self, node: nodes.Expression, value: Value) -> None: ...
 
     def doubt(self, site: Site, what: str) -> NoReturn:
-        raise Verdict(self.told(site, what))
+        raise Verdict(f"{site.seen_from(self._place)} {what}")
 
     def is_known_as(self, name: str, *roles: NamingRole) -> bool:
         return any(self.catalog.looks_like(role, name) for role in roles)
@@ -123,7 +113,7 @@ class Witness(Walker, ABC):
 
     def evaluate(self, node: nodes.Expression) -> Value:
         value = super().evaluate(node)
-        if self.phase() is not None:
+        if self.is_passing:
             for _, each in self.store.options(value):
                 if isinstance(each, Unknown) and _shows_environment(each):
                     self._loose.append(node)
@@ -150,54 +140,39 @@ class Witness(Walker, ABC):
             self.doubt(statement, "has a metaclass, whose code is not followed")
         if isinstance(statement, nodes.ClassDef) and left_out.has_method_run_unseen(statement):
             self.doubt(statement, "has a method that Python runs at a time which is not followed")
-        if self.phase() is None:
+        if not self.is_passing:
             return
         if left_out.has_hidden_calls(statement):
             self.see_unseen(statement, "runs code in an annotation or a header")
         elif isinstance(statement, nodes.Unreadable):
             self.see_unseen(statement, "cannot be read")
-        elif isinstance(statement, nodes.Raise) and re.search(r"\(.*[(\[]", statement.text, re.DOTALL):
-            if self.mode.catchers:
-                self.see_unseen(statement, "works out an exception that may be caught")
-        elif frame.loop_depth > _MAX_LOOP_DEPTH or (frame.function and self.active.count(frame.function) > 1):
+        elif frame.function and self.active.count(frame.function) > 1:
             self.see_unseen(statement, "is repeated in ways that are not followed")
-        blocks: Iterable[nodes.Block] = ()
-        if isinstance(statement, nodes.Try):
-            blocks = (handler.body for handler in statement.handlers)
-        elif isinstance(statement, nodes.If) and frame.loop_depth:  # A later turn may take the other side.
-            blocks = statement.then, statement.otherwise
-        for block in blocks:
-            with self.aside():
-                self.execute(block)
 
     def _run_special_methods(self, value: Instance | Class, site: Site) -> None:
         """Python calls them at moments that the walk does not model."""
         cls = value.cls if isinstance(value, Instance) else value
-        if (cls, (type(value), self.phase())) in self._explored:
+        if (cls, type(value)) in self._explored:
             return
-        self._explored.add((cls, (type(value), self.phase())))
+        self._explored.add((cls, type(value)))
         for name, method in [item for each in cls.ancestors for item in each.slots.items()]:
             is_special = isinstance(name, str) and name.startswith("__") and name.endswith("__")
             is_of_class = name in ("__new__", "__init_subclass__", "__class_getitem__")
             if not is_special or name in _RUN_BY_THE_WALK or is_of_class == isinstance(value, Instance):
                 continue
-            if isinstance(method, Function) and not self._is_run_by_workers(name):
+            if isinstance(method, Function):
                 with self.aside():
                     result = calls.call(self, method, Arguments(site, [value], more_positional=True))
                     loops.consume(self, result, site)
-
-    def _is_run_by_workers(self, name: object) -> bool:
-        """The walk runs this wherever an object is indexed, as a loader's workers do."""
-        return name == "__getitem__" and self.mode.under_main_guard
 
     def _use_environment(self, name: str, native: Native, w: Walker, call: Arguments) -> Value | None:
         method = name.rpartition(".")[2]
         keys = self._keys_given(call) if method == "update" else [constant(self, call.get(0, "key"))]
         is_keyed = method in (*_READING, *_READING_AND_WRITING, *_WRITING)
         if not is_keyed or not all(isinstance(key, str) for key in keys):
-            if self.phase() is not None:
+            if self.is_passing:
                 self.see_unseen(call.site, "uses variables whose names are not known")
-        elif self.phase() is not None:
+        elif self.is_passing:
             if name.startswith("os.environ") and self._loose:
                 self._loose.pop()
             for key in map(str, keys):
@@ -226,7 +201,7 @@ class Witness(Walker, ABC):
         is_modelled = isinstance(receiver, (Sequence, Mapping)) and name in self.language.natives
         is_bare = isinstance(receiver, Unknown) and (receiver.birth < 0 or receiver.type == "str")
         may_change = [NONE if is_modelled or is_bare else receiver or NONE]
-        leaves_alone = self.is_known_as(name, "pure", "holds_code", "manages_workers")
+        leaves_alone = self.is_known_as(name, "pure", "holds_code")
         if not leaves_alone and not self.catalog.launcher(name):
             may_change += callees.contents(callees.given_to(arguments))
         for value in may_change:
@@ -256,10 +231,6 @@ class _WatchedHooks:
         if (base := instance.cls.library_base) is not None:
             self._witness.see_call(f"{base.name}()" if base.name else "", base, arguments)
         return self._hooks.call_instance(w, instance, arguments, run)
-
-    def read_global(self, w: Walker, module: Any, name: str, value: Value) -> None:
-        self._witness.see_global(module, name, value)
-        self._hooks.read_global(w, module, name, value)
 
 
 def _is_of_environment(name: str) -> bool:

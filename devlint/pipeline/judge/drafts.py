@@ -1,43 +1,43 @@
 """Turn a rule's problem into a finding with positions, and its repairs into edits."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from devlint.fixes import plan_edits
 from devlint.fixes.text.refusal import CannotFix
 from devlint.model.findings import Applicability, Finding, Fix, Help, TraceStep
-from devlint.model.intents import Intent
+from devlint.model.intents import Hoist, Intent
 from devlint.model.project import Project
-from devlint.model.sites import Site, Trace
+from devlint.model.sites import Trace
 from devlint.pipeline.judge.workspace import Workspace
-from devlint.pipeline.records import Draft, mark
+from devlint.pipeline.records import Draft, Job, mark
 from devlint.rule_api import NoRepair, Problem, Repair, Rule
 
 
 class Drafter:
-    """For one job. `find_doubt` says why an edit for the finding at a site is not shown to be safe."""
+    """For one job. `find_doubt` says why an edit is not shown to be safe."""
 
     def __init__(
-        self, project: Project, workspace: Workspace, find_doubt: Callable[[Intent, Site], str | None]
+        self, project: Project, workspace: Workspace, job: Job, find_doubt: Callable[[Intent], str | None]
     ) -> None:
         self._project = project
         self._workspace = workspace
         self._find_doubt = find_doubt
+        self._job = job
 
     def draft(self, rule: Rule, problem: Problem) -> Draft:
-        fixes, reasons, caution, old_form = [], [], "", None
+        fixes, reasons, caution = [], [], ""
         for option in problem.fix if isinstance(problem.fix, tuple) else (problem.fix,):
             try:
-                fix, doubt = self._fix(option, problem.site)
+                fix, doubt = self._fix(option)
             except CannotFix as refusal:
                 reasons.append(str(refusal))
                 continue
             fixes.append(fix)
-            old_form = old_form or getattr(option, "old_form", None)
             if doubt:
                 caution = f". Check first: {doubt}"
-        help_ = problem.help if isinstance(problem.help, Help) else _in_parts(problem.help, fixes)
+        help_ = problem.help if isinstance(problem.help, Help) else Help(problem.help)
         help_ = replace(help_, rest=help_.rest + caution)
         site = problem.site
         statement = site.piece.locate(site.statement)
@@ -55,28 +55,23 @@ class Drafter:
         )
         no_fix = next(iter(reasons), "")
         kind = problem.kind and mark(problem.kind)
-        return Draft(finding, tuple(fixes), no_fix, problem.unless_read, kind, help_, old_form)
+        return Draft(finding, tuple(fixes), no_fix, problem.unless_read, kind, help_)
 
-    def _fix(self, repair: Repair | NoRepair, site: Site) -> tuple[Fix, str | None]:
+    def _fix(self, repair: Repair | NoRepair) -> tuple[Fix, str | None]:
         """The fix, and what makes it unsafe although its rule holds it to be safe."""
         if isinstance(repair, NoRepair):
             raise CannotFix(repair.reason)
         source_of = self._workspace.source
-        edits = plan_edits(repair.edits, source_of, self._project.import_checkers)
+        unimported = None if self._job.is_imported or self._job.may_be_loaded_unseen else Path(self._job.path)
+        edits = plan_edits(repair.edits, source_of, self._project.import_checkers, unimported)
         if any(self._project.installed_in(edit.path) for edit in edits):
             raise CannotFix("it would have to change an installed package")
-        doubts = (self._find_doubt(intent, site) for intent in repair.edits if repair.safe)
+        doubts = (self._find_doubt(intent) for intent in repair.edits if repair.safe)
         doubt = next(filter(None, doubts), None)
+        if repair.safe and self._job.may_be_loaded_unseen and not any(type(e) is Hoist for e in repair.edits):
+            doubt = f"other code may load {Path(self._job.path).name} by its name, and catch the error"
         applicability = Applicability.SAFE if repair.safe and not doubt else Applicability.UNSAFE
         return Fix(applicability, repair.message, edits), doubt
-
-
-def _in_parts(text: str, fixes: list[Fix]) -> Help:
-    """Rule packages may write their help as one string that begins with a repair's message."""
-    for fix in fixes:
-        if re.match(rf"{re.escape(fix.message)}(?![\w:])", text):
-            return Help(fix.message, text.removeprefix(fix.message))
-    return Help(text)
 
 
 def _steps(trace: Trace) -> tuple[TraceStep, ...]:

@@ -66,7 +66,7 @@ class JobRunner:
         try:
             host = self._host(job)
             report = entries.walk(job.entry, host, followed)
-            drafter = Drafter(self._project, self._workspace, partial(find_doubt, job.entry, host))
+            drafter = Drafter(self._project, self._workspace, job, partial(find_doubt, job.entry, host))
             drafts = [
                 drafter.draft(rule, _launched(problem, job)) for rule, problem in self._problems.values()
             ]

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from devlint.model.findings import Applicability, Edit, Finding, Fix
+from devlint.model.findings import HOW_TO_APPLY, Applicability, Edit, Finding, Fix
 from devlint.model.paths import label_of
 from devlint.pipeline.judge.cuts import Cuts
 from devlint.pipeline.judge.merge import Merged, merge
@@ -124,9 +124,8 @@ class _Trial:
         if len(has) < len(had):
             return True
         # One statement can hold several faults of a rule, and shows the next when one is mended.
-        lines_move = any(edit.end_line > edit.line for edit in self.fix.edits)
-        known = {_fault(draft, lines_move) for draft in had}
-        uncovered = [draft for draft in has if _fault(draft, lines_move) not in known]
+        known = {draft.kind for draft in had}
+        uncovered = [draft for draft in has if draft.kind not in known]
         in_place = all("\n" not in edit.content for edit in self.fix.edits)
         return in_place and len(has) == len(had) and bool(uncovered) and all(each.fixes for each in uncovered)
 
@@ -199,11 +198,6 @@ def _rule_and_file(finding: Finding) -> tuple[str, Path]:
     return finding.code, finding.path
 
 
-def _fault(draft: Draft, lines_move: bool) -> str | None:
-    """A message may hold a line number, so it stands in for a kind only while the lines stay."""
-    return draft.kind or (None if lines_move else draft.finding.message)
-
-
 def _brought(old: list[Draft], new: list[Draft]) -> list[Draft]:
     """The new findings. Edits move lines and change statements, so a rule's count in a file must grow too."""
     grown = Counter(_rule_and_file(draft.finding) for draft in new) - Counter(
@@ -229,6 +223,5 @@ def _finished(draft: Draft, verdict: _Offer | str, targets: Set[str], root: Path
     if outside := {str(edit.path) for edit in fix.edits} - targets:
         names = ", ".join(sorted(label_of(path, root) for path in outside))
         return replace(finding, help=f"{action}{rest} (to fix it automatically, give devlint {names} too)")
-    flags = "--fix" if fix.applicability is Applicability.SAFE else "--fix --unsafe-fixes"
-    why = f". It is unsafe because {verdict.doubt}" if verdict.doubt else ""
-    return replace(finding, fix=fix, help=f"{action} ({flags} does this){rest}{why}")
+    why = f". Check first: {verdict.doubt}" if verdict.doubt else ""
+    return replace(finding, fix=fix, help=f"{action} {HOW_TO_APPLY[fix.applicability]}{rest}{why}")

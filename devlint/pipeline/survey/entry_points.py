@@ -87,6 +87,7 @@ class EntryPoints:
             or any(survey.names_device for survey in surveys.values())
         )
         self._movable = graph.movable_names() if self._has_devices else ()
+        self._named_in_strings = {name for survey in surveys.values() for name in survey.started}
         self._harmless: list[Job] = []
         self._hints = ReleaseHints(surveys, graph)
         own = set(files)
@@ -236,6 +237,8 @@ class EntryPoints:
         has_unseen_caller = kind in ("functions", "module")
         entry = Entry(kind, path, functions, launch=None if has_unseen_caller else self._launches.get(path))
         may_set_start_method = self._sets_start_method and has_unseen_caller
+        is_in_package = os.path.join(os.path.dirname(path), PACKAGE_FILE) in self._surveys
+        is_module = is_in_package and not self._surveys[path].has_main_guard
         return Job(
             entry,
             self._hints.of(path),
@@ -245,6 +248,8 @@ class EntryPoints:
             self._installed,
             self._sets_default_device,
             runtime=runtime_of(entry, self._project, self._surveys),
+            is_imported=bool(self._graph.importers.get(path)),
+            may_be_loaded_unseen=is_module or mark(Path(path).stem) in self._named_in_strings,
         )
 
 

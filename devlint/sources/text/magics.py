@@ -63,7 +63,7 @@ def rewrite_cell(lines: list[str]) -> Rewritten:
                 continue
             extents[index] = max(at for at, text in enumerate(lines) if text.strip())
             script = "\n".join(lines[index + 1 :])
-            call = f"{_OS}.system({_literal(script)})" if _SHELL_CELL.match(line, 2) else ""
+            call = f"{_OS}.system({_literal(script)})" if is_shell_cell(line) else ""
             if not call and not _ONLY_SHOWN.match(line, 2):
                 call = f"get_ipython().run_cell_magic({_literal(line[2:])})"
             return Rewritten([*lines[:index], call, *[""] * (len(lines) - index - 1)], extents)
@@ -71,6 +71,10 @@ def rewrite_cell(lines: list[str]) -> Rewritten:
             break
     _rewrite_line_magics(lines, extents)
     return Rewritten(lines, extents)
+
+
+def is_shell_cell(line: str) -> bool:
+    return line.startswith("%%") and _SHELL_CELL.match(line, 2) is not None
 
 
 def split_comment(text: str) -> tuple[str, str]:

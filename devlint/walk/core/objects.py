@@ -177,6 +177,14 @@ class Frame:
         self.message = message
         self.depth: int = parent.depth + 1 if parent else 0
 
+    @property
+    def is_called_by_name(self) -> bool:
+        """False for a function that other code runs for the program, such as a thread's or a callback."""
+        if self.function is None or (self.parent and self.parent.is_entry):
+            return True
+        name = getattr(getattr(self.site, "callee", None), "name", None)
+        return name in self.qualified_name[-2:] and not self.function.is_wrapped
+
     @staticmethod
     def outermost() -> "Frame":
         """The frame below the first module of a process."""

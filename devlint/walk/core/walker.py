@@ -154,21 +154,31 @@ class Walker:
 
     def change(self, cell: Cell, slot: object, value: Value) -> None:
         """A write that the program itself makes to an object."""
-        cell.changed_late |= self.mode.under_main_guard and not self.process.is_worker
         self.store.set(cell, slot, value)
 
     def emit(self, event: Event) -> None:
         if not self.mode.on_other_machine and self.is_heard(event):
-            event.may_be_caught = self.catches_wrong_values()
+            event.may_be_caught = self.may_be_caught()
             self.host.judge(event)
 
     def defer(self, event: Event) -> None:
         if self.is_heard(event):
-            event.may_be_caught = self.catches_wrong_values()
+            event.may_be_caught = self.may_be_caught()
             self.deferred.append(event)
 
     def is_heard(self, event: Event) -> bool:
         return self.mode.is_reported and (self.mode.admits is None or self.mode.admits(event.site))
+
+    def may_be_caught(self) -> bool:
+        """Whether the program might outlive an error here. Any `try`, `with` or unseen caller counts."""
+        if self.mode.catchers or self.mode.in_uncalled_function or self.process.is_worker:
+            return True
+        frame = self.frame
+        while not frame.cleanups and frame.is_called_by_name:
+            if frame.parent is None:
+                return False
+            frame = frame.parent
+        return True
 
     def catches_wrong_values(self) -> bool:
         return bool(self.mode.catchers) and any(map(self.would_catch, _OF_WRONG_VALUES))

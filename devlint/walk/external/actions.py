@@ -123,7 +123,7 @@ class Actions:
         """Run a job in children. A finding points at `site`, or else at the call.
 
         `method` is a start method or a context; without one, they use the default. `keyword` is the call's
-        own for a start method's name, with which a fix, never a safe one, can spawn them. `spawned_by`
+        own for a start method's name, with which a fix can spawn them. `spawned_by`
         is the advice for a library that is told to spawn in some other way.
         """
         w, given = self._w, list(handed)
@@ -135,8 +135,6 @@ class Actions:
             birth = workers.start(w, origin, start_methods.name_of(w, chosen), self._site)
             if birth.event:
                 birth.event.spawn_advice = spawned_by
-            if birth.event and option:
-                birth.event.spawn_doubt = birth.event.spawn_doubt or f"what {label} sends must be picklable"
             workers.work(w, birth, self._site, job, given)
 
         context = Const(method) if isinstance(method, str) else method

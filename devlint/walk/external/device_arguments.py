@@ -113,7 +113,6 @@ def on_each_device(
                 call.site,
                 written,
                 shape(w, given).items if isinstance(given, Sequence) else (),
-                is_only_value=isinstance(given, Unknown) and given.example is None and not given.optional,
             )
 
     given = conditions.argument(w, call, fact.device)

@@ -256,8 +256,6 @@ class LibraryCall:
         """The call is in a later turn of a loop whose length is unknown, so it may never be made."""
         return self._w.mode.in_unsure_turn
 
-    may_be_a_spare_turn = in_unsure_turn  # The name that it was released under.
-
     def trace(self, message: str | None = None) -> Trace:
         """The way to this call. With a message, the call is its last step."""
         return self._w.trace(self.site, message) if message else self._w.trace()

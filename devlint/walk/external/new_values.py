@@ -15,7 +15,6 @@ from devlint.walk.core.keys import key_of
 from devlint.walk.core.slots import OPEN
 from devlint.walk.external import config_values
 from devlint.walk.launches import command_line
-from devlint.walk.process.spawnability import PICKLES
 from devlint.walk.tensors.places import Tensors
 
 if TYPE_CHECKING:
@@ -184,7 +183,6 @@ class NewValues:
     def namespace(self, attributes: abc.Mapping[str, Value], *, made_like: Value | None = None) -> Value:
         """The object that holds a program's options. `built_with` takes it for `made_like`."""
         made = self._w.unknown("object", hash(("options",)))
-        made.slots[PICKLES] = NONE
         made.slots.update(attributes.items())
         made.made_by = made_like.made_by if isinstance(made_like, Unknown) else None
         return made

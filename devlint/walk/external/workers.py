@@ -20,7 +20,6 @@ from devlint.walk.process import forks, milestones, placement, spawnability, sta
 from devlint.walk.process.placement import Moves
 from devlint.walk.process.start_methods import Spawns
 from devlint.walk.python import calls, scripts, skipping
-from devlint.walk.python.finder import ImportMemory
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -81,7 +80,6 @@ def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
         w.ask(*(forks.DEVICES if method in ("fork", "forkserver") else (HPU, TPU)))
     if method != "fork":  # A queue from another context would be a fault, and an unknown method may be known.
         w.ask(effects=USES_CONTEXT)
-    spawnability.note_start(w, event)
     if not w.mode.on_other_machine:
         w.defer(event)
     if not origin.data_workers and not (method == "forkserver" and _SERVER in w.process.notes.slots):
@@ -177,8 +175,6 @@ def work(
             if kind := placement.holds_device_value(w, value if pickled else _without_receiver(value)):
                 placement.operate(w, kind, site, "receiving a value that lives there")
         job()
-    if birth.event and (w.budget.has_skipped or w.part(ImportMemory).names_only):
-        birth.event.spawn_doubt = birth.event.spawn_doubt or "not all of the program could be followed"
     return child
 
 

@@ -13,7 +13,7 @@ from devlint.model.intents import DeclaredOption
 from devlint.model.masks import MASK
 from devlint.model.values import MISSING, Const, Mapping, Unknown, Value
 from devlint.walk.core import containers
-from devlint.walk.core.computing import constant, refined
+from devlint.walk.core.computing import constant, formula_of, refined
 from devlint.walk.core.containers import EntrySites
 from devlint.walk.core.keys import before_str, key_of
 from devlint.walk.core.keys import inherited_key as inherited_key
@@ -62,6 +62,7 @@ def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement:
         if event.deadline or event.framework:  # It may yet turn out to be meant for a child.
             current.wanted |= LAUNCHES
             event.options, event.under_main_guard = _options_in_view(w), w.mode.under_main_guard
+            event.differs_by_rank = _differs_by_rank(w, value)
             event.has_plain_callers = is_statement and _has_plain_callers(w)
         event.overwrites = tuple(WRITE.kept(w.store, current.writes, name))
         WRITE.put(w.store, current.writes, event, name)
@@ -188,6 +189,17 @@ def _position(w: "Walker") -> Literal["module", "block", "conditional"]:
         if frame.is_import or frame.parent is None:
             return "module" if at_module_level else "block"
         frame = frame.parent
+
+
+def _differs_by_rank(w: "Walker", value: Value) -> bool:
+    for _, each in w.cases(value):
+        formulas = (
+            formula_of(w, each),
+            *(w.formulas.get(key) for key, tests in w.store.path.about.items() if tests),
+        )
+        if any(formula and formula.varies for formula in formulas):
+            return True
+    return False
 
 
 def _has_plain_callers(w: "Walker") -> bool:

@@ -246,8 +246,6 @@ def announce(
     site: Site,
     argument: Site | None,
     among: tuple[Shape, ...],
-    *,
-    is_only_value: bool = False,
 ) -> None:
     """Tell the rules about a device, unless this same value was handed over before under the same mask."""
     named = device.named_by
@@ -277,7 +275,6 @@ def announce(
                     mask_site=write.site if write else None,
                     argument_site=argument if first is site else None,
                     among=among,
-                    is_only_value=is_only_value,
                     variable=None if device.is_valid else _variable_of(w, named.key),
                 )
             )

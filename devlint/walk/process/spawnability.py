@@ -1,28 +1,18 @@
-"""Whether forked workers would still work if spawned, with a fresh import and pickled arguments."""
+"""What would surely stop forked workers if they were spawned, with a fresh import and pickled arguments."""
 
 from typing import TYPE_CHECKING
 
 from devlint.model.events import Shared, WorkersStarted
-from devlint.model.values import Cell, Const, Held, Mapping, Sequence, Unknown, Value
+from devlint.model.values import Cell, Held, Mapping, Sequence, Unknown, Value
 from devlint.walk.core import containers
 from devlint.walk.core.objects import Class, Function, Instance, Module, Partial
-from devlint.walk.core.slots import Note, Slot
+from devlint.walk.core.slots import Note
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
 SHARED = Note[Shared]("shared")
-PICKLES = Slot("pickles")
-"""Marks a library's object as known to survive pickling."""
-_PICKLABLE = ("str", "int", "float", "bool", "list", "tuple", "range")
 _MAX_DEPTH = 4
-
-
-def note_start(w: "Walker", event: WorkersStarted) -> None:
-    if w.mode.in_uncalled_function:
-        event.spawn_doubt = "the script that calls this code may have no main guard"
-    elif not w.mode.under_main_guard:
-        event.spawn_doubt = "the workers are started outside a main guard"
 
 
 def note_assignment(w: "Walker", module: Module, name: str) -> None:
@@ -43,18 +33,13 @@ def note_global(w: "Walker", module: Module, name: str, value: Value) -> None:
         _refuse(event, f"the workers read `{name}`, which a spawned process would not have set")
     elif isinstance(value, Cell) and SHARED in value.slots:
         _refuse(event, f"the workers inherit `{name}`, and a spawned process would make its own")
-    elif isinstance(value, Cell) and value.changed_late:
-        _doubt(event, f"the workers read `{name}`, which is changed after the import")
 
 
 def note_handed(w: "Walker", event: WorkersStarted, value: Value, depth: int = 0) -> None:
     """A worker is handed a value, which spawning would pickle."""
     for _, option in w.store.options(value):
         inner = _check(w, event, option)
-        if inner and depth >= _MAX_DEPTH:
-            _doubt(event, "an argument is too deeply nested to be checked")
-            return
-        for each in inner:
+        for each in inner if depth < _MAX_DEPTH else ():
             note_handed(w, event, each, depth + 1)
 
 
@@ -79,12 +64,8 @@ def _check(w: "Walker", event: WorkersStarted, value: Value) -> tuple[Value, ...
     elif isinstance(value, Unknown) and isinstance(shared := value.slots.get(SHARED), Held):
         if isinstance(shared.content, Shared) and shared.content not in event.shared:
             event.shared.append(shared.content)
-    elif isinstance(value, Unknown) and (value.carries or PICKLES in value.slots):
+    elif isinstance(value, Unknown):
         return value.carries
-    elif not isinstance(value, Const) and not (
-        isinstance(value, Unknown) and (value.type in _PICKLABLE or (value.name and "(" not in value.name))
-    ):
-        _doubt(event, "the workers are handed a value that may not survive pickling")
     return ()
 
 
@@ -99,7 +80,3 @@ def _check_definition(event: WorkersStarted, name: str, importable: bool, module
 
 def _refuse(event: WorkersStarted, reason: str) -> None:
     event.cannot_spawn = event.cannot_spawn or reason
-
-
-def _doubt(event: WorkersStarted, reason: str) -> None:
-    event.spawn_doubt = event.spawn_doubt or reason

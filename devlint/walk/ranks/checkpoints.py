@@ -106,6 +106,5 @@ def loaded_where_saved(w: "Walker", rank: Rank) -> Iterator[Event]:
                     trace=each.trace,
                     joined=group.step,
                     restored_at=next(iter(each.uses)),
-                    copied_at=tuple(site for site, copies in each.uses.items() if copies),
                 )
                 break

@@ -171,10 +171,7 @@ def _give_task(w: "Walker", call: Arguments) -> Value | None:
         calls.call(w, function, task)
 
     for birth in _births(w, pool):
-        doubt = birth.event.spawn_doubt if birth.event else None
         workers.hand_over(w, birth, call.site, [function, *task.positional, *task.keywords.values()])
-        if birth.event:  # A task is pickled whatever the start method, so that cannot be in doubt.
-            birth.event.spawn_doubt = doubt
         workers.work(w, birth, call.site, job)
     return w.unknown()
 

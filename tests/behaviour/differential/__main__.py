@@ -1,4 +1,4 @@
-"""Judge a range of seeds and print each fault: python -m tests.behaviour.differential spawn 0 500"""
+"""Judge a range of seeds and print each fault: python -m tests.behaviour.differential hoist 0 500"""
 
 import argparse
 import sys

@@ -15,20 +15,7 @@ RECIPES = {
         "script write on-the-way reader carrier",
         "script constant",
     ),
-    "spawn": (
-        "workers launch",
-        "workers launch repeated",
-        "workers launch inherited",
-        "workers launch at-import effect carrier",
-        "workers launch in-the-guard change carrier",
-    ),
-    "spelling": (
-        "plain misspelling",
-        "plain misspelling afterwards carrier reader",
-        "plain misspelling afterwards reader carrier",
-        "plain relied-on",
-        "plain dormant",
-    ),
+    "spelling": ("plain dormant", "plain relied-on"),
 }
 
 

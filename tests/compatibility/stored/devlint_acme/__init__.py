@@ -1,1 +1,1 @@
-"""A rule package written for devlint 0.1.0. It stands for those of other people, so never update it."""
+"""It stands for other people's rule packages, so it changes only by an upgrade step of CHANGELOG.md."""

@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 from devlint.rule_api import (
-    CONTEXT,
     MASK,
     Event,
     LibraryCall,
@@ -65,14 +64,11 @@ def run(call: LibraryCall) -> None:
 
 @model(methods=("acme_describe",))
 def describe(call: LibraryCall) -> None:
-    given = call.arguments
     items = [call.constant(item) for item in call.items(call.get(0))]
-    signature = call.signature(given.keywords["then"])
+    signature = call.signature(call.get(None, "then"))
     facts = (
         items,
-        list(call.entries(given.positional[1])),
-        given.site_of(None, "then").text,
-        given.may_hide(5),
+        list(call.entries(call.get(1))),
         [parameter.name for parameter in signature.parameters],
         [shape.text for shape in call.shapes(call.variable(MASK))],
         call.release_is("torch", ">=1"),
@@ -93,18 +89,6 @@ def submit(call: LibraryCall) -> None:
             report(call, f"{call.name_of(call.receiver)} needs a card")
 
 
-@model("acme.start")
-def start(call: LibraryCall) -> None:
-    if not call.reached(CONTEXT):
-        call.reach(CONTEXT, "starts Acme")
-
-
 @model("acme.sweep")
 def sweep(call: LibraryCall) -> None:
     call.fork("acme.sweep()", lambda: call.call(call.get(0)), "Acme only forks")
-
-
-@model("acme.turn")
-def turn(call: LibraryCall) -> None:
-    if call.may_be_a_spare_turn:
-        call.defer(Seen(site=call.site, trace=call.trace(), text="a spare turn"))

@@ -1,4 +1,15 @@
-from devlint.rule_api import EnvWrite, NoRepair, Objection, Problem, Repair, Severity, Trigger, intents, rule
+from devlint.rule_api import (
+    EnvWrite,
+    Help,
+    NoRepair,
+    Objection,
+    Problem,
+    Repair,
+    Severity,
+    Trigger,
+    intents,
+    rule,
+)
 
 TRIGGERS = (Trigger(("ACME_DEBUG", "ACME_TRACE"), r"ACME_\w+", needs_callers=False, screen="ACME_"),)
 
@@ -12,7 +23,11 @@ def debug_left_on(write: EnvWrite):
         if site and site.is_literal:
             fix = Repair("turn it off", (intents.ReplaceString(site.span, "0"),), safe=True)
         yield Problem(
-            write.site, f"{write.name} is on", "turn it off, or set it in the shell", write.trace, fix
+            write.site,
+            f"{write.name} is on",
+            Help("turn it off", ", or set it in the shell"),
+            write.trace,
+            fix,
         )
 
 

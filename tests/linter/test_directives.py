@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devlint.linter.add_noqa import noqa_edits
+from devlint.linter.directives import Suppressions
+from devlint.linter.line_ends import line_ends
 from devlint.sources.text.source import load_source
-from devlint.sources.text.suppressions import Suppressions, line_ends
 from tests.scratch import finding, fuzz, notebook
 
 SCRIPT, NOTEBOOK = Path("/p/a.py"), Path("/p/a.ipynb")

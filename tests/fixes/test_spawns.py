@@ -1,4 +1,4 @@
-"""A spawn context is safe only where the workers need nothing that a fork gave them."""
+"""A spawn context is an unsafe fix, and is withheld where the workers need what only a fork gives them."""
 
 import pytest
 
@@ -15,55 +15,37 @@ def script(top="", work="pass", before="pass", start=POOL):
     )
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        script(),
-        script("SCALE = 2\nNAMES = 'a b'.split()", "print(SCALE, NAMES)"),
-        script("import logging\nLOG = logging.getLogger(__name__)"),
-        script('def save():\n    open("log", "w")', before="save()"),
-        script(start='mp.Pool(2).map(work, os.listdir("images"))'),
-        script("import numpy", start="mp.Pool(2).map(work, numpy.zeros(4))"),
-    ],
-)
-def test_a_guarded_script_is_safe(tmp_path, text):
-    assert Project(tmp_path, text).verdicts == "DEV201 safe"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        script('shutil.rmtree("out")'),
-        script('os.mkdir("out")'),
-        script("print('loaded')"),
-        script("torch.manual_seed(0)"),
-        script('with open("names.txt") as file:\n    NAMES = file.read()'),
-        script('NAMES = list({"a", "b"})', "print(NAMES)"),
-        script("import sys\nNAME = sys.argv.pop(1)"),
-        script(before="torch.set_default_dtype(torch.float64)"),
-        script(before="torch.backends.cudnn.benchmark = True"),
-        script('TABLE = {"sizes": []}', "print(TABLE)", 'TABLE["sizes"].append(1)'),
-        script('MODE = os.getenv("MODE")', "print(MODE)", 'os.environ["MODE"] = "fast"'),
-        script(work="print(eval('scale'))", before="scale = 2"),
-        script(work="print(__name__)"),
-        script('os.chdir("runs")'),
-        script('LOG = open("log.txt", "w")'),
-        script('name = input("name?")'),
-        script('def reset():\n    shutil.rmtree("out")\nreset()'),
-        script("FOLDER = tempfile.mkdtemp()", "print(FOLDER)"),
-        script("RUN = time.time()", "print(RUN)"),
-        script("from torch import nn\nMODEL = nn.Linear(2, 2)", "print(MODEL)"),
-        script("OPTIONS = {}", "print(OPTIONS)", 'OPTIONS["fast"] = True'),
-        script("class Options:\n    fast = False", "print(Options.fast)", "Options.fast = True"),
-        script("SEEN = []\ndef note():\n    SEEN.append(1)", "print(SEEN)", "note()"),
-        script(start='mp.Process(target=work, args=(open("log"),)).start()'),
-        script("import threading", start="mp.Process(target=work, args=(threading.Lock(),)).start()"),
-    ],
-)
-def test_what_a_second_import_or_pickling_may_change_is_unsafe(tmp_path, text):
-    project = Project(tmp_path, text)
+def test_a_spawn_is_unsafe_and_the_help_says_what_changes(tmp_path):
+    project = Project(tmp_path, script())
     assert project.verdicts == "DEV201 unsafe"
-    assert "Check first: " in project.help
+    assert "imports the script again" in project.help
+
+
+QUEUE = """
+    from multiprocessing import Queue, get_context
+
+    def report(results):
+        results.put("done")
+
+    if __name__ == "__main__":
+        get_context("spawn").Process(target=report, args=(Queue(),)).start()
+"""
+
+
+@pytest.mark.parametrize(
+    ("other", "imported"),
+    [
+        ("", "get_context"),
+        ("from workers import Queue", "Queue, get_context"),
+        ("from workers import *", "Queue, get_context"),
+        ("import workers\nworkers.Queue()", "Queue, get_context"),
+        ('import importlib\nimportlib.import_module("workers").Queue()', "Queue, get_context"),
+    ],
+)
+def test_an_import_that_another_file_may_take_stays(tmp_path, other, imported):
+    fixed = Project(tmp_path, {"workers.py": QUEUE, "main.py": other}).fixed("workers.py", unsafe=True)
+    assert fixed.startswith(f"from multiprocessing import {imported}\n")
+    assert 'get_context("spawn").Queue()' in fixed
 
 
 @pytest.mark.parametrize(
@@ -83,13 +65,6 @@ def test_workers_that_cannot_be_spawned_get_advice(tmp_path, text):
     project = Project(tmp_path, text)
     assert project.verdicts == "DEV201 none"
     assert project.help.startswith("start them before main.py:")
-
-
-def test_an_imported_module_is_imported_again_too(tmp_path):
-    files = {"main.py": script("import paths"), "paths.py": 'import shutil\nshutil.rmtree("out")\n'}
-    project = Project(tmp_path, files)
-    assert project.verdicts == "DEV201 unsafe"
-    assert "paths.py:2 calls `shutil.rmtree`, and each worker would do that again" in project.help
 
 
 LIBRARY = """
@@ -117,7 +92,7 @@ BROKEN_CALLER = """
 @pytest.mark.parametrize(
     ("caller", "verdict"),
     [
-        ("print(jobs.on_gpu(1))", "safe"),
+        ("print(jobs.on_gpu(1))", "unsafe"),
         ('def job(x):\n    return x\nif __name__ == "__main__":\n    jobs.run(job)', "unsafe"),
         ("def job(x):\n    return x\njobs.run(job)", "unsafe"),
         ('def job(x):\n    return y\nif __name__ == "__main__":\n    y = 1\n    jobs.run(job)', "none"),
@@ -138,7 +113,7 @@ def test_a_subclass_is_told_to_change_its_base(tmp_path):
 def test_a_loader_that_may_have_no_workers_gets_no_context_then(tmp_path):
     rows = "class Rows:\n    def __getitem__(self, at):\n        return torch.ones(1).cuda()"
     start = "list(torch.utils.data.DataLoader(Rows(), num_workers=int(sys.argv[1])))"
-    fixed = Project(tmp_path, script(f"import sys\n{rows}", start=start)).fixed()
+    fixed = Project(tmp_path, script(f"import sys\n{rows}", start=start)).fixed(unsafe=True)
     assert 'multiprocessing_context="spawn" if int(sys.argv[1]) else None' in fixed
 
 

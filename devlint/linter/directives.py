@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from devlint.linter.line_ends import line_ends
 from devlint.model.findings import Finding
 from devlint.model.spans import Span
-from devlint.sources.text.launch_files import quotes_and_comments
-from devlint.sources.text.lexing import strings_and_comments
-from devlint.sources.text.magics import split_comment
 from devlint.sources.text.source import Source
 
 _DIRECTIVE = re.compile(
@@ -63,33 +61,6 @@ class Suppressions:
             for selector in ((None,) if suppression.selectors is None else suppression.selectors)
             if selector is None or selector.matches(finding.code, finding.name)
         }
-
-
-class LineEnds(NamedTuple):
-    """How the lines of a source end. They are numbered as in a `Span`."""
-
-    comments: dict[int, int]
-    """The column at which a line's comment starts."""
-    in_string: set[int]
-
-
-def line_ends(source: Source) -> LineEnds:
-    code = source.code.split("\n")
-    found = LineEnds({}, set())
-    for first, last in source.blocks:
-        text = "\n".join(code[first - 1 : last])
-        line, counted = first, 0
-        for start, end in (quotes_and_comments if source.is_shell else strings_and_comments)(text):
-            line, counted = line + text.count("\n", counted, start), start
-            if text[start] == "#":
-                found.comments[line] = start - text.rfind("\n", 0, start) - 1
-            else:
-                found.in_string.update(range(line, line + text.count("\n", start, end)))
-    for line in source.magic_lines - found.in_string:
-        found.comments.pop(line, None)
-        if comment := split_comment(source.lines[line - 1])[1].lstrip():
-            found.comments[line] = len(source.lines[line - 1]) - len(comment)
-    return found
 
 
 def _in_comment(source: Source, line: int, column: int) -> Iterator[Suppression]:

@@ -1,0 +1,48 @@
+"""Tell a shell's comments from what it reads as text, by its parse tree."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from devlint.shell.script import Script
+
+_TEXT = frozenset({
+    "string", "raw_string", "ansi_c_string", "translated_string", "expansion", "arithmetic_expansion", "word",
+    "regex", "ERROR",
+})  # fmt: skip
+_OPEN_TEXT = ("`", "((")
+"""A comment in these would run over what closes them, or be worked out."""
+
+
+def comments_and_text(lines: Sequence[str]) -> tuple[dict[int, int], set[int]]:
+    """The column of each line's comment, and the lines that end in text. Lines count from 0."""
+    encoded = [line.encode("utf-8", "replace") for line in lines]
+    starts = list(accumulate((len(line) + 1 for line in encoded), initial=0))
+    comments: dict[int, int] = {}
+    in_text: set[int] = set()
+    pending = [Script("\n".join(lines)).root]
+    while pending:  # Outer nodes come first, so an inner one has the last word.
+        node = pending.pop()
+        first, last = (bisect_right(starts, at) - 1 for at in (node.start_byte, node.end_byte))
+        opening = node.children[0].type if node.child_count else ""
+        if node.type == "comment" and first < len(lines):
+            before = encoded[first][: node.start_byte - starts[first]].decode("utf-8", "replace")
+            if _starts_word(before):
+                comments[first] = len(before)
+        elif node.type in ("heredoc_body", "heredoc_end"):
+            in_text.update(range(first, last + 1))
+            continue
+        elif node.type in _TEXT or opening in _OPEN_TEXT:
+            in_text.update(range(first, last))
+            if opening in _OPEN_TEXT:
+                continue
+        elif opening == "$(":
+            in_text.difference_update(range(first, last))
+        pending += node.children
+    return comments, in_text
+
+
+def _starts_word(before: str) -> bool:
+    """tree-sitter also takes a `#` for a comment after an escaped space, as in `a\\ #b`."""
+    is_escaped = (len(before) - 1 - len(before[:-1].rstrip("\\"))) % 2
+    return not before or (before[-1] in " \t;&|()" and not is_escaped)
