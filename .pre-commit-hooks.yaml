@@ -1,4 +1,5 @@
 # Any text file may be configuration that a script reads. `always_run` covers a commit that only deletes files.
+# Without `verbose`, pre-commit would hide the warning that an analysis was cut short, since the hook still passes.
 - id: devlint
   name: devlint
   description: Find code that misuses GPUs, in the changed files and wherever the change brings a fault about
@@ -7,6 +8,7 @@
   types: [text]
   always_run: true
   require_serial: true
+  verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
 
@@ -18,5 +20,6 @@
   types: [text]
   always_run: true
   require_serial: true
+  verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"

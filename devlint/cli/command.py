@@ -79,7 +79,7 @@ def _file_ignores(_context: click.Context, _option: click.Parameter, values: tup
 @click.option("--add-noqa", is_flag=True, help="Suppress the present findings with `# noqa` comments.")
 @_switch("--ignore-noqa", help="Report suppressed findings too.")
 @_switch("--affected", help="Also report findings elsewhere that depend on the given files.")
-@_switch("--thorough/--no-thorough", help="Analyse without budgets: slower, and skips nothing.")
+@_switch("--thorough/--no-thorough", help="Lift the budgets. It is slower.")
 @click.option(
     "--python", metavar="PATH", help="Follow imports that no fact describes into this environment's packages."
 )

@@ -12,6 +12,7 @@ from devlint.sources.text.launch_files import is_launch_file
 
 _OTHER_PYTHON_SUFFIXES = (".pyw", ".wsgi", ".tac")
 _PYTHON_SHEBANG = re.compile(rb"#!.*\b(?:python|pypy|uv run)")
+_IMPORT = re.compile(rb"(?m)^(?:from [\w.]+ )?import \w")
 _MAX_SCRIPT_BYTES = 2**20
 
 
@@ -42,6 +43,8 @@ def is_code(path: Path) -> bool:
             data = file.read(_MAX_SCRIPT_BYTES)
         if data.startswith(b"#!"):
             return bool(_PYTHON_SHEBANG.match(data)) or is_launch_file(path.name, data)
+        if len(data) == _MAX_SCRIPT_BYTES:  # Its start alone would not parse.
+            return _IMPORT.search(data) is not None
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return any(isinstance(each, (ast.Import, ast.ImportFrom)) for each in ast.parse(data).body)

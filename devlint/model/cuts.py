@@ -12,6 +12,8 @@ class Cut:
     line: int
     reason: str
     """A clause, such as "the budget of steps ran out"."""
+    is_budget: bool = False
+    """So `--thorough` gets further."""
 
     def place(self, name: Callable[[Path], str]) -> str:
         cell = "" if self.cell is None else f"cell {self.cell}:"
@@ -25,8 +27,7 @@ class CutEntry:
     path: Path
     cut: Cut
     """The first."""
-    was_thorough: bool
 
     def message(self, name: Callable[[Path], str]) -> str:
-        remedy = "" if self.was_thorough else "; try --thorough"
+        remedy = "; try --thorough" if self.cut.is_budget else ""
         return f"the analysis of {name(self.path)} was cut short here, because {self.cut.reason}{remedy}"

@@ -91,9 +91,10 @@ class Run:
             usual_launches(_launched(outcomes.values())),
         )
         outcomes |= self._walk_entry_points(entry_points)
-        like_lines = LikeLines(catalog, self._disk)
-        lines = entry_points.launched(like_lines.chosen(_launched(outcomes.values())))
-        outcomes |= self._outcomes(lines)
+        like_lines = LikeLines(catalog, self._disk, graph, is_thorough=self._project.thorough)
+        lines, no_room = like_lines.chosen(_launched(outcomes.values()))
+        outcomes |= self._outcomes(entry_points.launched(lines))
+        unwalked = {job: Outcome(cuts=(no_room[job.entry],)) for job in entry_points.launched(no_room)}
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
         reads = ProjectReads(self._disk, [*surveys, *launch_files])
 
@@ -106,7 +107,7 @@ class Run:
             return (str(finding.path) in wanted or depends) and not reads.clears(each.draft)
 
         merged = [each for each in merge(outcomes, faults) if is_shown(each)]
-        cuts = Cuts(self._project, outcomes, graph.importers)
+        cuts = Cuts(self._project, outcomes | unwalked, graph.importers)
         edited = {str(edit.path) for each in merged for fix in each.draft.fixes for edit in fix.edits}
         bystanders = [job for job in entry_points.bystanders(edited) if job not in outcomes]
         tried_on = outcomes | self._outcomes(bystanders)
@@ -208,7 +209,7 @@ class Run:
         for at, (job, _) in enumerate(walks):
             old = set(map(_without_places, before[job].launched))
             changed = (each for each in outcomes[at].launched if _without_places(each) not in old)
-            if lines := entry_points.launched(like_lines.chosen(changed), only_wanted=False):
+            if lines := entry_points.launched(like_lines.chosen(changed)[0], only_wanted=False):
                 known = {_fault(draft) for outcome in before.values() for draft in outcome.drafts}
                 drafts = (draft for outcome in self._walk_unedited(lines) for draft in outcome.drafts)
                 brought = (draft for draft in drafts if _fault(draft) not in known)

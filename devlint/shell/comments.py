@@ -20,18 +20,14 @@ def comments_and_text(lines: Sequence[str]) -> tuple[dict[int, int], set[int]]:
     starts = list(accumulate((len(line) + 1 for line in encoded), initial=0))
     comments: dict[int, int] = {}
     in_text: set[int] = set()
-    pending = [Script("\n".join(lines)).root]
+    script = Script("\n".join(lines))
+    pending = [script.root]
     while pending:  # Outer nodes come first, so an inner one has the last word.
         node = pending.pop()
         first, last = (bisect_right(starts, at) - 1 for at in (node.start_byte, node.end_byte))
         opening = node.children[0].type if node.child_count else ""
         if node.type == "comment" and first < len(lines):
-            before = encoded[first][: node.start_byte - starts[first]].decode("utf-8", "replace")
-            if _starts_word(before):
-                comments[first] = len(before)
-        elif node.type in ("heredoc_body", "heredoc_end"):
-            in_text.update(range(first, last + 1))
-            continue
+            comments[first] = script.position(node.start_byte)[1]
         elif node.type in _TEXT or opening in _OPEN_TEXT:
             in_text.update(range(first, last))
             if opening in _OPEN_TEXT:
@@ -39,10 +35,6 @@ def comments_and_text(lines: Sequence[str]) -> tuple[dict[int, int], set[int]]:
         elif opening == "$(":
             in_text.difference_update(range(first, last))
         pending += node.children
+    for start, end in script.respelling.hidden:
+        in_text.update(range(bisect_right(starts, start) - 1, bisect_right(starts, end) - 1))
     return comments, in_text
-
-
-def _starts_word(before: str) -> bool:
-    """tree-sitter also takes a `#` for a comment after an escaped space, as in `a\\ #b`."""
-    is_escaped = (len(before) - 1 - len(before[:-1].rstrip("\\"))) % 2
-    return not before or (before[-1] in " \t;&|()" and not is_escaped)

@@ -1,25 +1,35 @@
 """Follow a script's statements in order. Nothing is run: a command that is not known does nothing."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from tree_sitter import Node
 
+from devlint.facts.near_misses import near_miss
 from devlint.model.paths import as_on_linux
 from devlint.model.shell import is_known
 from devlint.shell import branching, conditions, simple_commands, words
-from devlint.shell.records import Ranks, Reading, Surroundings
+from devlint.shell.records import Gap, Ranks, Reading, Surroundings
 from devlint.shell.script import Extent, Script, Unfollowable, assigned_in
-from devlint.shell.state import Assignment, Content, State, TooLong, Unknowns, Variable, joined
+from devlint.shell.state import Assignment, Body, Content, State, TooLong, Unknowns, Variable, joined
 
 Status = bool | None
 """Whether a command succeeds, if that is known."""
 
-_MAX_STEPS = 20_000
-_MAX_DEPTH = 12
+_MAX_STEPS = 100_000
+"""Only a statement that runs again counts, so a long script that repeats nothing is read to its end."""
+_THOROUGH = 20
+"""Times each budget."""
+_MAX_DEPTH = 100
+_MAX_SCRIPT = 8 * 2**20
+"""Characters. The tree takes about 100 bytes for each word."""
+_LATEST = 64
+"""Of the variables that no fact knows, a program gets so many that look like options, and so many others."""
+_VARIABLES_A_STEP = 50
+UNREAD = "this shell cannot be read"
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
 _GIVES_UP = re.compile(r"\b(?:exit|return|usage|die)\b")
 _STEP = re.compile(r"(?:(\+\+|--)(\w+)|(\w+)\s*(?:(\+\+|--)|([-+*/%]?)=(?!=)(.+)))", re.DOTALL)
@@ -54,7 +64,8 @@ class Shell:
         self.output: list[str] | None = None
         """What has been printed, inside `$(...)`."""
         self.jumps: dict[str, list[State]] = {}
-        """The paths that have left by `break`, `continue` and `return`."""
+        """The paths that have left by `return`, and by `break` or `continue` with the depth of the loop."""
+        self.loop_depth = self.jumps_taken = self.steps_before_loop = 0
         self.hidden: dict[str, Variable | None] | None = None
         """In a function: what its local variables hide."""
         self.used: set[Assignment] = set()
@@ -63,7 +74,14 @@ class Shell:
         """The names that anything exports, or expects to inherit."""
         self.is_only_shown = False
         self._may_assume = True
-        self.steps_taken = self._depth = 0
+        self.steps_taken = 0
+        self.place = Extent(script, 0, 0)
+        """The statement that was begun last."""
+        self._has_run: set[tuple[Script, int]] = set()
+        self._running: tuple[tuple[Body, Hashable], ...] = ()
+        self._watched: dict[str, None] = {}
+        """The names that a fact knows, and slips for them. No other variable is judged."""
+        self._latest: tuple[dict[str, None], dict[str, None]] = {}, {}
         self._scripts: dict[Path, Script | None] = {}
 
     @contextmanager
@@ -81,7 +99,46 @@ class Shell:
             self._scripts[path] = None if text is None else Script(text, path)
         return self._scripts[path]
 
+    # Limits
+
+    def granted(self, budget: int) -> int:
+        return budget * _THOROUGH if self.around.is_thorough else budget
+
+    def give_up(self, at: Extent, reason: str, *, is_budget: bool = False) -> None:
+        self.reading.gaps.setdefault(reason, Gap(at, is_budget and not self.around.is_thorough))
+
+    def _spend(self, steps: int) -> None:
+        self.steps_taken += steps
+        if self.steps_taken > self.granted(_MAX_STEPS):
+            raise TooLong
+
     # Variables
+
+    def put(self, name: str, variable: Variable) -> None:
+        self.state.variables[name] = variable
+        catalog = self.around.catalog
+        if name in self._watched or catalog.variable(name) or near_miss(name, catalog.variable_names):
+            self._watched[name] = None
+        elif variable.is_exported:
+            latest = self._latest[catalog.looks_like("launch_option", name)]
+            latest[name] = latest.pop(name, None)
+            if len(latest) > _LATEST:
+                del latest[next(iter(latest))]
+
+    def every_variable(self) -> dict[str, Variable]:
+        found = self.state.variables.all()
+        self._spend(len(found) // _VARIABLES_A_STEP)
+        return found
+
+    def masks(self) -> dict[str, Variable]:
+        return self.state.variables.among(filter(self.is_mask, self._watched))
+
+    def environment(self) -> dict[str, Variable]:
+        """What a program is known to get."""
+        found = self.state.variables.among((*self._watched, *self._latest[0], *self._latest[1]))
+        return {
+            name: each for name, each in found.items() if each.is_exported and isinstance(each.content, str)
+        }
 
     def content(self, name: str) -> Content | None:
         arguments = self.state.arguments
@@ -129,27 +186,28 @@ class Shell:
             is_exported = None
         if is_exported is not False and not isinstance(content, tuple):
             self.exported.add(name)
-        self.state.variables[name] = Variable(content, is_exported, assignment)
+        self.put(name, Variable(content, is_exported, assignment))
         self.state.lost.pop(name, None)
 
-    def forget(self, names: Sequence[str]) -> None:
+    def forget(self, names: Iterable[str]) -> None:
         """Code that is not followed may have set and exported these."""
         for name in names:
             old = self.state.variables.get(name)
-            self.state.variables[name] = Variable(self.unknowns.new(), (old and old.is_exported) or None)
+            self.put(name, Variable(self.unknowns.new(), (old and old.is_exported) or None))
             self.exported.add(name)
 
-    def note_passed(self, variables: Mapping[str, Variable]) -> None:
-        for content, is_exported, assignment in variables.values():
+    def note_passed(self, *names: str) -> None:
+        """A program gets these variables, or all."""
+        for content, is_exported, assignment in self.state.variables.among(names or self._watched).values():
             if assignment and is_exported and isinstance(content, str):
                 self.reading.passed[assignment, content] = None
 
     def doubt_masks(self, compared: str) -> None:
         """A number that a command has worked out may be the mask's length, so one side may never see it."""
         if not self.unknowns.computed.isdisjoint(compared):
-            for name, variable in self.state.variables.items():
-                if self.is_mask(name) and isinstance(variable.content, str) and variable.is_exported:
-                    self.note_passed({name: variable})
+            for name, variable in self.masks().items():
+                if isinstance(variable.content, str) and variable.is_exported:
+                    self.note_passed(name)
                     self.state.variables[name] = variable._replace(content=self.unknowns.new())
 
     def is_mask(self, name: str) -> bool:
@@ -191,6 +249,7 @@ class Shell:
         self.state = found
 
     def jump(self, kind: str) -> None:
+        self.jumps_taken += not kind.startswith("continue")
         if kind in self.jumps:
             self.jumps[kind].append(self.state)
         raise Ended
@@ -202,14 +261,33 @@ class Shell:
             self.attempt(state or before.copy(), run)
         self.state = before
 
-    def enter(self, script: Script, body: Node) -> None:
+    def enter(self, script: Script, body: Node | None = None) -> None:
         """Run a function, or a file, to its end or its `return`."""
-        if self._depth >= _MAX_DEPTH:
-            raise Unfollowable
+        if len(script.code) > self.granted(_MAX_SCRIPT):
+            self.give_up(Extent(script, 0, 0), "this shell file is too large", is_budget=True)
+            raise Ended
+        if body is None and script.first_error:
+            self.give_up(script.first_error, UNREAD)
+        entered = script, body or script.root
+        situation = self._situation(*entered) if any(each == entered for each, _ in self._running) else None
+        is_too_deep = len(self._running) > _MAX_DEPTH
+        if is_too_deep:
+            self.give_up(self.place, f"shell functions and scripts are nested more than {_MAX_DEPTH} deep")
+        if is_too_deep or (entered, situation) in self._running:  # The second would only go round again.
+            self.forget(assigned_in(script.text(entered[1])))
+            return
         returned: list[State] = []
-        with self.scoped(script=script, jumps={"return": returned}, _depth=self._depth + 1):
-            end = self.attempt(self.state, lambda: self.run(body))
+        jumps = {**self.jumps, "return": returned}
+        with self.scoped(script=script, jumps=jumps, _running=(*self._running, (entered, situation))):
+            end = self.attempt(self.state, lambda: self.run(entered[1]))
         self.join(end, *returned)
+
+    def _situation(self, script: Script, body: Node) -> Hashable:
+        """What is known of the arguments of a body that runs itself, and of the variables that it changes."""
+        arguments = self.state.arguments if isinstance(self.state.arguments, tuple) else ()
+        held = self.state.variables.among(assigned_in(script.text(body))).values()
+        contents = (*arguments, *(each.content for each in held))
+        return tuple(each if is_known("".join(each or "")) else None for each in contents)
 
     def output_of(self, node: Node) -> str:
         printed: list[str] = []
@@ -259,20 +337,23 @@ class Shell:
 
     def run(self, node: Node, more: Sequence[Node] = ()) -> Status:
         """`more` is the words that tree-sitter took for part of a redirection."""
-        self.steps_taken += 1
-        if self.steps_taken > _MAX_STEPS:
-            raise TooLong
+        self.place = at = self.script.at(node)
+        key = self.script, node.id
+        self._spend(key in self._has_run or self.script.within is not None)
+        self._has_run.add(key)
         before = self.state
         try:
             if node.type == "ERROR":  # What follows may belong to a branch or a function that was lost.
-                self.reading.is_complete = False
                 self.block(_before_first_keyword(node))
                 raise Ended
             if node.type in _SIMPLE:
                 return simple_commands.run(self, node, more)
-            return self._compound(node, more)
+            status = self._compound(node, more)
+            is_negated = node.type == "compound_statement" and self.script.is_negated(node)
+            return status if status is None else status != is_negated
         except Unfollowable:
-            self.state, self.reading.is_complete = before, False
+            self.state = before
+            self.give_up(at, UNREAD)
             self.forget(assigned_in(self.script.text(node)))
             return None
 
@@ -299,13 +380,19 @@ class Shell:
             case "redirected_statement" if body := field("body"):
                 redirects = (each for each in children if each.type == "file_redirect")
                 rest = [word for each in redirects for word in each.children_by_field_name("destination")[1:]]
+                if rest and b"\n" in self.script.respelling.spelled[body.end_byte : rest[-1].start_byte]:
+                    raise Unfollowable
                 return self.run(body, rest)
+            case "redirected_statement" | "file_redirect":
+                pass
             case "list" | "negated_command":
                 return self._list(node, lambda last: self.run(last, more))
             case "test_command" if not node.has_error:
                 return conditions.of_brackets(self, node)
             case "function_definition" if (name := field("name")) and (body := field("body")):
-                self.state.functions[self.script.text(name)] = None if node.has_error else (self.script, body)
+                self.state.functions[self.script.text(name)] = (
+                    () if node.has_error else ((self.script, body),)
+                )
             case "if_statement":
                 with self.scoped(_may_assume=not _GIVES_UP.search(self.script.text(node))):
                     branching.run_if(self, node)

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from devlint.shell.interpreter import Shell
 
 _T = TypeVar("_T")
-_MAX_LENGTH = 1000
+_MAX_LENGTH = 4096
+"""Linux has no longer path."""
 
 
 def first_folders(file: Path, root: Path) -> tuple[Path, ...]:

@@ -12,12 +12,11 @@ from devlint.shell import paths
 from devlint.shell.options import SCRIPT_SUFFIXES, SHELLS, Options, command_name, ranks_of, read_options
 from devlint.shell.records import Lost, Start
 from devlint.shell.script import BatchJob, Extent, Script
-from devlint.shell.state import Assignment, State, Variable
+from devlint.shell.state import Assignment, State, Table, Variable
 
 if TYPE_CHECKING:
     from devlint.shell.interpreter import Shell
 
-_MAX_WRAPPERS = 16
 _APPLICATION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_].*")
 _SUBMITTED = BatchJob((), has_gpus=True)
 """A job whose script has not been read yet."""
@@ -36,7 +35,7 @@ def begin_job(shell: "Shell", script: Script) -> None:
     if script.job:
         shell.ranks = shell.ranks._replace(job=script.job)
         if script.job.has_gpus:
-            shell.state.variables[MASK] = Variable(shell.unknowns.new(), True)
+            shell.put(MASK, Variable(shell.unknowns.new(), True))
 
 
 def _fact(shell: "Shell", words: list[str]) -> tuple[str, ProgramFact] | None:
@@ -56,9 +55,7 @@ class _Command:
 
     def run(self, words: list[str]) -> None:
         shell = self._shell
-        for _ in range(_MAX_WRAPPERS):
-            if not words:
-                return
+        while words:
             name = command_name(words[0])
             if name == "env":
                 words = self._env(words[1:])
@@ -71,7 +68,8 @@ class _Command:
             elif name.endswith(SCRIPT_SUFFIXES):
                 return self._other_shell(words)
             else:
-                return shell.note_passed(shell.state.variables)
+                return shell.note_passed()
+        return None
 
     def _export(self, word: str) -> None:
         name, _, value = word.partition("=")
@@ -83,15 +81,19 @@ class _Command:
             is_literal = literal.text in (value, f'"{value}"', f"'{value}'")
             assignment = Assignment(name, "prefix", at, self._at, literal if is_literal else None)
             self._shell.reading.assigned[assignment] = None
-        self._shell.state.variables[name] = Variable(value, True, assignment)
+        self._shell.put(name, Variable(value, True, assignment))
 
     def _env(self, words: list[str]) -> list[str]:
         while words and (words[0].startswith("-") or "=" in words[0]):
             if words[0] == "-u" and words[1:]:
                 self._shell.state.variables[words[1]], words = Variable(None), words[1:]
-            elif words[0].startswith("-"):
+            elif words[0] in ("-", "-i", "--ignore-environment"):
+                for name in self._shell.every_variable():
+                    self._shell.state.variables[name] = Variable(None)
+            elif words[0].startswith("-") and words[0] != "--":
+                self._shell.give_up(self._at, "an option of `env` is not known")
                 return []
-            else:
+            elif words[0] != "--":
                 self._export(words[0])
             words = words[1:]
         return words
@@ -106,19 +108,21 @@ class _Command:
             Script(words[0], within=self._at) if "c" in flags else paths.find(shell, words[0], shell.load)
         )
         if script is None:
-            return shell.note_passed(shell.state.variables)
+            return shell.note_passed()
         arguments = (*self._added, *words[1 + ("c" in flags) :])
         exported = {
-            n: each for n, each in shell.state.environment.items() if not isinstance(each.content, tuple)
+            name: each
+            for name, each in shell.every_variable().items()
+            if each.is_exported is not False and not isinstance(each.content, tuple)
         }
-        shell.state = State(exported, {}, arguments, shell.state.folders, "a" in flags)
+        shell.state = State(Table(exported), Table(), arguments, shell.state.folders, "a" in flags)
         if not all(map(is_known, arguments[-1:])) and re.search(r"\$\{?[@*]", self._at.text):
             shell.state.arguments = ord(shell.unknowns.new())
         if shell.ranks.job == _SUBMITTED:  # Only then do its directives count.
             shell.ranks = shell.ranks._replace(job=script.job)
         message = f"runs {script.path.name if script.path else 'a string'}"
         with shell.scoped(name=script.path, steps=(*shell.steps, (self._at, message))):
-            return shell.enter(script, script.root)
+            return shell.enter(script)
 
     def _through(self, name: str, fact: ProgramFact, words: list[str]) -> list[str]:
         """The command that a wrapper runs. Nothing is left once Python has been started."""
@@ -158,14 +162,13 @@ class _Command:
         chosen = options.last(fact.mask)
         may_change = options.last(fact.changes_mask) or (options.is_open and fact.changes_mask)
         if chosen and chosen[1] != "all":
-            shell.note_passed(shell.state.variables)
-            variables[MASK] = Variable(chosen[1], True)
+            shell.note_passed()
+            shell.put(MASK, Variable(chosen[1], True))
         elif fact.always_changes_mask or shell.ranks.has_own_masks or (may_change and MASK in variables):
-            shell.note_passed(shell.state.variables)
-            is_kept = not fact.always_changes_mask and MASK in variables
-            old = variables[MASK] if is_kept else Variable(None, True)
-            variables[MASK] = old._replace(content=shell.unknowns.new())
-        has_one_card = len(visible_cards(str(variables.get(MASK, Variable("")).content))) == 1
+            shell.note_passed()
+            old = None if fact.always_changes_mask else variables.get(MASK)
+            shell.put(MASK, (old or Variable(None, True))._replace(content=shell.unknowns.new()))
+        has_one_card = len(visible_cards(str((variables.get(MASK) or Variable("")).content))) == 1
         if has_one_card and fact.alone_on_one_card_unless and not options.last(fact.alone_on_one_card_unless):
             shell.ranks = shell.ranks._replace(each_machine=None)
         if fact.adds and not options.last(fact.adds_unless):
@@ -196,9 +199,9 @@ class _Command:
     def _module(self, dotted: str, inner: str = "__main__") -> Path | None:
         if not all(part.isidentifier() for part in dotted.split(".")):
             return None
-        search_path = self._shell.state.variables.get("PYTHONPATH", Variable("")).content
+        search_path = (self._shell.state.variables.get("PYTHONPATH") or Variable("")).content
         stem = dotted.replace(".", "/")
-        folders = ("", *str(search_path).split(":")[:_MAX_WRAPPERS], "src")
+        folders = ("", *str(search_path).split(":"), "src")
         names = (
             posixpath.join(folder, name)
             for folder in folders
@@ -210,26 +213,19 @@ class _Command:
         self, path: Path | None, kind: Literal["script", "package script", "served"], arguments: list[str]
     ) -> None:
         shell, state = self._shell, self._shell.state
-        shell.note_passed(shell.state.variables)
-        environment = {
-            name: each
-            for name, each in state.environment.items()
-            if each.is_exported and isinstance(each.content, str)
-        }
-        ranks, mask = shell.ranks, state.environment.get(MASK)
-        if mask and ranks.asked_at and ranks.asked_at != self._at and not is_known(str(mask.content)):
+        shell.note_passed()
+        environment, ranks, mask = shell.environment(), shell.ranks, state.variables.get(MASK)
+        is_unknown = mask and mask.is_exported is not False and not is_known(str(mask.content))
+        if mask and is_unknown and ranks.asked_at and ranks.asked_at != self._at:
             # A wrapper script has worked out a mask, once in each rank.
             is_inner = mask.assignment is None or mask.assignment.at.script is not ranks.asked_at.script
             ranks = ranks._replace(has_own_masks=ranks.has_own_masks or is_inner)
         steps = (*shell.steps, (self._at, f"runs {path.name if path else 'Python'}"))
         shell.reading.starts.append(Start(path, kind, (*self._added, *arguments), environment, ranks, steps))
-        held = {
-            name: each for name, each in state.variables.items() if each.assignment and shell.is_mask(name)
-        }
         for name, assignment in (
-            *((name, each.assignment) for name, each in held.items()),
+            *((name, each.assignment) for name, each in shell.masks().items()),
             *state.lost.items(),
         ):
-            variable = state.variables.get(name, Variable(None))
+            variable = state.variables.get(name) or Variable(None)
             if assignment and (variable.is_exported is False or isinstance(variable.content, tuple)):
                 shell.reading.lost.setdefault(assignment, Lost(assignment, self._at))

@@ -1,6 +1,7 @@
 """Read one launch file, or one command that Python hands to a shell."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from devlint.model.shell import FIRST_UNKNOWN, UNKNOWN_PART
@@ -8,7 +9,13 @@ from devlint.shell import programs
 from devlint.shell.interpreter import Shell
 from devlint.shell.records import Reading, Surroundings
 from devlint.shell.script import Script
-from devlint.shell.state import State, TooLong, Unknowns, Variable
+from devlint.shell.state import State, TooLong, TooManyUnknowns, Unknowns, Variable
+
+_REASONS: dict[type, str] = {
+    TooLong: "the budget of shell statements ran out",
+    TooManyUnknowns: "this shell has too many unknown values",
+    RecursionError: "this shell is nested too deep",
+}
 
 
 def read(
@@ -19,17 +26,17 @@ def read(
     marks = UNKNOWN_PART.findall(script.code + "".join(environment.values()))
     unknowns = Unknowns(max((ord(each) + 1 - FIRST_UNKNOWN for each in marks), default=0))
     for takes_defaults in (True, False):
-        state = State(
-            {name: Variable(value, True) for name, value in environment.items()}, folders=tuple(folders)
-        )
+        state = State(folders=tuple(folders))
         shell = Shell(script, state, around, reading, unknowns, takes_defaults=takes_defaults)
+        for name, value in environment.items():
+            shell.put(name, Variable(value, True))
         try:
             programs.begin_job(shell, script)
-            end = shell.attempt(state, lambda: shell.run(script.root))  # noqa: B023 (it is called at once)
+            end = shell.attempt(state, partial(shell.enter, script))
             if end and script.path and not reading.starts:  # It is meant for `source`.
-                shell.note_passed(end.variables)
-        except (TooLong, RecursionError):
-            reading.is_complete = False
+                shell.note_passed()
+        except (TooLong, TooManyUnknowns, RecursionError) as error:
+            shell.give_up(shell.place, _REASONS[type(error)], is_budget=isinstance(error, TooLong))
             reading.lost.clear()
         reading.lost = {
             each: lost

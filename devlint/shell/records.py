@@ -17,6 +17,7 @@ class Surroundings(NamedTuple):
     """The text of one of the project's launch files."""
     is_file: Callable[[Path], bool]
     """For Python files."""
+    is_thorough: bool = False
 
 
 class Ranks(NamedTuple):
@@ -56,6 +57,13 @@ class Split(NamedTuple):
     value: Extent
 
 
+class Gap(NamedTuple):
+    """Where shell that could matter was not followed."""
+
+    at: Extent
+    is_budget: bool
+
+
 @dataclass
 class Reading:
     starts: list[Start] = field(default_factory=list)
@@ -66,5 +74,5 @@ class Reading:
     """Each assignment that a program gets, with its value."""
     lost: dict[Assignment, Lost] = field(default_factory=dict)
     splits: dict[Split, None] = field(default_factory=dict)
-    is_complete: bool = True
-    """Every statement was followed."""
+    gaps: dict[str, Gap] = field(default_factory=dict)
+    """For each reason, the first."""

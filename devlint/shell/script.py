@@ -1,27 +1,28 @@
 """A parsed shell text, and the corrections that tree-sitter's trees need."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-_JOINS = re.compile(rb"(?:\\\n)*")
-_LINE_BREAK = re.compile(rb"(?<!\\)\n")
+from devlint.shell.respelling import Respelling
+
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS|BSUB|\$)[ \t]+(-[^#\n]*)")
 _ASKS_FOR_GPU = re.compile(
     r"(?:^|\s)(?:-G|--gpus|--ntasks-per-gpu|-gpu"
     r"|(?:--(?:gres|tres|partition|constraint)\S*?|-[pqlC])[= ]*\S*gpu)",
     re.IGNORECASE,
 )
-_ASSIGNED = re.compile(r"\b(\w+)(?:\[[^\]\n]*\])?\s*(?:[-+*/%:]?=(?!=)|\+\+|--)|(?:\+\+|--)(\w+)")
-_MAX_SEARCHED = 20_000
+_ASSIGNED = re.compile(r"\b(\w+)(?:\[[^\[\]\n]*\])?\s*(?:[-+*/%:]?=(?!=)|\+\+|--)|(?:\+\+|--)(\w+)")
 
 Word = tuple[Node, ...]
-"""tree-sitter cuts a word in two where a line is continued inside it."""
+"""tree-sitter cuts some words in two."""
 
 
 class Unfollowable(Exception):
@@ -33,6 +34,10 @@ def _language() -> Language:
     return Language(tree_sitter_bash.language())
 
 
+def _parse(data: bytes) -> Node:
+    return Parser(_language()).parse(data + b"\n").root_node
+
+
 class Script:
     def __init__(self, text: str, path: Path | None = None, within: "Extent | None" = None) -> None:
         self.path = path
@@ -41,7 +46,38 @@ class Script:
         """The command that runs it, if it is a string."""
         self.code = text
         self._data = text.encode("utf-8", "replace")
-        self.root = Parser(_language()).parse(self._data + b"\n").root_node
+
+    @cached_property
+    def respelling(self) -> Respelling:
+        return Respelling(self._data, lambda part: not _parse(part).has_error)
+
+    @cached_property
+    def root(self) -> Node:
+        return _parse(bytes(self.respelling.spelled))
+
+    @cached_property
+    def first_error(self) -> "Extent | None":
+        node = self.root
+        while inner := next((child for child in node.children if child.has_error), None):
+            node = inner
+        return self.at(node) if node.has_error else None
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self._data.split(b"\n")), initial=0))
+
+    def position(self, byte: int) -> tuple[int, int]:
+        """The line, from 1, and the column in characters."""
+        starts = self._line_starts
+        line = bisect_right(starts, min(byte, len(self._data)))
+        start = starts[line - 1]
+        return line, byte - start if self.code.isascii() else len(self.between(start, byte))
+
+    def is_negated(self, node: Node) -> bool:
+        """For a compound command, whose `!` is not in the tree."""
+        return self._data.endswith(b"! ", 0, node.start_byte) and self.respelling.spelled.endswith(
+            b"  ", 0, node.start_byte
+        )
 
     def text(self, node: Node) -> str:
         return self.between(node.start_byte, node.end_byte)
@@ -55,10 +91,10 @@ class Script:
     def words(self, nodes: Iterable[Node]) -> list[Word]:
         found: list[Word] = []
         for node in nodes:
-            gap = self._data[found[-1][-1].end_byte : node.start_byte] if found else b" "
-            if _LINE_BREAK.search(gap):
+            gap = self.respelling.spelled[found[-1][-1].end_byte : node.start_byte] if found else b" "
+            if b"\n" in gap:
                 raise Unfollowable
-            if _JOINS.fullmatch(gap):
+            if not gap:
                 found[-1] += (node,)
             else:
                 found.append((node,))
@@ -102,4 +138,4 @@ class Extent(NamedTuple):
 
 def assigned_in(text: str) -> list[str]:
     """The variables that some code may assign, from its text alone."""
-    return [found[1] or found[2] for found in _ASSIGNED.finditer(text[:_MAX_SEARCHED]) if len(found[0]) < 200]
+    return [found[1] or found[2] for found in _ASSIGNED.finditer(text)]

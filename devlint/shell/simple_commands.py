@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ _LITERAL = re.compile(r"""[^$`\\]+""")
 _CARDS = re.compile(r"[0-9]+(?:,[0-9]+)*,?")
 _SETS_UP_TOOLS = re.compile(r"activate|conda|bashrc|profile|module|^/(?:etc|opt|usr)/")
 _PRINTS = ("echo", "printf")
-_MAX_SEQUENCE = 256
+_KEYWORDS = ("if", "then", "elif", "else", "fi", "do", "done", "esac", "{", "}")
 
 
 def run(shell: "Shell", node: Node, more: Sequence[Node]) -> "Status":
@@ -47,7 +48,7 @@ def run(shell: "Shell", node: Node, more: Sequence[Node]) -> "Status":
 
 def _assignment(shell: "Shell", node: Node, form: Form, statement: Extent) -> tuple[str, Content, Assignment]:
     script, target, value = shell.script, node.child_by_field_name("name"), node.child_by_field_name("value")
-    if target is None or re.match(r"(?:\\\n)+[^\s\\]", script.between(node.end_byte, node.end_byte + 8)):
+    if target is None:
         raise Unfollowable
     name = script.text(target).partition("[")[0]
     content: Content
@@ -77,7 +78,7 @@ def _appended(shell: "Shell", name: str, content: Content) -> Content:
     old = shell.content(name) or content[:0]
     if isinstance(old, str) and isinstance(content, str):
         return old + content if len(old) < words.MAX_LENGTH else shell.unknowns.new()
-    if isinstance(content, tuple) and len(old) < _MAX_SEQUENCE:
+    if isinstance(content, tuple) and len(old) < words.MAX_FIELDS:
         return (*((old,) if isinstance(old, str) else old), *content)
     return shell.unknowns.new()
 
@@ -112,7 +113,7 @@ def _declare(shell: "Shell", node: Node) -> None:
         for word in words.fields(shell, (each,)):
             name, equals, value = word.partition("=")
             if not is_known(name):
-                shell.forget(list(filter(shell.is_mask, variables)))
+                shell.forget(shell.masks())
             elif name.isidentifier():
                 found.append((name, value if equals else None, None))
     for name, held, origin in found:
@@ -123,13 +124,15 @@ def _declare(shell: "Shell", node: Node) -> None:
             held, origin = old.content, old.assignment
         shell.assign(name, held, origin, export=exports)
         if keyword == "export" and not exports:
-            variables[name] = variables[name]._replace(is_exported=False, assignment=None)
+            variables[name] = Variable(held)
 
 
 def _command(shell: "Shell", node: Node, more: Sequence[Node]) -> "Status":
     script, statement = shell.script, shell.script.at(node)
     prefixes = [each for each in node.children if each.type == "variable_assignment"]
     named = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
+    if named and script.text(named[0]) in _KEYWORDS:  # The parser has lost its way.
+        raise Unfollowable
     is_message = bool(named) and script.text(named[0]) in _PRINTS
     with shell.scoped(is_only_shown=shell.is_only_shown or is_message):
         given = [field for word in (*script.words(named), *zip(more)) for field in words.fields(shell, word)]
@@ -142,7 +145,7 @@ def _command(shell: "Shell", node: Node, more: Sequence[Node]) -> "Status":
             shell.assign(name, content, assignment)
             continue
         hidden.setdefault(name, shell.state.variables.get(name))
-        shell.state.variables[name] = Variable(content, True, assignment)
+        shell.put(name, Variable(content, True, assignment))
         if given[0] in ("cd", "pushd") and shell.is_mask(name):
             shell.state.lost[name] = assignment
     status = _call(shell, given, statement) if given else True
@@ -152,22 +155,23 @@ def _command(shell: "Shell", node: Node, more: Sequence[Node]) -> "Status":
 
 def _restore(shell: "Shell", hidden: Mapping[str, Variable | None]) -> None:
     for name, variable in hidden.items():
-        if variable is None:
-            shell.state.variables.pop(name, None)
-        else:
-            shell.state.variables[name] = variable
+        shell.state.variables[name] = variable
 
 
 def _call(shell: "Shell", given: list[str], at: Extent) -> "Status":
     name, *rest = given
-    if name in shell.state.functions:
-        if (function := shell.state.functions[name]) is None:
-            shell.forget(list(shell.state.variables))
+    if name == "time" and rest and rest[0] in shell.state.functions:
+        name, *rest = rest
+    if (bodies := shell.state.functions.get(name)) is not None:
+        if not bodies:
+            shell.forget(shell.every_variable())
             return None
         before, shell.state.arguments = shell.state.arguments, tuple(rest)
         hidden: dict[str, Variable | None] = {}
         with shell.scoped(hidden=hidden, steps=(*shell.steps, (at, f"calls {name}"))):
-            shell.enter(*function)
+            states = [shell.state.copy() for _ in bodies]
+            runs = (partial(shell.enter, *body) for body in bodies)
+            shell.join(*map(shell.attempt, states, runs))
         shell.state.arguments = before
         _restore(shell, hidden)
         return None
@@ -180,9 +184,14 @@ def _call(shell: "Shell", given: list[str], at: Extent) -> "Status":
             return True if name == "echo" else None
         case "test" | "[":
             return conditions.of_words(shell, rest[:-1] if name == "[" else rest)
-        case "break" | "continue" | "return" | "exit":
-            if name in ("break", "continue") and rest not in ([], ["1"]):
-                name = "exit"  # Nothing is claimed about the path.
+        case "[[":  # One that was respelled.
+            return None
+        case "break" | "continue" if shell.loop_depth:
+            levels = number(rest[0]) if rest else 1
+            shell.jump(f"{name} {max(shell.loop_depth + 1 - (levels or 1), 1)}")
+        case "break" | "continue":
+            pass
+        case "return" | "exit":
             shell.jump(name)
         case "cd" | "pushd" | "popd":
             shell.state.folders = paths.after_cd(shell, "-" if name == "popd" else (rest or ["-"])[-1])
@@ -221,7 +230,10 @@ def _printed(shell: "Shell", name: str, rest: list[str]) -> str:
         return " ".join(rest)
     if name == "seq" and len(bounds) == len(rest) in (1, 2, 3):
         first, step = bounds[0] if bounds[1:] else 1, bounds[1] if bounds[2:] else 1
-        if step and len(steps := range(first, bounds[-1] + (step > 0) - (step < 0), step)) <= _MAX_SEQUENCE:
+        if (
+            step
+            and len(steps := range(first, bounds[-1] + (step > 0) - (step < 0), step)) <= words.MAX_FIELDS
+        ):
             return "\n".join(map(str, steps))
     if len(operands) == 1 and is_known(path := operands[0].rstrip("/")) and path:
         if name in ("dirname", "basename"):
@@ -235,13 +247,13 @@ def _source(shell: "Shell", rest: list[str], at: Extent) -> None:
     script = paths.find(shell, rest[0], shell.load)
     if script is None:
         if not _SETS_UP_TOOLS.search(at.text):
-            shell.forget(list(shell.state.variables))
+            shell.forget(shell.every_variable())
             shell.state.exports_all = shell.state.exports_all or None
         return
     before = shell.state.arguments
     shell.state.arguments = tuple(rest[1:]) or before
     with shell.scoped(steps=(*shell.steps, (at, f"reads {Path(rest[0]).name}"))):
-        shell.enter(script, script.root)
+        shell.enter(script)
     if rest[1:]:
         shell.state.arguments = before
 
@@ -250,9 +262,9 @@ def _evaluate(shell: "Shell", text: str, at: Extent) -> None:
     if is_known(text.strip()[:1]) and all(is_known(each) for each in re.findall(r"(?<!\S)(\S*?)=", text)[:1]):
         script = Script(text, within=at)
         with shell.scoped(steps=(*shell.steps, (at, "runs a string"))):
-            shell.enter(script, script.root)
+            shell.enter(script)
     elif not _SETS_UP_TOOLS.search(at.text):
-        shell.forget(list(shell.state.variables))
+        shell.forget(shell.every_variable())
 
 
 def _set(shell: "Shell", rest: list[str], at: Extent) -> None:

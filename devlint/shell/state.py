@@ -1,8 +1,10 @@
 """What a shell holds on one path. Where two paths meet, whatever differs becomes unknown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from math import isqrt
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from tree_sitter import Node
 
@@ -11,10 +13,17 @@ from devlint.shell.script import Extent, Script
 
 Content = str | tuple[str, ...]
 Form = Literal["plain", "local", "prefix", "array", "set", "exported"]
+Body = tuple[Script, Node]
+_T = TypeVar("_T")
+_FEW_CHANGES = 16
 
 
 class TooLong(Exception):
     """The script has used up its budget."""
+
+
+class TooManyUnknowns(Exception):
+    """No character is left to stand for one."""
 
 
 class Unknowns:
@@ -23,12 +32,13 @@ class Unknowns:
     def __init__(self, taken: int) -> None:
         self._next = FIRST_UNKNOWN + taken
         self._inputs: dict[str, str] = {}
+        self._input_marks: set[str] = set()
         self.computed: set[str] = set()
         """Those that are the output of a command, and so may depend on anything that the script has set."""
 
     def new(self, *, computed: bool = False) -> str:
         if self._next > LAST_UNKNOWN:
-            raise TooLong
+            raise TooManyUnknowns
         made, self._next = chr(self._next), self._next + 1
         if computed:
             self.computed.add(made)
@@ -36,10 +46,12 @@ class Unknowns:
 
     def input(self, name: str) -> str:
         """An argument of the script, or a variable that it inherits."""
-        return self._inputs.get(name) or self._inputs.setdefault(name, self.new())
+        if name not in self._inputs:
+            self._input_marks.add(self._inputs.setdefault(name, self.new()))
+        return self._inputs[name]
 
     def is_input(self, text: str) -> bool:
-        return text in self._inputs.values()
+        return text in self._input_marks
 
 
 class Assignment(NamedTuple):
@@ -59,11 +71,50 @@ class Variable(NamedTuple):
     assignment: Assignment | None = None
 
 
+class Table(Generic[_T]):
+    """Values by name. Copies share all but their latest changes, so a branch stays cheap."""
+
+    def __init__(self, values: dict[str, _T] | None = None) -> None:
+        self._shared: dict[str, _T | None] = dict(values or {})
+        self._own: dict[str, _T | None] = {}
+
+    def get(self, name: str) -> _T | None:
+        return self._own[name] if name in self._own else self._shared.get(name)
+
+    def __setitem__(self, name: str, value: _T | None) -> None:
+        """None removes the name."""
+        self._own[name] = value
+
+    def __contains__(self, name: str) -> bool:
+        return self.get(name) is not None
+
+    def among(self, names: Iterable[str]) -> dict[str, _T]:
+        return {name: value for name in names if (value := self.get(name)) is not None}
+
+    def all(self) -> dict[str, _T]:
+        return self.among(self._shared | self._own)
+
+    def copy(self) -> "Table[_T]":
+        if len(self._own) > _FEW_CHANGES + isqrt(len(self._shared)):
+            self._shared, self._own = self._shared | self._own, {}
+        made: Table[_T] = Table()
+        made._shared, made._own = self._shared, dict(self._own)
+        return made
+
+    def differences(self, other: "Table[_T]") -> list[tuple[str, _T | None, _T | None]]:
+        names = self._own | other._own
+        if self._shared is not other._shared:
+            names = self._shared | other._shared | names
+        found = ((name, self.get(name), other.get(name)) for name in names)
+        return [each for each in found if each[1] is not each[2] and each[1] != each[2]]
+
+
 @dataclass
 class State:
-    variables: dict[str, Variable] = field(default_factory=dict)
+    variables: Table[Variable] = field(default_factory=Table)
     """Any other is inherited, if it is set at all."""
-    functions: dict[str, tuple[Script, Node] | None] = field(default_factory=dict)
+    functions: Table[tuple[Body, ...]] = field(default_factory=Table)
+    """Each has a body for every way in which it may have been defined."""
     arguments: tuple[str, ...] | int = 0
     """If they are unknown: how many have been shifted away."""
     folders: tuple[Path, ...] = ()
@@ -74,25 +125,18 @@ class State:
 
     def copy(self) -> "State":
         return replace(
-            self, variables=dict(self.variables), functions=dict(self.functions), lost=dict(self.lost)
+            self, variables=self.variables.copy(), functions=self.functions.copy(), lost=dict(self.lost)
         )
-
-    @property
-    def environment(self) -> dict[str, Variable]:
-        """What a program may get. It surely gets those whose `is_exported` is true."""
-        return {name: each for name, each in self.variables.items() if each.is_exported is not False}
 
 
 def joined(first: State | None, second: State | None, unknowns: Unknowns) -> State | None:
     """None stands for a path that has ended."""
     if first is None or second is None:
         return first or second
-    variables = {}
-    for name in first.variables | second.variables:
-        one, other = first.variables.get(name), second.variables.get(name)
-        if one is not None and one == other:
-            variables[name] = one
-            continue
+    variables, functions = first.variables.copy(), first.functions.copy()
+    for name, bodies, others in first.functions.differences(second.functions):
+        functions[name] = tuple(dict.fromkeys((*(bodies or ()), *(others or ()))))
+    for name, one, other in first.variables.differences(second.variables):
         exported = {each.is_exported for each in (one, other) if each}
         is_exported = (
             None if len(exported) > 1 or (True in exported and not (one and other)) else exported.pop()
@@ -105,10 +149,7 @@ def joined(first: State | None, second: State | None, unknowns: Unknowns) -> Sta
             variables[name] = Variable(unknowns.new(computed=True), is_exported, kept if is_lost else None)
     return State(
         variables,
-        {
-            name: body if second.functions.get(name, body) == body else None
-            for name, body in (second.functions | first.functions).items()
-        },
+        functions,
         first.arguments if first.arguments == second.arguments else ord(unknowns.new()),
         first.folders if first.folders == second.folders else (),
         first.exports_all if first.exports_all == second.exports_all else None,

@@ -14,9 +14,9 @@ from devlint.shell.state import Content
 if TYPE_CHECKING:
     from devlint.shell.interpreter import Shell
 
-MAX_LENGTH = 20_000
+MAX_LENGTH = 100_000
 _MAX_TRIMMED = 500
-_MAX_FIELDS = 256
+MAX_FIELDS = 4096
 _LITERALS = (
     "word",
     "number",
@@ -28,6 +28,8 @@ _LITERALS = (
 )
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
 _BRACES = re.compile(r"\{(?:(-?\d{1,6})\.\.(-?\d{1,6})|([^{},]*(?:,[^{},]*)+))\}")
+_HIDDEN_EXPANSION = re.compile(r"(?<!\\)(?:\$[({]|`)")
+"""One that was respelled as text, since the parser does not know its form."""
 _IN_ARITHMETIC = re.compile(r"\$(?:\{(#?)(\w+)(\[[@*]\])?\}|(\w+))")
 
 
@@ -64,7 +66,7 @@ def fields(shell: "Shell", word: Word) -> list[str]:
         else:
             pieces.append(piece)
     found = [field for each in _with_braces(shell, pieces) for field in _split(shell, each)]
-    is_small = len(found) <= _MAX_FIELDS and sum(map(len, found)) <= MAX_LENGTH
+    is_small = len(found) <= MAX_FIELDS and sum(map(len, found)) <= MAX_LENGTH
     return found if is_small else [shell.unknowns.new()]
 
 
@@ -92,11 +94,11 @@ def _with_braces(shell: "Shell", pieces: list[_Piece]) -> list[list[_Piece]]:
         if found[3] is None:
             first, last = int(found[1]), int(found[2])
             step = 1 if first <= last else -1
-            options = [str(each) for each in range(first, last + step, step)[: _MAX_FIELDS + 1]]
+            options = [str(each) for each in range(first, last + step, step)[: MAX_FIELDS + 1]]
         else:
             options = found[3].split(",")
         rests = _with_braces(shell, pieces[at + 1 :])
-        if len(options) * len(rests) > _MAX_FIELDS:
+        if len(options) * len(rests) > MAX_FIELDS:
             return [[_Piece(shell.unknowns.new(), True)]]
         before, after = content[: found.start()], content[found.end() :]
         return [
@@ -137,7 +139,7 @@ def _pieces(shell: "Shell", node: Node, is_quoted: bool = False) -> list[_Piece]
         return [_Piece(written if is_quoted else written[1:-1], True)]
     if kind in _EXPANSIONS:
         return _expansion(shell, node, is_quoted)
-    if (kind in _LITERALS or not node.is_named) and not re.search(r"^~|(?<!\\)[$`]", written):
+    if (kind in _LITERALS or not node.is_named) and not re.search(r"^~|(?<!\\)(?:[$`]|[?*+@!]\()", written):
         parts = re.split(r"\\(.)", written.replace("\\\n", ""), flags=re.DOTALL)
         return [_Piece(part, is_quoted or bool(at % 2)) for at, part in enumerate(parts) if part]
     return [_Piece(shell.unknowns.new(), True)]
@@ -145,6 +147,8 @@ def _pieces(shell: "Shell", node: Node, is_quoted: bool = False) -> list[_Piece]
 
 def _quoted(shell: "Shell", node: Node) -> list[_Piece]:
     def literal(end: int) -> list[_Piece]:
+        if _HIDDEN_EXPANSION.search(shell.script.between(start, end)):
+            return [_Piece(shell.unknowns.new(computed=True), True)]
         part = re.sub(r'\\(?:\n|([$`"\\]))', lambda found: found[1] or "", shell.script.between(start, end))
         return [_Piece(part, True)] if part else []
 

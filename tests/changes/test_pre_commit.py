@@ -44,6 +44,14 @@ def test_only_what_is_committed_counts(project):
     assert found(git(project, "commit", "--all", "--message", "Everything")) == [FORK]
 
 
+def test_a_hook_that_passes_still_shows_what_was_cut_short(project):
+    install(project)
+    stage(project, {"run.sh": "if then\n"})
+    run = git(project, "commit", "--message", "Add")
+    assert run.status == 0
+    assert "run.sh was cut short" in run.out + run.err
+
+
 def test_all_files(project):
     install(project, exclude="^old")
     change(project, {"scratch.py": LATE})

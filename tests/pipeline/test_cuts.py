@@ -42,7 +42,7 @@ def test_a_cut_is_told_in_place_of_all_checks_passed(tmp_path):
     assert (cold.status, cold.out, summary) == (0, "", ONE_CUT)
     assert warning.startswith("devlint: warning: deep.py:")
     assert "the analysis of deep.py was cut short" in warning
-    assert "--thorough" in warning
+    assert "--thorough" not in warning  # It would not help.
     assert devlint(tmp_path, "--quiet").err == ""
     assert devlint(tmp_path, "--write-baseline", "known.json").err.endswith(ONE_CUT)
 
@@ -64,13 +64,6 @@ def test_thorough_reaches_the_walk_past_the_cache(tmp_path, monkeypatch, files, 
     assert "cut short" in devlint(write(tmp_path, {"train.py": LATE})).err
     assert "cut short" not in devlint(write(tmp_path, files), *flags).err
     assert "cut short" in devlint(tmp_path, "--no-thorough").err
-
-
-def test_thorough_is_not_suggested_when_it_is_on(tmp_path, monkeypatch):
-    cut_walks(monkeypatch, lambda project, edits: True)
-    run = devlint(write(tmp_path, {"train.py": LATE}), "--thorough", "--output-format", "sarif")
-    assert run.err.endswith(ONE_CUT)
-    assert "--thorough" not in run.err + run.out
 
 
 def test_a_cut_counts_for_the_files_that_its_entry_point_leads_to(tmp_path):

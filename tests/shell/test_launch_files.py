@@ -52,7 +52,8 @@ def test_a_fix_keeps_every_other_byte(save, tmp_path):
 def test_a_file_that_bash_cannot_read_is_named_but_is_no_finding(tmp_path):
     run = devlint(project(tmp_path, RANGE.encode("utf-16")))
     assert run.status == 0
-    assert "run.sh: skipped this launch file" in run.err
+    assert "this launch file cannot be read" in run.err
+    assert "All checks passed" not in run.err
 
 
 @pytest.mark.parametrize("name", ["vars.sh", "vars.bash", "vars", "job.pbs", ".env", ".bashrc"])

@@ -131,7 +131,7 @@ class Witness(Walker, ABC):
         self.see_change(cell)
         super().change(cell, slot, value)
 
-    def give_up(self, site: Site, reason: str) -> None:
+    def give_up(self, site: Site, reason: str, *, is_budget: bool = False) -> None:
         self.doubt(site, f"could not be followed, because {reason}")
 
     def _run_what_the_walk_leaves_out(self, statement: nodes.Statement) -> None:

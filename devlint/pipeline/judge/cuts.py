@@ -36,11 +36,11 @@ class Cuts:
         if not entries:
             return ""
         name = label_of(entries[0].path, self._project.root)
-        remedy = "" if self._project.thorough else " (try --thorough)"
+        remedy = " (try --thorough)" if entries[0].cut.is_budget else ""
         return f"the analysis of {name} was cut short, so the fix could not be tried in full{remedy}"
 
     def _entry(self, job: Job, outcome: Outcome) -> CutEntry:
-        return CutEntry(Path(job.path), outcome.cuts[0], self._project.thorough)
+        return CutEntry(Path(job.path), outcome.cuts[0])
 
 
 def _starts(job: Job, outcome: Outcome) -> Iterator[str]:

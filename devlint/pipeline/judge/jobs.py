@@ -7,13 +7,12 @@ from functools import partial
 
 from devlint.facts.catalog import Catalog
 from devlint.fixes.proofs.proving import find_doubt
-from devlint.model.cuts import Cut
 from devlint.model.entries import Followed, Prospect
 from devlint.model.events import Event
 from devlint.model.findings import Edit
 from devlint.model.project import Project
 from devlint.model.shell import site_of
-from devlint.model.sites import Site, Step
+from devlint.model.sites import Step
 from devlint.pipeline.judge.drafts import Drafter
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
@@ -81,7 +80,7 @@ class JobRunner:
             tuple(drafts),
             tuple(sorted((str(path), function) for path, function in report.visited)),
             tuple(sorted(self._objections)),
-            tuple(_cut(site, reason) for reason, site in report.cuts.items()),
+            (*self._workspace.cuts, *report.cuts.values()),
             tuple(self._errors),
             None if edits else job,
             report.followed,
@@ -151,10 +150,6 @@ class JobRunner:
                 f"{event.site.path}: internal error in {where}: {type(error).__name__}: {error}"
             )
             return []
-
-
-def _cut(site: Site, reason: str) -> Cut:
-    return Cut(site.path, site.location.cell, site.location.line, reason)
 
 
 def _launched(problem: Problem, job: Job) -> Problem:

@@ -12,6 +12,7 @@ from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import Outline
 from devlint.ir.resolver import FOLDER, Found, locate
 from devlint.model.configs import Config, ConfigFile, UnreadableConfig
+from devlint.model.cuts import Cut
 from devlint.model.findings import Edit
 from devlint.model.paths import label_of, spelled_from
 from devlint.model.project import Project
@@ -88,13 +89,15 @@ class Workspace:
         self._configs: dict[tuple[str, str, str], Config | str | None] = {}
         """By file, syntax and state: the content, or why it cannot be read."""
         self.warnings: set[str] = set()
+        self.cuts: list[Cut] = []
+        """The launch files that the job could not read at all."""
         self.unreadable: set[Path] = set()
         """The files whose first syntax error the job is to report, if they have one."""
 
     def start_job(self, edits: tuple[Edit, ...]) -> None:
         """Forget the last job, and see the files as they would be after some edits."""
         self.looked_at, self.unreadable, self._edited = {}, set(), {}
-        self.warnings = set()
+        self.warnings, self.cuts = set(), []
         self.trim()
         paths = {edit.path for edit in edits}
         if edits != self._trial[0]:  # Several entry points in a row see the same edits.
@@ -158,11 +161,10 @@ class Workspace:
     def launch_file(self, path: Path) -> str | None:
         summary, fault, _ = self._load(path)
         if fault and is_launch_file(path.name) and self._disk.tree.is_file(path):
-            self.warnings.add(f"{path}: skipped this launch file: {fault.cause.replace('Python', 'bash')}")
+            cause = fault.cause.replace("Python", "bash")
+            self.cuts.append(Cut(path, None, 1, f"this launch file cannot be read: {cause}"))
         source = summary.source if summary and summary.source.is_shell else None
-        return (
-            source.code if source and len(source.code) <= _MAX_TEXT_BYTES and is_bash(source.code) else None
-        )
+        return source.code if source and is_bash(source.code) else None
 
     def note_unreadable(self, path: Path) -> None:
         self.unreadable.add(path)

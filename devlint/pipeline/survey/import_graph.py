@@ -73,6 +73,14 @@ class ImportGraph:
                     pending.append(importer)
         return found
 
+    def reached_from(self, path: str) -> set[str]:
+        found, pending = set(), [path]
+        while pending:
+            if (each := pending.pop()) not in found:
+                found.add(each)
+                pending += self.imported.get(each, ())
+        return found
+
     def users(self, path: str, name: str) -> list[tuple[str, str]]:
         """The files that can see a name that a file defines, and what each calls it."""
         if (path, name) in self._users:

@@ -6,21 +6,25 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Set
 from contextlib import suppress
 from itertools import takewhile
+from pathlib import Path
 from typing import Literal
 
 from devlint.facts.catalog import Catalog
+from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, Launch
 from devlint.model.masks import MASK, visible_cards
 from devlint.model.shell import CommandLine, is_known
 from devlint.pipeline.disk import Disk
 from devlint.pipeline.records import Job, Outcome
+from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.sources.text.unreadable import UnreadableFile
 
-_MOST_WALKS = 12
+_MOST_WALKS = 32
 """For one script."""
-_MOST_VARIANTS = 3
-"""Of those, for lines that say the same about devices."""
-_COMPARED = re.compile(r"""(?:[=!]=|\bcase)\s*["']([\w-]+)["']""")
+_COMPARED = re.compile(r"""(?:[=!]=|\bcase|\bin|swith)\s*([\[({][^\[\](){}]*|["'][\w.-]+["'])""")
+_COMPARED_NUMBER = re.compile(r"\.(\w+)\s*(?:[=!]=|\bin\b)\s*[\[({]?([0-9][0-9, ]*)")
+_KEY = re.compile(r"""["']([A-Za-z][\w.-]*)["']\s*:""")
+_QUOTED = re.compile(r"""["']([\w.-]+)["']""")
 _PLAIN_NAME = re.compile(r"[A-Za-z]+(?::[0-9]+)?")
 _AMOUNT = re.compile(r"(?i)num|per[_-]|size|count|mem|util|(?<![a-z])n[_-]?gpu")
 """Without a mask to compare it with, an amount shows no fault."""
@@ -66,25 +70,32 @@ def _machines(launches: list[Launch]) -> Literal["one", "several", "unknown"]:
 
 
 class LikeLines:
-    def __init__(self, catalog: Catalog, disk: Disk) -> None:
-        self._catalog, self._disk = catalog, disk
+    def __init__(self, catalog: Catalog, disk: Disk, graph: ImportGraph, *, is_thorough: bool) -> None:
+        self._catalog, self._disk, self._graph = catalog, disk, graph
+        self._is_thorough = is_thorough
         self._compared: dict[str, set[str]] = {}
+        self._told_apart: dict[str, set[str]] = {}
 
-    def chosen(self, entries: Iterable[Entry]) -> list[Entry]:
-        """A line that says nothing about devices is left to its script's own entry point."""
+    def chosen(self, entries: Iterable[Entry]) -> tuple[list[Entry], dict[Entry, Cut]]:
+        """The lines to walk, and the first of each script for which there is no room.
+
+        A line that says nothing about devices is left to its script's own entry point.
+        """
         found: dict[Hashable, Entry] = {}
-        variants: Counter[Hashable] = Counter()
+        dropped: dict[str, Entry] = {}
         walks: Counter[str] = Counter()
         for entry in entries:
             if (devices := self._about_devices(entry)) is None:
                 continue
             key = devices, None if _telling_mask(entry) is None else self._about_work(entry)
-            has_room = walks[entry.path] < _MOST_WALKS or _asks_too_much(entry)
-            if key not in found and has_room and variants[devices] < _MOST_VARIANTS:
+            if key in found:
+                continue
+            if self._is_thorough or walks[entry.path] < _MOST_WALKS or _asks_too_much(entry):
                 found[key] = entry
-                variants[devices] += 1
                 walks[entry.path] += 1
-        return list(found.values())
+            else:
+                dropped.setdefault(entry.path, entry)
+        return list(found.values()), {entry: _no_room(entry) for entry in dropped.values()}
 
     def _about_devices(self, entry: Entry) -> Hashable:
         """Of a mask only its length counts, and of a number only whether the mask has such a card."""
@@ -120,19 +131,47 @@ class LikeLines:
         )
 
     def _about_work(self, entry: Entry) -> Hashable:
-        """Switches, files of settings, and the words that the script compares something with."""
-        line = CommandLine(entry.argv or ())
-        if entry.path not in self._compared:
-            self._compared[entry.path] = set()
-            with suppress(UnreadableFile):
-                text = self._disk.consult(entry.path).decode(errors="replace")
-                self._compared[entry.path] = set(_COMPARED.findall(text))
+        """Switches, files of settings, and the words that the program tells apart."""
+        line, telling = CommandLine(entry.argv or ()), self._telling_words(entry.path)
         values = (word.rpartition("=")[2] for word in line.words)
-        return frozenset(flag for flag in line.flags if line.after([flag]) == []), frozenset(
-            each
-            for each in values
-            if each in self._compared[entry.path] or os.path.splitext(each)[1] in _SETTINGS
+        given = ((flag.lstrip("-").replace("-", "_"), line.after([flag]) or []) for flag in line.flags)
+        options = (f"{name}={words[0]}" if words else f"--{name}" for name, words in given)
+        return frozenset(each for each in options if each in telling or each.startswith("--")), frozenset(
+            each for each in values if each in telling or os.path.splitext(each)[1] in _SETTINGS
         )
+
+    def _telling_words(self, script: str) -> set[str]:
+        """The keys of the script's tables, and what it or a module behind it compares something with."""
+        if script not in self._told_apart:
+            found = set(_KEY.findall(self._text(script)))
+            for path in self._graph.reached_from(script):
+                found |= self._compared_in(path)
+            self._told_apart[script] = found
+        return self._told_apart[script]
+
+    def _compared_in(self, path: str) -> set[str]:
+        """A number goes with the name of its option, as in `stage=2`."""
+        if path not in self._compared:
+            text = self._text(path)
+            self._compared[path] = set(_QUOTED.findall(" ".join(_COMPARED.findall(text)))).union(
+                f"{name}={number}"
+                for name, numbers in _COMPARED_NUMBER.findall(text)
+                for number in re.findall("[0-9]+", numbers)
+            )
+        return self._compared[path]
+
+    def _text(self, path: str) -> str:
+        with suppress(UnreadableFile):
+            return self._disk.consult(path).decode(errors="replace")
+        return ""
+
+
+def _no_room(entry: Entry) -> Cut:
+    reason = f"more than {_MOST_WALKS} different launch lines run it"
+    if entry.launch is None or not entry.launch.steps:
+        return Cut(Path(entry.path), None, 1, reason, is_budget=True)
+    step = entry.launch.steps[-1]
+    return Cut(Path(step.path), step.location.cell, step.location.line, reason, is_budget=True)
 
 
 def _telling_mask(entry: Entry) -> str | None:

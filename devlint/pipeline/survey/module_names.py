@@ -152,7 +152,8 @@ class ModuleNames:
 
         homes = sorted(self._homes.get(name, ())) if self._path_editors else []
         homes = [folder for folder in homes if is_likely(folder) or self._is_spelled_out(folder)]
-        return tuple(self._step(folder, name) for folder in homes[:_MAX_GUESSES])
+        homes[_MAX_GUESSES:] = filter(self._is_spelled_out, homes[_MAX_GUESSES:])
+        return tuple(self._step(folder, name) for folder in homes)
 
     def _is_spelled_out(self, folder: str) -> bool:
         for editor, words in self._path_editors.items():

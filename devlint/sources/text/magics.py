@@ -35,7 +35,6 @@ _CHANGES_NOTHING = re.compile(
 )
 """Any other magic is a call of unknown code."""
 _ONLY_SHOWN = re.compile(r"(?:html|HTML|markdown|latex|svg|javascript|js|script[ \t]+false)(?!\S)")
-_MAX_NESTED_MAGICS = 5
 
 
 class Rewritten(NamedTuple):
@@ -143,17 +142,17 @@ def _is_magic(body: str) -> bool:
     return bool(_MAGIC.match(body) or _AUTOMAGIC.match(body) or _HELP.fullmatch(body.rstrip()))
 
 
-def _python_for(body: str, nesting: int = 0) -> str:
-    found = _MAGIC.match("%" + body if _AUTOMAGIC.match(body) else body)
-    if not found or nesting > _MAX_NESTED_MAGICS:
-        return "pass"
-    name, assigned = found["name"], f"{found['targets']}= " if found["targets"] else ""
-    if name in _RUNS_PYTHON:
-        statement = _OPTIONS.sub("", found["rest"], count=1)
-        if _is_magic(statement):
-            return _python_for(assigned + statement, nesting + 1)
-        if statement.strip() and not statement.startswith("#"):
-            return assigned + statement
+def _python_for(body: str) -> str:
+    while True:  # `%time` and the like may stand before another magic.
+        if not (found := _MAGIC.match("%" + body if _AUTOMAGIC.match(body) else body)):
+            return "pass"
+        name, assigned = found["name"], f"{found['targets']}= " if found["targets"] else ""
+        statement = _OPTIONS.sub("", found["rest"], count=1) if name in _RUNS_PYTHON else ""
+        if not statement or not _is_magic(statement):
+            break
+        body = assigned + statement
+    if statement.strip() and not statement.startswith("#"):
+        return assigned + statement
     whole, comment = split_comment(found.string)
     rest = whole[found.start("rest") :].rstrip()
     if name in (None, "sx", "system"):

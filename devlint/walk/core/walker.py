@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from devlint.index.effects import ACTS, EDITS_IMPORTS, Effects
 from devlint.ir import nodes
+from devlint.model.cuts import Cut
 from devlint.model.events import Event
 from devlint.model.ranks import Formula
 from devlint.model.sites import Site, Step, Trace
@@ -65,7 +66,7 @@ class Walker:
         self.always_wanted = (
             self.vocabulary.sites(without=host.idle_triggers | host.local_triggers) | ACTS | EDITS_IMPORTS
         )
-        self.cuts: dict[str, Site] = {}
+        self.cuts: dict[str, Cut] = {}
         """For each reason to give up code that could matter, the first place."""
         self.branch_depth = 0
         self.active: list[Value] = []
@@ -118,9 +119,10 @@ class Walker:
                 bits(*milestones) | effects, question, bits(*unseen) if self.demand.skipped_again else 0
             )
 
-    def give_up(self, site: Site, reason: str) -> None:
-        if not self.mode.names_only:
-            self.cuts.setdefault(reason, site)
+    def give_up(self, site: Site, reason: str, *, is_budget: bool = False) -> None:
+        """Code that could matter is left out here. `is_budget` says that `--thorough` would follow it."""
+        if not self.mode.names_only and reason not in self.cuts:
+            self.cuts[reason] = Cut(site.path, site.location.cell, site.location.line, reason, is_budget)
 
     def close(self) -> None:
         """Cut the cycles among the walk's values. Freed at once, they cost less than a collection does."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, Followed, QualifiedName, is_test_file
 from devlint.model.events import Event, FailsInSpawnedChild
-from devlint.model.sites import Site
 from devlint.model.values import Const
 from devlint.walk.core.budget import FUNCTION, MODULE, PROGRAM, TEST_SCRIPT
 from devlint.walk.core.demand import Demand, StartOver
@@ -32,7 +32,7 @@ LANGUAGE = Language(EVALUATORS, EXECUTORS, NATIVES)
 
 class WalkReport(NamedTuple):
     visited: set[tuple[Path, QualifiedName]]
-    cuts: dict[str, Site]
+    cuts: dict[str, Cut]
     """For each reason why code that could matter was given up, the first place."""
     followed: Followed
     launched: tuple[Entry, ...]

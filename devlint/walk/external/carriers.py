@@ -40,7 +40,10 @@ def call(w: "Walker", carrier: Unknown | Instance, arguments: Arguments) -> Valu
 def index(w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Value | None:
     """Take an item from a library's container: it indexes its data and calls its transforms."""
     parts = containers.carried_by(w, owner)
-    if not parts or len(w.active) > _MAX_NESTING or owner in w.active:
+    if not parts or owner in w.active:
+        return None
+    if sum(not isinstance(each, Function) for each in w.active) > _MAX_NESTING:
+        w.give_up(site, f"wrapped data is nested more than {_MAX_NESTING} deep")
         return None
     w.active.append(owner)
     try:

@@ -114,7 +114,7 @@ def _read(w: "Walker", call: Arguments, text: str, given: dict[str, str]) -> lis
 
     folders = dict.fromkeys((w.program.folder, w.host.project.root, call.site.path.parent))
     found = reading.read_command(w, text, call.site, () if "cwd" in call.keywords else (*folders,), given)
-    return found.commands if found.is_complete else [*found.commands, tuple(text.split())]
+    return [*found.commands, tuple(text.split())] if found.gaps else found.commands
 
 
 def run_library_command(w: "Walker", program: str, call: Arguments, needs: str | None) -> None:

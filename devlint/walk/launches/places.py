@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
 
-def _span(path: Path, text: str, start: int, length: int, first_line: int = 1) -> ShellSpan:
+def _span(path: Path, text: str, start: int, length: int, first_line: int) -> ShellSpan:
     def position(offset: int) -> tuple[int, int]:
         return first_line + text.count("\n", 0, offset), offset - text.rfind("\n", 0, offset) - 1
 
@@ -41,7 +41,8 @@ class Places:
         if script.path is not None:
             label = label_of(script.path, self._w.host.project.root)
             span, around = (
-                _span(script.path, script.code, each.offset, len(each.text)) for each in (at, statement)
+                ShellSpan(script.path, *script.position(each.start), *script.position(each.end))
+                for each in (at, statement)
             )
             return ShellSite(label, Place(span, around, span), at.text, statement.text, is_literal=is_literal)
         if script.within is not None or self._call is None:

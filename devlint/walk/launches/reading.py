@@ -22,6 +22,8 @@ from devlint.walk.launches.places import Places
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
+_MAY_MATTER = re.compile(r"(?i)\.(?:py|sh)\b|python|\s-m\s|cuda|visible")
+"""Most commands that Python puts together only move files, and many are not whole until they run."""
 _WELL_FORMED = re.compile(r"-1|[0-9]+(?:, ?[0-9]+)*|(?:GPU|MIG)-\S+|")
 
 
@@ -48,11 +50,14 @@ def _surroundings(w: "Walker") -> Surroundings:
             w.visit(path, ())
         return text
 
-    return Surroundings(w.catalog, w.host.project.root, read, w.files.is_file)
+    return Surroundings(w.catalog, w.host.project.root, read, w.files.is_file, w.host.project.thorough)
 
 
 def _report(w: "Walker", reading: Reading, call: Site | None) -> None:
     places = Places(w, call)
+    for reason, (at, is_budget) in reading.gaps.items():
+        if call is None or at.script.path or _MAY_MATTER.search(at.script.code):
+            w.give_up(places.shown(at, at), reason, is_budget=is_budget)
     values: dict[Assignment, list[str]] = {each: [] for each in reading.assigned}
     for assignment, value in reading.passed:
         values[assignment].append(value)

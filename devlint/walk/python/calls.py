@@ -165,7 +165,7 @@ def _run_on_account(
     budget, start = w.budget, w.budget.steps
     account = budget.account((function.definition, w.process.id, len(w.process.milestones.slots)))
     if account is None:
-        w.give_up(arguments.site, "a costly function is called too often")
+        w.give_up(arguments.site, "a costly function is called too often", is_budget=True)
         budget.has_skipped = True
         return None
     try:

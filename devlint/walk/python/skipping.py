@@ -98,7 +98,7 @@ def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
         demand.skipped |= effects
         demand.skipped_again |= again
     elif w.budget.is_spent:
-        w.give_up(site, "the budget of steps ran out")
+        w.give_up(site, "the budget of steps ran out", is_budget=True)
     else:
         return False
     w.budget.has_skipped = True

@@ -47,7 +47,7 @@ def _run(w: "Walker", line: str, site: Site) -> None:
     if run is None or path is None or any(f.statement and f.statement.path == path for f in _frames(w)):
         return
     if w.frame.depth > MAX_DEPTH or w.budget.is_spent:
-        w.give_up(site, "the budget of steps ran out")
+        w.give_up(site, "the budget of steps ran out", is_budget=True)
         return
     kernel = [frame.module for frame in _frames(w) if frame.module.path][-1]
     is_notebook = path.suffix == ".ipynb"

@@ -215,7 +215,7 @@ def not_followed(w: "Walker", function: Function, arguments: Arguments) -> None:
     if (function.definition.path, function.qualified_name) not in w.visited:
         places.forget_all(w)
         if w.budget.is_of_program and w.mode.is_reported and w.part(Tensors).has_used_a_card:
-            w.give_up(arguments.site, "the budget for tensors ran out")
+            w.give_up(arguments.site, "the budget for tensors ran out", is_budget=True)
     places.forget_host(w)  # It may move what its object keeps, as a cache that follows its input does.
     for cell in places.cells_in(w, given):
         is_unchangeable = cell in given and places.is_among(cell, places.TENSORS)

@@ -26,7 +26,6 @@ _ADDERS = {
     "register_blueprint": (0, "blueprint"),
     "mount": (1, "app"),
 }
-_MAX_NESTING = 5
 
 
 @dataclass(frozen=True)
@@ -89,9 +88,11 @@ def _routes(call: LibraryCall, app: Value) -> list[Value]:
     return [*_gathered(call, "routes", app), *filter(None, methods)]
 
 
-def _gathered(call: LibraryCall, table: str, app: Value, depth: int = 0) -> list[Value]:
-    parts = call.stored("parts", app).values() if depth < _MAX_NESTING else ()
-    inner = (each for part in parts for each in _gathered(call, table, part, depth + 1))
+def _gathered(call: LibraryCall, table: str, app: Value, around: tuple[Value, ...] = ()) -> list[Value]:
+    if app in around:
+        return []
+    parts = call.stored("parts", app).values()
+    inner = (each for part in parts for each in _gathered(call, table, part, (*around, app)))
     return [*call.stored(table, app).values(), *inner]
 
 

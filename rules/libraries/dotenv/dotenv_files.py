@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
 
 _LOADS = Trigger(("load_dotenv", "dotenv_values"), r"(?:load_dotenv|dotenv_values)\(", only_with=("dotenv",))
-_MAX_VARIABLES = 1000
 
 
 def _find(call: LibraryCall, name: str) -> str | None:
@@ -46,7 +45,7 @@ def _variables(call: LibraryCall) -> dict[str, Value] | None:
     if content is None:
         return None
     found = {}
-    for name, setting in list(content.items())[:_MAX_VARIABLES]:
+    for name, setting in content.items():
         if isinstance(setting, Setting) and isinstance(setting.value, str):  # A bare name sets nothing.
             known = setting._replace(value=...) if "${" in setting.value else setting
             found[str(name)] = call.new.setting(str(name), known)

@@ -26,12 +26,13 @@ _ON_EVENTS = {
     "EveryNTimesteps": ((1, "callback"),),
 }
 """The arguments that are callbacks too. These are told of no rollout."""
-_MAX_NESTING = 4
 
 
-def _told_of(call: LibraryCall, hook: str, given: Value | None, depth: int = 0) -> Iterator[Value]:
+def _told_of(
+    call: LibraryCall, hook: str, given: Value | None, around: tuple[Value, ...] = ()
+) -> Iterator[Value]:
     """The callbacks within lists and wrappers that a hook gets to."""
-    if given is None or depth > _MAX_NESTING:
+    if given is None or given in around:
         return
     inner: list[Value | None] = [*(call.items(given) or ())]
     if chain := call.built_with(given, "CallbackList"):
@@ -42,7 +43,7 @@ def _told_of(call: LibraryCall, hook: str, given: Value | None, depth: int = 0) 
     if not inner:
         yield given
     for each in inner:
-        yield from _told_of(call, hook, each, depth + 1)
+        yield from _told_of(call, hook, each, (*around, given))
 
 
 @model(*(f"{name}{built}.learn" for name in _ALGORITHMS for built in ("()", ".load()")))
