@@ -24,7 +24,15 @@ from devlint.model.events import (
 from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU
 from devlint.model.findings import Help, Severity
 from devlint.model.masks import MASK, ORDERINGS, visible_cards
-from devlint.model.placements import ConvertedOnDevice, MoveDiscarded, Operand, PinnedOnDevice, PlacesMet
+from devlint.model.placements import (
+    ConvertedOnDevice,
+    DeviceNotFollowed,
+    Mix,
+    MoveDiscarded,
+    Operand,
+    PinnedOnDevice,
+    PlacesMet,
+)
 from devlint.model.ranks import (
     CardShared,
     CollectiveMissed,
@@ -57,6 +65,7 @@ __all__ = [
     "ContextOption",
     "ConvertedOnDevice",
     "DeviceNamed",
+    "DeviceNotFollowed",
     "DeviceUse",
     "EnvWrite",
     "Event",
@@ -67,6 +76,7 @@ __all__ = [
     "LoadedWhereSaved",
     "MaskNotPassed",
     "MaskSplit",
+    "Mix",
     "MoveDiscarded",
     "NoRepair",
     "Objection",

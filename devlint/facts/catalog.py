@@ -124,6 +124,9 @@ class Catalog:
     def operation_attribute(self, name: str) -> tuple[OperationFact, ...]:
         return self._operation_attributes.find(name)
 
+    def runs_model(self, method: str) -> bool:
+        return method in self._model_methods
+
     def rank(self, name: str) -> RankFact | None:
         return _last(self._ranks.find(name))
 
@@ -202,6 +205,23 @@ class Catalog:
     def rank_variables(self) -> dict[str, Quantity]:
         facts = self._in_force(lambda lib: lib.variables)
         return {name: fact.holds for fact in facts for name in fact.names if fact.holds}
+
+    @cached_property
+    def rank_attributes(self) -> dict[str, Quantity]:
+        """What an attribute, a parameter or an option with one of these names says of the job."""
+        facts = self._in_force(lambda lib: lib.ranks)
+        return {name: meaning for fact in facts for name, meaning in fact.attributes.items()}
+
+    @cached_property
+    def tensor_syntaxes(self) -> list[DeviceSyntax]:
+        """How the operations spell devices."""
+        names = dict.fromkeys(fact.syntax for fact in self._in_force(lambda lib: lib.operations))
+        return [syntax for name in names if name and (syntax := self.syntax(name))]
+
+    @cached_property
+    def _model_methods(self) -> frozenset[str]:
+        facts = (fact for fact in self._in_force(lambda lib: lib.operations) if fact.only)
+        return frozenset((*self.names("run_by_call")[:1], *(name for fact in facts for name in fact.run_by)))
 
     def _pin(self, library_name: str, specifier: str) -> None:
         if not specifier or library_name in self._pins:

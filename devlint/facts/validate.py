@@ -44,6 +44,8 @@ def check_fact(fact: Fact) -> None:
     match fact:
         case ImportFact():
             _check_names("modules", fact.modules)
+        case RankFact() if fact.does == "name":
+            _check_names("attributes", list(fact.attributes))
         case CallFact() | LauncherFact() | RankFact():
             _check_names("names", fact.names + fact.methods)
         case OperationFact():

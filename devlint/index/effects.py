@@ -35,15 +35,12 @@ MAY_EDIT_IMPORTS = 1024
 """It changes the search path anywhere. Most of a library can reach such a function, and few imports care."""
 SERVES = 2048
 """It builds an application, which may call any decorated function once start-up is over."""
-PLACES = 4096
-"""It makes, moves or holds a tensor or a module."""
 RANKS = 8192
 """It asks about the ranks, enters a collective, selects a card or loads a state."""
 _JOINS = 16384
 """It joins the group of all ranks."""
 _FIRST_FREE = 15
 _NOT_CARD_ZERO = r"(?!0\b|\))"
-_PLACING = ("batch", "chain", "contain", "layer", "make", "move", "rows", "set default", "wrap")
 _STARTS = (DRIVER, CONTEXT, HPU, TPU)
 
 
@@ -177,21 +174,13 @@ class Vocabulary:
                 self._add(name, effects)
             for method in call.methods if effects else ():
                 self.by_word[method] |= effects
-        for operation in library.operations:
-            if operation.does in _PLACING:
-                for name in operation.names:
-                    self._add(name, PLACES)
-            for method in operation.methods if operation.does == "move" else ():
-                self.by_word[method] |= PLACES
         for rank in library.ranks:
             effects = RANKS | _JOINS * (rank.does == "join") | self._reaching(rank.reaches)
             for name in rank.names if rank.does != "save" else ():
                 self._add(name, effects)
-            for method in rank.methods if rank.does != "backward" else ():
+            for method in rank.methods if rank.does == "restore" else ():
                 self.by_word[method] |= effects
         for launcher in library.launchers:
-            for name in launcher.names if launcher.pins else ():
-                self._add(name, PLACES)
             for name in launcher.names if launcher.start_method == "spawn" else ():
                 self._add(name, CHOOSES_START_METHOD)
             if launcher.start_method_argument and launcher.start_method_argument.keyword:
@@ -204,8 +193,6 @@ class Vocabulary:
         for naming in library.namings:
             for name in naming.names if naming.role == "serves" else ():
                 self._add(name, SERVES)
-            for name in naming.names if naming.role == "dataset" else ():
-                self._add(name, PLACES)
             for text in naming.names if naming.role == "names_card" else ():
                 self.spellings[re.compile(re.escape(text) + _NOT_CARD_ZERO)] = NAMES_CARD
         facts: tuple[ImportFact | CallFact, ...] = (*library.imports, *library.calls)

@@ -7,9 +7,13 @@ from devlint.model.spans import Location
 QualifiedName = tuple[str, ...]
 """Of a function within its file. Empty for the file's top level."""
 EntryKind = Literal[
-    "script", "package script", "console script", "module", "functions", "tests", "launch file", "served"
-]
-"""A package script is run as with `python -m`, a module is imported, and a server loads what is served."""
+    "script", "package script", "console script", "module", "functions", "tests", "launch file", "served",
+    "definitions",
+]  # fmt: skip
+"""A package script is run as with `python -m`, a module is imported, and a server loads what is served.
+
+`definitions` is no walk: the functions and classes of the file are summarised.
+"""
 SpelledEffects = tuple[int, tuple[str, ...]]
 """Effects in a form that every process reads alike: the fixed bits, and the names of the milestones."""
 Followed = tuple[SpelledEffects, ...]
@@ -55,7 +59,7 @@ class Entry(NamedTuple):
     functions: tuple[QualifiedName, ...] = ()
     """For `functions`: those of the file that are called, each in a process of its own.
 
-    For a console script: the one that its launcher calls.
+    For a console script: the one that its launcher calls. For `definitions`: the names whose users are wanted.
     """
     test_files: tuple[str, ...] = ()
     argv: tuple[str, ...] | None = None
@@ -68,6 +72,23 @@ class Entry(NamedTuple):
     @property
     def is_run_from_its_folder(self) -> bool:
         return self.kind == "script" or not self.path.endswith(".py")
+
+
+class Setting(NamedTuple):
+    """What the rest of the project says about the tensors in a file."""
+
+    sets_default_device: bool = False
+    has_device_blocks: bool = False
+    """A `with` sets the default device somewhere, so an attribute may have been made under it."""
+    has_wrapper: bool = False
+    """A model that is not seen may be in a wrapper that moves its inputs."""
+    has_supplier: bool = False
+    """A library may have put a batch on its device already."""
+    is_meant_for_gpu: bool = True
+    has_chosen_cuda: bool = False
+    """Some file needs CUDA whatever the machine, so a fixed card here loses nothing."""
+    may_reach: tuple[str, ...] = ()
+    """Those of the milestones that turn an operation off which the project may reach."""
 
 
 class Prospect(NamedTuple):

@@ -136,8 +136,9 @@ class CallFact(Fact):
 
 
 Operation = Literal[
-    "batch", "chain", "collate", "combine", "contain", "convert", "evaluate", "field", "follow", "harmless",
-    "hook", "layer", "make", "move", "parameters", "register", "rows", "same", "set default", "train", "wrap",
+    "batch", "chain", "children", "collate", "combine", "contain", "convert", "device", "drive", "evaluate",
+    "field", "follow", "harmless", "hook", "layer", "make", "move", "parameters", "place", "register", "rows",
+    "same", "set default", "train", "wrap",
 ]  # fmt: skip
 
 
@@ -152,7 +153,7 @@ class OperationFact(Fact):
     also_in: tuple[str, ...] = ()
     """Modules that have each of the methods as a function."""
     attributes: tuple[str, ...] = ()
-    gives: Literal["tensor", "tensors", "batch", "parameter", "buffer", "nothing"] = "tensor"
+    gives: Literal["tensor", "tensors", "batch", "parameter", "buffer", "same kind", "nothing"] = "tensor"
     dims: Literal[
         "any", "some", "two", "same", "widest", "more", "reduced", "first", "sizes", "listed sizes",
         "sizes or data", "data", "array",
@@ -165,6 +166,8 @@ class OperationFact(Fact):
     scalars_cross: bool = False
     operands: int | None = None
     """Only this many of the first arguments count."""
+    tensor_at: tuple[int, ...] = ()
+    """The positions, besides the first, that take nothing but a tensor."""
     only: tuple[str, ...] = ()
     """Keywords that count besides those."""
     on_host: Argument | None = None
@@ -180,6 +183,8 @@ class OperationFact(Fact):
     unless_reached: str | None = None
     unless_given: tuple[str, ...] = ()
     """Keywords. With any of them, nothing is known of the call."""
+    unless_built_with: tuple[str, ...] = ()
+    """Keywords of the object's constructor that may keep it off the GPU."""
 
     @property
     def all_names(self) -> tuple[str, ...]:
@@ -191,8 +196,8 @@ class RankFact(Fact):
     """What a call means to the ranks of a job. `docs/fact-files.md` describes each key."""
 
     does: Literal[
-        "backend", "backward", "collective", "is joined", "join", "leave", "load", "object collective",
-        "rank", "restore", "save", "select", "size", "wrap",
+        "backend", "backward", "collective", "first rank only", "is joined", "join", "leave", "load",
+        "name", "object collective", "rank", "restore", "save", "select", "size", "wrap",
     ]  # fmt: skip
     names: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()
@@ -202,6 +207,7 @@ class RankFact(Fact):
     tensor: Argument | None = None
     members: Argument | None = None
     unless_given: Mapping[str, bool] = field(default_factory=dict)
+    needs: Argument | None = None
     buffer_switches: tuple[str, ...] = ()
     reaches: tuple[str, ...] = ()
     device: Argument | None = None
@@ -356,6 +362,7 @@ class ReleaseHint(Fact):
 NamingRole = Literal[
     "all_ranks",
     "array",
+    "batch",
     "command_ignores_environment",
     "copies_items",
     "copies_state",
@@ -368,16 +375,23 @@ NamingRole = Literal[
     "has_buffers",
     "holds_code",
     "hook",
+    "host_argument",
+    "host_code",
     "host_data",
     "host_part",
     "host_type",
     "ignores_environment",
     "ignores_ranks",
     "launch_option",
+    "loader",
     "local_rank_option",
+    "loss",
+    "machine_test",
     "makes_class",  # Stored files may name this role and the next. Nothing asks about them.
     "manages_workers",
     "may_select_card",
+    "model",
+    "moves_nothing",
     "names_card",
     "own_device_names",
     "patches_environment",
@@ -387,12 +401,18 @@ NamingRole = Literal[
     "run_by_move",
     "serves",
     "sets_option",
+    "settings",
+    "several_cards",
     "stateful",
     "stateless",
+    "takes_batch",
+    "tensor_only",
     "tensor_test",
     "tensor_type",
     "training_flag",
     "utility",
+    "wants_gpu",
+    "wants_host",
     "wraps_number",
 ]
 

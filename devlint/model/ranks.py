@@ -16,8 +16,6 @@ class Formula(NamedTuple):
 
     varies: bool
     """It depends on the rank."""
-    is_whole: bool = True
-    """It depends on nothing else that can differ between ranks."""
     quantity: Quantity | None = None
     is_text: bool = False
     function: Callable[..., object] | None = None
@@ -25,10 +23,7 @@ class Formula(NamedTuple):
 
 
 def quantity(name: Quantity, *, is_text: bool = False) -> Formula:
-    return Formula(name not in ("size", "local size", "shared"), True, name, is_text)
-
-
-SHARED = quantity("shared")
+    return Formula(name not in ("size", "local size", "shared"), name, is_text)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -49,7 +44,8 @@ class CardShared(Event):
 class CollectiveMissed(Event):
     """One rank enters a collective for which another has no partner."""
 
-    joined: Step
+    joined: Step | None
+    """None if the function is not seen to be run in a group."""
     name: str
     entering: int
     missing: int

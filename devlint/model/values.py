@@ -209,8 +209,6 @@ class Arguments:
     """Which copy of `multiprocessing` the callee belongs to."""
     hidden_effects: int = 0
     """What the call may have done, if it was skipped."""
-    samples: tuple[Value, ...] = ()
-    """Some of what `more_positional` and `more_keywords` stand for, or what holds it."""
     hidden: tuple[object, ...] = ()
     """The keys of what `more_positional` and `more_keywords` stand for, where it is known what was spread."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from devlint.ir.run_magic import Run
 from devlint.model.cuts import Cut
-from devlint.model.entries import Entry, EntryKind, Followed, QualifiedName
+from devlint.model.entries import Entry, EntryKind, Followed, QualifiedName, Setting
 from devlint.model.findings import Finding, Fix, Help, Severity
 from devlint.model.project import ScriptHeader
 from devlint.pipeline.disk import digest
@@ -64,6 +64,8 @@ class Survey:
     started: tuple[str, ...] = ()
     """A `mark` of the last name of each script and module that it may start, serve or import by a string."""
     header: ScriptHeader | None = None
+    traits: tuple[str, ...] = ()
+    """See `survey/traits.py`."""
 
 
 class Distribution(NamedTuple):
@@ -97,7 +99,7 @@ class Job(NamedTuple):
     caller_may_set_start_method: bool = False
     movable_names: tuple[str, ...] = ()
     installed: tuple[tuple[str, Path], ...] = ()
-    may_set_default_device: bool = False
+    setting: Setting = Setting()
     runtime: Runtime = Runtime()
     is_imported: bool = False
     """An import in another file leads to the entry point's own."""
@@ -128,6 +130,12 @@ class Draft:
     kind: str | None = None
     help: Help | None = None
     """The finding's help, in its parts."""
+    cause: str = ""
+    """Drafts with one cause are one finding."""
+    open_at: str = ""
+    """The function and the step that it was found at. It is void if a caller has `answered` that."""
+    held_in: tuple[tuple[str, str], ...] = ()
+    """The attributes that it rests on, each with the file that fills it."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +152,9 @@ class Outcome:
     warnings: tuple[str, ...] = ()
     launched: tuple[Entry, ...] = ()
     """What the shell text that it read starts."""
+    answered: tuple[str, ...] = ()
+    exported: tuple[str, ...] = ()
+    """The definitions whose users may have a fault because of them, or may clear one."""
 
 
 def unreadable_finding(path: Path, fault: UnreadableFile) -> Finding:

@@ -19,6 +19,7 @@ from devlint.pipeline.judge.verify import with_tried_fixes
 from devlint.pipeline.pool.parallel import Runner
 from devlint.pipeline.pool.worker import TaskFailed
 from devlint.pipeline.records import Distribution, Draft, Job, Outcome, Survey, Unit
+from devlint.pipeline.survey.definitions import Definitions
 from devlint.pipeline.survey.entry_points import EntryPoints
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.installed import InstalledPackages
@@ -76,6 +77,8 @@ class Run:
         readings = [Job(Entry("launch file", path)) for path in launch_files]
         outcomes = outermost(self._outcomes(readings))
         causes = causes | read_with(causes, outcomes)
+        launches = usual_launches(_launched(outcomes.values()))
+        definitions = Definitions(self._project, surveys, graph, self._disk, launches)
         entry_points = EntryPoints(
             self._project,
             surveys,
@@ -88,23 +91,28 @@ class Run:
             self._prospects,
             self._walk_unedited,
             installed,
-            usual_launches(_launched(outcomes.values())),
+            launches,
+            definitions.setting,
         )
         outcomes |= self._walk_entry_points(entry_points)
         like_lines = LikeLines(catalog, self._disk, graph, is_thorough=self._project.thorough)
         lines, no_room = like_lines.chosen(_launched(outcomes.values()))
         outcomes |= self._outcomes(entry_points.launched(lines))
         unwalked = {job: Outcome(cuts=(no_room[job.entry],)) for job in entry_points.launched(no_room)}
+        outcomes |= definitions.check(wanted | causes, self._outcomes)
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
         reads = ProjectReads(self._disk, [*surveys, *launch_files])
 
         dependent = self._depending_on(causes, outcomes, graph)
 
+        def is_cleared(draft: Draft) -> bool:
+            return reads.clears(draft) or definitions.clears(draft)
+
         def is_shown(each: Merged) -> bool:
             finding = each.draft.finding
             depends = not dependent.isdisjoint(each.jobs) or any(str(s.path) in causes for s in finding.trace)
             depends &= not self._project.installed_in(finding.path)
-            return (str(finding.path) in wanted or depends) and not reads.clears(each.draft)
+            return (str(finding.path) in wanted or depends) and not is_cleared(each.draft)
 
         merged = [each for each in merge(outcomes, faults) if is_shown(each)]
         cuts = Cuts(self._project, outcomes | unwalked, graph.importers)
@@ -115,7 +123,7 @@ class Run:
             merged,
             tried_on,
             partial(self._walk_edited, tried_on, entry_points, like_lines),
-            reads.clears,
+            is_cleared,
             cuts,
             targets,
             self._project.root,

@@ -2,10 +2,8 @@ from collections.abc import Iterator
 
 from devlint.rule_api import CollectiveMissed, Problem, Severity, rule
 
-from .joining import TRIGGERS
 
-
-@rule("DEV802", "collective-on-some-ranks", Severity.ERROR, triggers=TRIGGERS)
+@rule("DEV802", "collective-on-some-ranks", Severity.ERROR)
 def collective_on_some_ranks(missed: CollectiveMissed) -> Iterator[Problem]:
     """Some ranks enter a collective that others never do.
 
@@ -13,7 +11,8 @@ def collective_on_some_ranks(missed: CollectiveMissed) -> Iterator[Problem]:
     fail when the others exit. Accelerate's `wait_for_everyone` and `gather` are collectives, and so are
     `new_group`, building a `DistributedDataParallel`, and calling one that has buffers.
 
-    Whole sequences are compared, so a partner in the other branch or under a later test counts. Not reported
+    It is a fault in any function, whether or not a script is seen to call that. Whole sequences are
+    compared, so a partner in the other branch or under a later test counts. Not reported
     for a sub-group, or where code that devlint cannot see may hold the partner.
 
     ## Bad
@@ -49,4 +48,6 @@ def collective_on_some_ranks(missed: CollectiveMissed) -> Iterator[Problem]:
     else:
         message = f"{waiting}, which never enters a matching {missed.name}"
         help_ = "make the call on every rank, outside the test of the rank"
-    yield Problem(missed.site, message, help_, (missed.joined, *missed.trace), kind=missed.name)
+    yield Problem(
+        missed.site, message, help_, (*filter(None, [missed.joined]), *missed.trace), kind=missed.name
+    )

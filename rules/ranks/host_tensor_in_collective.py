@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import Help, HostTensorSent, NoRepair, Problem, Repair, Severity, intents, rule
 
-from ..tensors.cards import name_of
+from ..tensors.wording import name_of
 from .joining import TRIGGERS
 
 _TAKES_DEVICE = re.compile(r"\w+\.(?:tensor|as_tensor|zeros|ones|empty|full|arange|rand|randn|randint)")
@@ -63,7 +63,7 @@ def host_tensor_in_collective(sent: HostTensorSent) -> Iterator[Problem]:
         fix = Repair(action, (intents.SetKeyword(made.span, "device", '"cuda"'),), safe=False)
     elif _TAKES_NONE.fullmatch(callee):
         fix = Repair(action, (intents.Wrap(made.span, "", ".cuda()"),), safe=False)
-    name = name_of(tensor, "this model" if tensor.is_module else "this tensor")
+    name = name_of(tensor)
     group = (
         "the group has only NCCL" if sent.is_backend_named else "a group with no backend named has only NCCL"
     )

@@ -5,12 +5,6 @@ from devlint.rule_api import Site, Trigger, intents
 TRIGGERS = (
     Trigger(("init_process_group",), r"init_process_group\(", needs_callers=False),
     Trigger(("deepspeed",), r"deepspeed\.init(?:ialize|_distributed)\(", ("deepspeed",), needs_callers=False),
-    Trigger(
-        ("wait_for_everyone", "gather", "gather_for_metrics", "reduce"),
-        r"(?:Accelerator|PartialState)\(",
-        ("accelerate",),
-        needs_callers=False,
-    ),
 )
 """No rule fires in a program that is not seen to join a group."""
 LOCAL_RANK = 'int(os.environ["LOCAL_RANK"])'

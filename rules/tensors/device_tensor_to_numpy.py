@@ -2,16 +2,17 @@ from collections.abc import Iterator
 
 from devlint.rule_api import ConvertedOnDevice, Help, NoRepair, Problem, Repair, Severity, intents, rule
 
-from .cards import TRIGGERS, name_of, origins
+from .wording import name_of, origins, where
 
 
-@rule("DEV703", "device-tensor-to-numpy", Severity.ERROR, triggers=TRIGGERS)
+@rule("DEV703", "device-tensor-to-numpy", Severity.ERROR)
 def device_tensor_to_numpy(converted: ConvertedOnDevice) -> Iterator[Problem]:
     """A tensor on a GPU is handed to NumPy, or to a library that reads it through NumPy.
 
     It raises "can't convert cuda:0 device type tensor to numpy", and so does a list of such tensors, such as
     losses that were kept without `.item()`. `.detach()` does not help. pandas, scikit-learn, SciPy and
-    matplotlib all read through NumPy.
+    matplotlib all read through NumPy. A module's own results count as being on a GPU, since its user may
+    move it there, and so does what is moved to a `device` argument.
 
     ## Bad
 
@@ -44,6 +45,6 @@ def device_tensor_to_numpy(converted: ConvertedOnDevice) -> Iterator[Problem]:
         if tensor.expression:
             edit = intents.Wrap(tensor.expression.span, "", ".cpu()")
             fix = Repair(action, (edit,), safe=False)
-    message = f"{name_of(tensor, 'this tensor')} is on a GPU, and {converted.consumer} reads only host memory"
+    message = f"{name_of(tensor)} {where(tensor)}, and {converted.consumer} reads only host memory"
     kind = tensor.expression.text if tensor.expression else ""
     yield Problem(converted.site, message, Help(action), (*origins(tensor), *converted.trace), fix, kind=kind)

@@ -2,10 +2,8 @@ from collections.abc import Iterator
 
 from devlint.rule_api import Help, MoveDiscarded, NoRepair, Problem, Repair, Severity, Step, intents, rule
 
-from .cards import TRIGGERS
 
-
-@rule("DEV702", "move-discarded", Severity.ERROR, triggers=TRIGGERS)
+@rule("DEV702", "move-discarded", Severity.ERROR)
 def move_discarded(move: MoveDiscarded) -> Iterator[Problem]:
     """A tensor's `.to()`, `.cuda()` or `.cpu()` is a statement of its own, so nothing moves.
 

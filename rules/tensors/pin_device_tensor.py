@@ -2,10 +2,8 @@ from collections.abc import Iterator
 
 from devlint.rule_api import Help, PinnedOnDevice, Problem, Repair, Severity, intents, rule
 
-from .cards import TRIGGERS
 
-
-@rule("DEV704", "pin-device-tensor", Severity.ERROR, triggers=TRIGGERS)
+@rule("DEV704", "pin-device-tensor", Severity.ERROR)
 def pin_device_tensor(pinned: PinnedOnDevice) -> Iterator[Problem]:
     """A loader with `pin_memory=True` gives batches that are already on a GPU.
 

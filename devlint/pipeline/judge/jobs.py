@@ -4,15 +4,19 @@ import gc
 import os
 from dataclasses import fields, replace
 from functools import partial
+from pathlib import Path
 
 from devlint.facts.catalog import Catalog
 from devlint.fixes.proofs.proving import find_doubt
+from devlint.model.cuts import Cut
 from devlint.model.entries import Followed, Prospect
 from devlint.model.events import Event
 from devlint.model.findings import Edit
+from devlint.model.placements import Operand
 from devlint.model.project import Project
 from devlint.model.shell import site_of
-from devlint.model.sites import Step
+from devlint.model.sites import Site, Step
+from devlint.pipeline.judge.checkers import Checkers
 from devlint.pipeline.judge.drafts import Drafter
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
@@ -43,6 +47,7 @@ class JobRunner:
         self._triggers = triggers
         self._local_triggers = judged_in_place(triggers, catalog.libraries)
         self._indexes: dict[Catalog, entries.Indexes] = {}
+        self._checkers = Checkers(project, workspace)
         self._problems: dict[tuple[str, object], tuple[Rule, Problem]] = {}
         self._objections: set[tuple[str, str, bool]] = set()
         self._errors: list[str] = []
@@ -62,7 +67,10 @@ class JobRunner:
     def _run(self, job: Job, edits: tuple[Edit, ...], followed: Followed) -> Outcome:
         self._start_over()
         self._workspace.start_job(edits)
+        self._checkers.start_job(edits)
         try:
+            if job.kind == "definitions":
+                return self._check_definitions(job, edits)
             host = self._host(job)
             report = entries.walk(job.entry, host, followed)
             drafter = Drafter(self._project, self._workspace, job, partial(find_doubt, job.entry, host))
@@ -88,6 +96,42 @@ class JobRunner:
             launched=report.launched,
         )
 
+    def _check_definitions(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
+        path, checker = Path(job.path), self._checkers.get(self._catalog_of(job), job.setting)
+        ranks = job.entry.launch.ranks if job.entry.launch and job.entry.launch.machines == "one" else None
+        uses = [name for (name,) in job.entry.functions]
+        report = checker.check(path, uses, ranks, is_whole=not self._workspace.use_outline and not uses)
+        checker.program.note_dependencies()
+        drafter = Drafter(
+            self._project, self._workspace, job, lambda intent: "it rests on the function's callers"
+        )
+        drafts = [
+            replace(drafter.draft(rule, found), cause=each.cause, open_at=each.open_at, held_in=each.held_in)
+            for each in report.verdicts
+            for rule in self._rules
+            for found in (self._check(rule, each.event) if isinstance(each.event, rule.events) else ())
+            if isinstance(found, Problem)
+        ]
+        if (report.is_unreadable or edits) and (fault := self._workspace.fault(path)):
+            drafts.append(Draft(unreadable_finding(path, fault)))
+        return Outcome(
+            tuple(drafts),
+            ((job.path, ()),) if report.checked or edits else (),
+            cuts=tuple(Cut(at.path, *at.location[:2], why) for at, why in filter(None, [report.cut])),
+            errors=tuple(self._errors),
+            answered=tuple(sorted(report.answered)),
+            exported=tuple(report.exported),
+        )
+
+    def _sent(self, job: Job, call: Site) -> Operand | None:
+        checker = self._checkers.get(self._catalog_of(job), job.setting)
+        found = checker.sent(Path(job.path), call)
+        checker.program.note_dependencies()
+        return found
+
+    def _catalog_of(self, job: Job) -> Catalog:
+        return self._catalog.with_versions(job.runtime.versions).with_hints("\n".join(job.hints))
+
     def prospects(self, jobs: tuple[Job, ...]) -> tuple[Prospect, ...]:
         self._workspace.start_job(())
         found = []
@@ -103,7 +147,7 @@ class JobRunner:
 
     def _host(self, job: Job) -> entries.Host:
         rules = tuple(rule for rule in self._rules if rule.in_test_runs or job.kind != "tests")
-        catalog = self._catalog.with_versions(job.runtime.versions).with_hints("\n".join(job.hints))
+        catalog = self._catalog_of(job)
         if catalog not in self._indexes:
             watched = {library for trigger in self._triggers for library in trigger.only_with}
             self._indexes[catalog] = entries.new_indexes(
@@ -123,7 +167,7 @@ class JobRunner:
             job.caller_may_set_start_method,
             job.installed,
             frozenset(job.movable_names),
-            job.may_set_default_device,
+            lambda site: self._sent(job, site),
         )
 
     def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:

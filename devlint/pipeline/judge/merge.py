@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from devlint.model.entries import is_test_file
-from devlint.model.findings import Applicability, Finding
+from devlint.model.findings import Applicability, Finding, Severity
 from devlint.pipeline.records import Draft, Job, Outcome
 from devlint.plugins import all_rules
 
@@ -20,7 +20,9 @@ class Merged:
 
 def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list[Merged]:
     by_site: dict[tuple[object, ...], list[tuple[Job | None, Draft]]] = defaultdict(list)
-    found = [(job, draft) for job, outcome in outcomes.items() for draft in outcome.drafts]
+    answered = {each for outcome in outcomes.values() for each in outcome.answered}
+    drafts = ((job, draft) for job, outcome in outcomes.items() for draft in outcome.drafts)
+    found = _first_of_each_cause([each for each in drafts if each[1].open_at not in answered])
     for job, draft in (*found, *((None, draft) for draft in others)):
         by_site[_statement(draft.finding, draft.finding.code)].append((job, draft))
     replaces = {rule.code: rule.replaces for rule in all_rules()}
@@ -37,6 +39,26 @@ def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list
             jobs = tuple(dict.fromkeys(job for job, _ in reports if job))
             merged.append(Merged(_agreed(reports), jobs))
     return merged
+
+
+def _first_of_each_cause(found: list[tuple[Job, Draft]]) -> list[tuple[Job, Draft]]:
+    """An error comes before a warning, and then the line that is nearest to the cause."""
+
+    def rank(draft: Draft) -> tuple[object, ...]:
+        finding = draft.finding
+        is_elsewhere = not draft.cause.startswith(f"{finding.path}:")
+        return (
+            finding.severity is not Severity.ERROR,
+            is_elsewhere,
+            finding.path,
+            finding.cell or 0,
+            finding.line,
+        )
+
+    first: dict[str, tuple[object, ...]] = {}
+    for draft in sorted((draft for _, draft in found if draft.cause), key=rank):
+        first.setdefault(draft.cause, rank(draft))
+    return [(job, draft) for job, draft in found if not draft.cause or first[draft.cause] == rank(draft)]
 
 
 def _statement(finding: Finding, code: str) -> tuple[object, ...]:

@@ -74,7 +74,7 @@ class Workspace:
         self._root = project.root
         self._disk = disk
         self._find_sites = find_sites
-        self._use_outline = use_outline
+        self.use_outline = use_outline
         self._loaded: dict[Path, _Loaded] = {}
         self._only_indexed: dict[Path, _Loaded] = {}
         self._indexed_size = 0
@@ -289,7 +289,7 @@ class Workspace:
             source, fault = error.salvaged, error
         label = label_of(path, self._project.installed_in(path) or self._root)
         return _Loaded(
-            ModuleSummary(source, label, use_outline=self._use_outline) if source else None,
+            ModuleSummary(source, label, use_outline=self.use_outline) if source else None,
             fault,
             digest(data),
         )

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from devlint.ir.resolver import PACKAGE_FILE
-from devlint.model.entries import Entry, EntryKind, Launch, Prospect, QualifiedName, is_test_file
+from devlint.model.entries import Entry, EntryKind, Launch, Prospect, QualifiedName, Setting, is_test_file
 from devlint.model.project import Project
 from devlint.pipeline.records import Job, Outcome, Survey, Unit, mark
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
@@ -42,7 +42,9 @@ class EntryPoints:
         probe: Probe,
         installed: tuple[tuple[str, Path], ...],
         launches: Mapping[str, Launch],
+        setting: Callable[[str], Setting],
     ) -> None:
+        self._setting = setting
         self._launches = launches
         self._wanted = wanted
         self._probe = probe
@@ -78,9 +80,6 @@ class EntryPoints:
             if number not in self._idle and number not in needs.judged_in_place
         }
         self._sets_start_method = triggers.index(SETS_START_METHOD) in matched
-        self._sets_default_device = any(
-            triggers[n] in needs.setting_default_device for n in matched if n >= 0
-        )
         self._has_devices = (
             bool(installed)
             or not needs.device_libraries.isdisjoint(graph.libraries)
@@ -246,7 +245,7 @@ class EntryPoints:
             may_set_start_method,
             self._movable,
             self._installed,
-            self._sets_default_device,
+            self._setting(path),
             runtime=runtime_of(entry, self._project, self._surveys),
             is_imported=bool(self._graph.importers.get(path)),
             may_be_loaded_unseen=is_module or mark(Path(path).stem) in self._named_in_strings,

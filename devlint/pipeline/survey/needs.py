@@ -10,7 +10,6 @@ from devlint.pipeline.survey.site_search import NEAR_MISS
 from devlint.pipeline.survey.triggers import (
     COMPUTED_WRITE,
     judged_in_place,
-    setting_default_device,
     starting_processes,
 )
 from devlint.plugins import plugins
@@ -33,7 +32,6 @@ class Needs:
                 *(name for fact in library.calls if fact.reaches for name in fact.names),
             )
         } - sys.stdlib_module_names
-        self.setting_default_device = setting_default_device(libraries)
         self._starting = set() if judges_every_start else starting_processes(libraries)
 
     def are_met(self, prospect: Prospect) -> bool:

@@ -11,6 +11,7 @@ from devlint.ir.run_magic import scan_runs
 from devlint.model.facts import Library
 from devlint.pipeline.records import Hint, Imported, Survey, Triggered, mark, unreadable_finding
 from devlint.pipeline.survey.site_search import SiteSearch
+from devlint.pipeline.survey.traits import Traits
 from devlint.rule_api import Trigger
 from devlint.sources.project.formats.script_header import header_of
 from devlint.sources.text.main_guard import MainTest, main_test_of
@@ -35,6 +36,7 @@ class Surveyor:
     def __init__(
         self, triggers: tuple[Trigger, ...], libraries: tuple[Library, ...], variables: frozenset[str]
     ) -> None:
+        self._traits = Traits(libraries)
         self._hints = [hint for library in libraries for hint in library.hints]
         facts = (fact for library in libraries for fact in library.variables if fact.role == "rendezvous")
         self.search = SiteSearch(
@@ -71,6 +73,7 @@ class Surveyor:
             runs=tuple(dict.fromkeys(run._replace(arguments=()) for run in scan_runs(code))),
             fault=unreadable_finding(path, fault) if fault and sites else None,
             started=tuple(map(mark, _started(code, bool(sites)))),
+            traits=tuple(sorted(self._traits.of(code))),
         )
 
     def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[Hint]:

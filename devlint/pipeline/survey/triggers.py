@@ -44,11 +44,8 @@ def all_triggers(plugins: Plugins, libraries: tuple[Library, ...]) -> tuple[Trig
         )
         for name in sorted({name for fact in facts for name in fact.names if name.isidentifier()})
     )
-    defaults = setting_default_device(libraries)
     return tuple(
-        dict.fromkeys(
-            (COMPUTED_WRITE, *_PROCESSES, *launchers, *defaults, *own, *variables, *_written_out(every))
-        )
+        dict.fromkeys((COMPUTED_WRITE, *_PROCESSES, *launchers, *own, *variables, *_written_out(every)))
     )
 
 
@@ -61,13 +58,6 @@ def _written_out(facts: list[VariableFact]) -> Iterator[Trigger]:
             rf"""{spelled}(?:["']\s*(?:\]\s*=(?!=)|:)|=(?!=))|(?:setdefault|putenv)\(\s*["']{spelled}["']"""
         )
         yield Trigger(("environ", "putenv", "env") if "*" in name else (name,), pattern, needs_callers=False)
-
-
-def setting_default_device(libraries: tuple[Library, ...]) -> list[Trigger]:
-    """Where a project has one of these, code whose callers are not seen may make its tensors anywhere."""
-    facts = (fact for library in libraries for fact in library.operations if fact.does == "set default")
-    names = (name.rpartition(".")[2] for fact in facts for name in fact.names)
-    return [Trigger((name,), needs_callers=False) for name in names if name.isidentifier()]
 
 
 def names_a_variable(trigger: Trigger) -> bool:

@@ -21,20 +21,18 @@ class Allowance(NamedTuple):
     """How many modules are imported for their values."""
     patience: int = 3_000
     """After this many steps, a costly function is not run yet again in the same state of the process."""
-    places: int = 0
-    """Up to this step, the calls that make, move or hold a tensor are followed."""
 
 
-PROGRAM = Allowance(1_500, 1_000, 60, 150_000, 40_000)
-TEST_SCRIPT = Allowance(600, 0, 16, places=1_500)
-"""For a test file among others. Places are followed, since `test.py` often evaluates a model."""
+PROGRAM = Allowance(1_500, 1_000, 60, 150_000)
+TEST_SCRIPT = Allowance(600, 0, 16)
+"""For a test file among others."""
 MODULE = Allowance(600, 0, 6, 10_000)
-FUNCTION = Allowance(150, 250, 6, places=600)
+FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""
 SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
 NO_VALUES = Allowance(0, 0, 0, 500)
-UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize, sys.maxsize)
+UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize)
 _COSTLY_REPEATS = 1_000
 _FREE_CALLS = 2
 _LAST_STEP = 3
@@ -70,15 +68,6 @@ class Budget:
     @property
     def is_past_devices(self) -> bool:
         return self.steps > self._values_until + self._devices
-
-    @property
-    def follows_places(self) -> bool:
-        return self.steps <= self._allowance.places
-
-    @property
-    def follows_new_places(self) -> bool:
-        """For a while longer, a program follows such calls of functions that it has not yet run."""
-        return self.is_of_program and self.steps <= self._allowance.places * 3 // 2
 
     @property
     def is_long(self) -> bool:

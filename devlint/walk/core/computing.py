@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from devlint.model.ranks import SHARED, Formula
+from devlint.model.ranks import Formula
 from devlint.model.sites import Site
 from devlint.model.values import (
     Assumption,
@@ -160,11 +160,7 @@ def lift(
 
 def formula_of(w: "Walker", value: Value) -> Formula | None:
     """How a single value follows from the rank, if that is known."""
-    if type(value) is Unknown:
-        return w.formulas.get(value.key)
-    if type(value) is Sequence and type(items := value.slots[ITEMS]) is Items and items.complete:
-        return SHARED if all(type(each) is Const for each in items.values) else None
-    return SHARED if type(value) is Const else None
+    return w.formulas.get(value.key) if type(value) is Unknown else None
 
 
 def _note_formula(w: "Walker", key: int, function: Callable[..., object], operands: list[Value]) -> None:
@@ -173,8 +169,7 @@ def _note_formula(w: "Walker", key: int, function: Callable[..., object], operan
         if type(each) is Unknown and each.key in formulas:
             parts = [formula_of(w, operand) for operand in operands]
             varies = any(part.varies for part in parts if part)
-            is_whole = all(part and part.is_whole for part in parts)
-            formulas[key] = Formula(varies, is_whole, function=function, operands=tuple(operands))
+            formulas[key] = Formula(varies, function=function, operands=tuple(operands))
             return
 
 

@@ -25,7 +25,7 @@ from devlint.model.values import (
 from devlint.walk.core.computing import MAX_ITEMS, constant, lift, refined, sequence, with_default
 from devlint.walk.core.keys import key_of
 from devlint.walk.core.objects import Class, Function, Instance
-from devlint.walk.core.slots import FORM, ITEMS, OPEN, PLACE, Note, Slot, is_program_key
+from devlint.walk.core.slots import ITEMS, OPEN, Note, Slot, is_program_key
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -134,17 +134,7 @@ def blur(w: "Walker", cell: Cell) -> None:
                 key,
                 with_default(w, w.unknown(), value) if constant(w, value) is not None else w.unknown(),
             )
-    forget_places(w, cell)
     w.change(cell, OPEN, Const(True))
-
-
-def forget_places(w: "Walker", cell: Cell) -> None:
-    """An entry may have been replaced by a copy that lives somewhere else."""
-    values = known_items(w, cell).values if isinstance(cell, Sequence) else cell.slots.values()
-    for value in values:
-        for _, each in value.options if isinstance(value, Choice) else (((), value),):
-            if isinstance(each, Unknown) and FORM in each.slots:
-                each.slots[PLACE] = MISSING  # No branch undoes it: a loop may get to it on any turn.
 
 
 def put(w: "Walker", mapping: Mapping, key: Value, value: Value, sites: EntrySites | None = None) -> None:
@@ -152,8 +142,6 @@ def put(w: "Walker", mapping: Mapping, key: Value, value: Value, sites: EntrySit
     if not isinstance(key, Const):
         if is_closed(mapping):
             blur(w, mapping)
-        else:
-            forget_places(w, mapping)
         w.change(mapping, _UNKNOWN_KEY.at(key_of(key)), value)
         return
     w.change(mapping, key.value, value)

@@ -40,17 +40,8 @@ class Hooks(Protocol):
     ) -> None:
         """An attribute of an object has been assigned. Its name may not be known."""
 
-    def set_item(self, w: "Walker", owner: Unknown | Instance, key: Value, value: Value, site: Site) -> bool:
-        """An item of an object is assigned. True if there is no more to do."""
-
-    def part(self, w: "Walker", whole: Unknown | Instance, at: int, site: Site) -> Value | None:
-        """What unpacking a library's object gives at one position."""
-
     def not_followed(self, w: "Walker", function: Function, arguments: Arguments) -> None:
         """A call of the project's was skipped."""
-
-    def lose_sight(self, w: "Walker", values: tuple[Value, ...]) -> None:
-        """Code gets at these values under names that the walk cannot connect with them."""
 
     def item(self, w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Value | None:
         """Index an object whose indexing the project does not define."""

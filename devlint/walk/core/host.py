@@ -13,7 +13,9 @@ from devlint.index.texts import Texts
 from devlint.ir.module import ModuleSummary
 from devlint.model.configs import Config
 from devlint.model.events import Event
+from devlint.model.placements import Operand
 from devlint.model.project import Project
+from devlint.model.sites import Site
 from devlint.model.values import Value
 
 
@@ -110,5 +112,5 @@ class Host:
     """The installed packages that are followed, each with the folder that holds it."""
     movable_names: frozenset[str] = frozenset()
     """The top-level names for which an edit of the search path could find another of the project's files."""
-    may_set_default_device: bool = False
-    """Some file of the project changes where new tensors are made."""
+    sent: Callable[[Site], Operand | None] = lambda site: None
+    """Where the tensor that a collective is given lives. The summaries know that."""

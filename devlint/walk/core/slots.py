@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
 
-from devlint.index.effects import PLACES, Effects
+from devlint.index.effects import Effects
 from devlint.model.values import MISSING, Cell, Held
 
 if TYPE_CHECKING:
@@ -68,7 +68,3 @@ SUPPLIED = Slot("supplied")
 """By a parameter's name: what a library's decorator passes to a function."""
 ITEM = Slot("item")
 """By the key of an index: what the program stored there in a library's object."""
-PLACE = Slot("place", PLACES)
-"""A `Placement`. For a layer's own parameter: the layer, which it moves with."""
-FORM = Slot("form")
-"""The `Form` of what has a `PLACE`. Only an operation in place changes it."""

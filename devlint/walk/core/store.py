@@ -5,12 +5,11 @@ choices, each guarded by the conditions of its path. So the cost grows with the 
 paths, and values from branches that exclude each other are never combined.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import filterfalse
 
-from devlint.model.placements import HOST, Form, Placement
 from devlint.model.values import (
     MISSING,
     NONE,
@@ -25,14 +24,12 @@ from devlint.model.values import (
     Value,
 )
 from devlint.walk.core.assumptions import Assumptions, common, guard_key, subjects_of
-from devlint.walk.core.slots import FORM, PLACE, Slot
 
 _MAX_CHOICES = 8
 _MAX_COARSE_CHOICES = 3
 _MANY_ARMS = 16
 _MAX_GUARD = 10
 _MAX_STICKY_GUARD = 24
-_IMMUTABLE = ("tensor", "moved")
 _PLAIN = (str, int, type(None))
 
 _Alternative = tuple[Guard, Guard, Value]
@@ -64,10 +61,6 @@ class Store:
         self.epoch = 0
         self.is_coarse = False
         """Values that take many forms become unknown sooner. The state of the process is never coarse."""
-        self.keeps_objects = False
-        """Even a coarse merge tells models, devices and tensors apart."""
-        self.see_alternatives: Callable[[list[tuple[Guard, Value]]], None] | None = None
-        """It is shown the values that paths bring together, if any has a place."""
         self.unrepeatable = 0
         """Counts what was made or noted outside the trail. A call that adds to it cannot be reused."""
         self.trail: list[tuple[Cell, object, Value]] = []
@@ -138,21 +131,12 @@ class Store:
         grouped = _grouped(arms)
         if len(grouped) == 1:
             return self._one_of(grouped[0])
-        is_sticky = is_placed = False
-        for group in grouped:
-            first = group[0][2]
-            is_sticky |= first.sticky
-            is_placed |= type(first) is Placement or (type(first) is Unknown and PLACE in first.slots)
-        if is_placed and self.see_alternatives:
-            self.see_alternatives([(_guard_of(each), each[2]) for group in grouped for each in group])
-        is_coarse = self.is_coarse and not (self.keeps_objects and any(map(_is_object, grouped)))
-        if len(grouped) > (_MAX_COARSE_CHOICES if is_coarse else _MAX_CHOICES) and not is_sticky:
+        is_sticky = any([group[0][2].sticky for group in grouped])
+        if len(grouped) > (_MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES) and not is_sticky:
             lists = [first for (_, _, first), *_ in grouped if type(first) is Items]
             return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
         # A condition is known by its guards, which must be the same each time that it is worked out.
-        is_exact = (
-            is_sticky or is_placed or not self.is_coarse or any(_is_flag(group[0][2]) for group in grouped)
-        )
+        is_exact = is_sticky or not self.is_coarse or any(_is_flag(group[0][2]) for group in grouped)
         combine = self.path.either if is_exact else common
         limit = _MAX_STICKY_GUARD if is_sticky else _MAX_GUARD
         options = []
@@ -244,14 +228,6 @@ def _guard_of(alternative: _Alternative) -> Guard:
     return outer + tuple(filterfalse(outer.__contains__, inner)) if inner else outer
 
 
-def _is_object(group: list[_Alternative]) -> bool:
-    """Models, devices and tensors are worth telling apart even in a long walk."""
-    value = group[0][2]
-    if type(value) is Unknown:
-        return bool(value.slots) or (isinstance(value.receiver, Cell) and bool(value.receiver.slots))
-    return type(value) not in (Const, Items) and value is not MISSING
-
-
 def _is_flag(value: Value) -> bool:
     return (
         type(value.value) is bool if type(value) is Const else type(value) is Unknown and value.type == "bool"
@@ -285,20 +261,7 @@ def _identity(value: Value) -> object:
         return type(value.value), value.value, value.assumed
     if type(value) is Unknown and is_featureless(value):
         return ("unknown", value.type) if value.attribute is None else value
-    if type(value) is Unknown and type(form := value.slots.get(FORM)) is Form:
-        has_only_places = not value.carries and all(type(slot) is Slot for slot in value.slots)
-        if form.kind in _IMMUTABLE and has_only_places:
-            return form, *[_likeness(each) for each in value.slots.values()]
-    return _likeness(value) if type(value) is Placement else value
-
-
-def _likeness(place: Value) -> object:
-    """Tensors on one card are alike. Those on the host are told apart by why they are there."""
-    if type(place) is Choice:
-        return tuple([(guard, _likeness(each)) for guard, each in place.options])
-    if type(place) is Placement and place.kind != HOST and not place.is_doubted:
-        return "placed", place.kind, place.card, place.is_current, place.failed
-    return place.value if type(place) is Const else place
+    return value
 
 
 @dataclass(slots=True, eq=False)

@@ -211,7 +211,7 @@ class Walker:
         store, frame = self.store, self.frame
         junction = Junction(store)
         self.budget.steps += len(arms) if frame.function else 0
-        store.is_coarse, store.keeps_objects = self.budget.is_past_values, self.budget.follows_places
+        store.is_coarse = self.budget.is_past_values
         frame.open += 1
         self.branch_depth += 1
         try:

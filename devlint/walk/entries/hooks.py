@@ -16,8 +16,6 @@ from devlint.walk.process.environment import note_assigned as assigned
 from devlint.walk.process.placement import equals
 from devlint.walk.process.spawnability import note_assignment as write_global
 from devlint.walk.process.spawnability import note_global as read_global
-from devlint.walk.tensors.modules import lose_sight
-from devlint.walk.tensors.syntax import part, set_item
 
 __all__ = [
     "assigned",
@@ -30,13 +28,10 @@ __all__ = [
     "import_library",
     "item",
     "iterate",
-    "lose_sight",
     "method",
     "not_followed",
     "operation",
-    "part",
     "read_global",
     "set_attribute",
-    "set_item",
     "write_global",
 ]

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 _FULL_STEPS = 5_000
 """After this many, a test is followed only for its effects."""
 _STEPS_TO_PARSE = 20
-_TEST = FUNCTION._replace(places=0)
-"""No rule about tensors looks at a whole run."""
 
 
 def run(w: "Walker", files: tuple[str, ...]) -> None:
@@ -31,14 +29,14 @@ def run(w: "Walker", files: tuple[str, ...]) -> None:
         modules.extend(filter(None, [scripts.import_file(w, path)]))
 
     for path in sorted(map(Path, files), key=lambda path: path.name != "conftest.py"):
-        with w.on_budget(_TEST._replace(modules=20)):
+        with w.on_budget(FUNCTION._replace(modules=20)):
             w.survive(partial(collect, path))
     spent = 0
     conftests = [module for module in modules if module.path and module.path.name == "conftest.py"]
     for module in modules:
         summary = w.files.summary(module.path) if module.path and module not in conftests else None
         for chain in _tests_in(summary.body) if summary else ():
-            with w.on_budget(_TEST if spent < _FULL_STEPS else NO_VALUES), w.in_mode(uncalled.MODE):
+            with w.on_budget(FUNCTION if spent < _FULL_STEPS else NO_VALUES), w.in_mode(uncalled.MODE):
                 w.survive(partial(_run_test, w, module, chain, conftests))
                 spent += w.budget.steps + _STEPS_TO_PARSE
 

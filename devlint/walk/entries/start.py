@@ -25,7 +25,6 @@ from devlint.walk.python.language import EVALUATORS, EXECUTORS
 from devlint.walk.ranks import calls as ranks
 from devlint.walk.ranks import groups
 from devlint.walk.stdlib.natives import NATIVES
-from devlint.walk.tensors import meetings
 
 LANGUAGE = Language(EVALUATORS, EXECUTORS, NATIVES)
 
@@ -147,5 +146,5 @@ def _judge_deferred(w: Walker) -> None:
     events = [event for event in w.deferred if not event.withdrawn]
     w.deferred.clear()
     environment.settle(w, events)
-    for event in (*events, *meetings.settle(w), *ranks.settle(w)):
+    for event in (*events, *ranks.settle(w)):
         w.host.judge(event)

@@ -11,7 +11,6 @@ from devlint.walk.core.mode import Mode
 from devlint.walk.core.objects import Class, Frame, Function, Generator, Instance, Lazy, Module, Scope
 from devlint.walk.core.slots import SUPPLIED
 from devlint.walk.python import attributes, calls, definitions, loops
-from devlint.walk.tensors import places
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -27,7 +26,6 @@ def call(w: "Walker", module: Module, chain: tuple[Definition, ...]) -> None:
         arguments = calls.with_unknown_arguments(chain[-1])
         arguments.positional += [receiver] if receiver else []
         w.frame.is_entry = True
-        places.forget_all(w)  # Its unseen callers may have moved anything.
         result = calls.call(w, function, arguments)
         if isinstance(result, Generator):
             loops.iterate(w, result, chain[-1])

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from devlint.model.events import ContextOption
-from devlint.model.placements import HOST
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Value
 from devlint.walk.core import inheritance
@@ -14,7 +13,6 @@ from devlint.walk.core.slots import SUPPLIED
 from devlint.walk.external import callbacks, workers
 from devlint.walk.process import environment, placement, start_methods
 from devlint.walk.python import attributes, calls, imports, loops
-from devlint.walk.tensors import modules, places
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -58,9 +56,6 @@ class Actions:
         def move(each: Value) -> None:
             if isinstance(each, Cell):
                 placement.move_in_place(w, each, kind)
-            if record := modules.record_of(each):
-                message = f"puts the model {'on the host' if kind == HOST else 'on a GPU'}"
-                modules.move(w, record, places.new(w, kind, self._site, message), self._site)
 
         w.each(model, move)
 

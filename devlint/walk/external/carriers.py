@@ -10,7 +10,6 @@ from devlint.walk.core.computing import sequence
 from devlint.walk.core.objects import Class, Function, Instance, Partial
 from devlint.walk.process import placement
 from devlint.walk.python import attributes, calls
-from devlint.walk.tensors import batches
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -55,7 +54,7 @@ def index(w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Val
     if fact and fact.does == "rows":
         return results[0] if fact.operands == 1 else sequence(w, "tuple", results)
     on_device = next((result for result in results if placement.device_of(w, result)), None)
-    return on_device or (batches.made_on_host(w, fact, site) if fact else w.unknown())
+    return on_device or w.unknown()
 
 
 def _base_name(owner: Unknown | Instance) -> str | None:

@@ -13,7 +13,6 @@ from devlint.walk.core.objects import Function, Instance, Partial
 from devlint.walk.external import carriers, conditions, facts, launchers, library_call, workers
 from devlint.walk.process import milestones, placement
 from devlint.walk.ranks import calls as ranks
-from devlint.walk.tensors import batches, operations, places
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -73,12 +72,12 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
         return value
     if w.catalog.looks_like("tensor_test", method):
         tested = arguments.get(0) or NONE
-        if placement.device_of(w, tested) or places.is_among(tested, places.TENSORS):
+        if placement.device_of(w, tested) or placement.is_tensor(w, tested):
             return Const(True)
-        if batches.is_host_data(w, tested):
+        if isinstance(tested, Unknown) and w.catalog.looks_like("host_data", tested.name or ""):
             return Const(False)
     made = arguments.builds or result_of(w, callee, arguments)
-    if (answer := ranks.apply(w, callee, arguments, made)) is not None:
+    if (answer := ranks.apply(w, arguments, made)) is not None:
         return answer
     result: Value = made
     known = (name and w.catalog.calls(name)) or (method and w.catalog.methods(method))
@@ -98,8 +97,6 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
         _run_handed_function(w, method, arguments)
     if (modelled := library_call.run_model(w, arguments, made)) is not None:
         return modelled
-    if not launcher:
-        result = operations.after_call(w, callee, arguments, result)
     delayed = any(fact.result == "carrier" for fact in known or ())
     if (
         receiver is callee

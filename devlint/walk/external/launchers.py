@@ -1,7 +1,6 @@
 """Library calls that run the program's code in workers, as the facts describe them."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING
 
 from devlint.index.effects import ACTS
@@ -12,14 +11,12 @@ from devlint.model.values import NONE, Arguments, Cell, Const, Sequence, Unknown
 from devlint.walk.core import containers
 from devlint.walk.core.computing import constant, sequence
 from devlint.walk.core.objects import Instance, Partial
-from devlint.walk.core.shapes import shapes
 from devlint.walk.core.slots import Note
 from devlint.walk.external import commands, conditions, workers
 from devlint.walk.process import placement, start_methods
 from devlint.walk.process.start_methods import Spawns
 from devlint.walk.python import attributes, calls, loops
 from devlint.walk.ranks import groups
-from devlint.walk.tensors import batches
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -33,9 +30,6 @@ class _Launch:
     provisional: list[Event] = field(default_factory=list)
     """What it would do where it was built, which stands only if it is never seen iterated."""
     started_in: set[int] = field(default_factory=set)
-    batch: Value | None = None
-    """An item of the dataset, or what the program's own function made of some."""
-    is_collated: bool = False
 
 
 _WAITING = Note[_Launch]("starts on iteration", ACTS)
@@ -58,9 +52,7 @@ def call(w: "Walker", fact: LauncherFact, arguments: Arguments, made: Cell) -> N
     launch.provisional, w.part(Spawns).method = w.deferred[before:], spawned
 
 
-def start_on_iteration(w: "Walker", loader: Cell, site: Site) -> Value | None:
-    """Gives one batch, if anything is known of it."""
-    batch = None
+def start_on_iteration(w: "Walker", loader: Cell, site: Site) -> None:
     for launch in _WAITING.kept(w.store, loader):
         for event in launch.provisional:
             event.withdrawn = True
@@ -69,27 +61,6 @@ def start_on_iteration(w: "Walker", loader: Cell, site: Site) -> Value | None:
         if state not in launch.started_in:
             launch.started_in.add(state)
             _start(w, launch, site)
-        if launch.fact.pins:
-            batch = _batch(w, launch, site)
-    return batch
-
-
-def _batch(w: "Walker", launch: _Launch, site: Site) -> Value:
-    fact = launch.fact
-    pins, size = _given(w, launch, fact.pins) or NONE, _given(w, launch, fact.batch_size)
-    # A tensor on a card can be neither pinned nor sent by a forked worker.
-    forks = _given(w, launch, fact.start_method_argument) is None and start_methods.is_default_fork(w)
-    is_on_host = _is_usually_true(w, pins) or (forks and _is_usually_true(w, _given(w, launch, fact.count)))
-    stacks = not launch.is_collated and not (isinstance(size, Const) and size.value is None)
-    batch = batches.collated(w, launch.batch or w.unknown(), site, stacks=stacks, is_on_host=is_on_host)
-    if _is_usually_true(w, pins) and fact.pins and (keyword := fact.pins.keyword):
-        w.decide(pins, lambda: batches.pin(w, batch, launch.site, keyword))
-    return batch
-
-
-def _is_usually_true(w: "Walker", value: Value | None) -> bool:
-    found = shapes(w, value) if value else ()
-    return any(each.known and each.value and (each.is_default or len(found) == 1) for each in found)
 
 
 def _given(w: "Walker", launch: _Launch, where: Argument | None) -> Value | None:
@@ -177,9 +148,7 @@ def _job(w: "Walker", launch: _Launch, site: Site, in_worker: bool) -> None:
     fact = launch.fact
     item = None
     if (dataset := _given(w, launch, fact.dataset)) is not None:
-        item = launch.batch = w.each(dataset, lambda each: _read_dataset(w, each, site))
-    if fact.pins and launch.call.may_hide(None):
-        launch.batch = None  # A function that is not seen may collate it.
+        item = w.each(dataset, lambda each: _read_dataset(w, each, site))
     for position, where in enumerate(fact.functions):
         if (function := _given(w, launch, where)) is None:
             continue
@@ -188,10 +157,7 @@ def _job(w: "Walker", launch: _Launch, site: Site, in_worker: bool) -> None:
             arguments = Arguments(site, [groups.worker_number(w, count)] if fact.passes_index else [])
             calls.spread(w, arguments, _given(w, launch, fact.arguments) or sequence(w, "tuple", ()))
         elif position == 0 and fact.pins:
-            launch.is_collated |= not isinstance(function, Const)
-            collect = partial(_collect, w, item or w.unknown(), site)
-            launch.batch = w.each(function, collect) if launch.is_collated else launch.batch
-            continue
+            arguments = Arguments(site, [sequence(w, "list", [item or w.unknown()], complete=False)])
         else:
             arguments = Arguments(site, [w.unknown()], more_positional=True, more_keywords=True)
         if position == 0 and (keywords := _given(w, launch, fact.keywords)) is not None:
@@ -201,12 +167,6 @@ def _job(w: "Walker", launch: _Launch, site: Site, in_worker: bool) -> None:
     receiver = launch.call.receiver
     if fact.runs_receiver and receiver is not None and (kind := placement.device_of(w, receiver)):
         placement.operate(w, kind, site, fact.label)
-
-
-def _collect(w: "Walker", item: Value, site: Site, function: Value) -> Value:
-    if isinstance(function, Const):
-        return batches.collated(w, item, site, stacks=True, is_on_host=False)
-    return calls.call(w, function, Arguments(site, [sequence(w, "list", [item], complete=False)]))
 
 
 def _read_dataset(w: "Walker", dataset: Value, site: Site) -> Value:

@@ -35,7 +35,6 @@ from devlint.walk.process import milestones, start_methods
 from devlint.walk.process.placement import Moves
 from devlint.walk.python import attributes, calls
 from devlint.walk.python.definitions import STANDS_FOR_DECORATED
-from devlint.walk.tensors import modules
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -387,6 +386,4 @@ def run_model(w: "Walker", arguments: Arguments, result: Cell) -> Value | None:
     model = (arguments.name and models.for_name(arguments.name)) or models.by_method.get(arguments.method)
     if model is None:
         return None
-    # A library that is handed a module may move it in ways that its model does not show.
-    modules.lose_sight(w, (*arguments.positional, *arguments.keywords.values(), *arguments.samples))
     return model(LibraryCall(w, arguments, result))

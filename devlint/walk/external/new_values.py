@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from devlint.model.configs import Config, Setting
 from devlint.model.intents import DeclaredOption
-from devlint.model.ranks import SHARED, quantity
+from devlint.model.ranks import quantity
 from devlint.model.shell import CommandLine, GivenWord, is_known
 from devlint.model.sites import Site, Step
 from devlint.model.values import NONE, Const, Unknown, Value
@@ -15,7 +15,6 @@ from devlint.walk.core.keys import key_of
 from devlint.walk.core.slots import OPEN
 from devlint.walk.external import config_values
 from devlint.walk.launches import command_line
-from devlint.walk.tensors.places import Tensors
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -82,13 +81,8 @@ class NewValues:
                 return default
         made = self._w.unknown(key=hash(("option", name, key_of(default or NONE))))
         made.type, made.optional = type, may_be_none
-        known = self._w.part(Tensors)
-        is_about_devices = self._w.catalog.looks_like("device_option", name)
-        (known.device_options if is_about_devices else known.plain_options).add(made.key)
         if is_local_rank:
             self._w.formulas[made.key] = quantity("local rank", is_text=type == "str")
-        elif not self._w.catalog.looks_like("per_rank_option", name):
-            self._w.formulas[made.key] = SHARED
         if type == "list" or item_type:
             made.element = self._w.unknown(item_type)
         return made if default is None else with_default(self._w, made, default)

@@ -10,7 +10,6 @@ from devlint.walk.external import carriers, facts, launchers, library_call
 from devlint.walk.process import environment, milestones, placement
 from devlint.walk.python import attributes, calls
 from devlint.walk.ranks import calls as ranks
-from devlint.walk.tensors import fields, layers, modules, moves, places, syntax
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -22,48 +21,30 @@ def call_instance(
     device = placement.device_of(w, instance)
     placed = device and placement.operate(w, device, arguments.site, "calling a model that lives there")
     conventional = w.catalog.names("run_by_call") if instance.cls.library_base else ()
-    record = modules.record_of(instance)
-    if record and record.moves_inputs and record.wrapped is None:
-        moved = layers.with_moved_inputs(w, record, arguments)
-        arguments.positional, arguments.keywords = moved.positional, moved.keywords
     for name in ("__call__", *conventional):
         if result := run(name):
             return placed if placed and isinstance(result, Unknown) and not result.slots else result
-    result = placed or carriers.call(w, instance, arguments) or w.unknown()
-    return layers.call(w, record, arguments, result) if record else result
+    return placed or carriers.call(w, instance, arguments) or w.unknown()
 
 
 def not_followed(w: "Walker", function: Function, arguments: Arguments) -> None:
-    modules.not_followed(w, function, arguments)
     ranks.not_followed(w, arguments)
 
 
 def operation(w: "Walker", symbol: str, operands: tuple[Value, ...], site: Site) -> Value | None:
-    return syntax.operation(w, symbol, operands, site, placement.operation(w, operands, site))
+    return placement.operation(w, operands, site)
 
 
 def attribute(w: "Walker", owner: Cell, name: str) -> Value | None:
-    return fields.attribute(w, owner, name) or placement.attribute(w, owner, name)
+    return placement.attribute(w, owner, name)
 
 
 def set_attribute(w: "Walker", owner: Unknown | Instance, name: str | None, value: Value, site: Site) -> None:
-    fields.set_attribute(w, owner, name, value, site)
     if isinstance(owner, Unknown) and name:
         milestones.set_attribute(w, owner, name, value, site)
 
 
 def item(w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Value | None:
-    return _combined(syntax.item(w, owner, key, site), _item(w, owner, key, site))
-
-
-def _combined(known: Value | None, loose: Value | None) -> Value | None:
-    """A tensor with its known place, and with what a fork needs to know of it."""
-    if isinstance(known, Unknown) and isinstance(loose, Unknown) and places.form_of(known):
-        known.slots = loose.slots | known.slots
-    return known or loose
-
-
-def _item(w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Value | None:
     if isinstance(owner, Unknown):
         if device := placement.device_of(w, owner):
             return placement.operate(w, device, site, "indexing a value that lives there")
@@ -77,22 +58,14 @@ def _item(w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Val
 def iterate(w: "Walker", value: Unknown | Instance, site: Site) -> Value | None:
     if isinstance(value, Unknown) and value.is_notable and w.catalog.calls(f"{value.name}.__iter__"):
         calls.call(w, attributes.library_member(w, value, "__iter__"), Arguments(site))
-    if batch := launchers.start_on_iteration(w, value, site):
-        return Items((batch,), False)
-    known = syntax.iterate(w, value, site)
+    launchers.start_on_iteration(w, value, site)
     if device := placement.device_of(w, value):
-        loose = placement.operate(w, device, site, "iterating a value that lives there")
-        _combined(known.values[0] if known and known.values else None, loose)
-        return known or Items((loose,), False)
-    return known
+        return Items((placement.operate(w, device, site, "iterating a value that lives there"),), False)
+    return None
 
 
 def enter(w: "Walker", manager: Unknown, method: str, site: Site) -> None:
     call, built = Arguments(site, receiver=manager, name=f"{manager.name}.{method}"), manager.made_by
-    if built and (default := w.catalog.operation(f"{built.name}()")) and default.does == "set default":
-        moves.enter_default(w, default, manager, site, entering=method == "__enter__")
-    elif moves.DEVICE_OF.kept(w.store, manager, 0):
-        moves.enter_default(w, None, manager, site, entering=method == "__enter__")
     if native := w.language.natives.get(call.name):
         native(w, call)
     elif built and w.catalog.looks_like("patches_environment", built.name):

@@ -19,7 +19,6 @@ from devlint.walk.core.keys import call_key, key_of
 from devlint.walk.core.objects import Instance, Partial
 from devlint.walk.process import milestones, placement
 from devlint.walk.python.definitions import STANDS_FOR_DECORATED
-from devlint.walk.tensors import modules, places
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -46,22 +45,22 @@ def result_of(w: "Walker", fact: CallFact, call: Arguments, made: Cell, kind: st
             placement.operate(w, lives_on, call.site, "working on a value that lives there")
         if lives_on and fact.result == "same":
             w.store.set(made, placement.LIVES_ON, Const(lives_on))
-        if isinstance(subject, Cell) and lives_on and fact.result == "host" and _moves_back(subject, call):
+        if isinstance(subject, Cell) and lives_on and fact.result == "host" and _moves_back(w, subject, call):
             placement.move_in_place(w, subject, HOST)
             return subject
     return made
 
 
-def _moves_back(subject: Cell, call: Arguments) -> bool:
+def _moves_back(w: "Walker", subject: Cell, call: Arguments) -> bool:
     """`model.cpu()`: a method that is named after the host moves a model there in place."""
-    return call.method == HOST and _is_model(subject, call)
+    return call.method == HOST and _is_model(w, subject, call)
 
 
-def _is_model(receiver: Value, call: Arguments) -> bool:
+def _is_model(w: "Walker", receiver: Value, call: Arguments) -> bool:
     """A model moves in place, and a tensor is copied. Only a model is moved for the effect alone."""
-    if places.is_among(receiver, places.TENSORS):
+    if placement.is_tensor(w, receiver):
         return False
-    return call.discarded or isinstance(receiver, Instance) or modules.record_of(receiver) is not None
+    return call.discarded or isinstance(receiver, Instance) or placement.is_module(w, receiver)
 
 
 def _move(w: "Walker", receiver: Value, kind: str | None, call: Arguments) -> Value:
@@ -73,7 +72,7 @@ def _move(w: "Walker", receiver: Value, kind: str | None, call: Arguments) -> Va
         target is None or (isinstance(target, Unknown) and target.name and "(" not in target.name)
     ):
         kind = before  # Only the data type changes.
-    if isinstance(receiver, Cell) and _is_model(receiver, call):
+    if isinstance(receiver, Cell) and _is_model(w, receiver, call):
         placement.move_in_place(w, receiver, kind or HOST)
         return receiver
     moved = w.unknown(key=call_key(hash(("moved", key_of(refined(w, receiver)), kind)), call))

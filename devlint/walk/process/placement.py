@@ -72,6 +72,20 @@ def device_of(w: "Walker", value: Value) -> str | None:
     return None
 
 
+def is_tensor(w: "Walker", value: Value | None) -> bool:
+    """It comes straight from a factory."""
+    return _built_by(w, value) == "make"
+
+
+def is_module(w: "Walker", value: Value | None) -> bool:
+    return _built_by(w, value) in ("layer", "chain", "contain", "wrap")
+
+
+def _built_by(w: "Walker", value: Value | None) -> str | None:
+    fact = isinstance(value, Unknown) and value.made_by and w.catalog.operation(value.made_by.name)
+    return fact.does if fact else None
+
+
 def placed(w: "Walker", kind: str) -> Unknown:
     made = w.unknown()
     made.optional = False

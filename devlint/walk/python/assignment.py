@@ -9,7 +9,7 @@ from devlint.model.values import MISSING, Arguments, Cell, Items, Mapping, Seque
 from devlint.walk.core import containers
 from devlint.walk.core.computing import bounded, sequence
 from devlint.walk.core.keys import key_of
-from devlint.walk.core.objects import Class, Generator, Instance
+from devlint.walk.core.objects import Class, Generator
 from devlint.walk.core.slots import ITEMS
 from devlint.walk.core.tables import Table
 from devlint.walk.python import attributes, loops, names, operators
@@ -53,8 +53,6 @@ def _unpack(w: "Walker", targets: tuple[nodes.Expression, ...], value: Value, st
             if at == star:
                 return sequence(w, "list", items.values[at : count - (len(targets) - at - 1)])
             return items.values[at if at < star else at - len(targets)]
-        if isinstance(whole, (Unknown, Instance)) and (known := w.hooks.part(w, whole, at, statement)):
-            return sequence(w, "list", [known], complete=False) if at == star else known
         if isinstance(whole, Unknown) and whole.slots:
             return whole
         made = w.unknown(key=hash(("part", key_of(whole), at, star, len(targets))))

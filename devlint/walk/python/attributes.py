@@ -1,7 +1,7 @@
 """Attributes and items of every kind of value."""
 
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from devlint.model.sites import Site
 from devlint.model.values import (
@@ -247,9 +247,6 @@ def _item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
 
 def put_item(w: "Walker", owner: Value, key: Value, value: Value, sites: containers.EntrySites) -> None:
     def write(owner: Value) -> None:
-        is_object = isinstance(owner, (Unknown, Instance))
-        if is_object and w.hooks.set_item(w, cast(Unknown, owner), key, value, sites.statement):
-            return
         if isinstance(owner, Mapping):
             usable = w.unknown() if isinstance(key, Const) and isinstance(key.value, slice) else key
             containers.put(w, owner, usable, value, sites)
@@ -259,8 +256,6 @@ def put_item(w: "Walker", owner: Value, key: Value, value: Value, sites: contain
             exact = items.complete and isinstance(position, int) and -len(values) <= position < len(values)
             if exact:
                 values[position] = value
-            else:
-                containers.forget_places(w, owner)
             w.change(owner, ITEMS, Items(tuple(values) if exact else (value,), exact))
         elif isinstance(owner, Unknown) and owner.table:
             set_by_name(w, owner, key, value, sites.statement)
@@ -281,9 +276,7 @@ def set_by_name(w: "Walker", owner: Value, name: Value, value: Value, site: Site
     if isinstance(known := constant(w, name), str):
         put(w, owner, known, value, site)
     elif isinstance(owner, (Instance, Unknown, Class, Module)):
-        if OPEN in owner.slots:
-            containers.forget_places(w, owner)
-        else:
+        if OPEN not in owner.slots:
             containers.blur(w, owner)
         if isinstance(owner, (Instance, Unknown)):
             w.hooks.set_attribute(w, owner, None, value, site)

@@ -60,7 +60,6 @@ def spread(w: "Walker", arguments: Arguments, value: Value) -> None:
         arguments.positional += items.values
     else:
         arguments.more_positional = True
-        arguments.samples += items.values
         arguments.hidden += (("*", items_key(value)),)
 
 
@@ -76,7 +75,6 @@ def spread_keywords(w: "Walker", arguments: Arguments, value: Value) -> None:
         )
     if not (isinstance(value, Mapping) and containers.is_closed(value)):
         arguments.more_keywords = True
-        arguments.samples += (value,)
         arguments.hidden += (("**", key_of(value)),)
 
 
@@ -92,7 +90,6 @@ def _with_leading(arguments: Arguments, given: Partial) -> Arguments:
         arguments.more_positional,
         arguments.more_keywords or given.more_keywords,
         discarded=arguments.discarded,
-        samples=arguments.samples,
         hidden=hidden,
     )
 
@@ -197,7 +194,6 @@ def _run_body(
     frame = Frame(scope, function.module, caller, arguments.site, f"calls {_display_name(function)}")
     frame.function, frame.on_yield, frame.qualified_name = function, on_yield, function.qualified_name
     frame.first_argument = arguments.get(0)
-    frame.catchers_outside = len(w.mode.catchers)
     exits = frame.exits = Junction(w.store)
     w.active.append(function)
     try:
@@ -231,8 +227,6 @@ def _bind_parameters(w: "Walker", function: Function, code: nodes.Code, argument
         )
         keywords = {str(name): value for name, value in supplied if value is not MISSING}
     taken = 0
-    if arguments.samples:
-        w.hooks.lose_sight(w, arguments.samples)
     for name, kind, default in code.parameters:
         if kind == "*":
             slots[name] = sequence(w, "tuple", arguments.positional[taken:], not arguments.more_positional)

@@ -75,7 +75,6 @@ def evaluate_call(w: "Walker", node: nodes.Call, discarded: bool = False) -> Val
             arguments.positional.append(value)
         else:
             arguments.hidden += (key_of(value),)
-            arguments.samples += (value,)
     return calls.call(w, function, arguments)
 
 

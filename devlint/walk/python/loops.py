@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from devlint.ir import nodes
-from devlint.model.ranks import SHARED
 from devlint.model.sites import Site
 from devlint.model.values import (
     MISSING,
@@ -124,17 +123,11 @@ def consume(w: "Walker", value: Value, site: Site) -> None:
 
 def _turn_value(w: "Walker", value: Value, first: bool) -> Value:
     if isinstance(value, Unknown) and isinstance(start := value.slots.get(COUNTS_FROM), Const):
-        return start if first else _shared(w, _other_than(w, start))
+        return start if first else _other_than(w, start)
     if isinstance(value, Sequence) and value.kind == "tuple":
         items = containers.known_items(w, value)
         return sequence(w, "tuple", [_turn_value(w, item, first) for item in items.values], items.complete)
     return containers.any_of(w, (value,))
-
-
-def _shared(w: "Walker", number: Unknown) -> Unknown:
-    """In one turn of a loop, every rank has counted as far."""
-    w.formulas[number.key] = SHARED
-    return number
 
 
 def _other_than(w: "Walker", start: Const) -> Unknown:
@@ -155,14 +148,14 @@ def _fewest_turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[
 def _any_turn(w: "Walker", items: Items) -> Value:
     value = items.values[0] if len(items.values) == 1 else None
     if isinstance(value, Unknown) and COUNTS_FROM in value.slots:
-        return _shared(w, w.unknown("int"))
+        return w.unknown("int")
     if isinstance(value, Sequence) and value.kind == "tuple":
         parts = containers.known_items(w, value)
         return sequence(w, "tuple", [_any_turn(w, Items((each,))) for each in parts.values], parts.complete)
     if len(items.values) > containers.SAMPLES:  # A few of them would leave the others' branches out.
         kinds = set(map(type_of, items.values))
         made = w.unknown(kinds.pop() if len(kinds) == 1 else None)
-        return _shared(w, made) if all(type(each) is Const for each in items.values) else made
+        return made
     return containers.any_of(w, items.values)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from devlint.index.effects import PLACES, REFLECTS, USES_DEVICE, Effects
+from devlint.index.effects import REFLECTS, USES_DEVICE, Effects
 from devlint.index.texts import Part
 from devlint.ir import nodes
 from devlint.ir.outline_imports import ImportLine
@@ -24,8 +24,6 @@ def skips_call(w: "Walker", function: Function, arguments: Arguments) -> Effects
     search = EffectSearch(w)
     search.add_call(function, arguments)
     for_values = (USES_DEVICE | REFLECTS) * (not w.budget.is_past_devices)
-    is_new = (function.definition.path, function.qualified_name) not in w.visited and w.mode.is_reported
-    for_values |= PLACES * (w.budget.follows_places or (is_new and w.budget.follows_new_places))
     effects = search.finish(_decisive(w) | for_values)
     if effects & for_values:
         return None

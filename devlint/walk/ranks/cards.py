@@ -19,8 +19,6 @@ from devlint.walk.process import milestones, placement
 from devlint.walk.process.placement import Device
 from devlint.walk.ranks import job, scenarios
 from devlint.walk.ranks.job import Group, Job, Rank, Sent
-from devlint.walk.tensors import places
-from devlint.walk.tensors.places import Side, Tensors
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -51,9 +49,12 @@ def _note_own(w: "Walker") -> None:
 
 def lose_track(w: "Walker") -> None:
     """From here on, the current card may differ between ranks."""
+    job.rank_of(w).may_have_selected = True
+
+
+def note_placing(w: "Walker", site: Site) -> None:
     rank = job.rank_of(w)
-    if rank.selected_at is None:
-        rank.selected_at = w.part(Tensors).clock
+    rank.placed_before[site] = not rank.may_have_selected
 
 
 def may_share(w: "Walker", fact: RankFact) -> bool:
@@ -107,32 +108,27 @@ def note_named(w: "Walker", device: Device, site: Site, written: Site | None) ->
         job.rank_of(w).card_by_rank.append((job.path_of(w), event))
 
 
-def note_sent(w: "Walker", group: Group, found: list[Side], is_complete: bool, site: Site) -> None:
-    """A tensor is given to NCCL. `found` is its places, and `is_complete` says that it can have no other."""
+def note_sent(w: "Walker", group: Group, place: Placement | None, site: Site) -> None:
+    """A tensor is given to NCCL. `place` is None unless it has the same one on every path."""
     rank = job.rank_of(w)
-    shared = {_fixed_card(w, rank, group, each.placement) for each in found}
     masks = [each for _, each in w.store.options(milestones.mask_in_force(w))]
-    is_shared = (
-        is_complete
-        and len(shared) == 1
-        and None not in shared
-        and len(masks) == 1
-        and (masks[0] is MISSING or isinstance(masks[0], Const))
-    )
-    rank.sent.append(Sent(site, w.trace(), job.path_of(w), group, found[0].placement if is_shared else None))
+    has_one_mask = len(masks) == 1 and (masks[0] is MISSING or isinstance(masks[0], Const))
+    is_shared = place is not None and has_one_mask and _is_fixed(rank, group, place)
+    rank.sent.append(Sent(site, w.trace(), job.path_of(w), group, place if is_shared else None))
 
 
-def _fixed_card(w: "Walker", rank: Rank, group: Group, place: Placement) -> int | None:
-    """The card, if it is the same in every rank."""
-    if place.kind != CUDA or not places.is_known(w, place):
-        return None
+def _is_fixed(rank: Rank, group: Group, place: Placement) -> bool:
+    """Whether it is the same card in every rank."""
+    if place.kind != CUDA:
+        return False
     if not place.is_current:
-        return None if group.is_rank_fixed else place.card
-    if rank.selected_at is not None and rank.selected_at < place.born:
-        return None
-    if not rank.fixed_cards:
-        return 0
-    return None if group.is_rank_fixed or len(rank.fixed_cards) > 1 else next(iter(rank.fixed_cards))
+        return not group.is_rank_fixed and place.card is not None
+    if rank.may_have_selected and not any(
+        is_before and each.path == place.site.path and each.span == place.site.span
+        for each, is_before in rank.placed_before.items()
+    ):
+        return False
+    return not rank.fixed_cards or (not group.is_rank_fixed and len(rank.fixed_cards) == 1)
 
 
 def shared(w: "Walker", rank: Rank) -> Iterator[Event]:

@@ -7,13 +7,14 @@ from devlint.model.events import Event
 from devlint.model.facts import CONTEXT, RankFact
 from devlint.model.placements import HOST
 from devlint.model.ranks import LoadedWhereSaved
-from devlint.model.values import MISSING, Arguments, Cell, Const, Mapping, Unknown, Value
-from devlint.walk.core.computing import constant, formula_of
+from devlint.model.values import MISSING, Arguments, Cell, Const, Mapping, Sequence, Unknown, Value
+from devlint.walk.core import containers
+from devlint.walk.core.computing import formula_of
 from devlint.walk.core.keys import key_of
-from devlint.walk.process import milestones
+from devlint.walk.core.objects import Instance
+from devlint.walk.process import milestones, placement
 from devlint.walk.ranks import groups, job, scenarios
 from devlint.walk.ranks.job import Job, Load, Rank
-from devlint.walk.tensors import modules, places
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -50,41 +51,37 @@ def _contents(w: "Walker", value: Value, depth: int = 0) -> Iterator[Cell]:
     for _, each in w.store.options(value):
         if isinstance(each, Mapping) and depth < _MAX_DEPTH:
             yield from (cell for inner in each.slots.values() for cell in _contents(w, inner, depth + 1))
-        else:
-            yield from places.cells_in(w, [each])
+        elif isinstance(each, Sequence) and depth < _MAX_DEPTH:
+            items = containers.known_items(w, each).values
+            yield from (cell for inner in items for cell in _contents(w, inner, depth + 1))
+        elif isinstance(each, (Unknown, Instance)):
+            yield each
 
 
 def save(w: "Walker", fact: RankFact, call: Arguments) -> None:
     file, content = groups.given(call, fact.file), groups.given(call, fact.tensor)
     if file is None or content is None:
         return
-    found = []
-    for cell in _contents(w, content):
-        if places.form_of(cell):
-            found += places.sides(w, cell)
-        elif record := modules.behind(cell):
-            found += [side for each in modules.weights(record) for side in places.sides(w, each)]
-    if found and all(each.placement.kind == HOST for each in found):
+    found = list(_contents(w, content))
+    if any(map(_is_host_copy, found)) and not any(placement.device_of(w, each) for each in found):
         w.part(Job).host_files.add(key_of(file))
+
+
+def _is_host_copy(value: Value | None) -> bool:
+    """It is the result of `.cpu()`, or of a method of that."""
+    call = value.made_by if isinstance(value, Unknown) else None
+    return call is not None and (call.method == HOST or _is_host_copy(call.receiver))
 
 
 def restore(w: "Walker", fact: RankFact, call: Arguments) -> None:
     loads, state = job.rank_of(w).loads, groups.given(call, fact.tensor)
-    receiver = call.receiver
-    copies = modules.record_of(receiver) is not None or (
-        isinstance(receiver, Unknown) and w.catalog.looks_like("copies_state", receiver.name or "")
-    )
-    keeps = any(
-        name in call.keywords and constant(w, call.keywords[name]) is not False for name in fact.unless_given
-    )
     for cell in _contents(w, state) if state and loads else ():
         value: Value | None = cell
         for _ in range(_MAX_STEPS):
             if not isinstance(value, Unknown):
                 break
             if value.made_by and (found := loads.get(value.made_by.site)):
-                is_copy = copies and not keeps and not call.may_hide(0) and len(call.positional) < 3
-                found.uses[call.site] = is_copy and found.uses.get(call.site, True)
+                found.restored_at = found.restored_at or call.site
                 w.store.unrepeatable += 1
                 break
             value = value.receiver or (value.made_by and value.made_by.receiver) or value.computed_from
@@ -92,7 +89,7 @@ def restore(w: "Walker", fact: RankFact, call: Arguments) -> None:
 
 def loaded_where_saved(w: "Walker", rank: Rank) -> Iterator[Event]:
     for each in rank.loads.values():
-        for group in rank.groups if each.uses and each.file not in w.part(Job).host_files else ():
+        for group in rank.groups if each.restored_at and each.file not in w.part(Job).host_files else ():
             has_cards = group.backends != {"gloo"} or CONTEXT in rank.process.ever_reached
             if not has_cards or group.has_own_masks or group.per_machine == 1:
                 continue
@@ -105,6 +102,6 @@ def loaded_where_saved(w: "Walker", rank: Rank) -> Iterator[Event]:
                     site=each.site,
                     trace=each.trace,
                     joined=group.step,
-                    restored_at=next(iter(each.uses)),
+                    restored_at=each.restored_at or each.site,
                 )
                 break

@@ -45,23 +45,6 @@ class Group:
         return self.backends == {"nccl"}
 
 
-class Entered(NamedTuple):
-    """A collective, or code that may hold one."""
-
-    kind: str | None
-    """None for code that is not seen."""
-    site: Site
-    path: Guard
-    loop_path: Guard | None = None
-    """The conditions of the innermost loop around it."""
-    group: Group | None = None
-    """None if it can only be another's partner."""
-    name: str = ""
-    trace: Trace = ()
-    members: tuple[int, ...] | None = None
-    """The ranks that must enter it, if not all."""
-
-
 class Sent(NamedTuple):
     """A tensor in a collective."""
 
@@ -79,8 +62,7 @@ class Load:
     trace: Trace
     path: Guard
     file: int
-    uses: dict[Site, bool] = field(default_factory=dict)
-    """The calls that restore a state from it, and whether each is known only to copy."""
+    restored_at: Site | None = None
 
 
 @dataclass(eq=False)
@@ -89,9 +71,6 @@ class Rank:
 
     process: Process
     groups: list[Group] = field(default_factory=list)
-    entered: list[Entered] = field(default_factory=list)
-    is_log_cut: bool = False
-    """It may enter more than `entered` holds."""
     sent: list[Sent] = field(default_factory=list)
     loads: dict[Site, Load] = field(default_factory=dict)
     card_by_rank: list[tuple[Guard, Event]] = field(default_factory=list)
@@ -99,8 +78,11 @@ class Rank:
     """The paths on which it is seen to take a card that may be its own."""
     fixed_cards: dict[int, Site] = field(default_factory=dict)
     """The constants that it has made the current card."""
-    selected_at: int | None = None
-    """The clock of placements, when it may first have selected any other."""
+    may_have_selected: bool = False
+    """It may have made any other card the current one."""
+    placed_before: dict[Site, bool] = field(default_factory=dict)
+    """The calls that may put something on the current card, and whether each always ran before that."""
+    host_tensors: list[Event] = field(default_factory=list)
 
 
 class Job:

@@ -76,26 +76,6 @@ class Scenario:
         raise LookupError
 
 
-class Parting:
-    """Which conditions some ranks of a job can meet, and others not."""
-
-    def __init__(self) -> None:
-        self._known: dict[Assumption | AnyOf, bool] = {}
-
-    def parts(self, formulas: Formulas, item: Assumption | AnyOf) -> bool:
-        if item not in self._known:
-            self._known[item] = varies(formulas, (item,)) and any(
-                len({_likeness(Scenario(formulas, rank, size, size).rest((item,))) for rank in range(size)})
-                > 1
-                for size in _LIKELY_SIZES
-            )
-        return self._known[item]
-
-
-def _likeness(rest: Guard | None) -> object:
-    return rest and tuple([item.options if isinstance(item, AnyOf) else item for item in rest])
-
-
 def worlds(formulas: Formulas, group: Group) -> Iterator[list[Scenario]]:
     """The ranks of each job that the group may be. A fault must show in all that come to it."""
     known = group.per_machine
@@ -116,14 +96,6 @@ def varies(formulas: Formulas, guard: Guard) -> bool:
     return any(key in formulas and formulas[key].varies for key in subjects_of([guard]))
 
 
-def is_shared(formulas: Formulas, item: Assumption | AnyOf) -> bool:
-    """Whether all ranks are known to agree about a condition."""
-    if isinstance(item, AnyOf):
-        return all(is_shared(formulas, claim) for option in item.options for claim in option)
-    formula = formulas.get(item.subject)
-    return formula is not None and (item.test == ("==", None) or (formula.is_whole and not formula.varies))
-
-
 def assuming(*guards: Guard) -> Assumptions:
     """What contradicts an earlier guard is left out."""
     known = Assumptions()
@@ -131,16 +103,6 @@ def assuming(*guards: Guard) -> Assumptions:
         if known.possible((item,)):
             known.assume((item,))
     return known
-
-
-def is_sure(known: Assumptions, guard: Guard) -> bool:
-    return all(
-        any(other.options == item.options for other in known.log if isinstance(other, AnyOf))
-        or any(is_sure(known, option) for option in item.options)
-        if isinstance(item, AnyOf)
-        else not known.possible((item.negated(),))
-        for item in guard
-    )
 
 
 def taken_by_all(formulas: Formulas, group: Group, guard: Guard) -> bool:
@@ -154,7 +116,7 @@ def taken_by_all(formulas: Formulas, group: Group, guard: Guard) -> bool:
 
 def _is_open(formulas: Formulas, rest: Guard) -> bool:
     known = assuming(rest)
-    asked = tuple([item for item in rest if isinstance(item, Assumption) and not is_shared(formulas, item)])
+    asked = tuple([item for item in rest if isinstance(item, Assumption) and item.test != ("==", None)])
     return known.possible(rest) and not varies(formulas, asked)
 
 

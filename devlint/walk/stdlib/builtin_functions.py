@@ -24,7 +24,6 @@ from devlint.walk.core.truth import claim
 from devlint.walk.process import placement
 from devlint.walk.python import calls, loops, names
 from devlint.walk.python.operators import negate
-from devlint.walk.tensors import places
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -73,7 +72,6 @@ def _len(w: "Walker", call: Arguments) -> Value:
     def length(value: Value) -> Value:
         if isinstance(value, Sequence):
             return w.map(w.store.get(value, ITEMS), count)
-        places.note_size_asked(value)
         made = lift(w, "len", len, [value], call.site, "int")
         if isinstance(made, Unknown) and isinstance(value, Unknown):
             made.answers = claim(value)

@@ -25,7 +25,6 @@ from devlint.walk.core.tables import Table
 from devlint.walk.process import placement, unseen_starts
 from devlint.walk.python import attributes
 from devlint.walk.stdlib.builtin_functions import fill, make_dict
-from devlint.walk.tensors import places
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -79,9 +78,9 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
                 all_known and value.cls.library_base is None
             ):
                 return Const(any(each in value.cls.ancestors for each in classes))
-        elif places.is_among(value, places.TENSORS) and all_known:
+        elif placement.is_tensor(w, value) and all_known:
             return Const(False)
-        elif (placement.device_of(w, value) or places.is_among(value, places.TENSORS)) and (
+        elif (placement.device_of(w, value) or placement.is_tensor(w, value)) and (
             answer := placement.is_among_types(w, classes)
         ) is not None:
             return Const(answer)
@@ -94,8 +93,6 @@ def _isinstance(w: "Walker", call: Arguments) -> Value | None:
         made = w.unknown("bool", hash(("isinstance", key_of(value), key_of(wanted))))
         if isinstance(value, Unknown) and value.example and all_known:
             made.example = Example(matches(type(value.example.value).__name__), value.example.when)
-        if any(w.catalog.looks_like("host_type", getattr(each, "name", None) or "") for each in classes):
-            w.part(places.Tensors).host_type_tests.add(made.key)
         return unseen_starts.test_for(w, classes, made)
 
     return w.map(subject, test)
@@ -145,7 +142,7 @@ def _hasattr(w: "Walker", call: Arguments) -> Value | None:
                 w.unknown("bool", hash((owner.key, "has", name))) if value is MISSING else Const(True)
             ),
         )
-    if isinstance(name, str) and places.is_among(owner, places.TENSORS) and w.catalog.operation_method(name):
+    if isinstance(name, str) and placement.is_tensor(w, owner) and w.catalog.operation_method(name):
         return Const(True)
     if isinstance(owner, Unknown) and (
         f"{owner.name}.{name}" in w.language.natives

@@ -5,20 +5,19 @@ another rank may enter. Every doubt goes to the second: a condition that the ran
 hold there, unseen code may hold any collective, and a loop of its own may turn any number of times.
 """
 
-from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from devlint.model.ranks import CollectiveMissed
-from devlint.model.values import Guard
-from devlint.walk.ranks import scenarios
-from devlint.walk.ranks.job import Entered, Group, Rank
-from devlint.walk.ranks.scenarios import Formulas, Scenario
-
-FORWARD = "forward"
-"""The kind of a wrapped model's call, which sends its buffers if the last call was followed by `BACKWARD`."""
-BACKWARD = "backward"
-_MAX_SUSPECTS = 24
+from devlint.model.sites import Step as TraceStep
+from devlint.summaries.collectives import scenarios
+from devlint.summaries.collectives.entering import BACKWARD, FORWARD
+from devlint.summaries.collectives.scenarios import Scenario
+from devlint.summaries.core import guards
+from devlint.summaries.core.program import Program
+from devlint.summaries.core.steps import Collective, Fault, Join, Step
+from devlint.summaries.core.values import Guard, constant, name_of
 
 
 class _View(NamedTuple):
@@ -37,103 +36,96 @@ class _Turn(NamedTuple):
     repeats: bool = False
 
 
-def missed(formulas: Formulas, rank: Rank, lasting: Guard) -> Iterator[CollectiveMissed]:
-    """`lasting` is what is still assumed when the process ends, such as its assertions."""
-    log = rank.entered
-    suspects: dict[object, int] = {}
-    for at, each in enumerate(log):
-        if each.group and not each.group.is_rank_fixed and scenarios.varies(formulas, each.path):
-            suspects.setdefault((each.site, each.trace), at)
-    views: dict[Group, list[list[_View]]] = {}
-    for at in list(suspects.values())[:_MAX_SUSPECTS]:
+def judge(program: Program, steps: list[Step], launched: int | None = None) -> None:
+    """`launched` is the number of ranks that a launch line starts."""
+    log = [each for each in steps if type(each) is Collective and each.kind != ""]
+    suspects = [at for at, each in enumerate(log) if each.is_counted and _is_suspect(program, each.guard)]
+    if not suspects:
+        return
+    joins = [each for each in steps if type(each) is Join]
+    sizes = {constant(each.size) for each in joins if each.size}
+    size = next(iter(sizes)) if len(sizes) == 1 and not any(each.guard for each in joins) else None
+    worlds = scenarios.worlds(program, size if type(size) is int and size > 0 else launched)
+    views = [[_View(each, [each.rest(step.guard) for step in log]) for each in world] for world in worlds]
+    for at in suspects:
         entered = log[at]
-        assert entered.group is not None
-        if entered.group not in views:
-            views[entered.group] = [_views(world, log) for world in scenarios.worlds(formulas, entered.group)]
-        coming = [
-            world for world in views[entered.group] if any(each.paths[at] is not None for each in world)
-        ]
-        faults = [_fault(formulas, log, at, world, lasting) for world in coming]
-        if faults and faults[0] and all(faults):
-            yield CollectiveMissed(
+        coming = [world for world in views if any(each.paths[at] is not None for each in world)]
+        faults = list(takewhile(bool, (_fault(program, log, at, world) for world in coming)))
+        entered.fault = None
+        if faults and faults[0] and len(faults) == len(coming):
+            event = CollectiveMissed(
                 site=entered.site,
                 trace=entered.trace,
-                joined=entered.group.step,
+                joined=TraceStep(joins[-1].site, "starts the ranks, or joins their group") if joins else None,
                 name=entered.name,
                 entering=faults[0][0],
                 missing=faults[0][1],
                 is_forward=entered.kind == FORWARD,
             )
+            entered.fault = Fault(event, (entered.site, "entered"))
 
 
-def _views(world: list[Scenario], log: list[Entered]) -> list[_View]:
-    return [_View(scenario, [scenario.rest(each.path) for each in log]) for scenario in world]
+def _is_suspect(program: Program, guard: Guard) -> bool:
+    """A model that one rank runs alone has been put in the mode that has no collectives."""
+    if not any(scenarios.varies(program, each.subject) for each in guard):
+        return False
+    names = {name_of(each) for subject in guards.subjects(guard) for each in guards.leaves(subject)}
+    return names.isdisjoint(program.catalog.names("training_flag"))
 
 
-def _fault(
-    formulas: Formulas, log: list[Entered], at: int, world: list[_View], lasting: Guard
-) -> tuple[int, int] | None:
+def _fault(program: Program, log: list[Collective], at: int, world: list[_View]) -> tuple[int, int] | None:
     """A rank that enters a collective, and one that has no partner for it."""
     members = log[at].members
     tried = set()
     for first in (each for each in world if each.paths[at] is not None):
-        for second in world:
-            if second is first or (members is not None and second.scenario.rank not in members):
-                continue
-            likeness = tuple([each is None for each in (*first.paths, *second.paths)]), second.paths[at]
-            if likeness not in tried:
+        for second in (each for each in world if each.paths[at] is None):
+            likeness = tuple([each is None for each in (*first.paths, *second.paths)])
+            if likeness not in tried and (members is None or second.scenario.rank in members):
                 tried.add(likeness)
-                pair = _sequences(formulas, log, at, first, second, lasting)
-                if pair and (
-                    _forward_waits(at, *pair) if log[at].kind == FORWARD else _waits(log, at, *pair)
-                ):
+                pair = _sequences(program, log, at, first, second)
+                if _forward_waits(at, *pair) if log[at].kind == FORWARD else _waits(log, at, *pair):
                     return first.scenario.rank, second.scenario.rank
     return None
 
 
 def _sequences(
-    formulas: Formulas, log: list[Entered], at: int, first: _View, second: _View, lasting: Guard
-) -> tuple[list[_Turn], list[_Turn]] | None:
+    program: Program, log: list[Collective], at: int, first: _View, second: _View
+) -> tuple[list[_Turn], list[_Turn]]:
     """What the first rank surely enters on a path through `at`, and what the second may enter then."""
-    group, own = log[at].group, first.paths[at]
-    assert group is not None
-    assert own is not None
-    joins = first.scenario.rest(group.path), second.scenario.rest(group.path)
-    if joins[0] is None or joins[1] is None:
-        return None
-    here = scenarios.assuming(joins[0], own, first.scenario.rest(lasting) or ())
-    there = scenarios.assuming(joins[1], tuple([item for item in own if scenarios.is_shared(formulas, item)]))
-    if not here.possible(own) or ((other := second.paths[at]) is not None and there.possible(other)):
-        return None
+    here = first.paths[at] or ()
+    there = tuple([each for each in here if scenarios.is_shared(program, each.subject)])
     sure: list[_Turn] = []
     possible: list[_Turn] = []
     counted = set()
     for index, (each, mine, theirs) in enumerate(zip(log, first.paths, second.paths, strict=True)):
-        may_be_mine = mine is not None and here.possible(mine)
-        may_be_theirs = theirs is not None and there.possible(theirs)
-        is_mine = mine is not None and may_be_mine and scenarios.is_sure(here, mine)
-        if mine == theirs and not is_mine and all(scenarios.is_shared(formulas, item) for item in mine or ()):
+        may_be_theirs = theirs is not None and guards.both(there, theirs) is not None
+        is_mine = mine is not None and not guards.without(mine, here)
+        if (
+            mine == theirs
+            and not is_mine
+            and all(scenarios.is_shared(program, c.subject) for c in mine or ())
+        ):
             continue  # Both enter it, or neither.
-        is_common = mine is not None and there.possible(mine)
+        is_common = mine is not None and guards.both(there, mine) is not None
         if each.members is not None and index != at and not (is_common and may_be_theirs):
             is_mine = False
-        if is_mine and (each.group or (each.kind and may_be_theirs)):
+        if is_mine and (each.is_counted or (each.kind and may_be_theirs)):
             if each.site not in counted:
                 sure.append(_Turn(index, each.kind, not may_be_theirs))
             if _is_own_loop(each, second):
                 counted.add(each.site)
         if theirs is not None and may_be_theirs and (each.kind or not is_common):
             repeats = each.kind is None or _is_own_loop(each, first)
-            is_sure = scenarios.is_sure(there, theirs) or (is_mine and mine == theirs)
+            is_sure = not guards.without(theirs, there) or (is_mine and mine == theirs)
             possible.append(_Turn(index, each.kind, not is_mine, is_sure, repeats))
     return sure, possible
 
 
-def _is_own_loop(entered: Entered, other: _View) -> bool:
-    return entered.loop_path is not None and other.scenario.rest(entered.loop_path) is None
+def _is_own_loop(entered: Collective, other: _View) -> bool:
+    return entered.loop is not None and other.scenario.rest(entered.loop) is None
 
 
-def _waits(log: list[Entered], at: int, sure: list[_Turn], possible: list[_Turn]) -> bool:
+def _waits(log: list[Collective], at: int, sure: list[_Turn], possible: list[_Turn]) -> bool:
     """Whether the sequences differ, and this is a collective to blame."""
     sure, possible = (
         [each for each in turns if each.kind not in (FORWARD, BACKWARD)] for turns in (sure, possible)
@@ -162,7 +154,7 @@ def _fits(sure: list[_Turn], possible: list[_Turn]) -> bool:
     return True
 
 
-def _without_partner(log: list[Entered], sure: list[_Turn], possible: list[_Turn]) -> list[_Turn]:
+def _without_partner(log: list[Collective], sure: list[_Turn], possible: list[_Turn]) -> list[_Turn]:
     """The first rank's own collectives that the second cannot match between the same common ones."""
     common = [each.at for each in sure if not each.is_own]
     alone: list[_Turn] = []
@@ -175,7 +167,7 @@ def _without_partner(log: list[Entered], sure: list[_Turn], possible: list[_Turn
     return sorted(alone)
 
 
-def _distance_to_partner(log: list[Entered], partners: list[_Turn], turn: _Turn) -> tuple[bool, int]:
+def _distance_to_partner(log: list[Collective], partners: list[_Turn], turn: _Turn) -> tuple[bool, int]:
     """Collectives that are meant as a pair are mostly in one call of one function, and close together."""
     distances = (
         (log[each.at].trace != log[turn.at].trace, abs(each.at - turn.at))

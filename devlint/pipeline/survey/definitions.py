@@ -1,0 +1,120 @@
+"""Choose the files whose functions and classes are summarised."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+
+from devlint.model.entries import Entry, Launch, Setting, is_test_file
+from devlint.model.project import Project
+from devlint.pipeline.disk import Disk
+from devlint.pipeline.records import Draft, Job, Outcome, Survey
+from devlint.pipeline.survey import traits
+from devlint.pipeline.survey.import_graph import ImportGraph
+from devlint.pipeline.survey.release_hints import ReleaseHints
+from devlint.pipeline.survey.runtimes import runtime_of
+from devlint.sources.text.unreadable import UnreadableFile
+
+
+class Definitions:
+    def __init__(
+        self,
+        project: Project,
+        surveys: Mapping[str, Survey],
+        graph: ImportGraph,
+        disk: Disk,
+        launches: Mapping[str, Launch],
+    ) -> None:
+        self._project = project
+        self._surveys = surveys
+        self._graph = graph
+        self._disk = disk
+        self._launches = launches
+        self._hints = ReleaseHints(surveys, graph)
+        self._with: dict[str, set[str]] = defaultdict(set)
+        for path, survey in surveys.items():
+            for trait in survey.traits:
+                self._with[trait].add(path)
+        setters = (each for each in self._with[traits.SETS_DEFAULT_DEVICE] if not is_test_file(_name(each)))
+        self._under_default = self._run_with(setters) | self._with[traits.SETS_DEFAULT_DEVICE]
+        self._under_blocks = self._run_with(self._with[traits.HAS_DEVICE_BLOCK])
+        self._with_wrapper = self._run_with(self._with[traits.HAS_WRAPPER])
+        self._changed: dict[tuple[str, str], bool] = {}
+
+    def setting(self, path: str) -> Setting:
+        return Setting(
+            sets_default_device=path in self._under_default,
+            has_device_blocks=path in self._under_blocks,
+            has_wrapper=path in self._with_wrapper,
+            has_supplier=bool(self._with[traits.HAS_SUPPLIER]),
+            is_meant_for_gpu=bool(self._with[traits.NAMES_DEVICE]),
+            has_chosen_cuda=bool(self._with[traits.NEEDS_CUDA]),
+            may_reach=tuple(sorted(self._with.keys() - traits.ALL)),
+        )
+
+    def check(
+        self, wanted: Iterable[str], run: Callable[[list[Job]], dict[Job, Outcome]]
+    ) -> dict[Job, Outcome]:
+        """First the definitions with a site, then those that use one that turns out to concern its users."""
+        files = self._run_with(wanted)
+        holding = self._with[traits.MAY_HOLD_TENSORS]
+        helpers = {each for path in holding for each in self._graph.imported.get(path, ())}
+        starts = files & (holding | (helpers & self._with[traits.MAY_CONVERT]))
+        jobs = [self._job(path, ()) for path in sorted(starts)]
+        outcomes: dict[Job, Outcome] = {}
+        asked: set[tuple[str, str]] = set()
+        while jobs:
+            found = run(jobs)
+            outcomes |= found
+            uses = {
+                (user, alias.removeprefix("."))
+                for job, outcome in found.items()
+                for name in outcome.exported
+                for user, alias in self._graph.users(job.path, name)
+                if user != job.path and user in files
+            }
+            by_file = defaultdict(list)
+            for user, name in sorted(uses - asked):
+                by_file[user].append(name)
+            asked |= uses
+            jobs = [self._job(path, names) for path, names in by_file.items()]
+        return outcomes
+
+    def _run_with(self, paths: Iterable[str]) -> set[str]:
+        """The files that can be in one program with one of these."""
+        found = self._graph.reaching(paths)
+        pending = list(found)
+        while pending:
+            more = self._graph.imported.get(pending.pop(), set()) - found
+            found |= more
+            pending += more
+        return found
+
+    def _job(self, path: str, uses: Iterable[str]) -> Job:
+        entry = Entry("definitions", path, tuple((name,) for name in uses), launch=self._launches.get(path))
+        runtime = runtime_of(entry, self._project, self._surveys)
+        return Job(entry, self._hints.of(path), setting=self.setting(path), runtime=runtime)
+
+    def clears(self, draft: Draft) -> bool:
+        """Whether code outside a class may move an attribute on which a finding rests."""
+        for name, path in draft.held_in:
+            if (name, path) not in self._changed:
+                self._changed[name, path] = self._is_changed(name, path)
+        return any(self._changed[each] for each in draft.held_in)
+
+    def _is_changed(self, name: str, path: str) -> bool:
+        move = r"\.(?:to|cuda|cpu|type_as)\("
+        from_outside = rf"(?<!\bself)\.{name}(?:\s*=(?!=)|{move}.*\)\s*$)"
+        by_subclass = rf"\bself\.{name}\s*=\s*self\.{name}\b.*{move}"
+        pattern = re.compile(f"{from_outside}|{by_subclass}".encode(), re.MULTILINE)
+        for file in sorted(self._graph.reaching([path])):
+            try:
+                data = self._disk.consult(file)
+            except UnreadableFile:
+                continue
+            if f".{name}".encode() in data and pattern.search(data):
+                return True
+        return False
+
+
+def _name(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1]

@@ -1,0 +1,106 @@
+"""What a file's text says about the devices of the whole project."""
+
+import re
+from collections.abc import Iterator
+
+from devlint.model.facts import Library
+
+MAY_HOLD_TENSORS = "may hold tensors"
+MAY_CONVERT = "may convert a tensor"
+NAMES_DEVICE = "names a device"
+SETS_DEFAULT_DEVICE = "sets the default device"
+HAS_DEVICE_BLOCK = "sets it for a block"
+HAS_WRAPPER = "wraps a model"
+"""It does so on every machine, so its callers may leave it to the wrapper to move the inputs."""
+HAS_SUPPLIER = "has a library place its batches"
+NEEDS_CUDA = "needs CUDA"
+"""More than once, it moves something that exists already to a fixed card."""
+ALL = {
+    MAY_HOLD_TENSORS,
+    MAY_CONVERT,
+    NAMES_DEVICE,
+    SETS_DEFAULT_DEVICE,
+    HAS_DEVICE_BLOCK,
+    HAS_WRAPPER,
+    HAS_SUPPLIER,
+    NEEDS_CUDA,
+}
+
+_MOVES_TO_CUDA = re.compile(r"\.cuda\((?<=[\w\]]\.cuda\()")
+_DEVICE_BLOCK = re.compile(r"""with (?:\w+\.)?device(?:\((?!["'](?:cpu|meta))|:)""")
+_MOVES = (".cuda(", ".to(", ".numpy(", "wait_for_everyone", "barrier(")
+
+
+class Traits:
+    def __init__(self, libraries: tuple[Library, ...]) -> None:
+        operations = [fact for library in libraries for fact in library.operations]
+        placing = (fact for fact in operations if fact.does not in ("convert", "harmless", "follow"))
+        self._libraries = sorted({name.partition(".")[0] for fact in placing for name in fact.names})
+        supplying = (name for fact in operations if fact.does in ("drive", "place") for name in fact.names)
+        self._suppliers = sorted({name.partition(".")[0] for name in supplying})
+        wrapping = (fact for fact in operations if fact.does == "wrap" and (fact.to or fact.device))
+        wrappers = "|".join(name.rpartition(".")[2] for fact in wrapping for name in fact.names)
+        self._wrapper = re.compile(rf"(?:{wrappers}|DDP)\(")
+        classes = {
+            name.partition("(")[0].rpartition(".")[2]
+            for fact in operations
+            if fact.does in ("drive", "place")
+            for name in fact.names
+        }
+        self._supplier = re.compile(rf"(?:{'|'.join(sorted(classes))})\(")
+        converting = (name for fact in operations if fact.does == "convert" for name in fact.names)
+        self._readers = sorted({name.partition(".")[0] for name in converting})
+        setters = (name for fact in operations if fact.does == "set default" for name in fact.names)
+        self._setters = [
+            re.compile(
+                rf"""{name.rpartition(".")[2]}\((?!\s*(?:None|["']cpu["']|["']?torch\.\w+Tensor["']?)\s*\))"""
+            )
+            for name in setters
+            if not name.endswith(")")
+        ]
+        milestones = {fact.unless_reached for fact in operations}
+        self._milestones = [
+            (milestone, name.partition(".")[0], name.rpartition(".")[2])
+            for library in libraries
+            for fact in library.calls
+            for milestone in milestones.intersection(fact.reaches)
+            for name in fact.names
+        ]
+
+    def of(self, code: str) -> Iterator[str]:
+        """The constants above, and the milestones that turn an operation off."""
+        if any(word in code for word in (*self._libraries, *_MOVES)):
+            yield MAY_HOLD_TENSORS
+            if any(word in code for word in ("device", "cuda", *self._suppliers)):
+                yield NAMES_DEVICE
+            if any(not _is_conditional(code, found.start()) for found in self._wrapper.finditer(code)):
+                yield HAS_WRAPPER
+            if any(each in code for each in self._suppliers) and self._supplier.search(code):
+                yield HAS_SUPPLIER
+            if _DEVICE_BLOCK.search(code):
+                yield HAS_DEVICE_BLOCK
+            if len(_MOVES_TO_CUDA.findall(code)) > 1:
+                yield NEEDS_CUDA
+            if any(_is_code(code, found.start()) for each in self._setters for found in each.finditer(code)):
+                yield SETS_DEFAULT_DEVICE
+        elif any(word in code for word in self._readers):
+            yield MAY_CONVERT
+        yield from {
+            each for each, library, call in self._milestones if each and call in code and library in code
+        }
+
+
+def _is_code(code: str, offset: int) -> bool:
+    return not any(mark in code[code.rfind("\n", 0, offset) + 1 : offset] for mark in ("#", "`", '"', ">>>"))
+
+
+def _is_conditional(code: str, offset: int) -> bool:
+    """Whether a line stands directly under an `if`, or is no code at all."""
+    *above, line = code[max(0, offset - 2000) : offset].split("\n")
+    depth = len(line) - len(line.lstrip())
+    header = next(
+        (each for each in reversed(above) if each.strip() and len(each) - len(each.lstrip()) < depth), ""
+    )
+    return not _is_code(code, offset) or (
+        header.lstrip().startswith(("if ", "elif ")) and "__name__" not in header
+    )

@@ -1,0 +1,1 @@
+"""Which collectives run under which conditions on the rank."""

@@ -1,0 +1,181 @@
+"""Note each collective that a function enters, and the code that may hide one."""
+
+from devlint.model.facts import Argument, LauncherFact, RankFact
+from devlint.model.sites import Site
+from devlint.summaries.collectives import scenarios
+from devlint.summaries.core.frame import Frame, Stage
+from devlint.summaries.core.steps import Collective, Given, Join
+from devlint.summaries.core.values import (
+    NONE,
+    Arguments,
+    Bound,
+    Condition,
+    Const,
+    Defined,
+    Derived,
+    Guard,
+    Items,
+    Library,
+    Symbol,
+    Unknown,
+    Value,
+    constant,
+    name_of,
+    usual,
+)
+from devlint.summaries.python import assignment, calls
+from devlint.summaries.tensors import places
+
+ENVIRONMENT = "os.environ"
+FORWARD = "forward"
+"""The kind of a wrapped model's call, which sends its buffers if the last call was followed by `BACKWARD`."""
+BACKWARD = "backward"
+_PENDING = "pending"
+_MOST_COLLECTIVES = 1_500
+
+
+def quantity(name: str) -> Value:
+    return Derived("rank", (), name)
+
+
+def variable(f: Frame, owner: Library, key: Value) -> Value | None:
+    """An environment variable in which a launcher passes a number."""
+    meaning = f.catalog.rank_variables.get(str(constant(key))) if owner.name == ENVIRONMENT else None
+    return Derived("str", (quantity(meaning),)) if meaning else None
+
+
+def _given(given: Arguments, where: Argument | None) -> Value | None:
+    value = given.get(where.position, where.keyword) if where else None
+    return None if value == NONE else value
+
+
+def _is_whole(f: Frame, fact: RankFact, given: Arguments) -> bool:
+    """Whether a call is known to be about the group of all ranks."""
+    group = _given(given, fact.group)
+    if group is None:
+        return not (fact.group and (given.star or given.double_star))
+    return type(group) is Library and f.catalog.looks_like("all_ranks", group.name)
+
+
+def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
+    """The result, if the call is about the ranks and nothing else."""
+    fact = f.catalog.rank(callee.name)
+    if fact is None:
+        return None
+    name = callee.name.rpartition(".")[2]
+    if fact.does in ("rank", "size", "is joined"):
+        return quantity(fact.does) if _is_whole(f, fact, given) else Unknown(kind="result")
+    if fact.does == "join":
+        f.emit(Join(site=given.site, size=_given(given, fact.size)))
+        if fact.rank and type(_given(given, fact.rank)) is Symbol:
+            written = given.site_of(fact.rank.position, fact.rank.keyword)
+            assignment.rebind(f, written, quantity("rank"), given.site)
+        return Unknown() if fact.backend else None
+    if fact.does in ("collective", "object collective", "wrap"):
+        _enter(f, fact, name, given)
+        return None if fact.does == "wrap" else Unknown(kind="result")
+    if fact.does == "backend":
+        return Unknown(name)
+    return Unknown() if fact.does in ("select", "leave") else None
+
+
+def method(f: Frame, receiver: Value, name: str, given: Arguments) -> Value | None:
+    """A method that is a collective on any object, or on one with a certain name."""
+    owner = "self" if receiver is f.own else name_of(receiver)
+    fact = f.catalog.rank_method(f"{owner}.{name}") or f.catalog.rank_method(name)
+    if fact and fact.does == "backward":
+        add(f, Collective(site=given.site, kind=BACKWARD))
+    elif fact and fact.does == "collective":
+        _enter(f, fact, name, given)
+        return Unknown(kind="result")
+    return None
+
+
+def _enter(f: Frame, fact: RankFact, name: str, given: Arguments) -> None:
+    if fact.needs and not usual(_given(given, fact.needs)):
+        return
+    is_off = any(_may_be(given, keyword, value) for keyword, value in fact.unless_given.items())
+    listed = _given(given, fact.members)
+    ranks = (
+        [constant(each) for each in listed.values] if type(listed) is Items and listed.is_complete else [None]
+    )
+    members = None if listed is None else tuple([each for each in ranks if type(each) is int])
+    is_counted = _is_whole(f, fact, given) and not is_off and (members is None or len(members) == len(ranks))
+    tensor = _given(given, fact.tensor)
+    written = given.site_of(fact.tensor.position, fact.tensor.keyword) if fact.tensor else None
+    step = Collective(
+        site=given.site,
+        kind=fact.kind or "",
+        name=f"{name}()",
+        is_counted=is_counted and bool(fact.kind) and not given.double_star,
+        loop=f.loop,
+        members=members,
+        tensor=Given(tensor, written) if tensor else None,
+    )
+    add(f, step)
+
+
+def _may_be(given: Arguments, keyword: str, value: object) -> bool:
+    return keyword in given.keywords and constant(given.keywords[keyword]) in (None, value)
+
+
+def may_send_buffers(f: Frame, name: str, given: Arguments) -> bool:
+    fact = f.catalog.rank(name)
+    if fact is None or fact.does != "wrap" or given.double_star or len(given.positional) > 2:
+        return False
+    return _is_whole(f, fact, given) and not any(_may_be(given, each, False) for each in fact.buffer_switches)
+
+
+def forward(f: Frame, site: Site) -> None:
+    add(f, Collective(site=site, kind=FORWARD, is_counted=True, loop=f.loop))
+
+
+def add(f: Frame, step: Collective) -> None:
+    if f.stage is Stage.BUILT:
+        return
+    if step.kind is None:
+        if step.name != _PENDING:  # That call has just been replayed.
+            note_unseen(f, step.site)
+    elif step.kind == BACKWARD:
+        f.emit(step, (BACKWARD, f.collectives))
+    elif f.collectives < _MOST_COLLECTIVES:
+        f.collectives += 1
+        if step.tensor:
+            step.tensor = step.tensor._replace(value=places.settled(f, step.tensor.value))
+        f.emit(step)
+    else:
+        f.cut = f.cut or (step.site, "it enters more collectives than can be compared")
+
+
+def note_unseen(f: Frame, site: Site, *, is_pending: bool = False) -> None:
+    """Unseen code counts only where the ranks may have parted, and once between two collectives."""
+    f.calls_unseen |= not is_pending
+    parting = tuple([each for each in f.path if scenarios.may_part(f.program, each.subject)])
+    if parting and (parting, f.collectives, is_pending) not in f.unseen:
+        f.unseen.add((parting, f.collectives, is_pending))
+        f.steps.append(Collective(site=site, guard=parting, kind=None, name=_PENDING * is_pending))
+
+
+def is_code(f: Frame, value: Value) -> bool:
+    """What it is handed to may call it."""
+    return isinstance(value, (Defined, Bound)) or (
+        type(value) is Library and bool(f.catalog.rank(value.name))
+    )
+
+
+def on_rank(f: Frame, guard: Guard) -> Guard:
+    return tuple([each for each in guard if scenarios.varies(f.program, each.subject)])
+
+
+def gate(f: Frame, decorator: str) -> Guard:
+    """The condition under which a library's decorator runs its function."""
+    fact = f.catalog.rank(decorator)
+    return (Condition(quantity("is first"), True),) if fact and fact.does == "first rank only" else ()
+
+
+def spawn(f: Frame, fact: LauncherFact, given: Arguments) -> None:
+    """Each worker is given its number, which is its local rank."""
+    function, more = _given(given, next(iter(fact.functions), None)), _given(given, fact.arguments)
+    if function is not None:
+        f.emit(Join(site=given.site, size=_given(given, fact.count) or Const(fact.count_default)))
+        calls.call(f, function, calls.spread(Arguments(given.site, [quantity("local rank")], star=more)))

@@ -1,0 +1,1 @@
+"""What the parts of the analysis share: values, conditions, frames and the program."""

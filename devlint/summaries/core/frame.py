@@ -1,0 +1,95 @@
+"""The state of one function while it is summarised."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any
+
+from devlint.model.sites import Site, Trace
+from devlint.summaries.core import guards
+from devlint.summaries.core.program import Program
+from devlint.summaries.core.scopes import Function, Scope
+from devlint.summaries.core.steps import Step
+from devlint.summaries.core.values import Either, Guard, Place, Symbol, Value
+
+State = dict[Any, Value]
+"""A variable by its name, an attribute by its object and name, and a module's place by `Place.weights`."""
+_MOST_ALIKE = 3
+"""Of steps that ask for the same thing under different conditions, the first few stand for all."""
+
+
+class Stage(IntEnum):
+    """How much a method knows of the attributes of `self`. Each stage rests only on the earlier ones."""
+
+    BUILDING = 0
+    """Nothing: the constructor is running."""
+    BUILT = 1
+    """Those that only the constructor assigns."""
+    WHOLE = 2
+
+
+class Frame:
+    def __init__(self, program: Program, scope: Scope, function: Function | None = None) -> None:
+        self.program = program
+        self.catalog = program.catalog
+        self.scope = scope
+        self.function = function
+        self.symbols: dict[str, Symbol] = {}
+        self.own: Symbol | None = None
+        self.own_names: set[str] = set()
+        self.stage = Stage.WHOLE
+        self.state: State = {}
+        self.path: Guard = ()
+        self.is_live = True
+        self.loop: Guard | None = None
+        self.jumps: list[tuple[Guard, State]] = []
+        self.exits: list[tuple[Guard, Value, State]] = []
+        self.yields: list[Value] = []
+        self.steps: list[Step] = []
+        self.trace: Trace = ()
+        """The calls that lead to the step that is being replayed."""
+        self.call_depth = 0
+        self.nesting = 0
+        """How many summaries are being applied, one inside another."""
+        self.is_muted = False
+        """An error here is expected, or is caught at once."""
+        self.has_default_device = program.setting.sets_default_device
+        self.tensors: dict[Value, None] = {}
+        """The symbolic values that are used as tensors."""
+        self.on_host: set[Value] = set()
+        """Those that are treated as if they were on the host."""
+        self.working_device: Place | None = None
+        """Where it last moved something off the host."""
+        self.batches: dict[Value, Site] = {}
+        """The batches of which it has moved a member, and where."""
+        self.lost: set[Site | None] = set()
+        """Where host tensors were made that something may have replaced since."""
+        self.calls_unseen = False
+        self.collectives = 0
+        self.unseen: set[object] = set()
+        self.replayed = 0
+        self.cut: tuple[Site, str] | None = None
+        """Where a limit cut the summary short, and why."""
+        self.answered: set[tuple[str, Site]] = set()
+        self._asked: dict[object, list[Guard]] = {}
+
+    def emit(self, step: Step, likeness: object = None) -> None:
+        """Add a step, unless one with that `likeness` is taken whenever this one is."""
+        if likeness is not None:
+            earlier = self._asked.setdefault(likeness, [])
+            if len(earlier) >= _MOST_ALIKE or any(not guards.without(each, self.path) for each in earlier):
+                return
+            earlier.append(self.path)
+        step.guard, step.trace = self.path, self.trace
+        self.steps.append(step)
+
+    def each(self, value: Value, run: Callable[[Value], Value]) -> Value:
+        """Run something on each alternative, under its conditions."""
+        if type(value) is not Either:
+            return run(value)
+        path, results = self.path, []
+        for guard, option in value.options:
+            if (joined := guards.both(path, guard)) is not None:
+                self.path = joined
+                results.append((guard, run(option)))
+        self.path = path
+        return guards.either(results)

@@ -1,0 +1,203 @@
+"""Conditions, and values that depend on them."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from devlint.summaries.core.values import (
+    NONE,
+    AnyOf,
+    Bound,
+    Condition,
+    Const,
+    Defined,
+    Derived,
+    Either,
+    Guard,
+    Layer,
+    Pending,
+    Tensor,
+    Unknown,
+    Value,
+)
+
+_MOST_OPTIONS = 8
+"""A value with more alternatives is unknown."""
+_LARGEST_CONDITION = 80
+"""In nodes. A larger one is replaced by an unknown condition that has the same names."""
+
+
+def assuming(test: Value, outcome: bool) -> Guard | None:
+    """What must hold for a test to have an outcome. None if it cannot."""
+    if type(test) is Const:
+        return () if bool(test.value) == outcome else None
+    if isinstance(test, (Defined, Bound)) or (type(test) is Layer and test.content is None):
+        return () if outcome else None
+    if type(test) is Derived and test.operator == "not":
+        return assuming(test.parts[0], not outcome)
+    if type(test) is Either:
+        ways = ((guard, assuming(value, outcome)) for guard, value in test.options)
+        found = [None if more is None else both(guard, more) for guard, more in ways]
+        is_sure = all(way == guard for way, (guard, _) in zip(found, test.options, strict=True))
+        return () if is_sure else any_of(found)
+    return (Condition(test, outcome),)
+
+
+def both(first: Guard, second: Guard) -> Guard | None:
+    if not first or not second:
+        return first or second
+    new = [each for each in second if each not in first]
+    for each in new:
+        if -each in first or (each.outcome and _is_ruled_out(each.subject, first)):
+            return None
+    return first + tuple(new)
+
+
+def _is_ruled_out(subject: Value, known: Guard) -> bool:
+    if type(subject) is AnyOf:
+        return all(any(-each in known for each in guard) for guard in subject.guards)
+    if type(subject) is not Derived or len(subject.parts) != 2 or type(subject.parts[1]) is not Const:
+        return False
+    tested, value = subject.parts[0], subject.parts[1].value
+    if subject.operator == "is":
+        return value is None and Condition(tested, True) in known
+    for each in known if subject.operator == "==" else ():
+        other = each.subject
+        if (
+            each > 0
+            and type(other) is Derived
+            and other.operator == "=="
+            and other.parts[0].key == tested.key
+        ):
+            if type(other.parts[1]) is Const and other.parts[1].value != value:
+                return True
+    return False
+
+
+def any_of(guards: Iterable[Guard | None]) -> Guard | None:
+    found: list[Guard] = []
+    for guard in guards:
+        while guard and (opposite := (*guard[:-1], -guard[-1])) in found:
+            found.remove(opposite)  # type: ignore[arg-type]
+            guard = guard[:-1]
+        if guard is not None and guard not in found:
+            found.append(guard)
+    if len(found) < 2:
+        return found[0] if found else None
+    shared = set(found[0]).intersection(*found)
+    common = tuple([each for each in found[0] if each in shared])
+    rests = tuple([without(guard, common) for guard in found])
+    if not all(rests) or _covers_all([set(each) for each in rests]):
+        return common
+    subject: Value = AnyOf(rests)
+    if subject.size > _LARGEST_CONDITION:
+        names = dict.fromkeys(getattr(each, "name", "") for each in leaves(subject))
+        subject = Unknown(" ".join(names), "result")
+    return (*common, Condition(subject, True))
+
+
+def _covers_all(guards: list[set[int]]) -> bool:
+    """Whether one of them must hold, as with `a and b`, `not a` and `not b`."""
+    if not guards or not all(guards):
+        return bool(guards)
+    if sum(0.5 ** len(each) for each in guards) < 1:
+        return False
+    chosen = min(sorted(guards, key=len)[0])
+    return all(
+        _covers_all([each - {side} for each in guards if -side not in each]) for side in (-chosen, chosen)
+    )
+
+
+def without(guard: Guard, known: Guard) -> Guard:
+    return tuple([each for each in guard if each not in known]) if known else guard
+
+
+def either(options: Iterable[tuple[Guard | None, Value]]) -> Value:
+    """One value for some alternatives, which between them cover every path."""
+    alike: dict[object, list[tuple[Guard, Value]]] = {}
+    for guard, value in options:
+        if guard is None:
+            continue
+        if type(value) is not Either:
+            alike.setdefault(likeness(value), []).append((guard, value))
+            continue
+        for own, inner in value.options:
+            if (joined := both(guard, own)) is not None:
+                alike.setdefault(likeness(inner), []).append((joined, inner))
+    if len(alike) == 1:
+        return _common(*alike.values())
+    if not alike or len(alike) > _MOST_OPTIONS:
+        return Unknown(kind="result")
+    return Either(tuple([(any_of([g for g, _ in group]) or (), _common(group)) for group in alike.values()]))
+
+
+def one_of(values: Iterable[Value], why: str = "") -> Value:
+    """Alternatives that nothing is known to choose between."""
+    return either([((Condition(Unknown(why), True),), each) for each in values])
+
+
+def likeness(value: Value) -> object:
+    if type(value) is Tensor:
+        return value.place and value.place.identity, value.form
+    return value.kind if type(value) is Unknown and value.kind in ("number", "result", "array") else value.key
+
+
+def _common(group: list[tuple[Guard, Value]]) -> Value:
+    first = group[0][1]
+    if all([each is first for _, each in group]):
+        return first
+    if type(first) is Unknown:
+        return Unknown(first.name, first.kind, first.default)
+    if type(first) is not Tensor:
+        return first
+    tensors = [each for _, each in group if type(each) is Tensor]
+    dims, keeps = min([each.dims for each in tensors]), all([each.keeps_dims for each in tensors])
+    return Tensor(first.place, dims, first.form, keeps, any([each.is_empty for each in tensors]))
+
+
+def narrowed(value: Value, path: Guard) -> Value:
+    """Without the alternatives that a path rules out."""
+    if type(value) is not Either or not path:
+        return value
+    left = [option for option in value.options if both(path, option[0]) is not None]
+    if len(left) == len(value.options) or not left:
+        return value
+    return left[0][1] if len(left) == 1 else Either(tuple(left))
+
+
+def present(value: Either) -> Value:
+    """Without the alternative None, for a use that would raise on it."""
+    left = tuple([option for option in value.options if option[1] != NONE])
+    return value if len(left) in (0, len(value.options)) else left[0][1] if len(left) == 1 else Either(left)
+
+
+def mapped(value: Value, change: Callable[[Value], Value]) -> Value:
+    if type(value) is not Either:
+        return change(value)
+    return either([(guard, change(each)) for guard, each in value.options])
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    """A condition's subject and all that it is made of."""
+    yield value
+    if type(value) is Derived:
+        for part in value.parts:
+            yield from leaves(part)
+    elif type(value) is AnyOf:
+        for guard in value.guards:
+            for condition in guard:
+                yield from leaves(condition.subject)
+    elif type(value) is Either:
+        for guard, option in value.options:
+            for each in (option, *[condition.subject for condition in guard]):
+                yield from leaves(each)
+    elif type(value) is Pending:
+        yield from leaves(value.callee)
+
+
+def subjects(guard: Guard) -> Iterator[Value]:
+    """Those of the simple conditions in it."""
+    for condition in guard:
+        if type(condition.subject) is AnyOf:
+            for each in condition.subject.guards:
+                yield from subjects(each)
+        else:
+            yield condition.subject

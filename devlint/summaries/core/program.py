@@ -1,0 +1,117 @@
+"""All that has been worked out about a project, and the files that each result was read from."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from devlint.facts.catalog import Catalog
+from devlint.ir.module import ModuleSummary
+from devlint.ir.resolver import Found
+from devlint.model.entries import Setting
+from devlint.model.facts import NamingRole
+from devlint.model.project import Project
+from devlint.summaries.core.scopes import Module
+
+_T = TypeVar("_T")
+_BYTES_OF_A_RESULT = 2_000
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+class Files(Protocol):
+    def summary(self, path: Path) -> ModuleSummary | None: ...
+
+    def module_in(self, folder: Path, name: str) -> Found | None: ...
+
+    def recording(self, seen: dict[str, str]) -> AbstractContextManager[None]: ...
+
+    def depend_on(self, seen: Mapping[str, str]) -> None: ...
+
+    def check_interrupt(self) -> None: ...
+
+
+@dataclass(slots=True)
+class _Result:
+    depth: int
+    """Its place on the stack while it is being worked out."""
+    value: Any = None
+    files: int = 0
+    """A set of bits over `Program._states`."""
+    is_done: bool = False
+    cycle: "_Result | None" = None
+    """The outermost result that it needs and that needs it."""
+
+
+class Program:
+    def __init__(self, project: Project, files: Files, catalog: Catalog, setting: Setting) -> None:
+        self.project = project
+        self.catalog = catalog
+        self.setting = setting
+        self.size = 0
+        """Roughly how many bytes it holds."""
+        self.answers: dict[tuple[int, str], bool] = {}
+        """What has been asked of conditions, by their key and the question."""
+        self._files = files
+        self._results: dict[Hashable, _Result] = {}
+        self._stack = [_Result(0)]
+        self._states: dict[tuple[str, str], int] = {}
+        self._worded: dict[tuple[str, str], bool] = {}
+
+    def once(self, key: Hashable, work: Callable[[], _T], *, even_in_cycle: bool = False) -> _T | None:
+        """The result of some work, which is done the first time.
+
+        None for work that needs itself through other work, wherever the cycle was entered. So no result
+        depends on the order in which files are checked.
+        """
+        result = self._results.get(key)
+        if result is None:
+            result = self._results[key] = _Result(len(self._stack))
+            self._stack.append(result)
+            self.size += _BYTES_OF_A_RESULT
+            try:
+                result.value, result.is_done = work(), True
+            finally:
+                self._stack.pop()
+        head = result
+        while head.is_done and head.cycle and head.cycle is not head:
+            head = head.cycle
+        if not head.is_done and (head is not self._stack[-1] or head is not result):
+            for each in self._stack[head.depth :]:
+                each.cycle = head if each.cycle is None or head.depth < each.cycle.depth else each.cycle
+        self._stack[-1].files |= result.files | head.files
+        return None if result.cycle and not even_in_cycle else result.value
+
+    def module(self, found: Found) -> Module:
+        def load() -> Module:
+            self._files.check_interrupt()
+            file = self._recorded(lambda: self._files.summary(found.path) if found.path else None)
+            self.size += 3 * len(file.source.code) if file else 0
+            return Module(found, file)
+
+        return self.once(found.path or found, load) or Module(found, None)
+
+    def module_in(self, folder: Path, name: str) -> Found | None:
+        return self.once((folder, name), lambda: self._recorded(lambda: self._files.module_in(folder, name)))
+
+    def note_dependencies(self) -> None:
+        """Tell the cache of every file behind the results that were asked for since the last time."""
+        bits, self._stack[0].files = f"{self._stack[0].files:b}"[::-1], 0
+        self._files.depend_on(dict(pair for pair, bit in zip(self._states, bits, strict=False) if bit == "1"))
+
+    def has_word(self, role: NamingRole, name: str) -> bool:
+        """Whether a whole word of a name, as `gpu` is in `use_gpu` and `useGPU`, is listed for a role."""
+        known = self._worded.get((role, name))
+        if known is None:
+            words = (word.lower() for word in _WORD.findall(name))
+            known = self._worded[role, name] = any(self.catalog.looks_like(role, word) for word in words)
+        return known
+
+    def _recorded(self, read: Callable[[], _T]) -> _T:
+        seen: dict[str, str] = {}
+        with self._files.recording(seen):
+            value = read()
+        for pair in seen.items():
+            self._stack[-1].files |= 1 << self._states.setdefault(pair, len(self._states))
+        return value

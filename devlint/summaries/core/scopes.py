@@ -1,0 +1,160 @@
+"""The project's modules, classes and functions, and the names that each binds."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from devlint.ir import nodes
+from devlint.ir.module import ModuleSummary
+from devlint.ir.resolver import Found
+
+
+class Scope:
+    """A module, or the body of a function or a class."""
+
+    def __init__(self, body: nodes.Block, outer: "Scope | None") -> None:
+        self.body = body
+        self.outer = outer
+        self.module: Module = outer.module if outer else self  # type: ignore[assignment]
+        self._defined: dict[nodes.Definition, Function | Class] = {}
+
+    @cached_property
+    def bindings(self) -> dict[str, list[nodes.Statement]]:
+        """For each name, the statements that bind it. Star imports are under `*`."""
+        found = defaultdict(list)
+        for statement in statements_in(self.body):
+            for name in bound_by(statement):
+                found[name].append(statement)
+        return dict(found)
+
+    def defined(self, definition: nodes.Definition, owner: "Class | None" = None) -> "Function | Class":
+        if definition not in self._defined:
+            self._defined[definition] = (
+                Function(definition, self, owner)
+                if isinstance(definition, nodes.FunctionDef)
+                else Class(definition, self)
+            )
+        return self._defined[definition]
+
+    @cached_property
+    def prefix(self) -> str:
+        return ""
+
+
+class Module(Scope):
+    def __init__(self, found: Found, file: ModuleSummary | None) -> None:
+        super().__init__(file.body if file else (), None)
+        self.found = found
+        self.file = file
+        self.prefix = f"{found.path}:"
+
+
+class Function:
+    def __init__(self, definition: nodes.FunctionDef, outer: Scope, owner: "Class | None") -> None:
+        self.definition = definition
+        self.outer = outer
+        self.owner = owner
+        self.name = definition.name
+        self.full_name = f"{owner.full_name}.{self.name}" if owner else outer.prefix + self.name
+        self.decorators = {_last_name(each) for each in definition.decorators}
+
+    @cached_property
+    def scope(self) -> Scope:
+        code = self.definition.code
+        made = Scope(code.body if code else (), self.outer)
+        made.prefix = f"{self.full_name}."
+        made.bindings.update((each.name, [self.definition]) for each in self.parameters)
+        return made
+
+    @property
+    def parameters(self) -> tuple[nodes.Parameter, ...]:
+        return self.definition.code.parameters if self.definition.code else ()
+
+    @property
+    def takes_self(self) -> bool:
+        is_bound = self.owner is not None and self.decorators.isdisjoint(("staticmethod", "classmethod"))
+        return is_bound and bool(self.parameters) and self.parameters[0].kind.startswith("positional")
+
+    @property
+    def is_property(self) -> bool:
+        return not self.decorators.isdisjoint(("property", "cached_property", "lazy_property"))
+
+    @cached_property
+    def free_names(self) -> tuple[str, ...]:
+        """For a nested function: the names that it may take from the functions around it."""
+        if self.outer is self.outer.module or self.owner:
+            return ()
+        names = nodes.names_in(self.scope.body)
+        return tuple(dict.fromkeys(name for name in names if name not in self.scope.bindings))
+
+
+class Class:
+    def __init__(self, definition: nodes.ClassDef, outer: Scope) -> None:
+        self.definition = definition
+        self.outer = outer
+        self.name = definition.name
+        self.full_name = outer.prefix + self.name
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.definition.body, self.outer)
+
+    @cached_property
+    def methods(self) -> dict[str, Function]:
+        found = {}
+        for statement in statements_in(self.definition.body):
+            if type(statement) is nodes.FunctionDef:
+                method = self.outer.defined(statement, self)
+                if isinstance(method, Function) and method.decorators.isdisjoint(("setter", "deleter")):
+                    found[statement.name] = method
+        return found
+
+
+def statements_in(block: nodes.Block) -> Iterator[nodes.Statement]:
+    """Those of one scope, at any depth."""
+    for statement in block:
+        yield statement
+        for nested in nodes.nested_blocks(statement):
+            yield from statements_in(nested)
+
+
+def targets_of(statement: nodes.Statement) -> Iterator[nodes.Expression]:
+    """What a statement assigns to, with tuples taken apart."""
+    pending: list[nodes.Expression | None] = []
+    if type(statement) is nodes.Assign:
+        pending += statement.targets
+    elif isinstance(statement, (nodes.AugmentedAssign, nodes.For)):
+        pending.append(statement.target)
+    elif type(statement) is nodes.With:
+        pending += [target for _, target in statement.items]
+    while pending:
+        target = pending.pop()
+        if type(target) is nodes.Sequence:
+            pending += target.items
+        elif type(target) is nodes.Starred:
+            pending.append(target.value)
+        elif target:
+            yield target
+
+
+def bound_by(statement: nodes.Statement) -> list[str]:
+    if isinstance(statement, (nodes.FunctionDef, nodes.ClassDef, nodes.LongAssign)):
+        return [statement.name]
+    if type(statement) is nodes.Import:
+        return [alias or name.partition(".")[0] for name, alias in statement.names]
+    return [each.name for each in targets_of(statement) if type(each) is nodes.Name]
+
+
+def path_of(node: nodes.Expression) -> tuple[str, ...]:
+    """The variable and the attributes that lead to a value. Items and calls on the way are passed over."""
+    if type(node) is nodes.Name:
+        return (node.name,)
+    if type(node) is nodes.Attribute:
+        return (*found, node.name) if (found := path_of(node.owner)) else ()
+    if type(node) is nodes.Call:
+        return path_of(node.callee)
+    return path_of(node.owner) if type(node) is nodes.Subscript else ()
+
+
+def _last_name(decorator: nodes.Expression) -> str:
+    return "".join(path_of(decorator)[-1:])

@@ -1,0 +1,400 @@
+"""The values in a summary. None is ever changed, and two with one `key` are the same value.
+
+A *symbolic* value depends on what the function is given, and is worked out again at each call.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from devlint.model.facts import OperationFact
+from devlint.model.placements import Holding
+from devlint.model.sites import Site
+
+if TYPE_CHECKING:
+    from devlint.summaries.core.scopes import Class, Function, Scope
+
+new_key = count(1).__next__
+
+
+class Value:
+    __slots__ = ("is_open", "is_symbolic", "key", "size")
+    key: int
+    is_symbolic: bool
+    is_open: bool
+    """A call may change it, or something in it."""
+    size: int
+
+    def _identify(
+        self, key: int, parts: "Iterable[Value]" = (), is_open: bool = False, is_symbolic: bool = False
+    ) -> None:
+        size = 1
+        for part in parts:
+            size += part.size
+            is_open = is_open or part.is_open
+        self.key, self.is_open, self.size, self.is_symbolic = key, is_open, size, is_symbolic
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Value) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return self.key
+
+
+class Condition(int):
+    """A subject and its outcome. It is a number, and its opposite the negative, since guards are compared a lot."""
+
+    subject: Value
+    outcome: bool
+
+    def __new__(cls, subject: Value, outcome: bool) -> "Condition":
+        number = 2 * abs(subject.key) + (subject.key < 0) + 1
+        made = super().__new__(cls, number if outcome else -number)
+        made.subject, made.outcome = subject, outcome
+        return made
+
+
+Guard = tuple[Condition, ...]
+"""Conditions that all hold."""
+
+
+class Place(NamedTuple):
+    """Where something lives. `None`, in place of one, is a place that is not known."""
+
+    kind: Literal["host", "card", "like", "named"]
+    """`like`: with the tensor or module among `sources`. `named`: on the device that its source names."""
+    site: Site | None = None
+    message: str = ""
+    sources: tuple[Value, ...] = ()
+    card: int | None = None
+    is_current: bool = False
+    """It is whichever card was the current one."""
+    is_made: bool = False
+    """A factory made the tensor there, or it was moved there straight from one."""
+    is_believed: bool = False
+    """It is not seen, but follows from how the function treats such values."""
+    is_of_data: bool = False
+    """It was made of data that is not seen, so it may have any number of dimensions."""
+    is_default: bool = False
+    """That factory was given no device."""
+    weights: int = 0
+    """For what a module takes along when it moves: the key under which its moves are kept."""
+    is_part: bool = False
+    """They are only some of those weights."""
+    when: Guard = ()
+    """The conditions about the machine under which it was moved there."""
+    holding: Holding | None = None
+    member: object = None
+    """Tells one member of a batch from the others."""
+
+    @property
+    def identity(self) -> object:
+        if self.sources:
+            return tuple([each.key for each in self.sources])
+        origin = (self.is_made, self.is_current) if self.kind == "card" else self.site
+        return self.kind, self.card, origin, self.member, self.weights
+
+
+@dataclass(slots=True, eq=False)
+class Const(Value):
+    value: object
+
+    def __post_init__(self) -> None:
+        self._identify(hash((type(self.value), repr(self.value))))
+
+
+Kind = Literal["", "number", "shape", "slice", "list", "array", "data", "text", "option", "result"]
+"""`data` comes of a library that knows only host memory, and `result` of a call that is not followed."""
+
+
+@dataclass(slots=True, eq=False)
+class Unknown(Value):
+    name: str = ""
+    """That of the attribute, option or function that it came from."""
+    kind: Kind = ""
+    default: Value | None = None
+
+    def __post_init__(self) -> None:
+        self._identify(new_key())
+
+
+@dataclass(slots=True, eq=False)
+class Symbol(Value):
+    """A parameter, or a variable of the enclosing function."""
+
+    name: str
+    cls: "Class | None" = None
+    """For `self`."""
+
+    def __post_init__(self) -> None:
+        self._identify(new_key(), is_open=True, is_symbolic=True)
+
+
+@dataclass(slots=True, eq=False)
+class Derived(Value):
+    """An operation that has to wait until more is known of its operands."""
+
+    operator: str
+    parts: tuple[Value, ...]
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        self._identify(
+            hash((self.operator, self.name, *[each.key for each in self.parts])),
+            self.parts,
+            is_symbolic=any([each.is_symbolic for each in self.parts]),
+        )
+
+
+@dataclass(slots=True, eq=False)
+class Arguments:
+    site: Site
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    sites: Mapping[int | str, Site] = field(default_factory=dict)
+    """Where each is written, by position or keyword."""
+    star: Value | None = None
+    double_star: Value | None = None
+    """What follows `*` and `**`, if it could not be spread out."""
+    is_statement: bool = False
+    """Nothing keeps the result."""
+
+    def get(self, position: int | None, keyword: str | None = None) -> Value | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return self.keywords.get(keyword or "")
+
+    def site_of(self, position: int | None, keyword: str | None = None) -> Site | None:
+        return self.sites.get(-1 if position is None else position) or self.sites.get(keyword or "")
+
+    @property
+    def values(self) -> list[Value]:
+        rest = [each for each in (self.star, self.double_star) if each]
+        return [*self.positional, *self.keywords.values(), *rest]
+
+
+@dataclass(slots=True, eq=False)
+class Pending(Value):
+    """The result of a call whose callee is symbolic."""
+
+    callee: Value
+    arguments: Arguments
+    depth: int = 0
+    """How many callers have had to pass it on."""
+
+    def __post_init__(self) -> None:
+        self._identify(new_key(), is_open=True, is_symbolic=True)
+
+
+@dataclass(slots=True, eq=False)
+class Moved(Value):
+    """Something that was moved, and may be a tensor, a batch or a module."""
+
+    inner: Value
+    place: Place | None
+
+    def __post_init__(self) -> None:
+        self._identify(
+            hash((self.inner.key, self.place and self.place.identity)),
+            (self.inner,),
+            True,
+            is_symbolic=self.inner.is_symbolic,
+        )
+
+
+@dataclass(slots=True, eq=False)
+class Device(Value):
+    place: Place | None
+
+    def __post_init__(self) -> None:
+        self._identify(hash(("device", self.place.identity if self.place else new_key())), is_open=True)
+
+
+Form = Literal["tensor", "parameter", "buffer", "tensors", "batch", "unsure"]
+"""`tensors`: a dict, tuple or object of them. `batch`: one, or any nest of them. `unsure`: perhaps none."""
+ONE_TENSOR = ("tensor", "parameter", "buffer")
+
+
+@dataclass(slots=True, eq=False)
+class Tensor(Value):
+    place: Place | None
+    dims: int = 0
+    """It has at least this many dimensions. With none, it may be a scalar."""
+    form: Form = "tensor"
+    keeps_dims: bool = False
+    """It also has as many as the source of its place."""
+    is_empty: bool = False
+
+    def __post_init__(self) -> None:
+        self._identify(new_key(), is_open=True)
+
+    def at(self, place: Place | None) -> "Tensor":
+        return Tensor(place, self.dims, self.form, self.keeps_dims, self.is_empty)
+
+
+@dataclass(slots=True, eq=False)
+class Items(Value):
+    """A list, a tuple or an iterator. If it is not complete, its values are samples."""
+
+    values: tuple[Value, ...]
+    is_complete: bool = True
+    kind: str = "list"
+
+    def __post_init__(self) -> None:
+        self._identify(hash((self.is_complete, *[each.key for each in self.values])), self.values)
+
+
+@dataclass(slots=True, eq=False)
+class Entries(Value):
+    """A dict, or an object that is no more than its fields."""
+
+    known: Mapping[Any, Value]
+    rest: Value | None = None
+    """A sample of the values under other keys."""
+    is_object: bool = False
+    identity: int = 0
+
+    def __post_init__(self) -> None:
+        self.identity = self.identity or new_key()
+        self._identify(self.identity if self.is_object else new_key(), self.values)
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return (*self.known.values(), self.rest) if self.rest else tuple(self.known.values())
+
+
+@dataclass(slots=True, eq=False)
+class Instance(Value):
+    """An object of one of the project's classes. Its attributes follow from the class's summary."""
+
+    cls: "Class"
+    built_with: Mapping[str, Value]
+    place: Place | None
+    identity: int
+
+    def __post_init__(self) -> None:
+        self._identify(self.identity, self.built_with.values(), True)
+
+
+@dataclass(slots=True, eq=False)
+class Layer(Value):
+    """A library's module."""
+
+    fact: OperationFact
+    place: Place | None
+    identity: int
+    content: Value | None = None
+    """The children of a container, or the model in a wrapper."""
+    moves_inputs: bool = False
+    has_buffers: bool = False
+    sends_buffers: bool = False
+
+    def __post_init__(self) -> None:
+        self._identify(self.identity, (self.content,) if self.content else (), True)
+
+
+@dataclass(slots=True, eq=False)
+class Loader(Value):
+    batch: Value
+
+    def __post_init__(self) -> None:
+        self._identify(new_key(), (self.batch,))
+
+
+@dataclass(slots=True, eq=False)
+class Library(Value):
+    """Something outside the project, under the name that the facts give it."""
+
+    name: str
+    options: Mapping[str, Value] = field(default_factory=dict)
+    """The arguments of the call that made the object, by keyword or position."""
+
+    def __post_init__(self) -> None:
+        self._identify(new_key() if self.name.endswith(")") else hash(self.name))
+
+
+@dataclass(slots=True, eq=False)
+class Defined(Value):
+    """A function, a class or a module of the project."""
+
+    what: "Function | Class | Scope"
+    captured: Mapping[str, Value] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._identify(id(self.what), self.captured.values())
+
+
+@dataclass(slots=True, eq=False)
+class Bound(Value):
+    """A callable with some of its arguments: a method and its object, or a `partial`."""
+
+    callee: Value
+    positional: tuple[Value, ...]
+    keywords: Mapping[str, Value] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._identify(new_key(), (self.callee, *self.positional, *self.keywords.values()))
+
+
+@dataclass(slots=True, eq=False)
+class AnyOf(Value):
+    """The subject of a condition that is only ever true: one of these guards holds."""
+
+    guards: tuple[Guard, ...]
+
+    def __post_init__(self) -> None:
+        self._identify(hash(self.guards), [each.subject for guard in self.guards for each in guard])
+
+
+@dataclass(slots=True, eq=False)
+class Either(Value):
+    """Alternatives, each with the conditions under which it is the value."""
+
+    options: tuple[tuple[Guard, Value], ...]
+
+    def __post_init__(self) -> None:
+        parts = [each.subject for guard, _ in self.options for each in guard]
+        self._identify(
+            hash(self.options),
+            [*parts, *[value for _, value in self.options]],
+            is_symbolic=any([value.is_symbolic for _, value in self.options]),
+        )
+
+
+NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+
+
+def options_of(value: Value) -> tuple[tuple[Guard, Value], ...]:
+    return value.options if type(value) is Either else (((), value),)
+
+
+def constant(value: Value | None) -> object:
+    return value.value if type(value) is Const else None
+
+
+def usual(value: Value | None) -> object:
+    """A constant, or the default of an option."""
+    return constant(value.default if type(value) is Unknown else value)
+
+
+def name_of(value: Value | None) -> str:
+    """What the program calls it, as far as that is kept."""
+    if type(value) is Derived and value.operator == "item" and type(key := constant(value.parts[1])) is str:
+        return key
+    if type(value) is Pending:
+        return name_of(value.callee)
+    if type(value) is Library:
+        return value.name.rpartition(".")[2].removesuffix("()")
+    return value.name if isinstance(value, (Symbol, Derived, Unknown)) else ""
+
+
+def is_plain(value: Value) -> bool:
+    """It is surely neither a tensor nor a holder of one."""
+    if type(value) is Derived:
+        if value.operator in ("int", "str", "float", "len", "rank", "is", "in", "not", "isinstance"):
+            return True
+        return all(map(is_plain, value.parts))
+    if type(value) is Unknown:
+        return value.kind not in ("", "result")
+    return isinstance(value, (Const, Device, Defined))

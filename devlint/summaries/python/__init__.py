@@ -1,0 +1,1 @@
+"""The small interpreter that makes a summary, and applies one at a call."""

@@ -1,0 +1,276 @@
+"""Apply a summary at a call: put the arguments in place of its symbols, and replay its steps."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from devlint.model import sites
+from devlint.summaries.collectives import entering
+from devlint.summaries.core import guards
+from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.scopes import Function
+from devlint.summaries.core.steps import Call, Collective, Given, Join, Meeting, Move, Pause, Step, Summary
+from devlint.summaries.core.values import (
+    AnyOf,
+    Arguments,
+    Bound,
+    Condition,
+    Const,
+    Defined,
+    Derived,
+    Device,
+    Either,
+    Entries,
+    Guard,
+    Instance,
+    Items,
+    Layer,
+    Loader,
+    Moved,
+    Pending,
+    Place,
+    Symbol,
+    Tensor,
+    Unknown,
+    Value,
+    name_of,
+    new_key,
+)
+from devlint.summaries.python import access, calls, expressions, natives
+from devlint.summaries.tensors import beliefs, layers, meetings, modules, moves, places
+
+_MOST_REPLAYED = 100_000
+"""Steps of callees, in one function."""
+
+
+class Substitution:
+    """`salt` tells the objects that one call makes from those of another."""
+
+    def __init__(
+        self, f: Frame, bindings: Mapping[Value, Value], *, salt: int = 0, keeps_symbols: bool = False
+    ) -> None:
+        self._f = f
+        self._done = {each.key: value for each, value in bindings.items()}
+        self._copies: dict[int, tuple[Value, Value]] = {}
+        """By `id`, since a module keeps its key when it moves. Holding the original keeps its `id` taken."""
+        self._guards: dict[Guard, Guard | None] = {}
+        self._salt = salt
+        self._keeps_symbols = keeps_symbols
+
+    def __call__(self, value: Value) -> Value:
+        if not value.is_open:
+            return value
+        if not value.is_symbolic:
+            if id(value) not in self._copies:
+                self._copies[id(value)] = value, self._of(value)
+            return self._copies[id(value)][1]
+        if (found := self._done.get(value.key)) is None:
+            found = self._done[value.key] = self._of(value)
+        return found
+
+    def _of(self, value: Value) -> Value:
+        match value:
+            case Derived():
+                return self._derived(value, [self(each) for each in value.parts])
+            case Tensor():
+                return self._tensor(value)
+            case Either():
+                return guards.either([(self.guard(guard), self(each)) for guard, each in value.options])
+            case Items():
+                return Items(tuple([self(each) for each in value.values]), value.is_complete, value.kind)
+            case Entries():
+                known = {key: self(each) for key, each in value.known.items()}
+                return Entries(known, value.rest and self(value.rest), value.is_object, value.identity)
+            case Moved():
+                return places.moved(self(value.inner), self.place(value.place))
+            case Device():
+                return Device(self.place(value.place))
+            case Instance():
+                given = {name: self(each) for name, each in value.built_with.items()}
+                return Instance(value.cls, given, self.place(value.place), self._own(value.identity))
+            case Layer():
+                content = value.content and self(value.content)
+                identity = self._own(value.identity)
+                made = replace(value, place=self.place(value.place), identity=identity, content=content)
+                return layers.filled(self._f, made) if value.content and _is_awaited(value.content) else made
+            case Loader():
+                return Loader(self(value.batch))
+            case Bound():
+                keywords = {name: self(each) for name, each in value.keywords.items()}
+                return Bound(self(value.callee), tuple(map(self, value.positional)), keywords)
+            case Defined():
+                return Defined(value.what, {name: self(each) for name, each in value.captured.items()})
+            case Pending() | Symbol() if self._keeps_symbols:
+                return value
+            case Pending():
+                return beliefs.result(self._f, self(value.callee), self.arguments(value.arguments))
+        return Unknown(name_of(value))
+
+    def _own(self, identity: int) -> int:
+        return hash((self._salt, identity)) if self._salt else identity
+
+    def _derived(self, value: Derived, parts: list[Value]) -> Value:
+        f, first = self._f, parts[0]
+        match value.operator:
+            case "attribute":
+                return access.attribute(f, first, value.name, None)
+            case "item":
+                return access.item(f, first, parts[1], None)
+            case "element":
+                return access.element(f, first, None)
+            case "built with" if type(first) is Instance:
+                return first.built_with.get(value.name) or Unknown(value.name)
+            case "built with" | "method":
+                return Derived(value.operator, (first,), value.name)
+            case "not":
+                return expressions.negation(first)
+        if found := natives.again(f, value, parts):
+            return found
+        return expressions.operate(f, value.operator, first, parts[1], None)
+
+    def _tensor(self, tensor: Tensor) -> Value:
+        place = tensor.place
+        if place is None or place.kind != "like":
+            return tensor.at(self.place(place))
+        return places.like(self._f, tensor, [self(each) for each in place.sources])
+
+    def place(self, place: Place | None) -> Place | None:
+        f = self._f
+        if place is None or (place.is_default and f.has_default_device):
+            return None
+        if place.kind == "like":
+            return places.of_sources(f, place, [self(each) for each in place.sources])
+        if place.kind == "named" and place.site:
+            path, f.path = f.path, ()  # It was moved under its own conditions, and not under these.
+            found = moves.renamed(
+                f, place._replace(when=self.guard(place.when) or ()), self(place.sources[0])
+            )
+            f.path = path
+        else:
+            found = place._replace(when=self.guard(place.when) or ()) if place.when else place
+        return found._replace(weights=self._own(place.weights)) if found and place.weights else found
+
+    def guard(self, guard: Guard) -> Guard | None:
+        if guard not in self._guards:
+            if len(guard) == 1:
+                self._guards[guard] = self._condition(guard[0])
+            else:  # The guards of a summary mostly begin alike.
+                start = self.guard(guard[:-1]) if guard else ()
+                last = self.guard(guard[-1:]) if guard and start is not None else ()
+                self._guards[guard] = None if start is None or last is None else guards.both(start, last)
+        return self._guards[guard]
+
+    def _condition(self, condition: Condition) -> Guard | None:
+        subject = condition.subject
+        if not subject.is_open:
+            return (condition,)
+        if type(subject) is AnyOf:
+            return guards.any_of([self.guard(each) for each in subject.guards])
+        return guards.assuming(self(subject), condition.outcome)
+
+    def arguments(self, given: Arguments) -> Arguments:
+        return calls.spread(
+            Arguments(
+                given.site,
+                [self(each) for each in given.positional],
+                {name: self(each) for name, each in given.keywords.items()},
+                given.sites,
+                given.star and self(given.star),
+                given.double_star and self(given.double_star),
+                given.is_statement,
+            )
+        )
+
+
+class Application(Substitution):
+    def __init__(
+        self,
+        f: Frame,
+        function: Function,
+        summary: Summary,
+        bindings: Mapping[Value, Value],
+        site: sites.Site,
+    ) -> None:
+        super().__init__(f, bindings, salt=new_key())
+        self._function, self._summary, self._site = function, summary, site
+        self._steps = iter(summary.steps)
+        self._receiver = next(iter(bindings.values()), None) if function.takes_self else None
+
+    def replay(self, *, until_pause: bool = False) -> None:
+        f, summary = self._f, self._summary
+        path, trace, depth = f.path, f.trace, f.call_depth
+        f.nesting += 1
+        called = (*trace, sites.Step(self._site, f"calls {self._function.name}()"))
+        answers = not modules.is_self_test(f, self._function, self._receiver)
+        for step in self._steps:
+            if type(step) is Pause and until_pause:
+                break
+            f.replayed += 1
+            if f.replayed > _MOST_REPLAYED:
+                f.cut = f.cut or (self._site, "its calls lead to too many steps")
+                break
+            own = self.guard(step.guard) if step.guard else ()
+            if own is None or (joined := guards.both(path, own)) is None:
+                continue
+            f.path, f.trace = joined, (*called, *step.trace)
+            if step.fault and answers:
+                f.answered.add((self._function.full_name, step.site))
+            self._replay(step, path)
+            f.call_depth = depth
+        f.path, f.trace = path, trace
+        f.nesting -= 1
+        for each in summary.tensors:
+            places.note_tensor(f, self(each))
+        if summary.calls_unseen:
+            entering.note_unseen(f, self._site)
+        f.answered |= summary.answered
+        f.cut = f.cut or summary.cut
+
+    def finish(self) -> Value:
+        self.replay()
+        f = self._f
+        f.nesting += 1
+        result = self(self._summary.result)
+        f.nesting -= 1
+        stores = [(self(owner), name, self(value), value) for owner, name, value in self._summary.stores]
+        for owner, name, value, before in stores:
+            if type(owner) is not Either and not isinstance(owner, (Const, Items)):
+                is_new = _is_awaited(before) or not access.class_of(owner)
+                f.state[owner, name] = (
+                    modules.assigned(f, owner, name, value, self._site) if is_new else value
+                )
+        return result
+
+    def _replay(self, step: Step, path: Guard) -> None:
+        f = self._f
+        match step:
+            case Meeting() if not step.is_pending:
+                meetings.add(f, replace(step, operands=tuple([self._given(each) for each in step.operands])))
+            case Move():
+                moves.replay(f, step, self(step.target), self.place(step.place), guards.without(f.path, path))
+            case Call():
+                self._call(step.pending)
+            case Join():
+                f.emit(Join(site=step.site, size=step.size and self(step.size)))
+            case Collective():
+                inner = None if step.loop is None else self.guard(step.loop)
+                loop = f.loop if inner is None else guards.both(path, inner)
+                tensor = step.tensor and self._given(step.tensor)
+                entering.add(f, replace(step, loop=loop, tensor=tensor, fault=None))
+
+    def _given(self, given: Given) -> Given:
+        return Given(self(given.value), given.expression, given.device)
+
+    def _call(self, pending: Pending) -> None:
+        f, callee, given = self._f, self(pending.callee), self.arguments(pending.arguments)
+        f.call_depth = max(f.call_depth, pending.depth) + 1
+        if any(each.site is given.site for each in f.trace):  # It has come round to itself.
+            self._done[pending.key] = calls.unseen(f, given)
+        elif type(callee) is Derived and callee.operator == "method":
+            self._done[pending.key] = calls.call_method(f, callee.parts[0], callee.name, given)
+        else:
+            self._done[pending.key] = calls.call(f, callee, given)
+
+
+def _is_awaited(value: Value) -> bool:
+    """It holds something that only a caller can show to be a module."""
+    return any(each.is_symbolic for each in places.holders_in(value))

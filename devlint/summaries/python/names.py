@@ -1,0 +1,154 @@
+"""Look up the names that a function does not bind: imports, definitions and a module's variables."""
+
+import builtins
+import re
+from copy import copy
+from pathlib import Path
+
+from devlint.ir import nodes
+from devlint.ir.resolver import Found, SearchPath, find_in, find_top_level, folder_of, package_file
+from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.program import Program
+from devlint.summaries.core.scopes import Module, Scope, bound_by, path_of, targets_of
+from devlint.summaries.core.values import Defined, Library, Unknown, Value
+from devlint.summaries.python import statements
+from devlint.summaries.tensors import places
+
+_STATIC = (nodes.Import, nodes.FunctionDef, nodes.ClassDef)
+_MOST_STAR_IMPORTS = 32
+"""A package with more, such as the front of a large library, gives unknown values for their names."""
+
+
+def look_up(program: Program, scope: Scope, name: str) -> Value:
+    while scope.outer is not None:
+        if name in scope.bindings:
+            return _static(program, scope, name) or Unknown(name)
+        scope = scope.outer
+    found = of_module(program, scope.module, name)
+    return found or (Library(f"builtins.{name}") if hasattr(builtins, name) else Unknown(name))
+
+
+def of_module(program: Program, module: Module, name: str) -> Value | None:
+    def find() -> Value | None:
+        if name in module.bindings:
+            return _static(program, module, name) or _variable(program, module, name)
+        stars = module.bindings.get("*", ())
+        for star in reversed(stars) if len(stars) <= _MOST_STAR_IMPORTS else ():
+            assert isinstance(star, nodes.Import)
+            source = _source_of(program, module, star)
+            if type(source) is Defined and isinstance(source.what, Module):
+                if found := of_module(program, source.what, name):
+                    return found
+            elif type(source) is Library and program.catalog.operation(f"{source.name}.{name}"):
+                return member(program, source, name)
+        return None
+
+    return program.once((module, name), find)
+
+
+def _static(program: Program, scope: Scope, name: str) -> Value | None:
+    """Of several imports the first counts, since the others are fallbacks."""
+    found = [each for each in scope.bindings[name] if isinstance(each, _STATIC)]
+    if not found or getattr(found[0], "name", name) != name:
+        return None
+    if isinstance(found[0], nodes.Import):
+        return imported(program, scope.module, found[0], name)
+    last = found[-1]
+    if isinstance(last, nodes.Import) or last is not scope.bindings[name][-1]:
+        return Unknown(name)
+    return Defined(scope.defined(last))
+
+
+def _variable(program: Program, module: Module, name: str) -> Value:
+    """Run those statements of a top level that assign a variable or call its methods."""
+    code = module.file.source.code if module.file else ""
+    if "global " in code and re.search(rf"global .*\b{name}\b", code):
+        return Unknown(name)
+    frame = Frame(program, module)
+    statements.run(frame, _about(module.body, name))
+    value = places.settled(frame, frame.state.get(name) or Unknown(name))
+    if type(value) is Unknown and not value.name:
+        return Unknown(name, value.kind)
+    # A function may run before the last assignment, and any function may move what the variable holds.
+    is_changed = len(module.bindings[name]) > 1
+    if is_changed or (value.is_open and re.search(rf"[(,=\s]{name}\s*[,)]|\b{name}\.(to|cuda)\(", code)):
+        return places.off_the_host(value, only_modules=not is_changed)
+    return value
+
+
+def _about(block: nodes.Block, name: str) -> nodes.Block:
+    kept: list[nodes.Statement] = []
+    for statement in block:
+        if isinstance(statement, nodes.If):
+            part = copy(statement)
+            part.then, part.otherwise = _about(statement.then, name), _about(statement.otherwise, name)
+            kept += [part] if part.then or part.otherwise else []
+        elif isinstance(statement, (nodes.For, nodes.While, nodes.With, nodes.Try)):
+            is_named = any(_about(each, name) for each in nodes.nested_blocks(statement))
+            if is_named or name in bound_by(statement):
+                whole = copy(statement)
+                whole.body = _about(statement.body, name)
+                kept.append(whole)
+        elif type(statement) is nodes.Evaluate:
+            kept += [statement] if path_of(statement.value)[:1] == (name,) else []
+        elif name in bound_by(statement) or any(path_of(t)[:1] == (name,) for t in targets_of(statement)):
+            kept.append(statement)
+    return tuple(kept)
+
+
+def imported(program: Program, module: Module, line: nodes.Import, bound: str) -> Value:
+    """What an import gives to one of the names that it binds."""
+    name, alias = next(each for each in line.names if (each[1] or each[0].partition(".")[0]) == bound)
+    if line.module is None:
+        return by_name(program, module, name, whole=bool(alias))
+    source = _source_of(program, module, line)
+    if type(source) is Defined and source.what is module:  # `from . import part` in a package's own file.
+        return _submodule(program, module, name) or Unknown(name)
+    return member(program, source, name)
+
+
+def member(program: Program, owner: Value, name: str) -> Value:
+    if type(owner) is Library:
+        return Library(program.catalog.canonical(f"{owner.name}.{name}"), owner.options)
+    if type(owner) is Defined and isinstance(owner.what, Module):
+        return of_module(program, owner.what, name) or _submodule(program, owner.what, name) or Unknown(name)
+    return Unknown(name)
+
+
+def by_name(program: Program, importer: Module, dotted: str, *, whole: bool = True) -> Value:
+    parts, path, project = dotted.split("."), importer.found.path, program.project
+    folder = folder_of(path) if path else project.root
+    while folder != project.root and folder != folder.parent and _is_package(program, folder):
+        folder = folder_of(folder)
+    search = SearchPath((folder, *project.source_roots, project.root))
+    is_known = program.catalog.knows(parts[0])
+    found = find_top_level(program.module_in, search, project.root, path, parts, is_known)
+    if found is None:
+        return Library(program.catalog.canonical(dotted if whole else parts[0]))
+    return _descend(program, found, parts[1:] if whole else [])
+
+
+def _is_package(program: Program, folder: Path) -> bool:
+    return program.module_in(folder, "__init__") is not None
+
+
+def _source_of(program: Program, module: Module, line: nodes.Import) -> Value:
+    if not line.level or module.found.path is None:
+        return by_name(program, module, line.module or "")
+    folder = module.found.path
+    for _ in range(line.level):
+        folder = folder_of(folder)
+    package = Found(package_file(folder) if _is_package(program, folder) else None, (folder,))
+    return _descend(program, package, line.module.split(".") if line.module else [])
+
+
+def _descend(program: Program, package: Found, parts: list[str]) -> Value:
+    found: Found | None = package
+    for part in parts:
+        found = found and find_in(program.module_in, found.folders, part)
+    return Defined(program.module(found)) if found else Unknown()
+
+
+def _submodule(program: Program, package: Module, name: str) -> Value | None:
+    found = find_in(program.module_in, package.found.folders, name)
+    return Defined(program.module(found)) if found else None

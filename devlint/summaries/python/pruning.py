@@ -1,0 +1,61 @@
+"""Keep a summary small, so that its cost does not grow with all that the function calls.
+
+What is left out becomes code that is not seen. No fault that the function itself shows is lost.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from devlint.summaries.collectives import entering
+from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.steps import Call, Collective, Meeting, Move, Step
+from devlint.summaries.core.values import Derived, Symbol, Value
+
+_MOST_OF_A_KIND = 48
+_MOST_CONDITIONS = 12
+"""A step under more than that is too far from any caller to be decided by one."""
+
+
+def pruned(f: Frame) -> list[Step]:
+    kept: list[Step] = []
+    counts = Counter[type]()
+    handed_over: set[Value] = set()
+    hides_collectives = False
+    for step in f.steps:
+        counts[type(step)] += 1
+        is_spare = counts[type(step)] > _MOST_OF_A_KIND
+        if type(step) is Move and not step.is_seen:
+            kept += _handed_over(step, [_root_of(step.target) if is_spare else step.target], handed_over)
+        elif step.fault or not isinstance(step, (Call, Meeting, Collective)):
+            kept.append(step)
+        elif isinstance(step, Collective):
+            if not is_spare or entering.on_rank(f, step.guard):
+                kept.append(step)
+            elif not hides_collectives:
+                kept.append(Collective(site=step.site, kind=None))
+                hides_collectives = f.calls_unseen = True
+        elif not is_spare and len(step.guard) <= _MOST_CONDITIONS:
+            kept.append(step)
+        elif isinstance(step, Call):
+            f.calls_unseen = True
+            kept += _handed_over(step, map(_root_of, _may_be_moved(step)), handed_over)
+    return kept
+
+
+def _handed_over(step: Step, values: Iterable[Value], known: set[Value]) -> list[Step]:
+    new = [each for each in dict.fromkeys(values) if each not in known and each.is_symbolic]
+    known.update(new)
+    return [Move(site=step.site, target=each, place=None, is_seen=False) for each in new]
+
+
+def _root_of(value: Value) -> Value:
+    """The parameter, or the attribute of one, that a value is taken from."""
+    while type(value) is Derived and value.parts and (type(value.parts[0]) is not Symbol or not value.name):
+        value = value.parts[0]
+    return value
+
+
+def _may_be_moved(call: Call) -> list[Value]:
+    callee = call.pending.callee
+    receiver = callee.parts if type(callee) is Derived and callee.operator == "method" else ()
+    return [each for each in (*receiver, *call.pending.arguments.values) if each.is_symbolic]

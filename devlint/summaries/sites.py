@@ -1,0 +1,110 @@
+"""Find, in a file's text, the places from which a fault about a tensor or a collective can start."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from devlint.facts.catalog import Catalog
+from devlint.ir.outline import Outline
+from devlint.model.facts import OperationFact
+
+_BRACKET = re.compile(r"[()]")
+_STAYS_BEHIND = r"self\.\w+\s*(?::[^=\n]+)?=\s*(?:[\[{]|list\(|dict\(|OrderedDict\()"
+"""A plain list or dict, in which layers would not move with their module."""
+_REGISTERS = re.compile(r"(?:Parameter|Buffer|register_buffer)\([^()]*(?:\w+\.)?$")
+_FOLLOWS_A_TENSOR = re.compile(
+    r"\s*(?:device\s*=\s*)?(?:\w+\s*=|torch\.(?!dev)|[\w.\[\]]*dtype|\w+\.(?:\w+\.)+device)"
+)
+_ON_HOST_ALREADY = re.compile(r"""(?:cpu\(\)|["']cpu["']\))(?:\s*\.\w+\(\))*\s*$""")
+_READ_AT_ONCE = re.compile(r"\)(?:\s*\.\w+\(\))*?\s*\.(?:numpy|tolist|item)\(")
+_SHOWS_TENSOR = re.compile(r"torch\.|\.detach\(|\.backward\(|self\(|(?:forward|_step)\(self|\.to\(|\.cuda\(")
+_NEAR = 80
+
+
+def _last_parts(names: Iterable[str]) -> str:
+    parts = {name.removesuffix("()").rpartition(".")[2].replace("*", r"\w*") for name in names}
+    return "|".join(sorted(part for part in parts if part.strip(r"\w*")))
+
+
+class SiteSearch:
+    def __init__(self, catalog: Catalog) -> None:
+        facts = [fact for library in catalog.libraries for fact in library.operations]
+        ranks = [fact for library in catalog.libraries for fact in library.ranks if fact.kind or fact.tensor]
+
+        def named(*does: str) -> list[OperationFact]:
+            return [fact for fact in facts if fact.does in does]
+
+        collectives = (
+            name for fact in ranks if "collective" in fact.does for name in (*fact.names, *fact.methods)
+        )
+        others = (name for fact in named("place", "drive", "wrap") for name in fact.names)
+        self._tests = {
+            "factory": _last_parts(name for fact in named("make") for name in fact.names),
+            "move": _last_parts(name for fact in named("move") for name in fact.methods if name != "type_as"),
+            "conversion": _last_parts(
+                name for fact in named("convert") for name in (*fact.names, *fact.methods)
+            ),
+            "collective": _last_parts(collectives),
+            "supplier": _last_parts(others),
+        }
+        self._kinds: dict[str, list[str]] = {}
+
+    def offsets(self, outline: Outline) -> Iterator[int]:
+        code, masked = outline.code, outline.masked
+        aliases = {alias: name for name, alias in re.findall(r"import (?:.*, *)?(\w+) as (\w+)", masked)}
+        for found in re.finditer(r"(\w+)\(", masked):
+            kinds = self._kinds_of(aliases.get(found[1]) or found[1])
+            if kinds and any(self._is_site(kind, masked, found) for kind in kinds):
+                yield found.start()
+        for found in re.finditer(r"""cuda(?<=["']cuda)|pin_memory|device_map""", code):
+            yield from () if outline.is_prose(found.start()) else (found.start(),)
+        if "nn" in masked:
+            yield from (found.start() for found in re.finditer(_STAYS_BEHIND, code))
+
+    def _is_near_tensors(self, masked: str, offset: int) -> bool:
+        """NumPy is called everywhere, so a call counts only in a function that shows a tensor."""
+        return _SHOWS_TENSOR.search(masked, masked.rfind("def ", 0, offset) + 1, offset + _NEAR) is not None
+
+    def _kinds_of(self, name: str) -> list[str]:
+        if name not in self._kinds:
+            self._kinds[name] = [kind for kind, names in self._tests.items() if re.fullmatch(names, name)]
+        return self._kinds[name]
+
+    def _is_site(self, kind: str, masked: str, call: re.Match[str]) -> bool:
+        before = masked[max(0, call.start() - _NEAR) : call.start()]
+        owner = re.search(r"(\w*)\.$", before[-24:])
+        if before.endswith("def "):
+            return False
+        if kind == "factory":
+            is_foreign = owner[1] in ("np", "numpy", "jnp", "tf") if owner else call[1] == "range"
+            is_placed = re.search(r"device(?!\s*=\s*self\.device)\s*=", _arguments(masked, call.end()))
+            return not (is_foreign or is_placed or _REGISTERS.search(before))
+        if kind == "move":
+            is_statement = masked[call.end() + len(_arguments(masked, call.end())) + 1 :][:1] == "\n"
+            if is_statement and re.search(r"\n\s*[\w.]+$", before):
+                return True
+            is_passed = _READ_AT_ONCE.match(masked, call.end()) or _FOLLOWS_A_TENSOR.match(masked, call.end())
+            return owner is not None and not is_passed
+        if kind == "conversion":
+            is_of_torch = owner is not None and owner[1] in ("torch", "math", "F")
+            is_tensor_method = call[1] != "numpy" and owner is not None and not _is_imported(masked, owner[1])
+            if owner and owner[1] in ("np", "numpy") and not self._is_near_tensors(masked, call.start()):
+                return False
+            return not (is_of_torch or is_tensor_method or _ON_HOST_ALREADY.search(before[:-1])) and (
+                owner is not None or _is_imported(masked, call[1])
+            )
+        return owner is None or owner[1] not in ("torch", "re", "functools", "operator")
+
+
+def _is_imported(masked: str, name: str) -> bool:
+    return name in ("np", "plt", "ax", "axes") or bool(
+        name and re.search(rf"import [^\n]*\b{name}\b", masked)
+    )
+
+
+def _arguments(masked: str, start: int) -> str:
+    depth = 1
+    for bracket in _BRACKET.finditer(masked, start):
+        depth += 1 if bracket[0] == "(" else -1
+        if not depth:
+            return masked[start : bracket.start()]
+    return ""

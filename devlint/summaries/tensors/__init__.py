@@ -1,0 +1,1 @@
+"""Where tensors and modules live, and where two places meet."""

@@ -1,0 +1,335 @@
+"""What a module holds, what moves with it, and what calling it needs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from devlint.facts.catalog import Catalog
+from devlint.ir import nodes
+from devlint.model.placements import Holding
+from devlint.model.sites import Site
+from devlint.summaries.core import guards
+from devlint.summaries.core.frame import Frame, Stage
+from devlint.summaries.core.program import Program
+from devlint.summaries.core.scopes import Class, Function, path_of, statements_in, targets_of
+from devlint.summaries.core.steps import Move
+from devlint.summaries.core.values import (
+    NONE,
+    Arguments,
+    Const,
+    Derived,
+    Device,
+    Entries,
+    Instance,
+    Items,
+    Layer,
+    Moved,
+    Place,
+    Symbol,
+    Tensor,
+    Unknown,
+    Value,
+    constant,
+    is_plain,
+    new_key,
+)
+from devlint.summaries.python import access, applying, assignment, calls, classes
+from devlint.summaries.tensors import layers, moves, places, types
+
+IS_PLACED = "<placed>"
+"""An attribute of a module whose constructor has put some of its weights on a device."""
+_HOOKED = "<hooked>"
+_CONTAINER_METHODS = ("append", "extend", "insert", "update", "add", "setdefault")
+
+
+def is_module_class(catalog: Catalog, name: str) -> bool:
+    fact = catalog.operation(name)
+    return fact is not None and fact.does in ("contain", "chain", "layer")
+
+
+def changes_receiver(program: Program, method: str) -> bool:
+    fact = program.catalog.operation_method(method)
+    return method in _CONTAINER_METHODS or (fact is not None and fact.does == "move")
+
+
+def is_self_test(f: Frame, function: Function, receiver: Value | None) -> bool:
+    """A file that tries its own module on the host does not show that the module is meant for the host."""
+    is_on_host = type(receiver) is Instance and places.is_host(places.of_module(f, receiver))
+    return is_on_host and function.outer.module is f.scope.module and f.program.setting.is_meant_for_gpu
+
+
+def _buffer_mark(name: object) -> str:
+    return f"<buffer {name}>"
+
+
+def is_buffer(attributes: Mapping[object, Value], name: str) -> bool:
+    return _buffer_mark(name) in attributes
+
+
+def as_buffer(own: Value, value: Value | None) -> Value:
+    place = Place("like", sources=(own,), weights=own.key, is_part=True)
+    return Tensor(place, types.dims_of_data(value), "buffer")
+
+
+def read(f: Frame, value: Value) -> Value:
+    """A move replaces a buffer, so one that was read earlier stays behind."""
+    if type(value) is Tensor and value.form == "buffer":
+        return Tensor(places.fixed(places.current(f, value.place)), value.dims)
+    return value
+
+
+def assigned(f: Frame, owner: Value, name: object, value: Value, statement: Site) -> Value:
+    """What an attribute holds after an assignment."""
+    if type(owner) is Tensor and not f.catalog.operation_attribute(str(name)):
+        return value
+    if type(owner) is Tensor:  # As in `weight.data = other`.
+        if owner.place and owner.place.weights and _is_elsewhere(f, value, owner.place):
+            hand_over_weights(f, owner.place, statement)
+        places.lose(f, owner)
+        return value
+    if not value.is_open:
+        return value
+    is_module = types.is_module(f, owner)
+    if is_module:
+        is_part = type(owner) is Layer and name in owner.fact.parts
+        if not (is_part and not places.is_host(places.of_module(f, owner))):
+            value = _registered(f, owner, name, value, statement)
+    elif access.class_of(owner) is None and type(owner) is not Entries:
+        hand_over(f, [value], statement)
+    if not isinstance(name, str) or access.class_of(owner) is None:
+        return value
+    holding = Holding(_first_assignment(f, name, statement), name, None, is_module, f.stage is Stage.BUILDING)
+    if isinstance(value, (Items, Entries)):
+        holding = holding._replace(container="list" if type(value) is Items else "dict")
+
+    def held(each: places.Holder) -> Place | None:
+        place = each.place
+        return place._replace(holding=holding) if place and place.kind in ("host", "card") else place
+
+    return places.rewritten(value, held)
+
+
+def _is_elsewhere(f: Frame, value: Value, place: Place) -> bool:
+    tensor, now = places.as_tensor(f, value), places.current(f, place)
+    return not (tensor and tensor.place and now and tensor.place.kind == now.kind)
+
+
+def _first_assignment(f: Frame, name: str, statement: Site) -> Site:
+    if type(statement) is nodes.Assign and type(statement.targets[0]) is nodes.Attribute:
+        return statement
+    found = (line for line in statements_in(f.scope.body) if type(line) is nodes.Assign)
+    return next(
+        (line for line in found if any(path_of(t)[1:] == (name,) for t in targets_of(line))), statement
+    )
+
+
+def _registered(f: Frame, module: Value, name: object, value: Value, statement: Site) -> Value:
+    is_buffer_already = (module, _buffer_mark(name)) in f.state and f.stage is Stage.BUILDING
+
+    def one(each: Value) -> Value:
+        tensor = places.as_tensor(f, each) if module is f.own and f.stage is not Stage.BUILDING else None
+        if tensor and not places.is_host(tensor.place) and tensor.form != "buffer":
+            return each  # A method has placed it, and the rest of the module may be anywhere.
+        if type(each) is Tensor and (each.form in ("parameter", "buffer") or is_buffer_already):
+            if each.form != "parameter":
+                f.state[module, _buffer_mark(name)] = NONE
+            adopt(f, module, [each])
+            return Tensor(places.as_part(places.of_module(f, module)), each.dims, each.form)
+        if types.is_module(f, each) or type(each) is Moved:
+            adopt(f, module, [each])
+        elif type(module) is Layer and not is_plain(each) and not isinstance(each, (Items, Entries)):
+            f.state[module.key] = Device(None)  # It has other weights now.
+        return each
+
+    return guards.mapped(value, one)
+
+
+def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
+    """Make the modules and parameters among some values move with a module. Returns whether there were any."""
+    found = False
+    for each in (each for value in values for each in places.holders_in(value)):
+        while type(each) is Layer and each.fact.does == "wrap" and each.content:
+            each = each.content
+        is_weight = type(each) is Tensor and each.form in ("parameter", "buffer")
+        if not (is_weight or types.is_module(f, each) or type(each) is Moved) or each == parent:
+            continue
+        found = True
+        place = places.current(f, each.place) if type(each) is Tensor else places.of_module(f, each)
+        whole = places.of_module(f, parent)
+        if place and whole and place.weights and place.weights == whole.weights:
+            continue
+        has_weights = type(each) is not Layer or layers.has_weights(each)
+        if has_weights and not places.is_host(place) and not (is_weight and (place is None or place.sources)):
+            _note_placed(f, parent)
+        elif has_weights and whole and whole.kind in ("card", "named"):
+            _note_placed(f, parent)
+        if place and place.is_part and place.weights and places.is_host(place):
+            f.state[place.weights] = parent  # What is under it is known only as a part of the old whole.
+        key = place.weights if type(each) is Tensor and place else each.key
+        if key and not each.is_symbolic and not (place and place.is_part and is_weight):
+            f.state[key] = parent
+    return found
+
+
+def _note_placed(f: Frame, module: Value) -> None:
+    """Its weights are no longer known to be in one place, until it is moved."""
+    if module.is_symbolic:
+        f.state[module, IS_PLACED] = NONE
+    else:
+        f.state[module.key] = Device(None)
+
+
+def hand_over(f: Frame, values: Iterable[Value], site: Site, *, replaces: Value | None = None) -> None:
+    """Code that is not seen may move a module off the host, and replace the tensors in a container."""
+    for value in values:
+        for each in places.holders_in(value) if value.is_open else ():
+            while type(each) is Layer and each.fact.does == "wrap" and each.content:
+                each = each.content
+            if type(each) is Tensor:
+                is_replaceable = each.form in ("tensors", "batch") or isinstance(value, (Items, Entries))
+                if is_replaceable and each is not replaces and getattr(value, "kind", "") != "tuple":
+                    places.lose(f, each)
+            elif each.is_symbolic and not is_plain(each):
+                path, f.path = f.path, ()  # Once is enough, whatever the conditions.
+                f.emit(Move(site=site, target=each, place=None, is_seen=False), ("hand over", each.key))
+                f.path = path
+            elif isinstance(each, (Layer, Instance)):
+                if place := places.of_module(f, each):
+                    hand_over_weights(f, place, site)
+                if type(each) is Instance and not types.is_module(f, each):
+                    hand_over(f, each.built_with.values(), site)
+
+
+def hand_over_weights(f: Frame, place: Place, site: Site) -> None:
+    if place.kind == "like":
+        hand_over(f, place.sources, site)
+    elif places.is_host(places.current(f, place)) and place.weights:
+        f.state[place.weights] = Device(None)
+
+
+def new_instance(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -> Instance:
+    identity, lineage = new_key(), classes.lineage(f.program, cls)
+    if not lineage.is_module:
+        if lineage.is_opaque:
+            hand_over(f, given.values(), site)
+        return Instance(cls, given, None, identity)
+    is_placed = IS_PLACED in classes.built(f.program, cls)
+    place = None if is_placed else moves.default_place(f, site, "makes a model")
+    made = Instance(cls, given, place and place._replace(weights=identity, is_made=False), identity)
+    adopt(f, made, [each for each in given.values() if not each.is_symbolic])
+    hand_over(f, [each for each in given.values() if each.is_symbolic], site)
+    return made
+
+
+def build_base(f: Frame, own: Symbol, given: Arguments) -> None:
+    """The constructor of a library's class, called by a subclass's."""
+    if types.is_module(f, own):
+        adopt(f, own, given.values)
+        if given.keywords.get("device", NONE) != NONE:
+            _note_placed(f, own)
+    else:
+        hand_over(f, given.values, given.site)
+
+
+def copied(f: Frame, value: Value) -> Value:
+    if value.is_symbolic:
+        return Unknown()
+    return applying.Substitution(f, {}, salt=new_key(), keeps_symbols=True)(places.settled(f, value))
+
+
+def inherited_attribute(f: Frame, owner: Value, cls: Class, name: str, site: Site | None) -> Value | None:
+    """An attribute that a module has from its library's class."""
+    if not types.is_module(f, owner):
+        return None
+    facts = [f.catalog.operation(each) for each in classes.lineage(f.program, cls).libraries]
+    if any(fact and fact.does == "contain" and name in fact.attributes for fact in facts):
+        if owner is f.own and f.stage is Stage.BUILDING and f.function:  # Nothing has moved it yet.
+            return Device(moves.default_place(f, site or f.function.definition, "reads the device, which is"))
+        return Device(places.fixed(places.of_module(f, owner)))
+    is_layer = any(fact and fact.does == "layer" for fact in facts)
+    return weight(f, owner, name) if is_layer else None
+
+
+def weight(f: Frame, module: Value, name: str) -> Value | None:
+    if any(each.does == "parameters" for each in f.catalog.operation_attribute(name)):
+        return _some_weight(f, module)
+    return None
+
+
+def _some_weight(f: Frame, module: Value) -> Tensor:
+    return Tensor(places.as_part(places.of_module(f, module)), 1, "parameter")
+
+
+def extended(f: Frame, container: Layer, more: list[Value]) -> Value:
+    content = container.content
+    values = content.values if isinstance(content, (Items, Entries)) else ()
+    grown = assignment.sampled([*values, *layers.contained(f, container, more)])
+    return replace(container, content=grown)
+
+
+def child(f: Frame, container: Layer, key: Value) -> Value:
+    if container.content is None or container.fact.does == "layer":
+        return _some_child(f, container)
+    if key is access.SLICE:
+        return container
+    return access.item(f, container.content, key, None)
+
+
+def _some_child(f: Frame, module: Value) -> Value:
+    fact = f.catalog.operation_method("module.children")
+    return Layer(fact, places.as_part(places.of_module(f, module)), new_key()) if fact else Unknown()
+
+
+def hooked(f: Frame, module: Value, given: Arguments) -> Arguments:
+    """A hook may move a module's inputs."""
+    return layers.with_inputs_on(given, None) if (module, _HOOKED) in f.state else given
+
+
+def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None) -> Value | None:
+    """A method that a module inherits from its library."""
+    is_module = types.is_module(f, receiver)
+    if type(receiver) is Layer and (found := layers.method(f, receiver, name, given, written)):
+        return found
+    fact = f.catalog.operation_method(f"module.{name}")
+    if not is_module and (
+        fact is None or not (receiver.is_symbolic or type(receiver) is Moved) or fact.does == "register"
+    ):
+        return None
+    if fact is None:
+        return Unknown(name) if f.catalog.looks_like("moves_nothing", f".{name}") else None
+    first = given.get(0)
+    match fact.does:
+        case "register":
+            _register(f, receiver, fact.registers, given, written)
+        case "parameters":
+            return Items((_some_weight(f, receiver),), False)
+        case "children":
+            return Items((_some_child(f, receiver),), False)
+        case "hook":
+            f.state[receiver, _HOOKED] = NONE
+        case "train" | "evaluate":
+            if receiver.is_symbolic and receiver is not f.own:  # Its later calls must see the mode.
+                calls.put_off(f, Derived("method", (receiver,), name), given)
+            for flag in f.catalog.names("training_flag"):
+                f.state[receiver, flag] = first or Const(fact.does == "train")
+            return receiver
+        case "same":
+            if first and is_module and type(first) is not Const:  # It may move what it visits.
+                calls.call(f, first, Arguments(given.site, [_some_child(f, receiver)]))
+            return receiver
+    return Unknown()
+
+
+def _register(f: Frame, module: Value, what: str, given: Arguments, written: Site | None) -> None:
+    name = constant(given.get(0, "name"))
+    others = (each for key, each in given.keywords.items() if key not in ("name", "persistent"))
+    value = given.get(1) or next(others, NONE)
+    if what == "child" and type(module) is Layer:
+        assignment.rebind(f, written, extended(f, module, [value]), given.site)
+    elif not isinstance(name, str):
+        adopt(f, module, [value])
+    elif what == "buffer":
+        tensor = places.as_tensor(f, value)
+        buffer = Tensor(tensor.place if tensor else None, types.dims_of_data(value), "buffer")
+        assignment.store(f, module, name, buffer, given.site)
+    else:
+        assignment.store(f, module, name, value, given.site)

@@ -1,0 +1,88 @@
+"""The libraries that put a program's models and batches on a GPU, such as trainers."""
+
+from devlint.model.facts import OperationFact
+from devlint.model.placements import HOST
+from devlint.model.sites import Site
+from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.values import (
+    FALSE,
+    Arguments,
+    Device,
+    Instance,
+    Items,
+    Library,
+    Place,
+    Tensor,
+    Unknown,
+    Value,
+    options_of,
+    usual,
+)
+from devlint.summaries.python import calls, classes
+from devlint.summaries.tensors import modules, moves, places
+
+OPERATIONS = ("place", "drive")
+
+
+def _card(f: Frame, fact: OperationFact, owner: Library, site: Site, verb: str) -> Place | None:
+    """None if the object was built with an option that may keep it off the GPU."""
+    if any(
+        not _allows_gpu(name, value)
+        for name, value in owner.options.items()
+        if name in fact.unless_built_with
+    ):
+        return None
+    return moves.new_place(f, "card", site, verb)
+
+
+def _allows_gpu(name: str, value: Value) -> bool:
+    given = usual(value)
+    if isinstance(given, bool):
+        return given != (HOST in name)
+    return given in ("auto", "gpu", "cuda")
+
+
+def device(f: Frame, owner: Library, name: str, site: Site | None) -> Value | None:
+    fact = f.catalog.operation(f"{owner.name}.{name}")
+    if fact is None or fact.does != "device" or site is None:
+        return None
+    return Device(
+        _card(f, fact, owner, site, "names a device") or moves.place_named(f, Unknown(name), site, "")
+    )
+
+
+def unsure(f: Frame, given: Arguments) -> Value:
+    return calls.unseen(f, given)
+
+
+def call(f: Frame, fact: OperationFact, callee: Library, given: Arguments) -> Value:
+    card = _card(f, fact, callee, given.site, f"{fact.library} puts it")
+    if fact.does == "drive":
+        _drive(f, fact, card, given)
+        return Library(f"{callee.name}()", given.keywords)
+    if given.star:
+        return unsure(f, given)
+
+    def placed(value: Value) -> Value:
+        if card is None:
+            modules.hand_over(f, [value], given.site)
+            return places.off_the_host(places.settled(f, value))
+        return value if type(value) is Library else moves.move(f, value, card, Arguments(given.site))
+
+    values = [f.each(each, placed) for each in given.positional[: fact.operands]]
+    return values[0] if len(values) == 1 else Items(tuple(values), True, "tuple")
+
+
+def _drive(f: Frame, fact: OperationFact, card: Place | None, given: Arguments) -> None:
+    """Run a model's hooks with the model and a batch on the card. With `to`, it stays there."""
+    model = given.get(0, "model") or FALSE
+    for _, each in options_of(model):
+        if card and type(each) is Instance:
+            moves.move(f, each, card, Arguments(given.site))
+            for name in fact.run_by:
+                if hook := classes.method(f.program, each.cls, name):
+                    batch = Tensor(card, 1, "batch")
+                    rest = Unknown()
+                    calls.call_function(f, hook, Arguments(given.site, [each, batch], star=rest))
+        moves.move(f, each, card if fact.to else None, Arguments(given.site))
+    modules.hand_over(f, given.values, given.site)

@@ -1,0 +1,153 @@
+"""What kind of thing a value is, and at least how many dimensions a result has."""
+
+from dataclasses import replace
+
+from devlint.model.facts import OperationFact
+from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.values import (
+    FALSE,
+    NONE,
+    ONE_TENSOR,
+    TRUE,
+    Arguments,
+    Const,
+    Defined,
+    Derived,
+    Entries,
+    Form,
+    Instance,
+    Items,
+    Layer,
+    Library,
+    Symbol,
+    Tensor,
+    Unknown,
+    Value,
+    constant,
+    name_of,
+    options_of,
+)
+from devlint.summaries.python import classes
+
+_CONTAINERS = {Items: ("list", "tuple", "Sequence", "Iterable"), Entries: ("dict", "Dict", "Mapping")}
+
+
+def is_module(f: Frame, value: Value) -> bool:
+    cls = value.cls if isinstance(value, (Instance, Symbol)) else None
+    return classes.lineage(f.program, cls).is_module if cls else type(value) is Layer
+
+
+def is_instance(f: Frame, value: Value, tested: Value) -> Value:
+    wanted = tested.values if type(tested) is Items else (tested,)
+    names = [each.name for each in wanted if type(each) is Library]
+    wants_tensor = any(f.catalog.looks_like("tensor_type", each) for each in names)
+    if type(value) is Tensor and value.form in ONE_TENSOR and len(names) == len(wanted):
+        return Const(wants_tensor)
+    is_host_type = any(f.catalog.looks_like("host_type", each) for each in names)
+    if isinstance(value, (Items, Entries)) and not getattr(value, "is_object", False):
+        if any(name_of(each) in _CONTAINERS[type(value)] for each in wanted):
+            is_sure = type(value) is Entries or any(name_of(each) == value.kind for each in wanted)  # type: ignore[union-attr]
+            return TRUE if is_sure else Unknown()
+        return FALSE if len(names) == len(wanted) else Unknown()
+    if type(value) is Const and len(names) == len(wanted) and (wants_tensor or is_host_type):
+        return Const(type(value.value).__name__ in map(name_of, wanted))
+    if type(value) is Instance and any(
+        type(each) is Defined and each.what in classes.lineage(f.program, value.cls).classes
+        for each in wanted
+    ):
+        return TRUE
+    # A branch for arrays or numbers is for callers who work on the host.
+    return Derived("isinstance", (value, tested), "cpu" if is_host_type else "")
+
+
+def host_data(f: Frame, name: str, given: Arguments) -> Value:
+    """The result of a library that knows only the host's memory."""
+    is_wrapped = f.catalog.looks_like("wraps_number", f"{name}()") and given.positional
+    has_dims = dims_of_data(given.positional[0]) if is_wrapped else f.catalog.looks_like("array", f"{name}()")
+    return Unknown(name.rpartition(".")[2], "array" if has_dims else "data")
+
+
+def dims_of_data(data: Value | None) -> int:
+    if data is None:
+        return 0
+    found = []
+    for _, each in options_of(data):
+        if type(each) is Items:
+            found.append(1 + (dims_of_data(each.values[0]) if each.values else 0))
+        else:
+            found.append(
+                each.dims if type(each) is Tensor else getattr(each, "kind", "") in ("array", "list", "shape")
+            )
+    return int(min(found))
+
+
+def not_scalar(value: Value) -> Value:
+    """Where a batch is expected, data that is not seen is more than one number."""
+    is_unsure = type(value) is Tensor and not value.dims and value.place and value.place.is_of_data
+    return replace(value, dims=1) if type(value) is Tensor and is_unsure else value
+
+
+def form_of(fact: OperationFact) -> Form:
+    return "tensor" if fact.gives == "nothing" or fact.gives == "same kind" else fact.gives
+
+
+def given_operand(fact: OperationFact, dims: int) -> int:
+    """The result's, where they depend on no more than an operand's."""
+    return {"some": 1, "two": 2, "same": dims, "widest": max(dims, 1), "more": dims + 1}.get(fact.dims, 0)
+
+
+def of_result(fact: OperationFact, given: Arguments, rest: list[Value], operands: list[int]) -> int:
+    """`rest` is the positional arguments, without the tensor that the call works on."""
+    first, size, widest = next(iter(rest), None), given.keywords.get("size"), max(operands, default=0)
+    match fact.dims:
+        case "first":
+            return next(iter(operands), 0)
+        case "reduced":
+            if constant(given.keywords.get("keepdim")):
+                return widest
+            return max(widest - 1, 0) if type(constant(given.keywords.get("dim") or first)) is int else 0
+        case "sizes":
+            return _count_sizes(rest or ([size] if size else []), given)
+        case "listed sizes":
+            listed = [each for each in (*rest, size) if each and _is_listed(each)]
+            return _count_sizes(listed[:1], given) if listed else 0
+        case "sizes or data":
+            if type(first) is Tensor:
+                return first.dims
+            return max(dims_of_data(first), 1) if len(rest) == 1 else max(len(rest), 1)
+        case "array":
+            return 0 if first and name_of(first) in ("array", "asarray") and not dims_of_data(first) else 1
+        case "data":
+            return dims_of_data(first or given.keywords.get("data"))
+    return given_operand(fact, widest)
+
+
+def _is_listed(value: Value) -> bool:
+    return type(value) is Items or getattr(value, "kind", "") == "shape" or name_of(value) == "shape"
+
+
+def _count_sizes(sizes: list[Value], given: Arguments) -> int:
+    if sizes and type(listed := sizes[0]) is Items:
+        return len(listed.values) if listed.is_complete else 1
+    if len(sizes) == 1 and type(only := sizes[0]) is Unknown and only.kind == "shape" and only.default:
+        return int(constant(only.default))  # type: ignore[call-overload,no-any-return]
+    if len(sizes) == 1 and type(sizes[0]) is Library:  # A data type.
+        return 0
+    return max(len(sizes), given.star is not None)
+
+
+def after_index(dims: int, key: Value) -> int:
+    parts = key.values if type(key) is Items and key.kind == "tuple" else (key,)
+    kept = lost = added = 0
+    for each in parts:
+        kind = getattr(each, "kind", "")
+        if kind == "slice":
+            is_ellipsis = name_of(each) == "..."
+            kept, lost = kept + (not is_ellipsis), lost + (not is_ellipsis)
+        elif kind in ("list", "array") or (type(each) is Tensor and each.dims):
+            kept, lost = kept or 1, lost + dims
+        elif each == NONE:
+            added += 1
+        else:
+            lost += dims if type(each) is Tensor else 1
+    return max(dims - lost, 0) + kept + added

@@ -1,0 +1,393 @@
+"""Judge the meetings in a finished summary, as if nothing were known of the function's callers."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from devlint.ir import nodes
+from devlint.model.events import Event
+from devlint.model.placements import (
+    CUDA,
+    HOST,
+    ConvertedOnDevice,
+    DeviceNotFollowed,
+    Mix,
+    Operand,
+    PinnedOnDevice,
+    Placement,
+    PlacesMet,
+)
+from devlint.model.sites import Site
+from devlint.summaries.core import guards
+from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.steps import ON_HOST, Fault, Given, Meeting, Step
+from devlint.summaries.core.values import (
+    ONE_TENSOR,
+    Derived,
+    Pending,
+    Place,
+    Symbol,
+    Tensor,
+    Value,
+    name_of,
+)
+from devlint.summaries.python import classes
+from devlint.summaries.tensors import loaders, machine, meetings, places, types
+from devlint.summaries.tensors.meetings import Side
+
+ITS_MODULE = "its module"
+_ITS_INPUT = "its input"
+
+
+def judge(f: Frame, steps: list[Step]) -> None:
+    at_end = Frame(f.program, f.scope, f.function)  # The operands have the places of their own time.
+    at_end.own, at_end.stage, at_end.tensors, at_end.on_host = f.own, f.stage, f.tensors, f.on_host
+    at_end.symbols, at_end.lost = f.symbols, f.lost
+    verdicts = _Verdicts(at_end)
+    for step in steps:
+        if type(step) is Meeting:
+            step.fault = verdicts.of(step)
+
+
+def placement(place: Place, fallback: Step | None = None, follows: str = "") -> Placement:
+    kind = {"host": HOST, "card": CUDA}.get(place.kind)
+    site = place.site or (fallback and fallback.site)
+    assert site
+    message = place.message if place.site else ""
+    return Placement(kind, site, message, place.card, place.is_current, place.holding, follows)
+
+
+class _Verdicts:
+    def __init__(self, f: Frame) -> None:
+        self._f = f
+        self._is_in_module = f.own is not None and types.is_module(f, f.own)
+
+    def of(self, step: Meeting) -> Fault | None:
+        found = [(side, given) for given in step.operands for side in meetings.sides(self._f, given.value)]
+        placed = [pair for pair in found if pair[0].tensor.place]
+        faults = self._off_host(step, placed) if step.how in ON_HOST else self._mixed(step, placed)
+        best = max(faults, key=lambda each: type(each.event) is not DeviceNotFollowed, default=None)
+        return best or self._inherited(step, [side for side, _ in found])
+
+    def _inherited(self, step: Meeting, found: list[Side]) -> Fault | None:
+        """A callee's warning stands where this function cannot say what it passes."""
+        if step.fault is None or type(step.fault.event) is not DeviceNotFollowed or self._runs_on_host:
+            return None
+        stray = step.fault.event.stray.placement
+        if machine.may_rule_out_gpu(self._f, step.guard) or not any(
+            side.tensor.place and side.tensor.place.site is stray.site for side in found
+        ):
+            return None
+        sources = {each for side in found if side.tensor.place for each in side.tensor.place.sources}
+        is_open = stray.kind == HOST or any(
+            side.tensor.place is None or side.tensor.place.sources for side in found
+        )
+        return step.fault if is_open and sources.isdisjoint(self._f.on_host) else None
+
+    def _mixed(self, step: Meeting, found: list[tuple[Side, Given]]) -> Iterator[Fault]:
+        for stray, given in found:
+            place = stray.tensor.place
+            assert place is not None
+            is_target = (
+                step.how == "in place" and given is step.operands[0] and stray.tensor.form in ONE_TENSOR
+            )
+            if stray.tensor.is_empty and step.guard:
+                continue  # It stands for "nothing yet", and that has been tested for.
+            if place.sources or (step.how == "index" and given is not step.operands[0]):
+                continue
+            if place.kind == "host" and step.scalars_cross and not stray.tensor.dims and not is_target:
+                continue
+            if step.how == "index" and (
+                stray.tensor.form not in ONE_TENSOR or stray.is_item or place.kind != "host"
+            ):
+                continue
+            for other, other_given in found:
+                if other is stray or (other_given is given and not (stray.is_item and other.is_item)):
+                    continue
+                if step.how == "index" and (not other.tensor.dims or other.is_item):
+                    continue
+                kind, follows = self._mix(place, stray, other)
+                if (
+                    kind is DeviceNotFollowed
+                    and place.kind == "card"
+                    and step.trace
+                    and follows != ITS_MODULE
+                    and not step.fault
+                    and not self._is_in_module
+                ):
+                    continue  # A caller that passes a fixed card has chosen that for the callee too.
+                if kind and (step.is_belief or place.is_believed):
+                    is_shown = place.kind == "host" and (
+                        place.is_made or stray.tensor.form != "tensor" or place.member
+                    )
+                    kind = DeviceNotFollowed if is_shown and not self._runs_on_host else None
+                if kind and self._can_happen(step, stray, other):
+                    yield self._fault(kind, step, (stray, given), (other, other_given), follows, is_target)
+
+    def _mix(self, place: Place, stray: Side, other: Side) -> tuple[type[Mix] | None, str]:
+        there = other.tensor.place
+        assert there is not None
+        if there.kind == "card":
+            are_numbered = place.card is not None and there.card is not None and place.card != there.card
+            return (PlacesMet if place.kind == "host" or are_numbered else None), ""
+        if there.kind == "host" or not (follows := self._follows(other.tensor)):
+            return None, ""
+        is_kept_by_module = bool(place.holding and place.holding.is_in_module)
+        if place.kind == "card":
+            return (
+                DeviceNotFollowed
+                if place.is_made and self._is_by_mistake(place) and follows != _ITS_INPUT
+                else None
+            ), follows
+        # A function that brings one tensor to the host may well expect its arguments there.
+        is_option = there.kind == "named" and not self._is_of_a_tensor(there.sources[0])
+        is_meant = is_option or follows == ITS_MODULE or place.is_made or is_kept_by_module
+        return (DeviceNotFollowed if is_meant or (stray.is_module and self._is_in_module) else None), follows
+
+    def _is_of_a_tensor(self, device: Value) -> bool:
+        """It is `x.device`, and not `args.device`."""
+        is_attribute = type(device) is Derived and device.operator == "attribute"
+        return (
+            type(device) is Derived
+            and is_attribute
+            and not self._f.program.has_word("settings", name_of(device.parts[0]))
+        )
+
+    def _is_by_mistake(self, card: Place) -> bool:
+        return not card.when and not self._f.program.setting.has_chosen_cuda
+
+    def _follows(self, tensor: Tensor) -> str:
+        """What chooses a tensor's place, if anything does that may choose a GPU."""
+        f, place = self._f, tensor.place
+        if place is None or not place.sources or self._runs_on_host:
+            return ""
+        if not (self._is_in_module or f.program.setting.is_meant_for_gpu):
+            return ""
+        if place.kind == "named":
+            source = place.sources[0]
+            if type(source) is Derived and source.name == "device" and source.parts[0] in f.tensors:
+                return self._chosen(source.parts[0], is_tensor=True, is_shown=True)
+            is_device = f.program.has_word("machine_test", name_of(source)) or source in f.tensors
+            return f"`{name_of(source)}`" if is_device and name_of(source) else ""
+        if place.is_made:
+            return ""
+        is_sure = tensor.form != "unsure" and len(place.sources) == 1
+        return next(filter(None, (self._chosen(each, is_tensor=is_sure) for each in place.sources)), "")
+
+    def _chosen(self, source: Value, *, is_tensor: bool, is_shown: bool = False) -> str:
+        f = self._f
+        if f.function and f.function.name == classes.CONSTRUCTOR:
+            return ""  # A module is built on the host, and moved afterwards.
+        if source is f.own:
+            return ITS_MODULE
+        root, is_tensor = source, is_tensor or source in f.tensors or source == self._input
+        while (
+            type(root) is Derived
+            and root.operator in ("attribute", "item", "element")
+            and root not in f.on_host
+        ):
+            is_in_it = root.operator != "attribute" or root.parts[0] == self._input
+            root = root.parts[0]
+            is_tensor |= is_in_it and (root in f.tensors or root == self._input)
+        if type(root) is Pending:
+            return self._of_result(root) if is_tensor else ""
+        is_on_host = root in f.on_host and not is_shown
+        is_argument = type(root) is Symbol and root is not f.own and not is_on_host
+        if not (is_argument and is_tensor) or f.program.has_word("host_argument", name_of(source)):
+            return ""
+        return f"`{name_of(root)}`"
+
+    def _of_result(self, pending: Pending) -> str:
+        """A model that the caller supplies gives its result where its input is."""
+        first = next(iter(pending.arguments.values), None)
+        is_method = type(pending.callee) is Derived and pending.callee.operator == "method"
+        tensor = places.as_tensor(self._f, first) if first and not is_method else None
+        if tensor and tensor.place and tensor.place.kind == "card":
+            return _ITS_INPUT
+        return self._follows(tensor) if tensor else ""
+
+    @cached_property
+    def _input(self) -> Value | None:
+        """The first argument of a method that runs a module is taken for a tensor, or a batch of them."""
+        f = self._f
+        runs = f.function and (f.function.name in f.catalog.names("run_by_call") or self._is_hook)
+        return [*f.symbols.values(), None][1] if runs and self._is_in_module else None
+
+    @property
+    def _is_hook(self) -> bool:
+        return bool(self._f.function and self._f.catalog.looks_like("takes_batch", self._f.function.name))
+
+    @cached_property
+    def _runs_on_host(self) -> bool:
+        """A dataset, a transform or a collator, going by the names of the function, its class and its file."""
+        f = self._f
+        path, root = f.scope.module.found.path or Path(), f.program.project.root
+        names = [path.stem, f.function.name if f.function else ""]
+        if not self._is_in_module:
+            names += [path.parent.name if path.parent != root else ""]
+            names += [f.function.full_name.rpartition(":")[2]] if f.function else []
+        if f.own and f.own.cls and not self._is_in_module:
+            lineage = classes.lineage(f.program, f.own.cls)
+            names += [*(each.name for each in lineage.classes), *lineage.libraries]
+            if "__call__" in f.own.cls.methods and not loaders.names_device(f, f.own.cls):
+                return True
+        return any(f.program.has_word("host_code", each) for each in names)
+
+    def _can_happen(self, step: Meeting, *found: Side) -> bool:
+        f, known = self._f, step.guard
+        placed = [side.tensor.place for side in found if side.tensor.place]
+        shown = tuple([each for place in placed if not places.is_host(place) for each in place.when])
+        if any(guards.without(place.when, shown) for place in placed if places.is_host(place)):
+            return False  # It was put on the host for another machine.
+        if machine.may_rule_out_gpu(f, known, shown):
+            return False
+        if any(name_of(each) == places.ASSIGNED_ELSEWHERE for each in guards.subjects(known)):
+            return False
+        sources = {each for place in placed for source in place.sources for each in guards.leaves(source)}
+        for each in (each for guard in (known, *(side.guard for side in found)) for each in guard):
+            if (
+                each.outcome
+                and type(each.subject) is Derived
+                and each.subject.operator == "is"
+                and each.subject.parts[0] in sources
+            ):
+                return False  # What is None meets nothing.
+        for side in found:
+            own = guards.without(guards.without(side.guard, step.guard), shown)
+            if machine.conditions(f, own) or (side.is_contested and not machine.is_free(f, own)):
+                return False
+            if side.is_sample and places.is_host(side.tensor.place) and not _is_made(side) and len(found) > 1:
+                if all(each.is_sample for each in found):
+                    return False
+        for guard in (shown, *(side.guard for side in found)):
+            if (joined := guards.both(known, guard)) is None:
+                return False
+            known = joined
+        return True
+
+    def _fault(
+        self,
+        kind: type[Mix],
+        step: Meeting,
+        stray: tuple[Side, Given],
+        other: tuple[Side, Given],
+        follows: str,
+        is_target: bool,
+    ) -> Fault:
+        place = stray[0].tensor.place
+        assert place is not None
+        how = "in place" if is_target else "index" if step.how == "index" else "operation"
+        earlier = step.fault.event if step.fault else None
+        event = kind(
+            site=step.site,
+            trace=step.trace,
+            stray=_operand(step, *stray),
+            other=_operand(step, *other, follows),
+            how=how,  # type: ignore[arg-type]
+            device_where_made=earlier.device_where_made
+            if isinstance(earlier, Mix) and earlier.stray.placement.site is place.site
+            else self._device_where_made(step, place, other[0].tensor, other[1]),
+        )
+        cause = place.holding.statement if place.holding and place.holding.container else place.site
+        return Fault(event, (cause or step.site, str(place.member or "")), _held_in(stray[0], other[0]))
+
+    def _device_where_made(self, step: Meeting, place: Place, other: Tensor, given: Given) -> str:
+        f, site = self._f, place.site
+        if (
+            step.trace
+            or site is None
+            or not place.is_default
+            or place.holding
+            or site.piece is not step.site.piece
+        ):
+            return ""
+        if site.statement == step.site.statement:
+            return given.device
+        if f.function is None or not any(each is site for each in nodes.walk(f.scope.body)):
+            return ""
+        sources = other.place.sources if other.place else ()
+        sources = tuple(f.symbols.values())[1:2] if f.own in sources else sources
+        for each in (each for each in sources if type(each) is Symbol):
+            if each in f.tensors:
+                return f"{each.name}.device"
+            if other.place and other.place.kind == "named" and f.program.has_word("machine_test", each.name):
+                return each.name
+        return ""
+
+    def _off_host(self, step: Meeting, found: list[tuple[Side, Given]]) -> Iterator[Fault]:
+        for side, given in found:
+            place = side.tensor.place
+            assert place is not None
+            if side.is_module or step.reads not in ("both", "list" if side.is_item else "tensor"):
+                continue
+            follows = "" if place.kind == "card" else self._leaves_host(step, side.tensor)
+            if (place.kind == "card" or follows) and self._is_read(step, side, found):
+                yield Fault(
+                    _off_host_event(step, _operand(step, side, given, follows)),
+                    (step.site, "read"),
+                    _held_in(side),
+                )
+
+    def _leaves_host(self, step: Meeting, tensor: Tensor) -> str:
+        """A function that reads its argument on the host says no more than that the argument is there."""
+        assert tensor.place is not None
+        if step.how != "conversion" or not self._f.program.setting.is_meant_for_gpu:
+            return ""
+        follows = self._follows(tensor)
+        return follows if follows == ITS_MODULE or self._is_moved(tensor) else ""
+
+    def _is_moved(self, tensor: Tensor) -> bool:
+        """It was moved to a chosen device, or a model made it of something that was."""
+        place = tensor.place
+        root = place.sources[0] if place and place.kind == "like" else None
+        while type(root) is Derived and root.operator == "item":
+            root = root.parts[0]
+        if type(root) is Pending and self._f.program.has_word("model", name_of(root.callee)):
+            first = places.as_tensor(self._f, root.arguments.values[0]) if root.arguments.values else None
+            return first is not None and self._is_moved(first)
+        return place is not None and place.kind in ("named", "card")
+
+    def _is_read(self, step: Meeting, side: Side, found: list[tuple[Side, Given]]) -> bool:
+        if (
+            side.tensor.form not in ONE_TENSOR
+            and step.how == "conversion"
+            and not step.detail.startswith(".")
+        ):
+            if side.tensor.form != "batch" and (
+                side.is_item
+                or side.tensor.form == "tensors"
+                or not side.tensor.place
+                or side.tensor.place.sources
+            ):
+                return False
+        if (
+            step.how != "pinning"
+            and side.is_sample
+            and any(each.is_sample and places.is_host(each.tensor.place) for each, _ in found)
+        ):
+            return False
+        return self._can_happen(step, side)
+
+
+def _is_made(side: Side) -> bool:
+    return side.tensor.place is not None and side.tensor.place.is_made
+
+
+def _operand(step: Meeting, side: Side, given: Given, follows: str = "") -> Operand:
+    assert side.tensor.place is not None
+    where = placement(side.tensor.place, step, follows)
+    is_item = side.is_item or side.tensor.form == "tensors"
+    return Operand(where, given.expression, side.is_module, is_item, given.device)
+
+
+def _held_in(*found: Side) -> tuple[tuple[str, Site], ...]:
+    holdings = (side.tensor.place.holding for side in found if side.tensor.place)
+    return tuple([(each.name, each.statement) for each in holdings if each])
+
+
+def _off_host_event(step: Meeting, tensor: Operand) -> Event:
+    if step.how == "pinning":
+        return PinnedOnDevice(site=step.site, trace=step.trace, tensor=tensor.placement, keyword=step.detail)
+    if step.how == "conversion":
+        return ConvertedOnDevice(site=step.site, trace=step.trace, tensor=tensor, consumer=step.detail)
+    return PlacesMet(site=step.site, trace=step.trace, stray=tensor, other=None, how="argument")

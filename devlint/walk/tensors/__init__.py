@@ -1,1 +1,0 @@
-"""Where tensors and modules live, and where values from two places meet. Fact files name the calls."""
