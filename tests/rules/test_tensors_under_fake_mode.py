@@ -1,0 +1,46 @@
+"""The tensor rules report the generated programs that were seen to raise on a fake device, and no others."""
+
+import pytest
+
+from tests.oracle.tensors.outcomes import FORMS, digest, disagreements, stored
+from tests.oracle.tensors.programs import COUNT
+
+MISSED_IN_BOTH_FORMS = {
+    "the built-in sum of a list from two places": (13, 53, 80, 183),
+    "a loop over a tuple from two places": (110, 198, 202, 231),
+    "a dropped move of an argument's host copy": (187, 292),
+    "a host operand whose dimensions are lost, so that it may be a scalar": (65, 103, 163, 166, 300),
+    "a tensor that is on the host in one branch, under an unknown test": (82, 311),
+}
+MISSED_IN_A_LIBRARY = {
+    "a helper's device is left at None": (38, 56, 70, 148, 206),
+    "an argument that may not be a tensor": (8, 42, 95, 278),
+    "an argument's host copy meets an argument": (93, 279, 295),
+    "a plain attribute or list of a base class": (182, 247),
+    "a move to another tensor, as in .to(x)": (193,),
+    "a layer that is made in forward": (254,),
+}
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    return disagreements(tmp_path_factory.mktemp("programs"))
+
+
+def test_the_outcomes_are_of_these_programs_and_of_both_kinds():
+    assert [row[:2] for row in stored()] == [(seed, digest(seed)) for seed in range(COUNT)]
+    for form in FORMS:
+        assert COUNT * 0.4 < [outcomes[form] for *_, outcomes in stored()].count("raises") < COUNT * 0.6
+
+
+def test_no_working_program_is_reported(found):
+    assert [each for each in found if each.fault == "false alarm"] == []
+
+
+def test_a_program_that_raises_is_reported_unless_it_is_a_known_miss(found):
+    known = {
+        ("miss", form, seed) for seeds in MISSED_IN_BOTH_FORMS.values() for seed in seeds for form in FORMS
+    }
+    known |= {("miss", "library", seed) for seeds in MISSED_IN_A_LIBRARY.values() for seed in seeds}
+    missed = [each for each in found if each.fault != "false alarm"]
+    assert [each for each in missed if (each.fault, each.form, each.seed) not in known] == []
