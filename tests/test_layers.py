@@ -38,21 +38,21 @@ MAY_USE = {
     "walk.core": {"index", "ir", "facts"},
     "walk.python": WALK_BASE,
     "walk.process": WALK_BASE,
-    "walk.tensors": {*WALK_BASE, "walk.python", "walk.process"},
-    "walk.ranks": {*WALK_BASE, "walk.process", "walk.tensors"},
+    "walk.ranks": {*WALK_BASE, "walk.process"},
     "shell": {"facts"},
     "walk.launches": {*WALK_BASE, "shell", "walk.process"},
     "walk.external": {
-        *WALK_BASE, "walk.python", "walk.process", "walk.tensors", "walk.ranks", "walk.launches",
+        *WALK_BASE, "walk.python", "walk.process", "walk.ranks", "walk.launches",
     },
     "walk.stdlib": {
-        *WALK_BASE, "walk.python", "walk.process", "walk.tensors", "walk.external", "walk.launches",
+        *WALK_BASE, "walk.python", "walk.process", "walk.external", "walk.launches",
     },
     "fixes.proofs": {*WALK_BASE, "walk.python", "walk.process", "walk.entries"},
     "walk.entries": {
         *WALK_BASE, "walk.python", "walk.process", "walk.external", "walk.stdlib",
-        "walk.tensors", "walk.ranks", "walk.launches",
+        "walk.ranks", "walk.launches",
     },
+    "summaries": {"ir", "facts"},
     "rule_api": {"walk.external"},
     "plugins": {"rule_api"},
     "pipeline.records": {"sources.text", "ir", "pipeline.disk"},
@@ -61,7 +61,7 @@ MAY_USE = {
     "pipeline.survey": {*GROUND, *SOURCES, "facts", "plugins", "rule_api"},
     "pipeline.judge": {
         *GROUND, *SOURCES, "facts", "plugins", "rule_api", "signals",
-        "pipeline.survey", "walk.entries", "fixes", "fixes.text", "fixes.proofs",
+        "pipeline.survey", "walk.entries", "summaries", "fixes", "fixes.text", "fixes.proofs",
     },
     "pipeline.pool": {
         *GROUND, "facts", "plugins", "rule_api", "signals", "pipeline.survey", "pipeline.judge",

@@ -59,7 +59,7 @@ class Entry(NamedTuple):
     functions: tuple[QualifiedName, ...] = ()
     """For `functions`: those of the file that are called, each in a process of its own.
 
-    For a console script: the one that its launcher calls. For `definitions`: the names whose users are wanted.
+    For a console script, the one that its launcher calls. For `definitions`, those whose users are wanted.
     """
     test_files: tuple[str, ...] = ()
     argv: tuple[str, ...] | None = None

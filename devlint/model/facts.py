@@ -375,6 +375,7 @@ NamingRole = Literal[
     "has_buffers",
     "holds_code",
     "hook",
+    "attribute_table",
     "host_argument",
     "host_code",
     "host_data",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from devlint.ir import nodes
 from devlint.ir.resolver import PACKAGE_FILE, Found
-from devlint.model.entries import is_test_file
+from devlint.model.entries import Launch, is_test_file
 from devlint.model.events import Event
 from devlint.model.placements import DeviceNotFollowed, Operand
 from devlint.model.ranks import CollectiveMissed
@@ -19,7 +19,7 @@ from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, Module, Scope, statements_in
 from devlint.summaries.core.steps import ON_HOST, Collective, Fault, Meeting, Step, Summary
-from devlint.summaries.core.values import Tensor, Value
+from devlint.summaries.core.values import Entries, Items, Place, Symbol, Tensor, Value
 from devlint.summaries.python import classes, functions, names
 from devlint.summaries.sites import SiteSearch
 from devlint.summaries.tensors import machine, meetings, places, verdicts
@@ -64,7 +64,9 @@ class Checker:
     def _search(self) -> SiteSearch:
         return SiteSearch(self.program.catalog)
 
-    def check(self, path: Path, uses: Iterable[str], ranks: int | None, *, is_whole: bool = False) -> Report:
+    def check(
+        self, path: Path, uses: Iterable[str], launch: Launch | None, *, is_whole: bool = False
+    ) -> Report:
         """The definitions that name one of `uses` or, without any, those with a site; then their users."""
         module, report = self._module(path), Report()
         if module.file is None:
@@ -74,7 +76,9 @@ class Checker:
             is_test_file(path.name) or "tests" in path.parts[len(self.program.project.root.parts) :]
         )
         is_test = is_among_tests and re.search(r"def test_|class Test|import (py|unit)test", outline.masked)
-        if is_test and not re.search("cuda|distributed", outline.code):  # It shows nothing of any GPU.
+        if is_test and not re.search(
+            r"\bcuda\b|\.distributed\b", outline.code
+        ):  # It shows nothing of any GPU.
             return report
         with_sites = {self._unit_at(module, at) for at in self._search.offsets(outline)}
         with_sites |= {TOP_LEVEL, *module.bindings} if is_whole else set()
@@ -84,7 +88,7 @@ class Checker:
         while pending := pending - done:
             done |= pending
             exported = [
-                name for unit in sorted(pending) for name in self._check(module, unit, ranks, report, faults)
+                name for unit in sorted(pending) for name in self._check(module, unit, launch, report, faults)
             ]
             report.exported += exported
             pending = self._naming(module, exported) if exported else set()
@@ -109,18 +113,20 @@ class Checker:
         masked = module.file.outline.masked if module.file else ""
         present = [word for word in words if word in masked]
         found = re.finditer(rf"(?<!def )(?<!class )\b(?:{'|'.join(present)})\b", masked) if present else ()
-        lines = (
-            (each.start(), masked[masked.rfind("\n", 0, each.start()) + 1 : each.end() + 2]) for each in found
-        )
-        return {
-            self._unit_at(module, at) for at, line in lines if not re.match(r"\s*(?:from|import)\s", line)
-        }
+        units = set()
+        for each in found:
+            line = masked[masked.rfind("\n", 0, each.start()) + 1 : each.end() + 2]
+            if subclass := re.match(r"class (\w+)", line):
+                units.add(subclass[1])
+            elif not re.match(r"\s*(?:from|import)\s", line):
+                units.add(self._unit_at(module, each.start()))
+        return units
 
     def _check(
         self,
         module: Module,
         unit: str,
-        ranks: int | None,
+        launch: Launch | None,
         report: Report,
         faults: list[tuple[_Root, Step, Fault]],
     ) -> Iterator[str]:
@@ -129,9 +135,9 @@ class Checker:
         report.checked.append(unit)
         for root in self._roots(module, unit):
             steps = root.summary.steps
-            if unit == TOP_LEVEL and ranks:
+            if unit == TOP_LEVEL and launch and launch.ranks:
                 steps = [replace(each) for each in steps]
-                sequences.judge(self.program, steps, ranks)
+                sequences.judge(self.program, steps, launch)
             first: dict[object, tuple[_Root, Step, Fault]] = {}
             for step in steps:
                 known = first.get(step.fault.cause) if step.fault else None
@@ -181,7 +187,7 @@ class Checker:
                 )
 
     def sent(self, script: Path, call: Site) -> Operand | None:
-        """Where the tensor or the model that a collective is given lives, if that is one place on every path."""
+        """The place of the tensor or model that a collective is given, if it is the same on every path."""
         for path in dict.fromkeys((script, call.path)):
             module = self._module(path)
             unit = TOP_LEVEL
@@ -237,19 +243,40 @@ def _is_warning(fault: Fault) -> bool:
 
 
 def _is_fixed(value: Value | None) -> bool:
-    """It holds a tensor whose place follows nothing."""
+    """It holds a tensor whose place follows nothing, or need not."""
     found = (each.place for each in places.holders_in(value) if type(each) is Tensor) if value else ()
-    return any(each and (each.is_made or each.kind == "card") and not each.sources for each in found)
+    return any(
+        each and (each.is_made or each.kind == "card") and (not each.sources or _is_optional(each))
+        for each in found
+    )
+
+
+def _is_optional(place: Place) -> bool:
+    """A parameter names it, which a caller may leave out."""
+    return place.kind == "named" and getattr(place.sources[-1], "is_optional", False)
 
 
 def _concerns_callers(root: _Root) -> bool:
     for step in root.summary.steps:
         if step.fault or (type(step) is Collective and step.is_counted):
             return True
-        if root.is_public and type(step) is Meeting:
-            if step.how in ON_HOST or any(_is_fixed(each.value) for each in step.operands):
-                return True
-    return root.is_public and _is_fixed(root.summary.result)
+        if root.is_public and type(step) is Meeting and _depends_on_caller(step):
+            return True
+    kept = (value for owner, _, value in root.summary.stores if type(owner) is Symbol and owner.cls)
+    return _is_fixed(root.summary.result) or any(map(_stays_behind, kept))
+
+
+def _stays_behind(value: Value) -> bool:
+    """An attribute of a module that does not move with it, which a subclass may use."""
+    found = (getattr(each, "place", None) for each in places.holders_in(value))
+    is_plain = type(value) is Tensor and value.form == "tensor" and value.dims > 0
+    return (is_plain or isinstance(value, (Items, Entries))) and any(
+        each and each.holding and each.holding.is_in_module for each in found
+    )
+
+
+def _depends_on_caller(step: Meeting) -> bool:
+    return step.how in ON_HOST or any(_is_fixed(each.value) for each in step.operands)
 
 
 def _is_half(root: _Root, step: Step, faults: list[tuple[_Root, Step, Fault]]) -> bool:
@@ -260,11 +287,11 @@ def _is_half(root: _Root, step: Step, faults: list[tuple[_Root, Step, Fault]]) -
 
     own = missed(step)
     return own is not None and any(
-        other_root is not root
+        all(each.site is not seen.site for seen in root.summary.steps)
         and (other := missed(each))
         and getattr(each, "kind", "") == getattr(step, "kind", "")
         and (other.entering == 0) != (own.entering == 0)
-        for other_root, each, _ in faults
+        for _, each, _ in faults
     )
 
 

@@ -46,14 +46,16 @@ class SiteSearch:
             "collective": _last_parts(collectives),
             "supplier": _last_parts(others),
         }
+        self._makers = {name.partition(".")[0] for fact in named("make") for name in fact.names}
         self._kinds: dict[str, list[str]] = {}
 
     def offsets(self, outline: Outline) -> Iterator[int]:
         code, masked = outline.code, outline.masked
         aliases = {alias: name for name, alias in re.findall(r"import (?:.*, *)?(\w+) as (\w+)", masked)}
+        ruled_out = "" if any(each in masked for each in (*self._makers, "import *")) else "factory"
         for found in re.finditer(r"(\w+)\(", masked):
             kinds = self._kinds_of(aliases.get(found[1]) or found[1])
-            if kinds and any(self._is_site(kind, masked, found) for kind in kinds):
+            if kinds and any(self._is_site(kind, masked, found) for kind in kinds if kind != ruled_out):
                 yield found.start()
         for found in re.finditer(r"""cuda(?<=["']cuda)|pin_memory|device_map""", code):
             yield from () if outline.is_prose(found.start()) else (found.start(),)
@@ -76,7 +78,7 @@ class SiteSearch:
             return False
         if kind == "factory":
             is_foreign = owner[1] in ("np", "numpy", "jnp", "tf") if owner else call[1] == "range"
-            is_placed = re.search(r"device(?!\s*=\s*self\.device)\s*=", _arguments(masked, call.end()))
+            is_placed = _is_placed(masked, call)
             return not (is_foreign or is_placed or _REGISTERS.search(before))
         if kind == "move":
             is_statement = masked[call.end() + len(_arguments(masked, call.end())) + 1 :][:1] == "\n"
@@ -93,6 +95,16 @@ class SiteSearch:
                 owner is not None or _is_imported(masked, call[1])
             )
         return owner is None or owner[1] not in ("torch", "re", "functools", "operator")
+
+
+def _is_placed(masked: str, call: re.Match[str]) -> bool:
+    """It is given a device, and not one that may still be the host's or may be left out."""
+    given = re.search(r"device\s*=\s*([\w.]*)", _arguments(masked, call.end()))
+    if given is None or given[1] == "self.device":
+        return False
+    start = masked.rfind("def ", 0, call.start()) + 1
+    header = _arguments(masked, masked.find("(", start) + 1) if start and given[1].isidentifier() else ""
+    return not re.search(rf"\b{given[1]}\s*(?::[^=]{{1,60}})?=\s*None", header)
 
 
 def _is_imported(masked: str, name: str) -> bool:

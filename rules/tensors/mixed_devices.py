@@ -14,8 +14,8 @@ def mixed_devices(met: PlacesMet) -> Iterator[Problem]:
     attribute or list, which `.to()` leaves behind. A tensor on the host takes no index from a GPU, and
     `pack_padded_sequence` takes its lengths only on the host.
 
-    A GPU must be known to come; where it only may, the finding is DEV705. These may cross: a scalar on the host
-    in arithmetic, an index on the host, `copy_` and slice assignment. Each cause is reported once.
+    A GPU must be known to come; where it only may, the finding is DEV705. These may cross: a scalar on the
+    host in arithmetic, an index on the host, `copy_` and slice assignment. Each cause is reported once.
 
     ## Bad
 

@@ -6,21 +6,19 @@ from collections import Counter
 import pytest
 
 import devlint
-from devlint.facts.catalog import Catalog
 from devlint.facts.names import matches
-from devlint.model.entries import Entry
-from devlint.model.placements import ConvertedOnDevice, PlacesMet
-from devlint.model.project import Project
-from devlint.pipeline.pool.tasks import Tasks
-from devlint.walk import entries
 from tests.facts.shipped import LIBRARIES, ROOT
 from tests.oracle.gpu import calls, fixtures, scripts
 from tests.scratch import write
 
 ROWS = [row.split("\t") for row in (ROOT / "tests/oracle/gpu/tensors.tsv").read_text("utf-8").splitlines()]
 OPERATIONS = [fact for library in LIBRARIES for fact in library.operations]
-CATALOG = Catalog(LIBRARIES, {})
 PARTS = 8
+READ_FROM_SOURCE = {
+    "accelerate", "diffusers", "einops", "host_arrays", "lightning", "peft", "torch_geometric", "torchmetrics",
+    "transformers",
+}  # fmt: skip
+"""Some operations of these libraries rest on their source alone."""
 
 
 def measured(group):
@@ -47,32 +45,23 @@ def test_every_name_of_an_operation_has_a_call():
     run = {name for name, _ in NAMED}
     others = {name: fact for fact in OPERATIONS for name in names_of(fact) if name not in run}
     not_run = {name: fact for name, fact in others.items() if not any(matches(name, each) for each in run)}
-    assert not_run.keys() == {
+    assert all(any(each.kind == "source" for each in fact.evidence) for fact in not_run.values())
+    assert {name for name, fact in not_run.items() if fact.library not in READ_FROM_SOURCE} == {
+        # They pass on modules or rows, and compute nothing.
+        ".module.children",
+        ".module.modules",
+        "torch.utils.data.random_split()[][]",
         # Only its subclasses do anything.
         "torch.jit.ScriptModule",
-        # Only older releases have them.
-        "transformers.*Tokenizer.from_pretrained().batch_encode_plus",
-        "transformers.*Tokenizer.from_pretrained().encode_plus",
-        "transformers.*TokenizerFast.from_pretrained().batch_encode_plus",
-        "transformers.*TokenizerFast.from_pretrained().encode_plus",
-        "transformers.modeling_*.*Model",
-        "transformers.modeling_*.*Model.from_pretrained",
     }
-    assert all(any(each.kind == "source" for each in fact.evidence) for fact in not_run.values())
 
 
 def failing_lines(folder, programs):
-    """For each program, the lines at which the walk finds that a place is wrong."""
-    write(folder, {f"{at}.py": text for at, text in enumerate(programs)})
-    paths = tuple(folder / f"{at}.py" for at in range(len(programs)))
-    project, events = Project(folder, paths), []
-    workspace, models = Tasks(project, {}, use_outline=True)._workspace, entries.Models((), ())
-    indexes = entries.new_indexes(folder, workspace, CATALOG, models, 0, ())
-    host = entries.Host(project, workspace, CATALOG, models, indexes, events.append, events.clear)
-    for path in paths:
-        events.clear()
-        entries.walk(Entry("script", str(path)), host)
-        yield [each.site.text for each in events if isinstance(each, PlacesMet | ConvertedOnDevice)]
+    """For each program, what is reported of its places."""
+    write(folder, {".git/": "", **{f"case_{at}.py": text for at, text in enumerate(programs)}})
+    findings = devlint.lint([folder], devlint.Settings(select=("DEV701", "DEV703", "DEV705")))
+    for at in range(len(programs)):
+        yield [each.message for each in findings if each.path.stem == f"case_{at}"]
 
 
 def working_use(outcome):
@@ -108,6 +97,20 @@ def judge_scripts(folder, seeds):
     for seed in seeds:
         failed_at = set(map(int, re.findall(r"\d+", outcomes[scripts.label(seed)])))
         yield seed, failed_at, [each for each in findings if each.path.stem == f"seed_{seed}"]
+
+
+def test_no_way_of_writing_a_part_is_reported_and_most_slips_are(tmp_path, monkeypatch):
+    def script_with(part, text):
+        monkeypatch.setattr(
+            scripts, "_pick", lambda _, p: text if p == part else scripts._PARTS[p]["ways"][0]
+        )
+        return scripts.script(1)
+
+    listed = [(part, kind, text) for part, t in scripts._PARTS.items() for kind in t for text in t[kind]]
+    write(tmp_path, {".git/": "", **{f"{at}.py": script_with(p, t) for at, (p, _, t) in enumerate(listed)}})
+    found = {int(each.path.stem) for each in devlint.lint([tmp_path], devlint.Settings(select=("DEV7",)))}
+    assert [text for at, (_, kind, text) in enumerate(listed) if kind == "ways" and at in found] == []
+    assert len(found) >= 0.8 * sum(kind == "slips" for _, kind, _ in listed)
 
 
 def test_scripts_without_slips_get_no_finding(tmp_path, monkeypatch):

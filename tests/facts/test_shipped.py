@@ -40,7 +40,8 @@ def test_the_page_is_current():
 
 
 def test_every_fact_has_evidence():
-    assert [fact for fact in facts(*GROUPS) if not fact.evidence] == []
+    """Naming conventions are guesses."""
+    assert {fact.library for fact in facts(*GROUPS) if not fact.evidence} == {"conventions"}
 
 
 def test_every_milestone_that_is_asked_for_can_be_reached():

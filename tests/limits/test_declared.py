@@ -9,11 +9,6 @@ from tests.limits.scan import numbers_in
 from tests.scratch import REPOSITORY, write
 
 KINDS = ("reported", "widens", "speed", "fix", "shown", "other")
-TENSORS_AND_RANKS = (
-    *("devlint/walk/tensors/", "devlint/walk/ranks/", "rules/tensors/", "rules/ranks/"),
-    "devlint/walk/core/budget.py: follows_new_places()",
-)
-"""Their budget can still run out in silence, as docs/accuracy.md says."""
 DECLARED = [
     (f"{file}: {name}", kind, text)
     for file, table in tomli.loads(Path(__file__).with_name("limits.toml").read_text("utf-8")).items()
@@ -29,7 +24,7 @@ def test_every_limit_is_declared_once_and_none_that_has_gone():
         f"{file.relative_to(REPOSITORY).as_posix()}: {name}" for file in files for name in numbers_in(file)
     }
     names = [name for name, _, _ in DECLARED]
-    undeclared = sorted(name for name in found.difference(names) if not name.startswith(TENSORS_AND_RANKS))
+    undeclared = sorted(found.difference(names))
     assert not undeclared, f"say in tests/limits/limits.toml what happens past {undeclared}"
     assert [name for name in names if name not in found or names.count(name) > 1] == []
 

@@ -5,6 +5,8 @@ import pytest
 from devlint.pipeline.survey import launches
 from devlint.shell import branching, interpreter, state
 from devlint.sources.text import source
+from devlint.summaries.collectives import entering
+from devlint.summaries.python import applying
 from devlint.walk.core import budget, walker
 from tests.cutting import cut_before
 from tests.scratch import LATE, WRITE, devlint, notebook, write
@@ -140,6 +142,21 @@ def test_a_budget_of_steps(tmp_path, monkeypatch):
     calls = "".join(f"def f{n}():\n    f{n + 1}()\n" for n in range(20))
     run = check(tmp_path, "", main=f"import os\nimport torch\n{calls}def f20():\n    {WRITE}\nf0()\n")
     assert_cut(run, "the budget of steps ran out", offers_thorough=True)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "reason"),
+    [
+        (applying, "_MOST_REPLAYED", "its calls lead to too many steps"),
+        (entering, "_MOST_COLLECTIVES", "it enters more collectives than can be compared"),
+    ],
+)
+def test_the_limits_of_a_summary(module, limit, reason, tmp_path, monkeypatch):
+    monkeypatch.setattr(module, limit, 2)
+    main = (
+        "import torch.distributed as dist\ndef wait():\n    dist.barrier()\ndef run():\n" + "    wait()\n" * 3
+    )
+    assert_cut(check(tmp_path, "", main=main), reason, offers_thorough=False)
 
 
 def test_a_file_past_the_size_limit(tmp_path, monkeypatch):

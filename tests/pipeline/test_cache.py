@@ -46,9 +46,9 @@ def walked(monkeypatch):
     """The name of each file that is walked from."""
     names, walk = [], Tasks.walk
 
-    def counting(self, path, *rest):
-        names.append(Path(path).name)
-        return walk(self, path, *rest)
+    def counting(self, path, job, *rest):
+        names.extend([Path(path).name] * (job.entry.kind != "definitions"))
+        return walk(self, path, job, *rest)
 
     monkeypatch.setattr(Tasks, "walk", counting)
     return names
@@ -66,13 +66,13 @@ def test_only_what_an_edit_reaches_is_done_again(tmp_path, walked):
 
 @pytest.fixture
 def walked_anywhere(tmp_path_factory, monkeypatch):
-    """Reads and forgets the log of the walks in all processes, trials apart."""
+    """Reads and forgets the log of the walks in all processes, without trials and summaries."""
     log, walk = tmp_path_factory.mktemp("log") / "walks", Tasks.walk
 
     def logging(self, path, job, edits, *rest):
         with log.open("a") as file:
             place = "worker" if multiprocessing.parent_process() else "here"
-            file.write("" if edits else f"{Path(path).name} {place}\n")
+            file.write("" if edits or job.entry.kind == "definitions" else f"{Path(path).name} {place}\n")
         return walk(self, path, job, edits, *rest)
 
     def read():

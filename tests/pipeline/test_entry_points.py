@@ -15,9 +15,10 @@ def walked(tmp_path, monkeypatch):
     def run(files):
         paths, walk = set(), Tasks.walk
 
-        def recording(self, path, *rest):
-            paths.add(path.removeprefix(f"{tmp_path}/"))
-            return walk(self, path, *rest)
+        def recording(self, path, job, *rest):
+            if job.entry.kind != "definitions":
+                paths.add(path.removeprefix(f"{tmp_path}/"))
+            return walk(self, path, job, *rest)
 
         monkeypatch.setattr(Tasks, "walk", recording)
         write(tmp_path, {"devlint.toml": "", **files})

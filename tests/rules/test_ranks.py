@@ -3,12 +3,9 @@
 import pytest
 
 import devlint
-from devlint.model.entries import Launch
 from devlint.model.findings import Applicability
-from devlint.model.ranks import CardShared, CollectiveMissed, RankNamesCard
 from tests.scratch import write
 from tests.walk.test_long_walks import LONG
-from tests.walk.walking import walk
 
 HEAD = "import os\nimport torch\nimport torch.distributed as dist\n"
 SELECT = "torch.cuda.set_device(int(os.environ['LOCAL_RANK']))"
@@ -65,24 +62,24 @@ PER_MACHINE = (
 
 
 @pytest.mark.parametrize(
-    ("code", "launch", "kind", "count"),
+    ("code", "launcher", "found"),
     [
-        (SHARES, Launch("torchrun", 2), CardShared, 1),
-        (SHARES, Launch("torchrun", 1, "several"), CardShared, 0),
-        (SHARES, Launch("torchrun", 2, has_own_masks=True), CardShared, 0),
-        (SHARES, Launch(), CardShared, 0),
-        (BY_RANK, Launch("torchrun", 4, "several"), RankNamesCard, 1),
-        (BY_RANK, Launch("torchrun", 4), RankNamesCard, 0),
-        (NAMES_TWO, Launch("torchrun", 4), CollectiveMissed, 1),
-        (NAMES_TWO, Launch("torchrun", 2), CollectiveMissed, 0),
-        (NAMES_TWO, None, CollectiveMissed, 0),
-        (PER_MACHINE, Launch("torchrun", 2, "several"), CollectiveMissed, 2),
-        (PER_MACHINE, Launch("torchrun", 2), CollectiveMissed, 0),
+        (SHARES, "torchrun --nproc_per_node 2", ["DEV801"]),
+        (SHARES, "torchrun --nnodes 2 --nproc_per_node 1", []),
+        (SHARES, "srun --ntasks-per-node 2 --gpus-per-task 1 python", []),
+        (SHARES, "python", []),
+        (BY_RANK, "torchrun --nnodes 2 --nproc_per_node 4", ["DEV804"]),
+        (BY_RANK, "torchrun --nproc_per_node 4", []),
+        (NAMES_TWO, "torchrun --nproc_per_node 4", ["DEV802"]),
+        (NAMES_TWO, "torchrun --nproc_per_node 2", []),
+        (NAMES_TWO, "echo", []),
+        (PER_MACHINE, "torchrun --nnodes 2 --nproc_per_node 2", ["DEV802", "DEV802"]),
+        (PER_MACHINE, "torchrun --nproc_per_node 2", []),
     ],
 )
-def test_the_launch_says_how_many_ranks_there_are(tmp_path, code, launch, kind, count):
-    events, _ = walk(tmp_path, f"{HEAD}{code}\n", {}, launch=launch)
-    assert sum(isinstance(each, kind) for each in events) == count
+def test_the_launch_says_how_many_ranks_there_are(tmp_path, code, launcher, found):
+    write(tmp_path, {".git/": "", "main.py": f"{HEAD}{code}\n", "run.sh": f"{launcher} main.py\n"})
+    assert [each.code for each in devlint.lint(tmp_path)] == found
 
 
 def test_a_thorough_run_sees_a_forward_that_sends_buffers(tmp_path):

@@ -98,9 +98,10 @@ class JobRunner:
 
     def _check_definitions(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         path, checker = Path(job.path), self._checkers.get(self._catalog_of(job), job.setting)
-        ranks = job.entry.launch.ranks if job.entry.launch and job.entry.launch.machines == "one" else None
         uses = [name for (name,) in job.entry.functions]
-        report = checker.check(path, uses, ranks, is_whole=not self._workspace.use_outline and not uses)
+        report = checker.check(
+            path, uses, job.entry.launch, is_whole=not self._workspace.use_outline and not uses
+        )
         checker.program.note_dependencies()
         drafter = Drafter(
             self._project, self._workspace, job, lambda intent: "it rests on the function's callers"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from devlint.model.entries import Launch
 from devlint.summaries.core import guards
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.values import (
@@ -128,8 +129,13 @@ class Scenario:
         return expressions.OPERATORS[value.operator](*map(self._value, value.parts))
 
 
-def worlds(program: Program, size: int | None) -> Iterator[list[Scenario]]:
+def worlds(program: Program, size: int | None, launch: Launch | None) -> Iterator[list[Scenario]]:
     """The ranks of each job that this may be. A fault must show in all that come to it."""
-    for each in (size,) if size else _LIKELY_SIZES:
+    per_machine = launch.ranks if launch and launch.machines != "unknown" else None
+    sizes: tuple[int, ...] = _LIKELY_SIZES
+    if launch and per_machine:
+        sizes = (per_machine,) if launch.machines == "one" else (2 * per_machine, 4 * per_machine)
+    for each in (size,) if size else sizes:
+        local = per_machine if per_machine and launch and launch.machines == "several" else each
         ranks = sorted({*range(min(each, _FIRST_RANKS)), each - 1})
-        yield [Scenario(program, rank, each, each) for rank in ranks]
+        yield [Scenario(program, rank, each, local) for rank in ranks]

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
+from devlint.model.entries import Launch
 from devlint.model.ranks import CollectiveMissed
 from devlint.model.sites import Step as TraceStep
 from devlint.summaries.collectives import scenarios
@@ -36,8 +37,7 @@ class _Turn(NamedTuple):
     repeats: bool = False
 
 
-def judge(program: Program, steps: list[Step], launched: int | None = None) -> None:
-    """`launched` is the number of ranks that a launch line starts."""
+def judge(program: Program, steps: list[Step], launch: Launch | None = None) -> None:
     log = [each for each in steps if type(each) is Collective and each.kind != ""]
     suspects = [at for at, each in enumerate(log) if each.is_counted and _is_suspect(program, each.guard)]
     if not suspects:
@@ -45,7 +45,7 @@ def judge(program: Program, steps: list[Step], launched: int | None = None) -> N
     joins = [each for each in steps if type(each) is Join]
     sizes = {constant(each.size) for each in joins if each.size}
     size = next(iter(sizes)) if len(sizes) == 1 and not any(each.guard for each in joins) else None
-    worlds = scenarios.worlds(program, size if type(size) is int and size > 0 else launched)
+    worlds = scenarios.worlds(program, size if type(size) is int and size > 0 else None, launch)
     views = [[_View(each, [each.rest(step.guard) for step in log]) for each in world] for world in worlds]
     for at in suspects:
         entered = log[at]

@@ -61,13 +61,9 @@ def _is_ruled_out(subject: Value, known: Guard) -> bool:
         return value is None and Condition(tested, True) in known
     for each in known if subject.operator == "==" else ():
         other = each.subject
-        if (
-            each > 0
-            and type(other) is Derived
-            and other.operator == "=="
-            and other.parts[0].key == tested.key
-        ):
-            if type(other.parts[1]) is Const and other.parts[1].value != value:
+        if each > 0 and type(other) is Derived and other.operator == "==":
+            left, right = other.parts
+            if left.key == tested.key and type(right) is Const and right.value != value:
                 return True
     return False
 
@@ -142,15 +138,15 @@ def likeness(value: Value) -> object:
 
 def _common(group: list[tuple[Guard, Value]]) -> Value:
     first = group[0][1]
-    if all([each is first for _, each in group]):
+    if all(each is first for _, each in group):
         return first
     if type(first) is Unknown:
         return Unknown(first.name, first.kind, first.default)
     if type(first) is not Tensor:
         return first
     tensors = [each for _, each in group if type(each) is Tensor]
-    dims, keeps = min([each.dims for each in tensors]), all([each.keeps_dims for each in tensors])
-    return Tensor(first.place, dims, first.form, keeps, any([each.is_empty for each in tensors]))
+    dims, keeps = min([each.dims for each in tensors]), all(each.keeps_dims for each in tensors)
+    return Tensor(first.place, dims, first.form, keeps, any(each.is_empty for each in tensors))
 
 
 def narrowed(value: Value, path: Guard) -> Value:

@@ -43,7 +43,7 @@ class Value:
 
 
 class Condition(int):
-    """A subject and its outcome. It is a number, and its opposite the negative, since guards are compared a lot."""
+    """A subject and its outcome. For fast comparison it is a number, and its opposite the negative."""
 
     subject: Value
     outcome: bool
@@ -63,7 +63,7 @@ class Place(NamedTuple):
     """Where something lives. `None`, in place of one, is a place that is not known."""
 
     kind: Literal["host", "card", "like", "named"]
-    """`like`: with the tensor or module among `sources`. `named`: on the device that its source names."""
+    """`like`: with a tensor or module among `sources`. `named`: on the device that its last source names."""
     site: Site | None = None
     message: str = ""
     sources: tuple[Value, ...] = ()
@@ -126,6 +126,7 @@ class Symbol(Value):
     name: str
     cls: "Class | None" = None
     """For `self`."""
+    is_optional: bool = False
 
     def __post_init__(self) -> None:
         self._identify(new_key(), is_open=True, is_symbolic=True)
@@ -143,7 +144,7 @@ class Derived(Value):
         self._identify(
             hash((self.operator, self.name, *[each.key for each in self.parts])),
             self.parts,
-            is_symbolic=any([each.is_symbolic for each in self.parts]),
+            is_symbolic=any(each.is_symbolic for each in self.parts),
         )
 
 
@@ -358,7 +359,7 @@ class Either(Value):
         self._identify(
             hash(self.options),
             [*parts, *[value for _, value in self.options]],
-            is_symbolic=any([value.is_symbolic for _, value in self.options]),
+            is_symbolic=any(value.is_symbolic for _, value in self.options),
         )
 
 

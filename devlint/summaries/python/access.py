@@ -29,7 +29,7 @@ from devlint.summaries.core.values import (
     is_plain,
 )
 from devlint.summaries.python import applying, calls, classes, names
-from devlint.summaries.tensors import loaders, modules, operations, places
+from devlint.summaries.tensors import loaders, modules, moves, operations, places
 
 SLICE: Value = Unknown(kind="slice")
 _KIND_OF_ITEM: dict[Kind, Kind] = {"shape": "number", "array": "data", "data": "data", "text": "text"}
@@ -52,6 +52,8 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value:
     stored = f.state.get((owner, name))
     if stored is not None:
         return modules.read(f, guards.narrowed(stored, f.path))
+    if site and isinstance(owner, (Instance, Layer)) and moves.is_move(f.program, name):
+        modules.hand_over(f, [owner], site)  # The method is kept, to be called later.
     if cls := class_of(owner):
         return _of_object(f, owner, cls, name, site)
     if type(owner) is Library:

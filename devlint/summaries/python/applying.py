@@ -6,7 +6,7 @@ from dataclasses import replace
 from devlint.model import sites
 from devlint.summaries.collectives import entering
 from devlint.summaries.core import guards
-from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.scopes import Function
 from devlint.summaries.core.steps import Call, Collective, Given, Join, Meeting, Move, Pause, Step, Summary
 from devlint.summaries.core.values import (
@@ -142,7 +142,7 @@ class Substitution:
         if place.kind == "named" and place.site:
             path, f.path = f.path, ()  # It was moved under its own conditions, and not under these.
             found = moves.renamed(
-                f, place._replace(when=self.guard(place.when) or ()), self(place.sources[0])
+                f, place._replace(when=self.guard(place.when) or ()), self(place.sources[-1])
             )
             f.path = path
         else:
@@ -201,6 +201,7 @@ class Application(Substitution):
         f.nesting += 1
         called = (*trace, sites.Step(self._site, f"calls {self._function.name}()"))
         answers = not modules.is_self_test(f, self._function, self._receiver)
+        is_building = f.stage is Stage.BUILDING and self._receiver is f.own  # That happens on the host.
         for step in self._steps:
             if type(step) is Pause and until_pause:
                 break
@@ -212,7 +213,7 @@ class Application(Substitution):
             if own is None or (joined := guards.both(path, own)) is None:
                 continue
             f.path, f.trace = joined, (*called, *step.trace)
-            if step.fault and answers:
+            if (step.fault and answers) or (is_building and type(step) is Meeting):
                 f.answered.add((self._function.full_name, step.site))
             self._replay(step, path)
             f.call_depth = depth

@@ -1,6 +1,6 @@
 """Assign to variables, attributes and items.
 
-Lists and dicts are values like any other, so a change makes a new one and assigns that to the same expression.
+Lists and dicts are values too, so a change makes a new one and assigns that to the same expression.
 """
 
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
+    NONE,
     Const,
     Entries,
     Items,
@@ -21,7 +22,7 @@ from devlint.summaries.core.values import (
     name_of,
     options_of,
 )
-from devlint.summaries.python import access, expressions
+from devlint.summaries.python import access, classes, expressions
 from devlint.summaries.tensors import modules, operations, places
 
 _MOST_SAMPLES = 8
@@ -83,6 +84,20 @@ def extended(f: Frame, holder: Value, more: Iterable[Value]) -> Value:
     return holder
 
 
+def shrunk(holder: Items | Entries, is_emptied: bool = False) -> Value:
+    if isinstance(holder, Items):
+        return Items((), True, holder.kind) if is_emptied else sampled(holder.values, holder.kind)
+    return Entries({}) if is_emptied else Entries({}, guards.one_of(holder.values))
+
+
+def expose(f: Frame, owner: Value) -> None:
+    """Any attribute of an object may be assigned, under a name that is computed."""
+    f.state[owner, classes.ANY] = NONE
+    for key, value in list(f.state.items()):
+        if type(key) is tuple and key[0] == owner:
+            f.state[key] = places.off_the_host(places.settled(f, value))
+
+
 def with_entry(holder: Entries, key: Value, value: Value) -> Entries:
     if type(key) is Const:
         return Entries({**holder.known, key.value: value}, holder.rest)
@@ -91,6 +106,10 @@ def with_entry(holder: Entries, key: Value, value: Value) -> Entries:
 
 def _set_item(f: Frame, target: nodes.Subscript, value: Value, statement: Site) -> None:
     owner, key = expressions.evaluate(f, target.owner), expressions.evaluate(f, target.key)
+    if type(table := target.owner) is nodes.Attribute and classes.is_table(f.program, table.name):
+        whole = expressions.evaluate(f, table.owner)
+        modules.adopt(f, whole, [value])
+        expose(f, whole)
 
     def changed(holder: Value) -> Value:
         if type(holder) is Layer:

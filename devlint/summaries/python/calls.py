@@ -125,6 +125,8 @@ def call_method(f: Frame, receiver: Value, name: str, given: Arguments, written:
         return made
     if isinstance(receiver, (Library, Defined)) or (receiver, name) in f.state:
         return call(f, access.attribute(f, receiver, name, given.site), given)
+    if cls and (own := classes.method(f.program, cls, name)) and not own.is_property:
+        return call(f, access.bound(own, receiver, cls), given)
     if cls and (
         classes.method(f.program, cls, name)
         or classes.attribute(f.program, cls, name, f.stage if receiver is f.own else Stage.WHOLE)
@@ -294,7 +296,7 @@ def _construct(f: Frame, cls: Class, given: Arguments) -> Value:
 
 
 def enter(f: Frame, node: nodes.Expression) -> tuple[Value, Callable[[], object] | None]:
-    """Evaluate the subject of a `with`. A generator's summary is applied up to its `yield`, and the rest later."""
+    """The subject of a `with`. A generator's summary is applied up to its `yield`, and the rest later."""
     callee = node.callee if type(node) is nodes.Call else None
     if type(node) is nodes.Call and callee and nodes.Call not in map(type, nodes.walk(callee)):
         value = expressions.evaluate(f, callee)

@@ -123,7 +123,7 @@ def _when_set(value: Value, unset: Value) -> Value:
 
 
 def attribute(program: Program, cls: Class, name: str, stage: Stage) -> Value | None:
-    """What an attribute of `self` holds. None if nothing is seen to assign it, or if it is too early to say."""
+    """What an attribute of `self` holds. None if nothing is seen to assign it, or not at this stage."""
     if stage is Stage.BUILDING or (stage is Stage.BUILT and _changers(program, cls, name)):
         return None
     return program.once(("attribute", cls, name), lambda: _attribute(program, cls, name))
@@ -247,8 +247,14 @@ def _changed(program: Program, statement: nodes.Statement, own: str) -> Iterator
                 _HANDED + each[1] for each in paths if each[:1] == (own,) and _may_move(program, callee)
             )
     for path in touched:
+        yield from (ANY,) if path == ("vars",) else ()
         if len(path) > 1 and path[0] == own:
-            yield ANY if path[1] == "__dict__" else path[1] if len(path) == 2 else _HANDED + path[1]
+            yield ANY if is_table(program, path[1]) else path[1] if len(path) == 2 else _HANDED + path[1]
+
+
+def is_table(program: Program, attribute: str) -> bool:
+    """It holds an object's other attributes by name."""
+    return attribute == "__dict__" or program.catalog.looks_like("attribute_table", attribute)
 
 
 def _may_move(program: Program, callee: tuple[str, ...]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from devlint.ir import nodes
 from devlint.model.sites import Site
+from devlint.summaries.collectives import entering
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import Pause
@@ -239,6 +240,8 @@ def _yield(f: Frame, node: nodes.Yield) -> Value:
     value = evaluate(f, node.value) if node.value else NONE
     f.yields.append(access.element(f, value, node) if node.delegates else value)
     if f.function and "contextmanager" in f.function.decorators:
+        if entering.on_rank(f, f.path):  # The body of the `with` runs here, on some ranks.
+            entering.note_unseen(f, node)
         f.emit(Pause(site=node))
     return Unknown()
 

@@ -68,7 +68,7 @@ def _of_function(program: Program, function: Function, cls: Class | None, stage:
     if code is None:
         return None
     frame = Frame(program, function.scope, function)
-    frame.symbols = {each.name: Symbol(each.name) for each in code.parameters}
+    frame.symbols = {name: Symbol(name, None, default is not None) for name, _, default in code.parameters}
     frame.symbols |= {name: Symbol(name) for name in function.free_names if _is_captured(function, name)}
     if cls and function.takes_self:
         frame.own = frame.symbols[code.parameters[0].name] = classes.own_symbol(program, cls)
@@ -129,7 +129,7 @@ def _objects_in(value: Value) -> list[Value]:
 
 
 def decoration(program: Program, function: Function) -> Decoration:
-    """A decorator is taken to run its function. What is read from it is when, and whether with other arguments."""
+    """A decorator is taken to run its function. This says when, and whether with other arguments."""
 
     def find() -> Decoration:
         guard: Guard = ()

@@ -25,11 +25,25 @@ from devlint.summaries.core.values import (
     constant,
     usual,
 )
-from devlint.summaries.python import access, assignment, calls, classes, expressions, names, options
-from devlint.summaries.tensors import loaders, modules, places, types
+from devlint.summaries.python import access, assignment, calls, expressions, names, options
+from devlint.summaries.tensors import loaders, modules, moves, places, types
 
 LONGEST_NAME = 120
 """Characters. What a longer chain of a library's calls gives is unknown."""
+_ONLY_READ = (
+    "builtins.",
+    "inspect.",
+    "logging.",
+    "os.",
+    "pickle.",
+    "pprint.",
+    "sys.",
+    "typing.",
+    "warnings.",
+)
+"""The rest of Python's library may keep a module, or pass it to other code."""
+_SHRINK = ("pop", "popitem", "remove", "clear", "sort", "reverse")
+"""They leave some of the items, in some order."""
 _VIEWS = ("items", "values")
 
 
@@ -57,11 +71,13 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
         return made
     is_standard = name.partition(".")[0] in sys.stdlib_module_names
     is_data = catalog.looks_like("host_data", name)
-    if not is_standard and not is_data and not catalog.looks_like("moves_nothing", name):
+    is_harmless = name.startswith(_ONLY_READ) or is_data or catalog.looks_like("moves_nothing", name)
+    if not is_harmless or moves.is_move(
+        f.program, name.rpartition(".")[2]
+    ):  # As `Module.to(model, card)` is.
         modules.hand_over(f, given.values, given.site)
-    if not is_standard and not catalog.looks_like("ignores_ranks", name):
-        entering.note_unseen(f, given.site)
-    elif any(entering.is_code(f, each) for each in given.values):
+    may_have_collectives = not is_standard and not catalog.looks_like("ignores_ranks", name)
+    if may_have_collectives or any(entering.is_code(f, each) for each in given.values):
         entering.note_unseen(f, given.site)
     if is_data and not name.rpartition(".")[2][:1].isupper() and not catalog.operation(f"{name}()"):
         return types.host_data(f, name, given)
@@ -75,15 +91,21 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
 
 def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None) -> Value | None:
     first = given.get(0)
-    if type(receiver) is Entries and receiver.is_object:
-        if found := options.method(f, receiver, name, given, written):
-            return found
+    is_object = type(receiver) is Entries and receiver.is_object
+    if (
+        type(receiver) is Entries
+        and is_object
+        and (found := options.method(f, receiver, name, given, written))
+    ):
+        return found
     if type(receiver) is Const and isinstance(receiver.value, str) and name == "format" and first:
         return Derived("str", (Const(receiver.value.partition("{")[0]), first), "joined")
     if type(receiver) is Items and name in ("append", "extend", "insert", "add") and first:
         more = access.element(f, first, given.site) if name == "extend" else given.positional[-1]
         assignment.rebind(f, written, assignment.extended(f, receiver, [more]), given.site)
         return NONE
+    if isinstance(receiver, (Items, Entries)) and name in _SHRINK and not is_object:
+        assignment.rebind(f, written, assignment.shrunk(receiver, name == "clear"), given.site)
     if name in ("__next__", "next") or (type(receiver) is Items and name == "pop"):
         return access.element(f, receiver, given.site)
     is_mapping = type(receiver) is Entries or (type(receiver) is Tensor and receiver.form != "tensor")
@@ -169,8 +191,14 @@ def _setattr(f: Frame, given: Arguments) -> Value:
     if isinstance(name, str):
         assignment.store(f, given.positional[0], name, value, given.site)
     elif not modules.adopt(f, given.positional[0], [value]):
-        f.state[given.positional[0], classes.ANY] = NONE
+        assignment.expose(f, given.positional[0])
     return NONE
+
+
+def _vars(f: Frame, given: Arguments) -> Value:
+    if types.is_module(f, owner := given.positional[0]):
+        assignment.expose(f, owner)
+    return Unknown(kind="result")
 
 
 def _import_module(f: Frame, given: Arguments) -> Value:
@@ -193,6 +221,7 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
     "builtins.len": lambda f, given: Unknown("len", "number"),
     "builtins.enumerate": lambda f, given: _repeated(Unknown(kind="number"), _each(f, given)[0]),
     "builtins.zip": _zip,
+    "itertools.chain": lambda f, given: assignment.sampled(_each(f, given) + [Unknown()] * bool(given.star)),
     "builtins.map": _map,
     "builtins.next": lambda f, given: _each(f, given)[0],
     "builtins.getattr": _getattr,
@@ -205,6 +234,7 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
         given.positional[0], lambda each: types.is_instance(f, each, given.get(1) or Unknown())
     ),
     "builtins.hasattr": lambda f, given: Unknown(str(constant(given.get(1)) or "")),
+    "builtins.vars": _vars,
     "builtins.print": lambda f, given: NONE,
     **dict.fromkeys(("builtins.list", "builtins.tuple"), _list),
     **dict.fromkeys(("builtins.reversed", "builtins.sorted"), lambda f, given: _repeated(_each(f, given)[0])),
@@ -222,4 +252,5 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
 }
 _NEED_NO_ARGUMENT = (
     "builtins.zip", "builtins.list", "builtins.dict", "collections.OrderedDict", "types.SimpleNamespace",
+    "argparse.Namespace",
 )  # fmt: skip

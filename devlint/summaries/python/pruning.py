@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from devlint.summaries.collectives import entering
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import Call, Collective, Meeting, Move, Step
-from devlint.summaries.core.values import Derived, Symbol, Value
+from devlint.summaries.core.values import Derived, Pending, Symbol, Value
 
 _MOST_OF_A_KIND = 48
 _MOST_CONDITIONS = 12
@@ -21,7 +21,10 @@ def pruned(f: Frame) -> list[Step]:
     counts = Counter[type]()
     handed_over: set[Value] = set()
     hides_collectives = False
+    awaited: set[Value] = set()
     for step in f.steps:
+        if type(step) is Move and _is_lost(step.target, awaited):
+            continue
         counts[type(step)] += 1
         is_spare = counts[type(step)] > _MOST_OF_A_KIND
         if type(step) is Move and not step.is_seen:
@@ -36,10 +39,18 @@ def pruned(f: Frame) -> list[Step]:
                 hides_collectives = f.calls_unseen = True
         elif not is_spare and len(step.guard) <= _MOST_CONDITIONS:
             kept.append(step)
+            awaited.update([step.pending] if isinstance(step, Call) else ())
         elif isinstance(step, Call):
             f.calls_unseen = True
-            kept += _handed_over(step, map(_root_of, _may_be_moved(step)), handed_over)
+            roots = (_root_of(each) for each in _may_be_moved(step) if not _is_lost(each, awaited))
+            kept += _handed_over(step, roots, handed_over)
     return kept
+
+
+def _is_lost(value: Value, awaited: set[Value]) -> bool:
+    """It comes of a call that was left out, so no caller can show it to be a module."""
+    root = _root_of(value)
+    return type(root) is Pending and root not in awaited
 
 
 def _handed_over(step: Step, values: Iterable[Value], known: set[Value]) -> list[Step]:

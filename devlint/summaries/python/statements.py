@@ -13,6 +13,7 @@ from devlint.summaries.core.values import (
     Condition,
     Const,
     Defined,
+    Entries,
     Guard,
     Instance,
     Items,
@@ -47,12 +48,12 @@ def join(f: Frame, ends: list[tuple[Guard, State]], *, only_objects: bool = Fals
         joined.update(state)
     f.state = {}
     for key, value in joined.items():
-        if first.get(key) is value and all([state.get(key) is value for _, state in ends]):
+        if first.get(key) is value and all(state.get(key) is value for _, state in ends):
             continue
         if type(key) is int:
             joined[key] = places.joined_moves(f, [(guard, state.get(key)) for guard, state in ends])
         elif type(key) is tuple:
-            before = None if all([key in state for _, state in ends]) else access.unassigned(f, *key)
+            before = None if all(key in state for _, state in ends) else access.unassigned(f, *key)
             joined[key] = guards.either([(guard, state.get(key) or before or value) for guard, state in ends])
         elif not only_objects:
             joined[key] = _joined_variable([(guard, state[key]) for guard, state in ends if key in state])
@@ -242,6 +243,13 @@ def _jump(f: Frame, node: nodes.Jump) -> None:
     f.state, f.is_live = dict(f.state), False
 
 
+def _delete(f: Frame, node: nodes.Delete) -> None:
+    if type(target := node.target) is nodes.Subscript:
+        holder = expressions.evaluate(f, target.owner)
+        if isinstance(holder, (Items, Entries)):
+            assignment.rebind(f, target.owner, assignment.shrunk(holder), node)
+
+
 def _raise(f: Frame, node: nodes.Raise) -> None:
     f.is_live = False
 
@@ -261,5 +269,6 @@ _EXECUTORS: dict[type, Callable[[Frame, Any], object]] = {
     nodes.Try: _try,
     nodes.Return: _return,
     nodes.Jump: _jump,
+    nodes.Delete: _delete,
     nodes.Raise: _raise,
 }

@@ -1,4 +1,4 @@
-"""What a function's own text says about values whose code is not seen. A fault that rests on this is a warning.
+"""What a function's own text says of values whose code is not seen. Faults that rest on it are warnings.
 
 A function that moves one member of a batch to a device believes that the batch is on the host. A model that
 was moved needs its input there, and gives its result there.

@@ -65,7 +65,7 @@ def dataset(f: Frame, callee: Library, given: Arguments) -> Value | None:
 
 
 def transformed(f: Frame, callee: Library, given: Arguments) -> Value | None:
-    """A library's list of transforms gives what the last one that makes a tensor does, if none may move that."""
+    """A library's list of transforms gives the last tensor that one of them makes, if none may move it."""
     steps = callee.options.get("0") if callee.name.endswith(")") else None
     if (
         type(steps) is not Items

@@ -1,4 +1,4 @@
-"""Note where operands must be in one place. Only what could still fail for some caller goes into a summary."""
+"""Note where operands must be in one place. Only what could fail for some caller goes into a summary."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple

@@ -47,8 +47,7 @@ def is_module_class(catalog: Catalog, name: str) -> bool:
 
 
 def changes_receiver(program: Program, method: str) -> bool:
-    fact = program.catalog.operation_method(method)
-    return method in _CONTAINER_METHODS or (fact is not None and fact.does == "move")
+    return method in _CONTAINER_METHODS or moves.is_move(program, method)
 
 
 def is_self_test(f: Frame, function: Function, receiver: Value | None) -> bool:
@@ -144,7 +143,7 @@ def _registered(f: Frame, module: Value, name: object, value: Value, statement: 
 
 
 def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
-    """Make the modules and parameters among some values move with a module. Returns whether there were any."""
+    """Make the modules and parameters among some values move with a module. True if there were any."""
     found = False
     for each in (each for value in values for each in places.holders_in(value)):
         while type(each) is Layer and each.fact.does == "wrap" and each.content:
@@ -158,9 +157,9 @@ def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
         if place and whole and place.weights and place.weights == whole.weights:
             continue
         has_weights = type(each) is not Layer or layers.has_weights(each)
-        if has_weights and not places.is_host(place) and not (is_weight and (place is None or place.sources)):
-            _note_placed(f, parent)
-        elif has_weights and whole and whole.kind in ("card", "named"):
+        is_unsaid = is_weight and (place is None or place.kind == "like")
+        is_placed = not places.is_host(place) and not is_unsaid
+        if has_weights and (is_placed or (whole and whole.kind in ("card", "named"))):
             _note_placed(f, parent)
         if place and place.is_part and place.weights and places.is_host(place):
             f.state[place.weights] = parent  # What is under it is known only as a part of the old whole.

@@ -8,6 +8,7 @@ from devlint.model.placements import CUDA, HOST, MoveDiscarded
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
+from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import path_of, statements_in
 from devlint.summaries.core.steps import Fault, Move
 from devlint.summaries.core.values import (
@@ -51,6 +52,11 @@ def device_argument(fact: OperationFact, given: Arguments) -> Value | None:
     return None if value == NONE else value
 
 
+def is_move(program: Program, method: str) -> bool:
+    fact = program.catalog.operation_method(method)
+    return fact is not None and fact.does == "move"
+
+
 def is_data_type(f: Frame, value: Value) -> bool:
     if type(value) is Either:
         return all(is_data_type(f, each) or each == NONE for _, each in value.options)
@@ -65,14 +71,20 @@ def place_named(f: Frame, device: Value | None, site: Site, verb: str, to: str |
             new_place(f, "card" if to == CUDA else "host", site, verb, is_current=to == CUDA) if to else None
         )
     if type(device) is Either:
-        return _one_for_all(
-            f, [(guard, place_named(f, each, site, verb, to)) for guard, each in device.options]
-        )
+        return _of_alternatives(f, device, site, verb, to)
     place = _read(f, device, site, verb)
     if to == CUDA and (place is None or place.kind != "card"):
         is_copied = name_of(device) in ("device", "get_device") and type(device) is not Unknown
         return place if is_copied or type(device) is Device else new_place(f, "card", site, verb)
     return place
+
+
+def _of_alternatives(f: Frame, device: Either, site: Site, verb: str, to: str | None) -> Place | None:
+    place = _one_for_all(f, [(guard, place_named(f, each, site, verb, to)) for guard, each in device.options])
+    if place and place.kind == "named":  # A caller decides between them.
+        return place._replace(sources=(place.sources[0], device))
+    is_copied = any(type(each) is Device and each.place and each.place.is_made for _, each in device.options)
+    return None if is_copied and not places.is_host(place) else place
 
 
 def _one_for_all(f: Frame, options: list[tuple[Guard, Place | None]]) -> Place | None:
@@ -156,7 +168,7 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
     if (
         device
         and is_data_type(f, device)
-        and (fact.device and fact.device.keyword == "device" or _is_plain_type(f, device, given))
+        and ((fact.device and fact.device.keyword == "device") or _is_plain_type(f, device, given))
     ):
         return _converted(receiver)
     place = place_named(f, device, given.site, "puts it", fact.to)

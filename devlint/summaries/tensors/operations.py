@@ -332,7 +332,8 @@ def operator_result(f: Frame, symbol: str, left: Value, right: Value) -> Value:
     is_sure = best.form in (*ONE_TENSOR, "batch") or (
         len(tensors) > 1 and best.place and best.place.kind != "like"
     )
-    dims = max([each.dims for each in tensors]) if keeps else 0
+    ranks = [each.dims for each in tensors]
+    dims = max(ranks) if keeps else sum(each > 1 for each in ranks)
     return Tensor(
         places.fixed(best.place), dims, "tensor" if is_sure else "unsure", keeps and best.keeps_dims
     )

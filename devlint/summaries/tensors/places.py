@@ -100,7 +100,7 @@ def has_host_tensor(value: Value) -> bool:
 
 
 def has_host_holder(value: Value) -> bool:
-    """Whether code that is given it could move something off the host: a module, or a tensor in a container."""
+    """Whether a callee could move something in it off the host: a module, or a tensor in a container."""
     found = (each for each in holders_in(value) if isinstance(each, Holder) and is_host(each.place))
     return any(
         type(each) is not Tensor or all(each is not own for _, own in options_of(value)) for each in found

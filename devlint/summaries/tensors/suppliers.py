@@ -1,7 +1,8 @@
 """The libraries that put a program's models and batches on a GPU, such as trainers."""
 
+from collections.abc import Iterable
+
 from devlint.model.facts import OperationFact
-from devlint.model.placements import HOST
 from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
@@ -24,21 +25,18 @@ from devlint.summaries.tensors import modules, moves, places
 OPERATIONS = ("place", "drive")
 
 
-def _card(f: Frame, fact: OperationFact, owner: Library, site: Site, verb: str) -> Place | None:
-    """None if the object was built with an option that may keep it off the GPU."""
-    if any(
-        not _allows_gpu(name, value)
-        for name, value in owner.options.items()
-        if name in fact.unless_built_with
-    ):
+def _card(f: Frame, fact: OperationFact, built: Iterable[Value], site: Site, verb: str) -> Place | None:
+    """None if the object, or one that it is given, was built with an option that may keep it off the GPU."""
+    options = (pair for each in built if type(each) is Library for pair in each.options.items())
+    if any(not _allows_gpu(f, name, value) for name, value in options if name in fact.unless_built_with):
         return None
     return moves.new_place(f, "card", site, verb)
 
 
-def _allows_gpu(name: str, value: Value) -> bool:
+def _allows_gpu(f: Frame, name: str, value: Value) -> bool:
     given = usual(value)
     if isinstance(given, bool):
-        return given != (HOST in name)
+        return given != f.catalog.looks_like("wants_host", name)
     return given in ("auto", "gpu", "cuda")
 
 
@@ -47,7 +45,7 @@ def device(f: Frame, owner: Library, name: str, site: Site | None) -> Value | No
     if fact is None or fact.does != "device" or site is None:
         return None
     return Device(
-        _card(f, fact, owner, site, "names a device") or moves.place_named(f, Unknown(name), site, "")
+        _card(f, fact, [owner], site, "names a device") or moves.place_named(f, Unknown(name), site, "")
     )
 
 
@@ -56,7 +54,7 @@ def unsure(f: Frame, given: Arguments) -> Value:
 
 
 def call(f: Frame, fact: OperationFact, callee: Library, given: Arguments) -> Value:
-    card = _card(f, fact, callee, given.site, f"{fact.library} puts it")
+    card = _card(f, fact, [callee, *given.values], given.site, f"{fact.library} puts it")
     if fact.does == "drive":
         _drive(f, fact, card, given)
         return Library(f"{callee.name}()", given.keywords)

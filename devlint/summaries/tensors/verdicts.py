@@ -141,7 +141,8 @@ class _Verdicts:
             ), follows
         # A function that brings one tensor to the host may well expect its arguments there.
         is_option = there.kind == "named" and not self._is_of_a_tensor(there.sources[0])
-        is_meant = is_option or follows == ITS_MODULE or place.is_made or is_kept_by_module
+        is_chosen = is_option or follows == ITS_MODULE or self._is_moved_by_model(other.tensor)
+        is_meant = is_chosen or place.is_made or place.is_believed or is_kept_by_module
         return (DeviceNotFollowed if is_meant or (stray.is_module and self._is_in_module) else None), follows
 
     def _is_of_a_tensor(self, device: Value) -> bool:
@@ -167,6 +168,8 @@ class _Verdicts:
             source = place.sources[0]
             if type(source) is Derived and source.name == "device" and source.parts[0] in f.tensors:
                 return self._chosen(source.parts[0], is_tensor=True, is_shown=True)
+            if source == self._input:
+                return self._chosen(source, is_tensor=True)
             is_device = f.program.has_word("machine_test", name_of(source)) or source in f.tensors
             return f"`{name_of(source)}`" if is_device and name_of(source) else ""
         if place.is_made:
@@ -208,7 +211,7 @@ class _Verdicts:
 
     @cached_property
     def _input(self) -> Value | None:
-        """The first argument of a method that runs a module is taken for a tensor, or a batch of them."""
+        """The first argument of a method that runs a module is taken for a tensor or a batch."""
         f = self._f
         runs = f.function and (f.function.name in f.catalog.names("run_by_call") or self._is_hook)
         return [*f.symbols.values(), None][1] if runs and self._is_in_module else None
@@ -219,7 +222,7 @@ class _Verdicts:
 
     @cached_property
     def _runs_on_host(self) -> bool:
-        """A dataset, a transform or a collator, going by the names of the function, its class and its file."""
+        """A dataset, a transform or a collator, by the names of the function, its class and its file."""
         f = self._f
         path, root = f.scope.module.found.path or Path(), f.program.project.root
         names = [path.stem, f.function.name if f.function else ""]
@@ -256,9 +259,9 @@ class _Verdicts:
             own = guards.without(guards.without(side.guard, step.guard), shown)
             if machine.conditions(f, own) or (side.is_contested and not machine.is_free(f, own)):
                 return False
-            if side.is_sample and places.is_host(side.tensor.place) and not _is_made(side) and len(found) > 1:
-                if all(each.is_sample for each in found):
-                    return False
+            are_samples = len(found) > 1 and all(each.is_sample for each in found)
+            if are_samples and places.is_host(side.tensor.place) and not _is_made(side):
+                return False
         for guard in (shown, *(side.guard for side in found)):
             if (joined := guards.both(known, guard)) is None:
                 return False
@@ -347,19 +350,15 @@ class _Verdicts:
             return first is not None and self._is_moved(first)
         return place is not None and place.kind in ("named", "card")
 
+    def _is_moved_by_model(self, tensor: Tensor) -> bool:
+        return tensor.place is not None and tensor.place.kind == "like" and self._is_moved(tensor)
+
     def _is_read(self, step: Meeting, side: Side, found: list[tuple[Side, Given]]) -> bool:
-        if (
-            side.tensor.form not in ONE_TENSOR
-            and step.how == "conversion"
-            and not step.detail.startswith(".")
-        ):
-            if side.tensor.form != "batch" and (
-                side.is_item
-                or side.tensor.form == "tensors"
-                or not side.tensor.place
-                or side.tensor.place.sources
-            ):
-                return False
+        form, place = side.tensor.form, side.tensor.place
+        is_by_function = step.how == "conversion" and not step.detail.startswith(".")
+        may_be_no_tensor = side.is_item or form == "tensors" or not place or bool(place.sources)
+        if is_by_function and form not in (*ONE_TENSOR, "batch") and may_be_no_tensor:
+            return False
         if (
             step.how != "pinning"
             and side.is_sample

@@ -131,7 +131,7 @@ class Store:
         grouped = _grouped(arms)
         if len(grouped) == 1:
             return self._one_of(grouped[0])
-        is_sticky = any([group[0][2].sticky for group in grouped])
+        is_sticky = any(group[0][2].sticky for group in grouped)
         if len(grouped) > (_MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES) and not is_sticky:
             lists = [first for (_, _, first), *_ in grouped if type(first) is Items]
             return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
