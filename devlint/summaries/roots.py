@@ -26,6 +26,7 @@ from devlint.summaries.tensors import machine, meetings, places, verdicts
 
 TOP_LEVEL = ""
 """Stands for a file's own statements among the names of its definitions."""
+_WHOLE = "*"
 
 
 class Verdict(NamedTuple):
@@ -42,7 +43,10 @@ class Report:
     verdicts: list[Verdict] = field(default_factory=list)
     answered: set[str] = field(default_factory=set)
     exported: list[str] = field(default_factory=list)
-    """The definitions whose users may have a fault because of them, or may clear one."""
+    """The definitions whose users may have a fault because of them, or may clear one.
+
+    If only some members of a class are the reason, their names follow its own, after spaces.
+    """
     checked: list[str] = field(default_factory=list)
     cut: tuple[Site, str] | None = None
     is_unreadable: bool = False
@@ -109,17 +113,17 @@ class Checker:
         assert module.file is not None
         return "".join(module.file.outline.function_at(offset)[:1])
 
-    def _naming(self, module: Module, words: Iterable[str]) -> set[str]:
+    def _naming(self, module: Module, uses: Iterable[str]) -> set[str]:
         masked = module.file.outline.masked if module.file else ""
-        present = [word for word in words if word in masked]
-        found = re.finditer(rf"(?<!def )(?<!class )\b(?:{'|'.join(present)})\b", masked) if present else ()
-        units = set()
-        for each in found:
-            line = masked[masked.rfind("\n", 0, each.start()) + 1 : each.end() + 2]
-            if subclass := re.match(r"class (\w+)", line):
-                units.add(subclass[1])
-            elif not re.match(r"\s*(?:from|import)\s", line):
-                units.add(self._unit_at(module, each.start()))
+        units: set[str] = set()
+        for name, *members in (each for each in map(str.split, uses) if each[0] in masked):
+            may_inherit = not members or re.search(rf"\.(?:{'|'.join(members)})\b", masked)
+            for each in re.finditer(rf"{name}\b(?<!\w{name})(?<!def {name})(?<!class {name})", masked):
+                line = masked[masked.rfind("\n", 0, each.start()) + 1 : each.end() + 2]
+                if subclass := re.match(r"class (\w+)", line):
+                    units.update([subclass[1]] if may_inherit else ())
+                elif not re.match(r"\s*(?:from|import)\s", line):
+                    units.add(self._unit_at(module, each.start()))
         return units
 
     def _check(
@@ -131,7 +135,7 @@ class Checker:
         faults: list[tuple[_Root, Step, Fault]],
     ) -> Iterator[str]:
         """Yields the names that it finds to be of concern to their users."""
-        is_exported = False
+        members: set[str] = set()
         report.checked.append(unit)
         for root in self._roots(module, unit):
             steps = root.summary.steps
@@ -146,9 +150,11 @@ class Checker:
             faults += first.values()
             report.answered.update(_step_name(name, site) for name, site in root.summary.answered)
             report.cut = report.cut or root.summary.cut
-            is_exported |= _concerns_callers(root)
+            members.update(_of_concern(root))
         if unit != TOP_LEVEL:
-            yield from (unit,) if is_exported else ()
+            yield from (
+                (" ".join([unit, *sorted(members)]) if _WHOLE not in members else unit,) if members else ()
+            )
         else:
             assigned = (name for name, found in module.bindings.items() if type(found[0]) is nodes.Assign)
             yield from (name for name in assigned if _is_fixed(names.of_module(self.program, module, name)))
@@ -262,8 +268,17 @@ def _concerns_callers(root: _Root) -> bool:
             return True
         if root.is_public and type(step) is Meeting and _depends_on_caller(step):
             return True
-    kept = (value for owner, _, value in root.summary.stores if type(owner) is Symbol and owner.cls)
-    return _is_fixed(root.summary.result) or any(map(_stays_behind, kept))
+    return _is_fixed(root.summary.result)
+
+
+def _of_concern(root: _Root) -> Iterator[str]:
+    """The members through which a root concerns the users of its definition."""
+    if _concerns_callers(root):
+        name = root.name.rpartition(".")[2]
+        yield _WHOLE if root.is_public or name.startswith("__") or not name.isidentifier() else name
+    for owner, attribute, value in root.summary.stores:
+        if type(owner) is Symbol and owner.cls and str(attribute).isidentifier() and _stays_behind(value):
+            yield str(attribute)
 
 
 def _stays_behind(value: Value) -> bool:

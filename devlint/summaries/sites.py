@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from devlint.facts.catalog import Catalog
 from devlint.ir.outline import Outline
-from devlint.model.facts import OperationFact
+from devlint.model.facts import NamingRole, OperationFact
 
 _BRACKET = re.compile(r"[()]")
 _STAYS_BEHIND = r"self\.\w+\s*(?::[^=\n]+)?=\s*(?:[\[{]|list\(|dict\(|OrderedDict\()"
@@ -14,6 +14,7 @@ _REGISTERS = re.compile(r"(?:Parameter|Buffer|register_buffer)\([^()]*(?:\w+\.)?
 _FOLLOWS_A_TENSOR = re.compile(
     r"\s*(?:device\s*=\s*)?(?:\w+\s*=|torch\.(?!dev)|[\w.\[\]]*dtype|\w+\.(?:\w+\.)+device)"
 )
+_DEVICE_OF = re.compile(r"\s*(?:device\s*=\s*)?(\w+)\.device\b")
 _ON_HOST_ALREADY = re.compile(r"""(?:cpu\(\)|["']cpu["']\))(?:\s*\.\w+\(\))*\s*$""")
 _READ_AT_ONCE = re.compile(r"\)(?:\s*\.\w+\(\))*?\s*\.(?:numpy|tolist|item)\(")
 _SHOWS_TENSOR = re.compile(r"torch\.|\.detach\(|\.backward\(|self\(|(?:forward|_step)\(self|\.to\(|\.cuda\(")
@@ -33,9 +34,12 @@ class SiteSearch:
         def named(*does: str) -> list[OperationFact]:
             return [fact for fact in facts if fact.does in does]
 
-        collectives = (
+        collectives = [
             name for fact in ranks if "collective" in fact.does for name in (*fact.names, *fact.methods)
-        )
+        ]
+        self._catalog = catalog
+        self._owners = {name.split(".")[-2][:4].lower() for name in collectives if "." in name}
+        """How the name of a collective's module or object begins."""
         others = (name for fact in named("place", "drive", "wrap") for name in fact.names)
         self._tests = {
             "factory": _last_parts(name for fact in named("make") for name in fact.names),
@@ -85,7 +89,7 @@ class SiteSearch:
             if is_statement and re.search(r"\n\s*[\w.]+$", before):
                 return True
             is_passed = _READ_AT_ONCE.match(masked, call.end()) or _FOLLOWS_A_TENSOR.match(masked, call.end())
-            return owner is not None and not is_passed
+            return owner is not None and not is_passed and not self._follows_tensor(masked, call, before)
         if kind == "conversion":
             is_of_torch = owner is not None and owner[1] in ("torch", "math", "F")
             is_tensor_method = call[1] != "numpy" and owner is not None and not _is_imported(masked, owner[1])
@@ -94,7 +98,18 @@ class SiteSearch:
             return not (is_of_torch or is_tensor_method or _ON_HOST_ALREADY.search(before[:-1])) and (
                 owner is not None or _is_imported(masked, call[1])
             )
+        if kind == "collective" and owner and self._catalog.operation_method(call[1]):  # Such as `gather`.
+            return any(each in owner[1].lower() for each in self._owners)
         return owner is None or owner[1] not in ("torch", "re", "functools", "operator")
+
+    def _follows_tensor(self, masked: str, call: re.Match[str], before: str) -> bool:
+        """As `labels.to(logits.device)` does. A fault then needs another site, unless this is a batch."""
+        found = _DEVICE_OF.match(masked, call.end())
+        words = found[1].lower().split("_") if found and not before.endswith("].") else ["self"]
+        roles: tuple[NamingRole, ...] = ("settings", "model")
+        return not any(
+            word == "self" or self._catalog.looks_like(role, word) for word in words for role in roles
+        )
 
 
 def _is_placed(masked: str, call: re.Match[str]) -> bool:

@@ -15,8 +15,8 @@ ROWS = [row.split("\t") for row in (ROOT / "tests/oracle/gpu/tensors.tsv").read_
 OPERATIONS = [fact for library in LIBRARIES for fact in library.operations]
 PARTS = 8
 READ_FROM_SOURCE = {
-    "accelerate", "diffusers", "einops", "host_arrays", "lightning", "peft", "torch_geometric", "torchmetrics",
-    "transformers",
+    "accelerate", "diffusers", "einops", "host_arrays", "lightning", "peft", "torch_geometric",
+    "torchmetrics", "transformers",
 }  # fmt: skip
 """Some operations of these libraries rest on their source alone."""
 

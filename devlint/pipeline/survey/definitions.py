@@ -36,7 +36,7 @@ class Definitions:
                 self._with[trait].add(path)
         setters = (each for each in self._with[traits.SETS_DEFAULT_DEVICE] if not is_test_file(_name(each)))
         self._under_default = self._run_with(setters) | self._with[traits.SETS_DEFAULT_DEVICE]
-        self._under_blocks = self._run_with(self._with[traits.HAS_DEVICE_BLOCK])
+        self._under_blocks = graph.reaching(self._run_with(self._with[traits.HAS_DEVICE_BLOCK]))
         self._with_wrapper = self._run_with(self._with[traits.HAS_WRAPPER])
         self._changed: dict[tuple[str, str], bool] = {}
 
@@ -66,9 +66,9 @@ class Definitions:
             found = run(jobs)
             outcomes |= found
             uses = {
-                (user, alias.removeprefix("."))
+                (user, " ".join([alias.removeprefix("."), *members]))
                 for job, outcome in found.items()
-                for name in outcome.exported
+                for name, *members in map(str.split, outcome.exported)
                 for user, alias in self._graph.users(job.path, name)
                 if user != job.path and user in files
             }

@@ -101,7 +101,7 @@ class Program:
         self._files.depend_on(dict(pair for pair, bit in zip(self._states, bits, strict=False) if bit == "1"))
 
     def has_word(self, role: NamingRole, name: str) -> bool:
-        """Whether a name, or a whole word of it as `gpu` is of `use_gpu` and `useGPU`, is listed for a role."""
+        """Whether a name or a word of it, as `gpu` is of `use_gpu` and `useGPU`, is listed for a role."""
         known = self._worded.get((role, name))
         if known is None:
             words = [name, *(word.lower() for word in _WORD.findall(name))]

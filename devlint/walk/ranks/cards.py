@@ -10,9 +10,10 @@ from devlint.model.placements import CUDA, Placement
 from devlint.model.ranks import CardShared, RankNamesCard
 from devlint.model.shell import CardsAsked, site_of
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Const, Guard, Value
+from devlint.model.values import MISSING, Assumption, Const, Guard, Test, Value
 from devlint.walk.core.assumptions import subjects_of
 from devlint.walk.core.computing import constant
+from devlint.walk.core.keys import inherited_key
 from devlint.walk.core.process import WRITE
 from devlint.walk.core.shapes import shapes
 from devlint.walk.process import milestones, placement
@@ -67,7 +68,7 @@ def need_own(w: "Walker", reason: Literal["nccl", "local rank"], site: Site) -> 
     if not (launch and launch.asked_at and launch.ranks) or w.process.is_worker or launch.has_own_masks:
         return
     size = launch.ranks * (1 if launch.machines == "one" else 2)
-    rest = scenarios.Scenario(w.formulas, launch.ranks - 1, size, launch.ranks).rest(job.path_of(w))
+    rest = scenarios.Scenario(w.formulas, launch.ranks - 1, size, launch.ranks).rest(_once_launched(w))
     if rest is None or scenarios.varies(w.formulas, rest) or WRITE.kept(w.store, w.process.writes, MASK):
         return
     step = "joins a group that uses NCCL" if reason == "nccl" else "takes the card of its local rank"
@@ -82,6 +83,13 @@ def need_own(w: "Walker", reason: Literal["nccl", "local rank"], site: Site) -> 
                 setting=launch.asked_at.message,
             )
         )
+
+
+def _once_launched(w: "Walker") -> Guard:
+    """The path, without the tests that a launcher of ranks has set its variables."""
+    names = (name for name in w.catalog.rank_variables if name in w.catalog.variable_names)
+    are_set = {Assumption(inherited_key(name), Test("==", None), False) for name in names}
+    return tuple(each for each in job.path_of(w) if each not in are_set)
 
 
 def note_named(w: "Walker", device: Device, site: Site, written: Site | None) -> None:
