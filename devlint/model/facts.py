@@ -156,7 +156,7 @@ class OperationFact(Fact):
     gives: Literal["tensor", "tensors", "batch", "parameter", "buffer", "same kind", "nothing"] = "tensor"
     dims: Literal[
         "any", "some", "two", "same", "widest", "more", "reduced", "first", "sizes", "listed sizes",
-        "sizes or data", "data", "array",
+        "sizes or data", "data", "array", "equation",
     ] = "any"  # fmt: skip
     converts: Literal["tensor", "list", "both"] = "both"
     holds: Literal["list", "dict"] | None = None

@@ -51,8 +51,9 @@ def test_every_name_of_an_operation_has_a_call():
         ".module.children",
         ".module.modules",
         "torch.utils.data.random_split()[][]",
-        # Only its subclasses do anything.
+        # Only their subclasses do anything.
         "torch.jit.ScriptModule",
+        "torch.nn.modules.loss._Loss",
     }
 
 

@@ -6,18 +6,15 @@ from tests.oracle.tensors.outcomes import FORMS, digest, disagreements, stored
 from tests.oracle.tensors.programs import COUNT
 
 MISSED_IN_BOTH_FORMS = {
-    "the built-in sum of a list from two places": (13, 53, 80, 183),
     "a loop over a tuple from two places": (110, 198, 202, 231),
     "a dropped move of an argument's host copy": (187, 292),
-    "a host operand whose dimensions are lost, so that it may be a scalar": (65, 103, 163, 166, 300),
+    "a host operand whose dimensions are lost, so that it may be a scalar": (65, 103, 163),
     "a tensor that is on the host in one branch, under an unknown test": (82, 311),
 }
 MISSED_IN_A_LIBRARY = {
-    "a helper's device is left at None": (38, 56, 70, 148, 206),
-    "an argument that may not be a tensor": (8, 42, 95, 278),
+    "a helper's device is left at None": (38,),
+    "an argument that may not be a tensor": (8, 42, 53, 95, 278),
     "an argument's host copy meets an argument": (93, 279, 295),
-    "a plain attribute or list of a base class": (182, 247),
-    "a move to another tensor, as in .to(x)": (193,),
     "a layer that is made in forward": (254,),
 }
 

@@ -24,6 +24,8 @@ class Fault(NamedTuple):
     """Faults with one cause are one finding."""
     held_in: tuple[tuple[str, Site], ...] = ()
     """The attributes through which the places are known, each with the statement that fills it."""
+    options: Guard = ()
+    """What its object must be built with. A caller that builds it otherwise says nothing of the fault."""
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

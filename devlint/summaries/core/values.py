@@ -76,6 +76,8 @@ class Place(NamedTuple):
     """It is not seen, but follows from how the function treats such values."""
     is_of_data: bool = False
     """It was made of data that is not seen, so it may have any number of dimensions."""
+    data: Value | None = None
+    """The symbolic data that it was made of. If a caller shows that to be a tensor, it is where that is."""
     is_default: bool = False
     """That factory was given no device."""
     weights: int = 0

@@ -34,6 +34,7 @@ from devlint.summaries.core.values import (
     Value,
     name_of,
     new_key,
+    options_of,
 )
 from devlint.summaries.python import access, calls, expressions, natives
 from devlint.summaries.tensors import beliefs, layers, meetings, modules, moves, places
@@ -137,6 +138,11 @@ class Substitution:
         f = self._f
         if place is None or (place.is_default and f.has_default_device):
             return None
+        if place.data:
+            data = self(place.data)
+            if any(type(each) in (Tensor, Moved) for _, each in options_of(data)):
+                return places.of_sources(f, Place("like"), [data])
+            place = place._replace(data=data if data.is_symbolic else None)
         if place.kind == "like":
             return places.of_sources(f, place, [self(each) for each in place.sources])
         if place.kind == "named" and place.site:
@@ -213,7 +219,8 @@ class Application(Substitution):
             if own is None or (joined := guards.both(path, own)) is None:
                 continue
             f.path, f.trace = joined, (*called, *step.trace)
-            if (step.fault and answers) or (is_building and type(step) is Meeting):
+            is_judged = answers and step.fault and self.guard(step.fault.options) is not None
+            if is_judged or (is_building and type(step) is Meeting):
                 f.answered.add((self._function.full_name, step.site))
             self._replay(step, path)
             f.call_depth = depth

@@ -13,12 +13,14 @@ from devlint.summaries.core.values import (
     NONE,
     Defined,
     Derived,
+    Either,
     Entries,
     Guard,
     Items,
     Library,
     Symbol,
     Value,
+    is_plain,
     options_of,
 )
 from devlint.summaries.python import classes, expressions, pruning, statements
@@ -171,4 +173,7 @@ def _calls_of_wrapped(program: Program, decorator: Function) -> list[Call]:
 
 
 def _is_passed_on(value: Value) -> bool:
-    return type(value) is Symbol or (type(value) is Derived and all(map(_is_passed_on, value.parts[:1])))
+    if isinstance(value, (Either, Entries, Items)):
+        return all(map(_is_passed_on, places.holders_in(value)))
+    is_part = type(value) is Derived and all(map(_is_passed_on, value.parts[:1]))
+    return type(value) is Symbol or is_part or is_plain(value)

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from devlint.summaries.collectives import entering
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import Call, Collective, Meeting, Move, Step
-from devlint.summaries.core.values import Derived, Pending, Symbol, Value
+from devlint.summaries.core.values import Derived, Pending, Symbol, Tensor, Value
+from devlint.summaries.tensors import places
 
 _MOST_OF_A_KIND = 48
 _MOST_CONDITIONS = 12
@@ -22,11 +23,15 @@ def pruned(f: Frame) -> list[Step]:
     handed_over: set[Value] = set()
     hides_collectives = False
     awaited: set[Value] = set()
+    met: set[object] = set()
     for step in f.steps:
         if type(step) is Move and _is_lost(step.target, awaited):
             continue
         counts[type(step)] += 1
         is_spare = counts[type(step)] > _MOST_OF_A_KIND
+        if type(step) is Meeting and (new := _origins(step) - met):  # The first use of each value is kept.
+            is_spare = len(met) > _MOST_OF_A_KIND
+            met |= new
         if type(step) is Move and not step.is_seen:
             kept += _handed_over(step, [_root_of(step.target) if is_spare else step.target], handed_over)
         elif step.fault or not isinstance(step, (Call, Meeting, Collective)):
@@ -45,6 +50,14 @@ def pruned(f: Frame) -> list[Step]:
             roots = (_root_of(each) for each in _may_be_moved(step) if not _is_lost(each, awaited))
             kept += _handed_over(step, roots, handed_over)
     return kept
+
+
+def _origins(step: Meeting) -> set[object]:
+    found: set[object] = set()
+    for each in (each for operand in step.operands for each in places.holders_in(operand.value)):
+        place = each.place if type(each) is Tensor else None
+        found.update((place.sources or [place.site]) if place else [each] if type(each) is Symbol else ())
+    return found
 
 
 def _is_lost(value: Value, awaited: set[Value]) -> bool:

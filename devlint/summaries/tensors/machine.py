@@ -62,10 +62,12 @@ def may_concern(f: Frame, guard: Guard) -> bool:
 
 def is_free(f: Frame, guard: Guard) -> bool:
     """Whether a user can make a guard hold on any machine: by leaving an argument out, or by a setting."""
-    return not may_concern(f, guard) and all(map(_is_free, guards.subjects(guard)))
+    return not may_concern(f, guard) and all(_is_free(each.subject) for each in guard)
 
 
 def _is_free(subject: Value) -> bool:
+    if type(subject) is AnyOf:
+        return any(all(_is_free(each.subject) for each in guard) for guard in subject.guards)
     if type(subject) is Derived and subject.operator == "is" and subject.parts[1] == NONE:
         return True
     if type(subject) is Derived and subject.operator in ("==", "in", "<", ">", "<=", ">="):

@@ -60,7 +60,7 @@ def is_move(program: Program, method: str) -> bool:
 def is_data_type(f: Frame, value: Value) -> bool:
     if type(value) is Either:
         return all(is_data_type(f, each) or each == NONE for _, each in value.options)
-    name = value.name if type(value) is Library else name_of(value)
+    name = value.name.removesuffix("()") if type(value) is Library else name_of(value)
     return f.catalog.looks_like("data_type", name)
 
 

@@ -257,7 +257,8 @@ def _adopted(f: Frame, fact: OperationFact, data: Value, made: Tensor, given: Ar
     if source is None or (
         fact.adopts == "tensors" and source.form == "unsure" and type(data) not in (Tensor, Moved)
     ):
-        return replace(made, is_empty=_is_empty(fact, given))
+        place = made.place and made.place._replace(data=data if source and data.is_symbolic else None)
+        return replace(made, place=place, is_empty=_is_empty(fact, given))
     if (
         data.is_symbolic
         and made.place

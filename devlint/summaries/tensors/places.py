@@ -37,6 +37,7 @@ ASSIGNED_ELSEWHERE = "<assigned elsewhere>"
 """The condition under which an attribute has the value that one of several methods gives it."""
 ACCESS = ("attribute", "item", "element", "built with", "method")
 """The operators that reach into a value. The others are arithmetic."""
+_SOME_TENSOR = Unknown()
 _MOST_SOURCES = 3
 """Of the symbolic operands that may decide a result's place, the first few are kept."""
 _DEEPEST_MODULE = 32
@@ -295,6 +296,8 @@ def deciding(f: Frame, operands: list[Tensor]) -> Tensor:
     if best.place and best.place.kind == "like" and _say(f, best) < 5:
         others = [each.place for each in operands if each.place and each.place.kind == "like"]
         sources = dict.fromkeys([*best.place.sources, *(each for place in others for each in place.sources)])
+        if best.form == "unsure" and any(not each.place and each.form in ONE_TENSOR for each in operands):
+            sources[_SOME_TENSOR] = None  # That the result is a tensor says nothing of the others.
         if len(sources) > len(best.place.sources):
             return best.at(Place("like", sources=tuple(sources)[:_MOST_SOURCES]))
     return best

@@ -56,6 +56,8 @@ def is_instance(f: Frame, value: Value, tested: Value) -> Value:
         for each in wanted
     ):
         return TRUE
+    if type(value) is Layer and value.fact.does in ("layer", "chain") and not names and wanted:
+        return FALSE if all(type(each) is Defined for each in wanted) else Unknown()
     # A branch for arrays or numbers is for callers who work on the host.
     return Derived("isinstance", (value, tested), "cpu" if is_host_type else "")
 
@@ -117,6 +119,8 @@ def of_result(fact: OperationFact, given: Arguments, rest: list[Value], operands
             return max(dims_of_data(first), 1) if len(rest) == 1 else max(len(rest), 1)
         case "array":
             return 0 if first and name_of(first) in ("array", "asarray") and not dims_of_data(first) else 1
+        case "equation":
+            return sum(map(str.isalpha, str(constant(given.get(0)) or "").partition("->")[2]))
         case "data":
             return dims_of_data(first or given.keywords.get("data"))
     return given_operand(fact, widest)

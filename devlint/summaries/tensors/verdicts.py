@@ -196,7 +196,8 @@ class _Verdicts:
             return self._of_result(root) if is_tensor else ""
         is_on_host = root in f.on_host and not is_shown
         is_argument = type(root) is Symbol and root is not f.own and not is_on_host
-        if not (is_argument and is_tensor) or f.program.has_word("host_argument", name_of(source)):
+        is_size = any(f.program.has_word("host_argument", name_of(each)) for each in (source, root))
+        if not (is_argument and is_tensor) or is_size:
             return ""
         return f"`{name_of(root)}`"
 
@@ -292,7 +293,10 @@ class _Verdicts:
             else self._device_where_made(step, place, other[0].tensor, other[1]),
         )
         cause = place.holding.statement if place.holding and place.holding.container else place.site
-        return Fault(event, (cause or step.site, str(place.member or "")), _held_in(stray[0], other[0]))
+        options = tuple(each for each in stray[0].guard if _is_about_options(each.subject))
+        return Fault(
+            event, (cause or step.site, str(place.member or "")), _held_in(stray[0], other[0]), options
+        )
 
     def _device_where_made(self, step: Meeting, place: Place, other: Tensor, given: Given) -> str:
         f, site = self._f, place.site
@@ -366,6 +370,10 @@ class _Verdicts:
         ):
             return False
         return self._can_happen(step, side)
+
+
+def _is_about_options(subject: Value) -> bool:
+    return any(getattr(each, "operator", "") == "built with" for each in guards.leaves(subject))
 
 
 def _is_made(side: Side) -> bool:
