@@ -86,6 +86,8 @@ class Place(NamedTuple):
     """They are only some of those weights."""
     when: Guard = ()
     """The conditions about the machine under which it was moved there."""
+    chosen_at: Site | None = None
+    """The call that named the host for it, or left the device out."""
     holding: Holding | None = None
     member: object = None
     """Tells one member of a batch from the others."""

@@ -46,6 +46,8 @@ _MOST_REPLAYED = 100_000
 class Substitution:
     """`salt` tells the objects that one call makes from those of another."""
 
+    _site: sites.Site | None = None
+
     def __init__(
         self, f: Frame, bindings: Mapping[Value, Value], *, salt: int = 0, keeps_symbols: bool = False
     ) -> None:
@@ -151,6 +153,7 @@ class Substitution:
                 f, place._replace(when=self.guard(place.when) or ()), self(place.sources[-1])
             )
             f.path = path
+            found = found._replace(chosen_at=self._site) if found and places.is_host(found) else found
         else:
             found = place._replace(when=self.guard(place.when) or ()) if place.when else place
         return found._replace(weights=self._own(place.weights)) if found and place.weights else found
@@ -188,6 +191,8 @@ class Substitution:
 
 
 class Application(Substitution):
+    _site: sites.Site
+
     def __init__(
         self,
         f: Frame,

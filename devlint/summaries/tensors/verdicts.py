@@ -292,7 +292,11 @@ class _Verdicts:
             if isinstance(earlier, Mix) and earlier.stray.placement.site is place.site
             else self._device_where_made(step, place, other[0].tensor, other[1]),
         )
-        cause = place.holding.statement if place.holding and place.holding.container else place.site
+        cause = (
+            place.holding.statement
+            if place.holding and place.holding.container
+            else place.chosen_at or place.site
+        )
         options = tuple(each for each in stray[0].guard if _is_about_options(each.subject))
         return Fault(
             event, (cause or step.site, str(place.member or "")), _held_in(stray[0], other[0]), options
