@@ -67,7 +67,7 @@ class JobRunner:
     def _run(self, job: Job, edits: tuple[Edit, ...], followed: Followed) -> Outcome:
         self._start_over()
         self._workspace.start_job(edits)
-        self._checkers.start_job(edits)
+        self._checkers.start_job(edits, is_walk=job.entry.kind != "definitions")
         try:
             if job.kind == "definitions":
                 return self._check_definitions(job, edits)
