@@ -148,7 +148,9 @@ def test_reports(tmp_path, name):
 def test_an_expression_is_named_without_its_arguments(tmp_path, written, shown):
     write(tmp_path, {"a.py": f"{EMBED}{written}.numpy()"})
     (found,) = json.loads(devlint(tmp_path, "--output-format", "json").out)
-    assert found["message"].startswith(f"`{shown}` is on a GPU" if shown else "this tensor is on a GPU")
+    assert found["message"].startswith(
+        f"`{shown}` is on a GPU" if shown else "the tensor from line 2 is on a GPU"
+    )
 
 
 @pytest.mark.parametrize("name", CASES)

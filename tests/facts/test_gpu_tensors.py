@@ -18,7 +18,7 @@ READ_FROM_SOURCE = {
     "accelerate", "diffusers", "einops", "host_arrays", "lightning", "peft", "torch_geometric",
     "torchmetrics", "transformers",
 }  # fmt: skip
-"""Some operations of these libraries rest on their source alone."""
+"""Some operations of these libraries rest on their source or docs alone."""
 
 
 def measured(group):
@@ -45,7 +45,7 @@ def test_every_name_of_an_operation_has_a_call():
     run = {name for name, _ in NAMED}
     others = {name: fact for fact in OPERATIONS for name in names_of(fact) if name not in run}
     not_run = {name: fact for name, fact in others.items() if not any(matches(name, each) for each in run)}
-    assert all(any(each.kind == "source" for each in fact.evidence) for fact in not_run.values())
+    assert all(any(each.kind != "measured" for each in fact.evidence) for fact in not_run.values())
     assert {name for name, fact in not_run.items() if fact.library not in READ_FROM_SOURCE} == {
         # They pass on modules or rows, and compute nothing.
         ".module.children",

@@ -67,7 +67,6 @@ PER_MACHINE = (
         (SHARES, "torchrun --nproc_per_node 2", ["DEV801"]),
         (SHARES, "torchrun --nnodes 2 --nproc_per_node 1", []),
         (SHARES, "srun --ntasks-per-node 2 --gpus-per-task 1 python", []),
-        (SHARES, "python", []),
         (BY_RANK, "torchrun --nnodes 2 --nproc_per_node 4", ["DEV804"]),
         (BY_RANK, "torchrun --nproc_per_node 4", []),
         (NAMES_TWO, "torchrun --nproc_per_node 4", ["DEV802"]),

@@ -211,9 +211,10 @@ def _call_layer(f: Frame, layer: Value, fact: OperationFact, given: Arguments, w
     own += [Given(part) for name in fact.parts if (part := f.state.get((layer, name)))]
     if inputs:
         places.note_tensor(f, inputs[0].value)
-    if inputs and own and fact.has_weights and fact.dims != "same":  # No such layer takes a scalar.
-        inputs[0] = inputs[0]._replace(value=guards.mapped(inputs[0].value, _with_dimension))
-    meetings.meet(f, [*own, *inputs], given.site, scalars_cross=fact.scalars_cross)
+    met = list(inputs)
+    if inputs and own and fact.has_weights and fact.dims != "same":  # No scalar crosses into such a layer.
+        met[0] = inputs[0]._replace(value=guards.mapped(inputs[0].value, _with_dimension))
+    meetings.meet(f, [*own, *met], given.site, scalars_cross=fact.scalars_cross)
     weights = places.as_tensor(f, layer) if own else None
 
     def result(tensors: list[Tensor]) -> Value:

@@ -116,6 +116,8 @@ def of_result(fact: OperationFact, given: Arguments, rest: list[Value], operands
         case "sizes or data":
             if type(first) is Tensor:
                 return first.dims
+            if getattr(first, "kind", "") == "shape" and getattr(first, "default", None):
+                return _count_sizes(rest, given)
             return max(dims_of_data(first), 1) if len(rest) == 1 else max(len(rest), 1)
         case "array":
             return 0 if first and name_of(first) in ("array", "asarray") and not dims_of_data(first) else 1

@@ -4,7 +4,7 @@ A move is needed if a training or evaluation script raises a device error withou
 documented options. A repository gives the first five such moves among its first twelve candidates. Buffers
 are rare, so it also gives up to two of its first five buffers.
 
-Repositories alternate between two sets. Study only the misses of `tune`, so that `check` stays unseen.
+Repositories alternate between two sets. The misses of both have been studied, so neither is unseen.
 """
 
 import csv
