@@ -26,6 +26,18 @@ def quantity(name: Quantity, *, is_text: bool = False) -> Formula:
     return Formula(name not in ("size", "local size", "shared"), name, is_text)
 
 
+def quantities_of(rank: int, size: int, per_machine: int) -> dict[str, int]:
+    """What one rank learns when it asks about its job."""
+    return {
+        "rank": rank,
+        "local rank": rank % per_machine,
+        "size": size,
+        "local size": per_machine,
+        "is first": rank == 0,
+        "is locally first": rank % per_machine == 0,
+    }
+
+
 @dataclass(eq=False, kw_only=True)
 class CardShared(Event):
     """The first collective of a group with NCCL gets a tensor that is on the same card in every rank."""

@@ -151,13 +151,11 @@ class Checker:
             report.answered.update(_step_name(name, site) for name, site in root.summary.answered)
             report.cut = report.cut or root.summary.cut
             members.update(_of_concern(root))
-        if unit != TOP_LEVEL:
-            yield from (
-                (" ".join([unit, *sorted(members)]) if _WHOLE not in members else unit,) if members else ()
-            )
-        else:
+        if unit == TOP_LEVEL:
             assigned = (name for name, found in module.bindings.items() if type(found[0]) is nodes.Assign)
             yield from (name for name in assigned if _is_fixed(names.of_module(self.program, module, name)))
+        elif members:
+            yield unit if _WHOLE in members else " ".join([unit, *sorted(members)])
 
     def _roots(self, module: Module, unit: str) -> Iterator[_Root]:
         if unit == TOP_LEVEL and (summary := functions.of_top_level(self.program, module)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from devlint.model.entries import Launch
+from devlint.model.ranks import quantities_of
 from devlint.summaries.core import guards
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.values import (
@@ -88,15 +89,7 @@ class Scenario:
     def __init__(self, program: Program, rank: int, size: int, per_machine: int) -> None:
         self._program = program
         self.rank = rank
-        self._quantities = {
-            "rank": rank,
-            "local rank": rank % per_machine,
-            "size": size,
-            "local size": per_machine,
-            "is first": rank == 0,
-            "is locally first": rank % per_machine == 0,
-            "is joined": True,
-        }
+        self._quantities = quantities_of(rank, size, per_machine) | {"is joined": True}
         self._rests: dict[Guard, Guard | None] = {(): ()}
 
     def rest(self, guard: Guard) -> Guard | None:

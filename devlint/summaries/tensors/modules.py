@@ -145,9 +145,7 @@ def _registered(f: Frame, module: Value, name: object, value: Value, statement: 
 def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
     """Make the modules and parameters among some values move with a module. True if there were any."""
     found = False
-    for each in (each for value in values for each in places.holders_in(value)):
-        while type(each) is Layer and each.fact.does == "wrap" and each.content:
-            each = each.content
+    for each in (_unwrapped(each) for value in values for each in places.holders_in(value)):
         is_weight = type(each) is Tensor and each.form in ("parameter", "buffer")
         if not (is_weight or types.is_module(f, each) or type(each) is Moved) or each == parent:
             continue
@@ -169,6 +167,12 @@ def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
     return found
 
 
+def _unwrapped(value: Value) -> Value:
+    while type(value) is Layer and value.fact.does == "wrap" and value.content:
+        value = value.content
+    return value
+
+
 def _note_placed(f: Frame, module: Value) -> None:
     """Its weights are no longer known to be in one place, until it is moved."""
     if module.is_symbolic:
@@ -180,9 +184,7 @@ def _note_placed(f: Frame, module: Value) -> None:
 def hand_over(f: Frame, values: Iterable[Value], site: Site, *, replaces: Value | None = None) -> None:
     """Code that is not seen may move a module off the host, and replace the tensors in a container."""
     for value in values:
-        for each in places.holders_in(value) if value.is_open else ():
-            while type(each) is Layer and each.fact.does == "wrap" and each.content:
-                each = each.content
+        for each in map(_unwrapped, places.holders_in(value)) if value.is_open else ():
             if type(each) is Tensor:
                 is_replaceable = each.form in ("tensors", "batch") or isinstance(value, (Items, Entries))
                 if is_replaceable and each is not replaces and getattr(value, "kind", "") != "tuple":

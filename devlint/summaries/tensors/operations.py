@@ -55,7 +55,7 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
     if fact is None:
         return loaders.dataset(f, callee, given) or loaders.transformed(f, callee, given)
     if not applies(fact, given, callee):
-        return suppliers.unsure(f, given) if fact.does in suppliers.OPERATIONS else None
+        return calls.unseen(f, given) if fact.does in suppliers.OPERATIONS else None
     match fact.does:
         case "make":
             return _make(f, fact, given)

@@ -49,17 +49,13 @@ def device(f: Frame, owner: Library, name: str, site: Site | None) -> Value | No
     )
 
 
-def unsure(f: Frame, given: Arguments) -> Value:
-    return calls.unseen(f, given)
-
-
 def call(f: Frame, fact: OperationFact, callee: Library, given: Arguments) -> Value:
     card = _card(f, fact, [callee, *given.values], given.site, f"{fact.library} puts it")
     if fact.does == "drive":
         _drive(f, fact, card, given)
         return Library(f"{callee.name}()", given.keywords)
     if given.star:
-        return unsure(f, given)
+        return calls.unseen(f, given)
 
     def placed(value: Value) -> Value:
         if card is None:

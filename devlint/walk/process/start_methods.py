@@ -107,7 +107,3 @@ def fail_bootstrap(w: "Walker", site: Site, message: str, *, sets_start_method: 
             in_entry_script=frame.module is w.program.script,
         )
         w.emit(failure)
-
-
-def is_default_fork(w: "Walker") -> bool:
-    return name_of(w, current(w, STANDARD)) == "fork"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from devlint.model.ranks import Formula
+from devlint.model.ranks import Formula, quantities_of
 from devlint.model.values import AnyOf, Assumption, Const, Guard, Items, Sequence, Unknown, Value
 from devlint.walk.core.assumptions import Assumptions, passes, subjects_of
 from devlint.walk.core.slots import ITEMS
@@ -19,14 +19,7 @@ class Scenario:
     def __init__(self, formulas: Formulas, rank: int, size: int, per_machine: int) -> None:
         self.rank = rank
         self._formulas = formulas
-        self._quantities = {
-            "rank": rank,
-            "local rank": rank % per_machine,
-            "size": size,
-            "local size": per_machine,
-            "is first": rank == 0,
-            "is locally first": rank % per_machine == 0,
-        }
+        self._quantities = quantities_of(rank, size, per_machine)
         self._outcomes: dict[Assumption, bool | None] = {}
 
     def rest(self, guard: Guard) -> Guard | None:
