@@ -13,7 +13,7 @@ from devlint.linter.checker import Checker, in_order
 from devlint.linter.fixing import fix_targets, joined, save
 from devlint.linter.plan import STDIN_NAME, Notes, Planner, absolute
 from devlint.model.errors import DevlintError
-from devlint.model.findings import Finding
+from devlint.model.findings import Applicability, Finding
 from devlint.settings.keys import check_layer
 from devlint.settings.public import Settings, StrPath
 
@@ -41,15 +41,17 @@ def lint(
     settings: Settings | None = None,
     *,
     unsaved: Mapping[_Name, str | bytes] | None = None,
+    fixes: bool = True,
 ) -> list[Finding]:
     """The findings in these files and folders, sorted, as the command reports them.
 
     `unsaved` gives content to read in place of files, which need not exist.
+    Without `fixes`, none is worked out, which is quicker.
     Raises `DevlintError` for bad settings or a missing path. Warnings go to the `devlint` logger.
     """
     notes = Notes()
     overlay = {absolute(path): _as_bytes(content) for path, content in (unsaved or {}).items()}
-    checkers = _checkers(paths, settings, overlay, notes)
+    checkers = _checkers(paths, settings, overlay, notes, Applicability.UNSAFE if fixes else None)
     return _concluded((finding for checker in checkers for finding in checker.check()), notes)
 
 
@@ -66,7 +68,7 @@ def fix(
     """Apply the safe fixes, and with `Settings(unsafe_fixes=True)` the others too."""
     notes = Notes()
     results = []
-    for checker in _checkers(paths, settings, {}, notes):
+    for checker in _checkers(paths, settings, {}, notes, Applicability.UNSAFE):
         result = fix_targets(checker)
         results.append(save(result, checker) if write else result)
     whole = joined(results)
@@ -74,7 +76,11 @@ def fix(
 
 
 def _checkers(
-    paths: StrPath | Iterable[StrPath], settings: Settings | None, unsaved: Mapping[Path, bytes], notes: Notes
+    paths: StrPath | Iterable[StrPath],
+    settings: Settings | None,
+    unsaved: Mapping[Path, bytes],
+    notes: Notes,
+    fixes: Applicability | None,
 ) -> list[Checker]:
     given = {
         key.replace("_", "-"): value
@@ -85,7 +91,9 @@ def _checkers(
     flags = check_layer(given, Path.cwd(), "Settings: `{key}`")
     planner = Planner(flags, notes, config=absolute(config) if config else None, isolated=isolated)
     listed = [paths] if isinstance(paths, (str, os.PathLike)) else paths
-    return [Checker(plan, notes, unsaved) for plan in planner.plan(map(absolute, listed), unsaved)]
+    return [
+        Checker(plan, notes, unsaved, fixes=fixes) for plan in planner.plan(map(absolute, listed), unsaved)
+    ]
 
 
 def _concluded(findings: Iterable[Finding], notes: Notes) -> list[Finding]:

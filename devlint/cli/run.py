@@ -17,7 +17,7 @@ from devlint.linter.checker import Checker
 from devlint.linter.fixing import Result, fix_targets, joined, save
 from devlint.linter.plan import STDIN_NAME, Notes, Planner, ProjectPlan, absolute
 from devlint.model.errors import DevlintError
-from devlint.model.findings import Severity
+from devlint.model.findings import Applicability, Severity
 from devlint.settings.keys import Layer, check_layer
 from devlint.settings.options import Options
 
@@ -44,14 +44,17 @@ def run(request: Request, given: Mapping[str, object]) -> int:
     baseline = (
         None if request.write_baseline is None else Baseline.for_rewriting(absolute(request.write_baseline))
     )
+    fixes = _fixes_needed(request, options)
     with progress_bar(quiet=options.quiet) as progress:
         if options.affected and not stdin:
             from devlint.linter.changes.gate import Gate
 
-            gate = Gate(planner, partial(_planner, request, given, Notes()), notes, progress)
+            gate = Gate(planner, partial(_planner, request, given, Notes()), notes, progress, fixes)
             checkers = gate.checkers(paths if request.paths else [], may_be_hook="affected" in given)
         else:
-            checkers = [Checker(plan, notes, stdin, progress) for plan in planner.plan(paths, stdin)]
+            checkers = [
+                Checker(plan, notes, stdin, progress, fixes=fixes) for plan in planner.plan(paths, stdin)
+            ]
         action = _action(request, options)
         results = [action(checker) for checker in checkers]
     if not options.diff and not stdin:
@@ -107,6 +110,14 @@ def _expanded(path: str) -> list[str]:
     """Windows' shells leave wildcards to the program."""
     is_pattern = sys.platform == "win32" and not os.path.exists(path)
     return (sorted(glob.glob(path, recursive=True)) if is_pattern else []) or [path]
+
+
+def _fixes_needed(request: Request, options: Options) -> Applicability | None:
+    """A report without edits needs only the safe fixes, which it marks."""
+    if request.write_baseline is not None:
+        return None
+    shows_edits = options.output_format in ("json", "sarif") and not options.diff
+    return Applicability.UNSAFE if shows_edits else Applicability.SAFE
 
 
 def _action(request: Request, options: Options) -> Callable[[Checker], Result]:

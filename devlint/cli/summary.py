@@ -34,10 +34,12 @@ def _remaining(result: Result) -> Iterator[str]:
     yield f"{tally} left." if result.contents else f"Found {tally}."
     safe = sum(map(has_safe_fix, result.remaining))
     unsafe = sum(finding.fix is not None for finding in result.remaining) - safe
+    untried = sum(finding.untried_fix is not None for finding in result.remaining)
+    more = f"up to {unsafe + untried}" if untried else str(unsafe or "")
     if safe:
-        yield f"[*] {safe} fixable with --fix" + (f", {unsafe} more with --unsafe-fixes." if unsafe else ".")
-    elif unsafe:
-        yield f"{unsafe} fixable with --fix --unsafe-fixes."
+        yield f"[*] {safe} fixable with --fix" + (f", {more} more with --unsafe-fixes." if more else ".")
+    elif more:
+        yield f"{more.capitalize()} fixable with --fix --unsafe-fixes."
 
 
 def counted(count: int, noun: str) -> str:

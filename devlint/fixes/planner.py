@@ -11,6 +11,7 @@ from devlint.fixes.intents.environment import write_environment
 from devlint.fixes.intents.hoist import hoist
 from devlint.fixes.intents.main_guard import guard_main
 from devlint.fixes.intents.shell_text import edit_shell
+from devlint.fixes.stored import place_of
 from devlint.fixes.text.changes import Changes
 from devlint.fixes.text.comma_lists import finish_list
 from devlint.fixes.text.document import Document
@@ -21,7 +22,6 @@ from devlint.model import intents as kinds
 from devlint.model.findings import Edit
 from devlint.model.intents import Intent
 from devlint.model.shell import ShellSpan
-from devlint.model.spans import Span
 from devlint.sources.text.source import Source
 from devlint.sources.text.unreadable import UnreadableFile
 
@@ -59,7 +59,7 @@ def plan(
     by_file: dict[Path, list[Intent]] = {}
     edits: list[Edit] = []
     for intent in dict.fromkeys(_with_shared_objects(intents)):
-        at = _place(intent)
+        at = place_of(intent)
         if isinstance(at, ShellSpan):
             edits.append(edit_shell(source_of(at.path), at, intent))
         else:
@@ -84,7 +84,7 @@ def _plan_file(
     may_drop_imports: bool,
 ) -> list[Edit]:
     # In source order, so that an import that one intent adds serves the later ones.
-    for intent in sorted(intents, key=lambda intent: _place(intent).line):
+    for intent in sorted(intents, key=lambda intent: place_of(intent).line):
         if isinstance(intent, kinds.WriteEarly):
             write_early(changes, intent, document_of, import_checkers)
         elif not isinstance(intent, kinds.Hoist):
@@ -105,8 +105,3 @@ def _with_shared_objects(intents: Iterable[Intent]) -> Iterator[Intent]:
         if isinstance(intent, kinds.UseSpawn):
             for call, constructor in intent.shared:
                 yield kinds.UseContext(call, constructor, "spawn", intent.module)
-
-
-def _place(intent: Intent) -> Span:
-    """Every intent's first field is the place that it changes."""
-    return next(value for value in vars(intent).values() if isinstance(value, Span))

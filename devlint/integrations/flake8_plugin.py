@@ -93,7 +93,7 @@ def _lint(
         jobs=1 if multiprocessing.current_process().daemon else None,  # flake8's workers may have no children
     )
     try:
-        return devlint.lint(paths, settings, unsaved=unsaved)
+        return devlint.lint(paths, settings, unsaved=unsaved, fixes=False)
     except devlint.IncompleteRun as error:
         print(f"devlint: error: {error}", file=sys.stderr)
         return error.findings

@@ -30,7 +30,14 @@ class Checker:
         notes: Notes,
         unsaved: Mapping[Path, bytes],
         progress: Callable[[int, int], None] | None = None,
+        *,
+        fixes: Applicability | None,
     ) -> None:
+        """`fixes` says which are worked out: none, the `SAFE` ones, or the `UNSAFE` ones too.
+
+        The setting `unsafe-fixes` turns the second into the third.
+        """
+        self._fixes = fixes
         self.plan = plan
         self.notes = notes
         self._unsaved = unsaved
@@ -44,8 +51,30 @@ class Checker:
     def check(self, changed: Mapping[Path, bytes] | None = None) -> list[Finding]:
         """What is left to report when the files in `changed` hold that content."""
         overlay = {**self._unsaved, **(changed or {})}
+        findings = self._shown(self._analyse(overlay), overlay, audits=True)
+        return [_as_chosen(finding, self.plan.options.applicability(finding.code)) for finding in findings]
+
+    def _to_fix(self, analysis: Analysis, overlay: Mapping[Path, bytes]) -> dict[Finding, Applicability]:
+        """Only a finding that is shown needs its fix."""
+        wanted = {each: level for each in analysis.findings if (level := self._wanted_fix(each))}
+        shown = self._shown(analysis, overlay, audits=False) if wanted else ()
+        return {each: wanted[each] for each in shown if each in wanted}
+
+    def _wanted_fix(self, finding: Finding) -> Applicability | None:
+        if not finding.untried_fix or not self._fixes:
+            return None
+        chosen = self.plan.options.applicability(finding.code)
+        if (
+            self._fixes is Applicability.UNSAFE
+            or self.plan.options.unsafe_fixes
+            or chosen is Applicability.SAFE
+        ):
+            return Applicability.UNSAFE
+        return Applicability.SAFE if (chosen or finding.untried_fix) is Applicability.SAFE else None
+
+    def _shown(self, analysis: Analysis, overlay: Mapping[Path, bytes], *, audits: bool) -> list[Finding]:
+        """With `audits`, unused suppressions are among them."""
         options = self.plan.options
-        analysis = self._analyse(overlay)
         findings = list(analysis.findings)
         if options.affected:
             shown = set(self.plan.project.files)
@@ -53,13 +82,13 @@ class Checker:
         if not options.ignore_noqa:
             # After an internal error or a cut, a suppression that seems idle may be one that is needed.
             whole = frozenset(self.plan.project.files) if self._everywhere else self.plan.targets
-            audited = frozenset() if analysis.errors else whole.difference(analysis.in_doubt)
+            audited = frozenset() if analysis.errors or not audits else whole.difference(analysis.in_doubt)
             gap = cache(lambda: left_out(self.plan.project, whole, analysis))
             findings = self._without_suppressed(findings, overlay, audited, gap)
         findings = in_order(finding for finding in findings if options.reports(finding.code, finding.path))
         if self._baseline:
             findings = self._baseline.new_findings(findings, self.plan.project.root)
-        return [_as_chosen(finding, options.applicability(finding.code)) for finding in findings]
+        return findings
 
     def _analyse(self, overlay: Mapping[Path, bytes]) -> Analysis:
         from devlint.pipeline.analyse import analyse
@@ -72,6 +101,7 @@ class Checker:
                 overlay=overlay,
                 causes=() if self._everywhere else plan.causes,
                 everywhere=self._everywhere,
+                to_fix=lambda analysis: self._to_fix(analysis, overlay),
                 jobs=plan.options.jobs,
                 cache_dir=plan.cache_dir,
                 progress=self._progress,

@@ -89,3 +89,5 @@ class Finding:
     """The text of the reported statement; of its header, for a compound one."""
     statement_lines: tuple[int, int] = (0, 0)
     """The first and last line of `statement`."""
+    untried_fix: Applicability | None = None
+    """The best that its fix can turn out to be, if the run had no need to work that out."""

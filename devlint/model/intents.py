@@ -98,13 +98,13 @@ class Hoist:
 class DeclaredOption(NamedTuple):
     """A command-line option of argparse."""
 
-    declaration: Site
-    """The call of `add_argument`."""
+    declaration: Site | Span
+    """The call of `add_argument`. A site becomes its span when the intent is stored."""
     name: str
     """Its attribute on the parsed arguments."""
     flags: tuple[str, ...]
     takes_value: bool = True
-    parser: Site | None = None
+    parser: Site | Span | None = None
     """The call that made the parser."""
     others: "tuple[DeclaredOption, ...]" = ()
     """The rest of that parser's options."""

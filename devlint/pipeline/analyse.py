@@ -8,6 +8,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from devlint.model.findings import Applicability, Finding
 from devlint.model.project import CACHE_FOLDER, Analysis, Project
 from devlint.pipeline.cache.entries import Cache
 from devlint.pipeline.cache.files import delete_earlier
@@ -17,6 +18,9 @@ from devlint.plugins import plugins
 _WITHOUT_OUTLINE = "DEVLINT_NO_OUTLINE"
 """Set to parse whole files and walk every script, which is slow and must give the same findings."""
 
+Wanted = Mapping[Finding, Applicability]
+"""The findings whose fixes are to be worked out. With `SAFE`, only as long as the fix may be safe."""
+
 
 def analyse(
     project: Project,
@@ -25,13 +29,14 @@ def analyse(
     overlay: Mapping[Path, bytes] | None = None,
     causes: Collection[Path] = (),
     everywhere: bool = False,
+    to_fix: Callable[[Analysis], Wanted] = lambda analysis: {},
     jobs: int | None = None,
     cache_dir: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Analysis:
     """The findings in `targets` and those that depend on `causes`; with `everywhere`, all of them.
 
-    Fixes are offered only in `targets`.
+    `to_fix` chooses among them once they are known. Fixes are offered only in `targets`.
     `overlay` holds unsaved contents. Nothing is selected or suppressed here.
     """
     for folder in filter(None, {cache_dir, project.root / CACHE_FOLDER}):
@@ -45,23 +50,42 @@ def analyse(
     )
     answers = Cache(cache_dir, f"answer-{digest(question.encode())}", disk)
     if isinstance(known := answers.get("analysis", Analysis), Analysis):
-        return known
+        if not (chosen := to_fix(known)):
+            return known
+        if isinstance(fixed := answers.get(_key(known, chosen), Analysis), Analysis):
+            return fixed
 
     from devlint.pipeline.run import Run  # With all that it imports, it is not needed for a cached answer.
 
     results = Cache(cache_dir, f"results-{context}", disk)
+
+    def save_results() -> bool:
+        """Not if a fact file has changed meanwhile."""
+        if may_keep := cache_dir is not None and context == _context(project, use_outline):
+            results.save()
+        return may_keep
+
     with Run(project, overlay or {}, disk, results, jobs, use_outline, progress) as run:
-        analysis = run.analyse(wanted, leading, everywhere)
-    if cache_dir is None or context != _context(project, use_outline):  # A fact file may have changed.
+        found = analysis = run.analyse(wanted, leading, everywhere)
+        is_kept = save_results()  # The choice may take an analysis of the commit before, which reuses them.
+        if chosen := to_fix(found):
+            analysis = run.with_fixes(found, chosen)
+            is_kept = save_results()
+    if not is_kept:
         return analysis
-    results.save()
     seen = {*results.used_dependencies(), *disk.dependencies()}
     states = dict(sorted(seen))
     nothing_changed_meanwhile = len(states) == len(seen) and disk.agrees_with(states)
     if nothing_changed_meanwhile and not analysis.errors:
-        answers.put("analysis", analysis, states)
+        answers.put("analysis", found, states)
+        if chosen:
+            answers.put(_key(found, chosen), analysis, states)
         answers.save()
     return analysis
+
+
+def _key(analysis: Analysis, wanted: Wanted) -> str:
+    return digest(ascii([wanted.get(finding) for finding in analysis.findings]).encode())
 
 
 def _context(project: Project, use_outline: bool) -> str:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from devlint.fixes.stored import StoredIntent
 from devlint.ir.run_magic import Run
 from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, EntryKind, Followed, QualifiedName, Setting
-from devlint.model.findings import Finding, Fix, Help, Severity
+from devlint.model.findings import Edit, Finding, Help, Severity
 from devlint.model.project import ScriptHeader
 from devlint.pipeline.disk import digest
 from devlint.sources.text.unreadable import UnreadableFile
@@ -119,13 +120,34 @@ class Job(NamedTuple):
         return self.entry.launch is not None and bool(self.entry.launch.steps)
 
 
+class Proposal(NamedTuple):
+    """A rule's repair, or its reason for giving none."""
+
+    message: str = ""
+    intents: tuple[StoredIntent, ...] = ()
+    safe: bool = False
+    refusal: str = ""
+
+
+class Proof(NamedTuple):
+    doubt: str = ""
+    """Why a repair is not shown to be safe."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The edits of a repair, or why it has none."""
+
+    edits: tuple[Edit, ...] = ()
+    refusal: str = ""
+
+
 @dataclass(frozen=True)
 class Draft:
-    """A finding as one entry point has it, with fixes that have not been tried."""
+    """A finding as one entry point has it."""
 
     finding: Finding
-    fixes: tuple[Fix, ...] = ()
-    no_fix: str = ""
+    proposals: tuple[Proposal, ...] = ()
     unless_read: str | None = None
     kind: str | None = None
     help: Help | None = None
@@ -136,6 +158,14 @@ class Draft:
     """The function and the step that it was found at. It is void if a caller has `answered` that."""
     held_in: tuple[tuple[str, str], ...] = ()
     """The attributes that it rests on, each with the file that fills it."""
+
+    @property
+    def repairs(self) -> list[Proposal]:
+        return [each for each in self.proposals if not each.refusal]
+
+    @property
+    def refusal(self) -> str:
+        return next((each.refusal for each in self.proposals if each.refusal), "")
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,20 @@
-"""One analysis, stage by stage: survey, choose entry points, walk, merge, and try the fixes."""
+"""One analysis, stage by stage: survey, choose entry points, walk, merge, and fix on demand."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from devlint.model.entries import Entry, Prospect, QualifiedName
-from devlint.model.findings import Edit
+from devlint.model.findings import Applicability, Finding
 from devlint.model.project import Analysis, Project
 from devlint.pipeline.cache.entries import Cache
 from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.fixing.stage import FixStage, untried
 from devlint.pipeline.judge.cuts import Cuts
 from devlint.pipeline.judge.merge import Merged, merge
-from devlint.pipeline.judge.verify import with_tried_fixes
 from devlint.pipeline.pool.parallel import Runner
 from devlint.pipeline.pool.worker import TaskFailed
 from devlint.pipeline.records import Distribution, Draft, Job, Outcome, Survey, Unit
@@ -52,6 +51,7 @@ class Run:
         self._progress = progress or (lambda done, total: None)
         self._done = self._total = 0
         self._errors: list[str] = []
+        self._merged: dict[Finding, Merged] = {}
 
     def __enter__(self) -> "Run":
         return self
@@ -60,6 +60,7 @@ class Run:
         self._runner.close()
 
     def analyse(self, targets: set[str], causes: set[str], everywhere: bool) -> Analysis:
+        """The findings, with their fixes untried."""
         every = sorted({*map(str, self._project.files), *targets})
         launch_files = list(filter(self._is_launch_file, every))
         files = sorted(set(every).difference(launch_files))
@@ -116,26 +117,27 @@ class Run:
 
         merged = [each for each in merge(outcomes, faults) if is_shown(each)]
         cuts = Cuts(self._project, outcomes | unwalked, graph.importers)
-        edited = {str(edit.path) for each in merged for fix in each.draft.fixes for edit in fix.edits}
-        bystanders = [job for job in entry_points.bystanders(edited) if job not in outcomes]
-        tried_on = outcomes | self._outcomes(bystanders)
-        findings = with_tried_fixes(
-            merged,
-            tried_on,
-            partial(self._walk_edited, tried_on, entry_points, like_lines),
-            is_cleared,
-            cuts,
-            targets,
-            self._project.root,
+        self._merged = {untried(each): each for each in merged}
+        self._fixes = FixStage(
+            self._project.root, targets, outcomes, entry_points, like_lines, cuts, is_cleared, self._ask
         )
         warnings = {text for outcome in outcomes.values() for text in outcome.warnings}
         errors = [*self._errors, *(text for outcome in outcomes.values() for text in outcome.errors)]
         return Analysis(
-            tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),
+            tuple(sorted(self._merged, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.code))),
             cuts.entries,
             tuple(map(Path, sorted(wanted & cuts.in_doubt.keys()))),
             tuple(dict.fromkeys(errors)),
             warnings=tuple(sorted(warnings.union(header_warnings(surveys, wanted)))),
+        )
+
+    def with_fixes(self, analysis: Analysis, wanted: Mapping[Finding, Applicability]) -> Analysis:
+        """What `analyse` gave, with the fixes of some findings worked out."""
+        found = self._fixes.fixed([(self._merged[each], level) for each, level in wanted.items()])
+        fixed = dict(zip(wanted, found, strict=True))
+        findings = tuple(fixed.get(each, each) for each in analysis.findings)
+        return replace(
+            analysis, findings=findings, errors=tuple(dict.fromkeys((*analysis.errors, *self._errors)))
         )
 
     def _depending_on(
@@ -204,26 +206,6 @@ class Run:
     def _outcomes(self, jobs: list[Job]) -> dict[Job, Outcome]:
         return dict(zip(jobs, self._walk_unedited(jobs), strict=True))
 
-    def _walk_edited(
-        self,
-        before: Mapping[Job, Outcome],
-        entry_points: EntryPoints,
-        like_lines: LikeLines,
-        walks: list[tuple[Job, tuple[Edit, ...]]],
-    ) -> list[Outcome]:
-        """Where a fix changes what a launch line starts, what that brings counts as part of the outcome."""
-        calls = [(job.path, job, edits, before[job].followed) for job, edits in walks]
-        outcomes: list[Outcome] = self._ask("walk", Outcome, Outcome(), list(calls))
-        for at, (job, _) in enumerate(walks):
-            old = set(map(_without_places, before[job].launched))
-            changed = (each for each in outcomes[at].launched if _without_places(each) not in old)
-            if lines := entry_points.launched(like_lines.chosen(changed)[0], only_wanted=False):
-                known = {_fault(draft) for outcome in before.values() for draft in outcome.drafts}
-                drafts = (draft for outcome in self._walk_unedited(lines) for draft in outcome.drafts)
-                brought = (draft for draft in drafts if _fault(draft) not in known)
-                outcomes[at] = replace(outcomes[at], drafts=(*outcomes[at].drafts, *brought))
-        return outcomes
-
     def _is_launch_file(self, path: str) -> bool:
         start = b""
         if not path.endswith(CODE_SUFFIXES):
@@ -255,14 +237,6 @@ class Run:
 
 def _launched(outcomes: Iterable[Outcome]) -> Iterator[Entry]:
     return (entry for outcome in outcomes for entry in outcome.launched)
-
-
-def _without_places(entry: Entry) -> Entry:
-    return entry._replace(launch=entry.launch and entry.launch._replace(steps=(), asked_at=None))
-
-
-def _fault(draft: Draft) -> tuple[str, Path, int | None, int]:
-    return draft.finding.code, draft.finding.path, draft.finding.cell, draft.finding.line
 
 
 def _key(kind: str, call: tuple[Any, ...]) -> str:

@@ -67,7 +67,7 @@ def test_bad_usage_is_one_plain_line(project, arguments, cause):
 
 
 def test_the_summary_goes_to_standard_error(project):
-    summary = "Found 1 error and 1 warning.\n[*] 1 fixable with --fix, 1 more with --unsafe-fixes.\n"
+    summary = "Found 1 error and 1 warning.\n[*] 1 fixable with --fix, up to 1 more with --unsafe-fixes.\n"
     assert devlint(project).err == summary
     assert devlint(project, "--quiet").err == ""
     assert devlint(project, "clean.py").err == "All checks passed!\n"

@@ -23,6 +23,7 @@ from devlint.fixes.text.removal import take
 from devlint.fixes.text.statements import Statement
 from devlint.fixes.text.syntax import dotted_name, find_call, parse
 from devlint.model.intents import DeclaredOption, WriteEarly
+from devlint.model.sites import Site
 from devlint.model.spans import Span
 from devlint.sources.text.main_guard import main_test_of
 
@@ -98,17 +99,17 @@ def _parser(document: Document, values: EarlyValues, document_of: _DocumentOf, t
     if not used:
         return []
     made_at = used[0].parser
-    if made_at is None or any(option.parser is not made_at for option in used):
+    if made_at is None or any(option.parser != made_at for option in used):
         raise CannotFix("its options come from several parsers")
     values.modules.add("argparse")
     name = unused_name(document, "early_parser", None)
-    settings = _arguments(document_of(made_at.path), made_at.span, _OF_THE_SPELLING, values)
+    settings = _arguments(document_of(made_at.path), _span(made_at), _OF_THE_SPELLING, values)
     lines = [f"{name} = argparse.ArgumentParser({', '.join(['add_help=False', *settings.values()])})"]
     for option in used:
         if not option.flags[0].startswith("-"):
             raise CannotFix(f"`{option.name}` is a positional argument")
-        site = option.declaration
-        kept = _arguments(document_of(site.path), site.span, _OF_THE_VALUE, values)
+        site = _span(option.declaration)
+        kept = _arguments(document_of(site.path), site, _OF_THE_VALUE, values)
         lines.append(f"{name}.add_argument({', '.join([*_quoted(option.flags, document), *kept.values()])})")
         if _is_required(document_of(site.path), option):
             tests.insert(0, f"{values.namespace}.{option.name} is not None")
@@ -117,6 +118,10 @@ def _parser(document: Document, values: EarlyValues, document_of: _DocumentOf, t
         arguments = [*_quoted(other.flags, document), document.in_style(kind, 0)]
         lines.append(f"{name}.add_argument({', '.join(arguments)})")
     return [*lines, f"{values.namespace} = {name}.parse_known_args()[0]"]
+
+
+def _span(at: Site | Span) -> Span:
+    return at.span if isinstance(at, Site) else at
 
 
 def _quoted(flags: tuple[str, ...], document: Document) -> list[str]:
@@ -137,7 +142,7 @@ def _arguments(home: Document, call: Span, keywords: tuple[str, ...], values: Ea
 
 def _is_required(home: Document, option: DeclaredOption) -> bool:
     """Without it, as under `--help`, there is no value to write."""
-    keywords = {dotted_name(each.keyword) for each in find_call(home, option.declaration.span)[1].args}
+    keywords = {dotted_name(each.keyword) for each in find_call(home, _span(option.declaration))[1].args}
     return "required" in keywords and "default" not in keywords
 
 

@@ -13,10 +13,12 @@ from devlint.linter.changes.pre_commit import PreCommit
 from devlint.linter.changes.repository import GitError, Repository
 from devlint.linter.checker import Checker, in_order
 from devlint.linter.plan import Notes, Planner, ProjectPlan
-from devlint.model.findings import Finding
+from devlint.model.findings import Applicability, Finding
+from devlint.model.project import Analysis
 from devlint.sources.project.projects import repository_of
 
 _Progress = Callable[[int, int], None] | None
+_Fixes = Applicability | None
 
 
 class _Change(NamedTuple):
@@ -29,19 +31,26 @@ class _Change(NamedTuple):
 
 
 class _ChangeChecker(Checker):
-    def __init__(self, plan: ProjectPlan, notes: Notes, change: _Change, progress: _Progress) -> None:
+    def __init__(
+        self, plan: ProjectPlan, notes: Notes, change: _Change, progress: _Progress, fixes: _Fixes
+    ) -> None:
         """The plan's causes are the given files that have not changed."""
-        super().__init__(replace(plan, everywhere=bool(change.pasts)), notes, {}, progress)
+        super().__init__(replace(plan, everywhere=bool(change.pasts)), notes, {}, progress, fixes=fixes)
         self._change = change
-        self._by_dependency = Checker(plan, notes, {}, progress)
+        self._by_dependency = Checker(plan, notes, {}, progress, fixes=None)
+        self._dependent: set[tuple[object, ...]] = set()
 
     def check(self, changed: Mapping[Path, bytes] | None = None) -> list[Finding]:
+        if self.plan.causes and self._change.pasts:
+            self._dependent = set(map(_place, self._by_dependency.check(changed)))
+        return super().check(changed) if self.plan.causes or self._change.pasts else []
+
+    def _shown(self, analysis: Analysis, overlay: Mapping[Path, bytes], *, audits: bool) -> list[Finding]:
         change = self._change
-        dependent = self._by_dependency.check(changed) if self.plan.causes else []
-        places = set(map(_place, dependent))
         shown, others = [], []
-        for each in super().check(changed) if change.pasts else dependent:
-            if each.path in self.plan.targets or change.is_asked_for(each, _place(each) in places):
+        for each in super()._shown(analysis, overlay, audits=audits):
+            depends = not change.pasts or _place(each) in self._dependent
+            if each.path in self.plan.targets or change.is_asked_for(each, depends):
                 shown.append(each)
             elif change.pasts and not change.is_outside(each.path):
                 others.append(each)
@@ -54,8 +63,14 @@ class Gate:
     """Makes the checkers of a run with `--affected`."""
 
     def __init__(
-        self, planner: Planner, new_planner: Callable[[], Planner], notes: Notes, progress: _Progress
+        self,
+        planner: Planner,
+        new_planner: Callable[[], Planner],
+        notes: Notes,
+        progress: _Progress,
+        fixes: _Fixes,
     ) -> None:
+        self._fixes = fixes
         self._planner, self._new_planner = planner, new_planner
         self._notes, self._progress = notes, progress
         self._repository = cache(Repository)
@@ -81,7 +96,7 @@ class Gate:
             lambda path: path in repository.untracked or (path in changed and hook.leaves_out(path)),
         )
         return [
-            _ChangeChecker(replace(plan, causes=plan.causes - changed), self._notes, change, self._progress)
+            self._for_change(replace(plan, causes=plan.causes - changed), change)
             for plan in self._planner.plan(paths, with_projects_in=repository.top if changed else None)
         ]
 
@@ -101,8 +116,11 @@ class Gate:
                 if head and not edited.isdisjoint(plan.causes):
                     past = self._past(repository, head, edited | repository.deleted(head), plan.project.root)
                     rest = replace(plan, causes=plan.causes - edited)
-                    return _ChangeChecker(rest, self._notes, _Change([past], is_asked_for), self._progress)
-        return Checker(plan, self._notes, {}, self._progress)
+                    return self._for_change(rest, _Change([past], is_asked_for))
+        return Checker(plan, self._notes, {}, self._progress, fixes=self._fixes)
+
+    def _for_change(self, plan: ProjectPlan, change: _Change) -> Checker:
+        return _ChangeChecker(plan, self._notes, change, self._progress, self._fixes)
 
     def _is_deleted(self, path: Path) -> bool:
         top = None if os.path.lexists(path) else repository_of(path.parent)

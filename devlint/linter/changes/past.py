@@ -52,7 +52,7 @@ class Past:
             is_stricter = (plan.options.fail_on, now.options.fail_on) == ("error", "warning")
             self._old.update(
                 self._identity(finding)
-                for finding in Checker(then, Notes(), {}).check()
+                for finding in Checker(then, Notes(), {}, fixes=None).check()
                 if finding.severity is Severity.ERROR or not is_stricter
             )
 

@@ -109,3 +109,4 @@ class Cache:
             [self._table, entries], default=to_json, separators=(",", ":"), check_circular=False
         )
         files.write(self._file, body.encode())
+        self._changed = False

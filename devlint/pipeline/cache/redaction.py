@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from devlint.model.findings import Finding, Fix
+from devlint.model.findings import Edit, Finding
 from devlint.model.project import Analysis
 from devlint.pipeline.disk import Disk, digest
-from devlint.pipeline.records import Outcome
+from devlint.pipeline.records import Outcome, Plan, Proposal
 from devlint.sources.text.unreadable import UnreadableFile
 
 _WORD = re.compile(r"""(?:(?!["'\\])[!-~]){4,}""")
@@ -61,18 +61,26 @@ class Redactor:
 
 
 def _with_code(value: object, change: Callable[[Path, str], str]) -> object:
-    def in_fix(fix: Fix) -> Fix:
-        return replace(fix, edits=tuple(replace(e, content=change(e.path, e.content)) for e in fix.edits))
+    def in_edits(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
+        return tuple(replace(each, content=change(each.path, each.content)) for each in edits)
+
+    def in_proposal(proposal: Proposal) -> Proposal:
+        intents = (each._replace(text=change(each.path, each.text)) for each in proposal.intents)
+        return proposal._replace(intents=tuple(intents))
 
     def in_finding(found: Finding) -> Finding:
-        statement = change(found.path, found.statement)
-        return replace(found, statement=statement, fix=found.fix and in_fix(found.fix))
+        fix = found.fix and replace(found.fix, edits=in_edits(found.fix.edits))
+        return replace(found, statement=change(found.path, found.statement), fix=fix)
 
+    if isinstance(value, Plan):
+        return replace(value, edits=in_edits(value.edits))
     if isinstance(value, Analysis):
         return replace(value, findings=tuple(map(in_finding, value.findings)))
     if isinstance(value, Outcome) and value.drafts:
         drafts = (
-            replace(draft, finding=in_finding(draft.finding), fixes=tuple(map(in_fix, draft.fixes)))
+            replace(
+                draft, finding=in_finding(draft.finding), proposals=tuple(map(in_proposal, draft.proposals))
+            )
             for draft in value.drafts
         )
         return replace(value, drafts=tuple(drafts))

@@ -3,11 +3,10 @@
 import gc
 import os
 from dataclasses import fields, replace
-from functools import partial
 from pathlib import Path
 
 from devlint.facts.catalog import Catalog
-from devlint.fixes.proofs.proving import find_doubt
+from devlint.fixes.stored import StoredIntent, restore
 from devlint.model.cuts import Cut
 from devlint.model.entries import Followed, Prospect
 from devlint.model.events import Event
@@ -17,7 +16,7 @@ from devlint.model.project import Project
 from devlint.model.shell import site_of
 from devlint.model.sites import Site, Step
 from devlint.pipeline.judge.checkers import Checkers
-from devlint.pipeline.judge.drafts import Drafter
+from devlint.pipeline.judge.drafts import draft_of
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
 from devlint.pipeline.survey.triggers import judged_in_place
@@ -71,12 +70,8 @@ class JobRunner:
         try:
             if job.kind == "definitions":
                 return self._check_definitions(job, edits)
-            host = self._host(job)
-            report = entries.walk(job.entry, host, followed)
-            drafter = Drafter(self._project, self._workspace, job, partial(find_doubt, job.entry, host))
-            drafts = [
-                drafter.draft(rule, _launched(problem, job)) for rule, problem in self._problems.values()
-            ]
+            report = entries.walk(job.entry, self._host(job), followed)
+            drafts = [draft_of(rule, _launched(problem, job)) for rule, problem in self._problems.values()]
         except Exception as error:
             if os.environ.get("DEVLINT_TRACEBACK"):
                 raise
@@ -103,11 +98,8 @@ class JobRunner:
             path, uses, job.entry.launch, is_whole=not self._workspace.use_outline and not uses
         )
         checker.program.note_dependencies()
-        drafter = Drafter(
-            self._project, self._workspace, job, lambda intent: "it rests on the function's callers"
-        )
         drafts = [
-            replace(drafter.draft(rule, found), cause=each.cause, open_at=each.open_at, held_in=each.held_in)
+            replace(draft_of(rule, found), cause=each.cause, open_at=each.open_at, held_in=each.held_in)
             for each in report.verdicts
             for rule in self._rules
             for found in (self._check(rule, each.event) if isinstance(each.event, rule.events) else ())
@@ -123,6 +115,15 @@ class JobRunner:
             answered=tuple(sorted(report.answered)),
             exported=tuple(report.exported),
         )
+
+    def prove(self, job: Job, edits: tuple[Edit, ...], intents: tuple[StoredIntent, ...]) -> str:
+        """Why a repair is not shown to be safe for this entry point, or nothing."""
+        from devlint.fixes.proofs.proving import find_doubt
+
+        self._workspace.start_job(edits)
+        self._checkers.start_job(edits, is_walk=True)
+        host = self._host(job)
+        return next(filter(None, (find_doubt(job.entry, host, restore(each)) for each in intents)), "")
 
     def _sent(self, job: Job, call: Site) -> Operand | None:
         checker = self._checkers.get(self._catalog_of(job), job.setting)

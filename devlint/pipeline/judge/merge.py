@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from devlint.model.entries import is_test_file
-from devlint.model.findings import Applicability, Finding, Severity
+from devlint.model.findings import Finding, Severity
 from devlint.pipeline.records import Draft, Job, Outcome
 from devlint.plugins import all_rules
 
@@ -14,8 +14,13 @@ from devlint.plugins import all_rules
 @dataclass(frozen=True)
 class Merged:
     draft: Draft
+    reports: tuple[tuple[Job, Draft], ...]
+    """What each entry point that has it says, beginning with `draft`."""
     jobs: tuple[Job, ...]
-    """The entry points that have it."""
+
+    @property
+    def finding(self) -> Finding:
+        return self.draft.finding
 
 
 def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list[Merged]:
@@ -37,7 +42,11 @@ def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list
             # What is wrong however the program is started has nothing to do with a launch line.
             reports = [each for each in reports if not (each[0] and each[0].is_launched)] or reports
             jobs = tuple(dict.fromkeys(job for job, _ in reports if job))
-            merged.append(Merged(_agreed(reports), jobs))
+            best = _clearest(reports)
+            own = sorted(
+                ((job, draft) for job, draft in reports if job), key=lambda each: each[1] is not best
+            )
+            merged.append(Merged(best, tuple(own), jobs))
     return merged
 
 
@@ -71,10 +80,10 @@ def _is_real_program(job: Job | None) -> bool:
     return job.kind not in ("functions", "tests") and not is_test_file(PurePath(job.path).name)
 
 
-def _agreed(reports: list[tuple[Job | None, Draft]]) -> Draft:
-    """The shortest trace, a real program's if there is one, with the most cautious view of the fix."""
+def _clearest(reports: list[tuple[Job | None, Draft]]) -> Draft:
+    """The shortest trace, a real program's if there is one."""
     drafts = [draft for _, draft in reports]
-    best = min(
+    return min(
         [draft for job, draft in reports if _is_real_program(job)] or drafts,
         key=lambda draft: (
             len(draft.finding.trace),
@@ -83,14 +92,3 @@ def _agreed(reports: list[tuple[Job | None, Draft]]) -> Draft:
             str(draft.finding.trace),
         ),
     )
-    if without := next((draft for draft in drafts if not draft.fixes), None):
-        return replace(best, fixes=(), no_fix=best.no_fix or without.no_fix)
-    unsafe = {
-        fix.edits for draft in drafts for fix in draft.fixes if fix.applicability is Applicability.UNSAFE
-    }
-    fixes = dict.fromkeys(
-        replace(fix, applicability=Applicability.UNSAFE) if fix.edits in unsafe else fix
-        for draft in (best, *drafts)
-        for fix in draft.fixes
-    )
-    return replace(best, fixes=tuple(fixes)[:3])

@@ -22,7 +22,9 @@ from devlint.tree import tree
 
 _BATCH = {"survey": 64, "mentions": 32, "distribution": 1, "loaded": 1, "prospects": 1, "walk": 1}
 _WORTH_WORKERS = {"survey": 150, "mentions": 300, "distribution": 8, "loaded": 8, "prospects": 16, "walk": 4}
-_NEAR_THEIR_NEIGHBOURS = ("prospects", "walk")
+_BATCH |= {"prove": 1, "plan": 8}
+_WORTH_WORKERS |= {"prove": 4, "plan": 64}
+_NEAR_THEIR_NEIGHBOURS = ("prospects", "walk", "prove")
 """These go to the worker that has the summaries and the effect index of the files around them."""
 _MAX_DEFAULT_WORKERS = 8
 _MOST_PIPES_ON_WINDOWS = 60

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from devlint.facts.catalog import Catalog
 from devlint.facts.load import load_library
+from devlint.fixes import CannotFix, plan_edits
+from devlint.fixes.stored import StoredIntent, restore
 from devlint.ir.outline import Outline
 from devlint.model.entries import Followed, Prospect, QualifiedName
 from devlint.model.facts import Library
@@ -14,7 +16,7 @@ from devlint.model.findings import Edit
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.judge.workspace import Workspace
-from devlint.pipeline.records import Distribution, Job, Outcome, Survey, unreadable_finding
+from devlint.pipeline.records import Distribution, Job, Outcome, Plan, Proof, Survey, unreadable_finding
 from devlint.pipeline.survey.distributions import loaded_with, read_distribution
 from devlint.pipeline.survey.mentions import mentions
 from devlint.pipeline.survey.surveyor import Surveyor
@@ -104,6 +106,27 @@ class Tasks:
     ) -> tuple[Outcome, Dependencies]:
         """Walk a job, on files as they would be after some edits."""
         return self._runner.run(job, edits, followed), self._workspace.looked_at
+
+    def prove(
+        self, path: str, job: Job, edits: tuple[Edit, ...], intents: tuple[StoredIntent, ...]
+    ) -> tuple[Proof, Dependencies]:
+        return Proof(self._runner.prove(job, edits, intents)), self._workspace.looked_at
+
+    def plan(
+        self, path: str, edits: tuple[Edit, ...], intents: tuple[StoredIntent, ...], unimported: Path | None
+    ) -> tuple[Plan, Dependencies]:
+        """The edits of a repair, on files as they would be after some others."""
+        project, workspace = self._project, self._workspace
+        workspace.start_job(edits)
+        try:
+            plan = Plan(
+                plan_edits(map(restore, intents), workspace.source, project.import_checkers, unimported)
+            )
+        except CannotFix as refusal:
+            plan = Plan(refusal=str(refusal))
+        if any(project.installed_in(edit.path) for edit in plan.edits):
+            plan = Plan(refusal="it would have to change an installed package")
+        return plan, workspace.looked_at
 
     @cached_property
     def _surveyor(self) -> Surveyor:

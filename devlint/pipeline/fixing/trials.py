@@ -1,14 +1,14 @@
 """Try each fix in memory, by walking the entry points that see the edited files again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from devlint.model.findings import HOW_TO_APPLY, Applicability, Edit, Finding, Fix
-from devlint.model.paths import label_of
+from devlint.model.findings import Applicability, Edit, Finding, Fix
+from devlint.pipeline.fixing.plans import Ask, Candidates, Plans
 from devlint.pipeline.judge.cuts import Cuts
 from devlint.pipeline.judge.merge import Merged, merge
 from devlint.pipeline.records import Draft, Job, Outcome
@@ -24,54 +24,51 @@ _TOO_MANY = "this long file has too many to try at once; --fix comes to it after
 Walk = Callable[[list[tuple[Job, tuple[Edit, ...]]]], list[Outcome]]
 
 
-class _Offer(NamedTuple):
+class Offer(NamedTuple):
     fix: Fix
     doubt: str = ""
     """What the help is to say of why the fix is not safe."""
 
 
-def with_tried_fixes(
-    merged: list[Merged],
-    outcomes: Mapping[Job, Outcome],
-    walk: Walk,
-    is_cleared: Callable[[Draft], bool],
-    cuts: Cuts,
-    targets: Set[str],
-    root: Path,
-) -> list[Finding]:
-    """A fix that would write to a file outside `targets` is described, but not offered."""
-    seeing: dict[str, list[Job]] = defaultdict(list)
-    for job, outcome in outcomes.items():
-        for path in {path for path, _ in outcome.visited}:
-            seeing[path].append(job)
-    verdicts: dict[int, _Offer | str] = {}
-    for attempt in range(max((len(each.draft.fixes) for each in merged), default=0)):
-        trials = [
-            _Trial(at, each, each.draft.fixes[attempt], seeing, cuts)
-            for at, each in enumerate(merged)
-            if attempt < len(each.draft.fixes) and not isinstance(verdicts.get(at), _Offer)
-        ]
-        passed = _passed_together(trials, outcomes, walk, is_cleared)
-        verdicts.update((trial.at, offer) for trial, offer in passed.items())
-        trials, put_off = _affordable([trial for trial in trials if trial not in passed])
-        verdicts.update((trial.at, _TOO_MANY) for trial in put_off)
-        results = iter(walk([(job, trial.fix.edits) for trial in trials for job in trial.jobs]))
-        for trial in trials:
-            after = {job: next(results) for job in trial.jobs}
-            verdict = trial.judge({job: outcomes[job] for job in trial.jobs}, after, is_cleared)
-            if isinstance(verdict, _Offer) or trial.at not in verdicts:
-                verdicts[trial.at] = verdict
-    return [
-        _finished(each.draft, verdicts.get(at, each.draft.no_fix), targets, root)
-        for at, each in enumerate(merged)
-    ]
+class Trials(NamedTuple):
+    outcomes: Mapping[Job, Outcome]
+    walk: Walk
+    is_cleared: Callable[[Draft], bool]
+    cuts: Cuts
+    ask: Ask
+
+    def verdicts(self, findings: Sequence[Merged], candidates: Sequence[Candidates]) -> list[Offer | str]:
+        """For each finding, the first of its fixes that works, or why none does."""
+        seeing: dict[str, list[Job]] = defaultdict(list)
+        for job, outcome in self.outcomes.items():
+            for path in {path for path, _ in outcome.visited}:
+                seeing[path].append(job)
+        verdicts: dict[int, Offer | str] = {}
+        for attempt in range(max((len(each.fixes) for each in candidates), default=0)):
+            trials = [
+                _Trial(at, findings[at], each.fixes[attempt], seeing, self)
+                for at, each in enumerate(candidates)
+                if attempt < len(each.fixes) and not isinstance(verdicts.get(at), Offer)
+            ]
+            passed = _passed_together(trials, self.outcomes, self.walk, self.is_cleared)
+            verdicts.update((trial.at, offer) for trial, offer in passed.items())
+            trials, put_off = _affordable([trial for trial in trials if trial not in passed])
+            verdicts.update((trial.at, _TOO_MANY) for trial in put_off)
+            results = iter(self.walk([(job, trial.fix.edits) for trial in trials for job in trial.jobs]))
+            for trial in trials:
+                after = {job: next(results) for job in trial.jobs}
+                verdict = trial.judge({job: self.outcomes[job] for job in trial.jobs}, after)
+                if isinstance(verdict, Offer) or trial.at not in verdicts:
+                    verdicts[trial.at] = verdict
+        return [verdicts.get(at, each.refusal) for at, each in enumerate(candidates)]
 
 
 class _Trial:
     def __init__(
-        self, at: int, merged: Merged, fix: Fix, seeing: Mapping[str, list[Job]], cuts: Cuts
+        self, at: int, merged: Merged, fix: Fix, seeing: Mapping[str, list[Job]], trials: Trials
     ) -> None:
-        self._cuts = cuts
+        self._cuts, self._is_cleared = trials.cuts, trials.is_cleared
+        self._plans_after = Plans(trials.ask, fix.edits)
         self.at, self.fix, self._finding = at, fix, merged.draft.finding
         self.rule_and_file, own = _rule_and_file(self._finding), set(merged.jobs)
         others = list(
@@ -82,13 +79,11 @@ class _Trial:
         can_be_safe = fix.applicability is Applicability.SAFE and not self._is_partial
         self.jobs = [*merged.jobs, *others[: _BYSTANDERS if can_be_safe else _BYSTANDERS_IF_UNSAFE]]
 
-    def judge(
-        self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]
-    ) -> _Offer | str:
+    def judge(self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome]) -> Offer | str:
         """The fix as it can be offered, or why it cannot."""
-        old, new = _drafts(before, is_cleared), _drafts(after, is_cleared)
+        old, new = _findings(before, self._is_cleared), _findings(after, self._is_cleared)
         edited = {edit.path for edit in self.fix.edits}
-        if any(draft.finding.code == "DEV001" and draft.finding.path in edited for draft in new):
+        if any(each.finding.code == "DEV001" and each.finding.path in edited for each in new):
             return "the file would not parse"
         for job, outcome in after.items():
             if outcome.errors or (before[job].visited and not outcome.visited):
@@ -99,10 +94,10 @@ class _Trial:
                 "" if is_own_entry else ", because of what runs before this file"
             )
         safe = True
-        for draft in _brought(old, new):
-            if not draft.fixes:
-                return f"it would bring {draft.finding.code} ({draft.finding.name})"
-            safe &= draft.fixes[0].applicability is Applicability.SAFE
+        for each in _brought(old, new):
+            if not (fixes := self._fixes_after(each)):
+                return f"it would bring {each.finding.code} ({each.finding.name})"
+            safe &= fixes[0].applicability is Applicability.SAFE
         for job, outcome in after.items():
             for _, reason, is_doubt in sorted(set(outcome.objections) - set(before[job].objections)):
                 if not is_doubt:
@@ -110,29 +105,34 @@ class _Trial:
                 safe = False
         return self.offer(before, after, safe)
 
-    def offer(self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], safe: bool) -> _Offer:
+    def offer(self, before: Mapping[Job, Outcome], after: Mapping[Job, Outcome], safe: bool) -> Offer:
         walks = [(job, side[job]) for side in (before, after) for job in self.jobs]
         doubt = self._cuts.doubt((edit.path for edit in self.fix.edits), walks)
         if safe and not self._is_partial and not doubt:
-            return _Offer(self.fix)
-        return _Offer(replace(self.fix, applicability=Applicability.UNSAFE), doubt)
+            return Offer(self.fix)
+        return Offer(replace(self.fix, applicability=Applicability.UNSAFE), doubt)
 
-    def _is_mended(self, old: list[Draft], new: list[Draft]) -> bool:
+    def _is_mended(self, old: list[Merged], new: list[Merged]) -> bool:
         own = _rule_and_file(self._finding)
-        had = [draft for draft in old if _rule_and_file(draft.finding) == own]
-        has = [draft for draft in new if _rule_and_file(draft.finding) == own]
+        had = [each for each in old if _rule_and_file(each.finding) == own]
+        has = [each for each in new if _rule_and_file(each.finding) == own]
         if len(has) < len(had):
             return True
         # One statement can hold several faults of a rule, and shows the next when one is mended.
-        known = {draft.kind for draft in had}
-        uncovered = [draft for draft in has if draft.kind not in known]
+        known = {each.draft.kind for each in had}
+        uncovered = [each for each in has if each.draft.kind not in known]
         in_place = all("\n" not in edit.content for edit in self.fix.edits)
-        return in_place and len(has) == len(had) and bool(uncovered) and all(each.fixes for each in uncovered)
+        return (
+            in_place and len(has) == len(had) and bool(uncovered) and all(map(self._fixes_after, uncovered))
+        )
+
+    def _fixes_after(self, finding: Merged) -> tuple[Fix, ...]:
+        return self._plans_after.candidates([finding])[0].fixes
 
 
 def _passed_together(
     trials: list[_Trial], outcomes: Mapping[Job, Outcome], walk: Walk, is_cleared: Callable[[Draft], bool]
-) -> dict[_Trial, _Offer]:
+) -> dict[_Trial, Offer]:
     """Many like fixes in one file are tried in one walk, or a long file would cost its length squared.
 
     Where that shows anything but each finding gone, they are left to be tried one by one.
@@ -142,12 +142,12 @@ def _passed_together(
         alike[trial.rule_and_file, trial.fix.applicability, tuple(trial.jobs)].append(trial)
     groups = [(group, edits) for group in alike.values() if len(group) >= _MANY and (edits := _joined(group))]
     results = iter(walk([(job, edits) for group, edits in groups for job in group[0].jobs]))
-    passed: dict[_Trial, _Offer] = {}
+    passed: dict[_Trial, Offer] = {}
     for group, _ in groups:
         after = {job: next(results) for job in group[0].jobs}
-        old, new = _drafts({job: outcomes[job] for job in after}, is_cleared), _drafts(after, is_cleared)
+        old, new = _findings({job: outcomes[job] for job in after}, is_cleared), _findings(after, is_cleared)
         had, has = (
-            sum(_rule_and_file(draft.finding) == group[0].rule_and_file for draft in side)
+            sum(_rule_and_file(each.finding) == group[0].rule_and_file for each in side)
             for side in (old, new)
         )
         is_quiet = all(
@@ -190,38 +190,23 @@ def _joined(trials: list[_Trial]) -> tuple[Edit, ...]:
     return () if any(touching) else tuple(edits)
 
 
-def _drafts(outcomes: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]) -> list[Draft]:
-    return [each.draft for each in merge(outcomes) if not is_cleared(each.draft)]
+def _findings(outcomes: Mapping[Job, Outcome], is_cleared: Callable[[Draft], bool]) -> list[Merged]:
+    return [each for each in merge(outcomes) if not is_cleared(each.draft)]
 
 
 def _rule_and_file(finding: Finding) -> tuple[str, Path]:
     return finding.code, finding.path
 
 
-def _brought(old: list[Draft], new: list[Draft]) -> list[Draft]:
+def _brought(old: list[Merged], new: list[Merged]) -> list[Merged]:
     """The new findings. Edits move lines and change statements, so a rule's count in a file must grow too."""
-    grown = Counter(_rule_and_file(draft.finding) for draft in new) - Counter(
-        _rule_and_file(draft.finding) for draft in old
+    grown = Counter(_rule_and_file(each.finding) for each in new) - Counter(
+        _rule_and_file(each.finding) for each in old
     )
-    unchanged = {(_rule_and_file(draft.finding), draft.finding.statement) for draft in old}
+    unchanged = {(_rule_and_file(each.finding), each.finding.statement) for each in old}
     return [
-        draft
-        for draft in new
-        if _rule_and_file(draft.finding) in grown
-        and (_rule_and_file(draft.finding), draft.finding.statement) not in unchanged
+        each
+        for each in new
+        if _rule_and_file(each.finding) in grown
+        and (_rule_and_file(each.finding), each.finding.statement) not in unchanged
     ]
-
-
-def _finished(draft: Draft, verdict: _Offer | str, targets: Set[str], root: Path) -> Finding:
-    """Only the fix's own message is ever said to be what `--fix` does."""
-    finding = draft.finding
-    if isinstance(verdict, str):
-        why = f". There is no automatic fix: {verdict}" if verdict else ""
-        return replace(finding, help=finding.help + why)
-    fix, action = verdict.fix, verdict.fix.message
-    rest = draft.help.rest if draft.help and draft.help.action == action else f"; or {finding.help}"
-    if outside := {str(edit.path) for edit in fix.edits} - targets:
-        names = ", ".join(sorted(label_of(path, root) for path in outside))
-        return replace(finding, help=f"{action}{rest} (to fix it automatically, give devlint {names} too)")
-    why = f". Check first: {verdict.doubt}" if verdict.doubt else ""
-    return replace(finding, fix=fix, help=f"{action} {HOW_TO_APPLY[fix.applicability]}{rest}{why}")
