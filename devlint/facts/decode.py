@@ -1,6 +1,5 @@
 """Turns parsed TOML into dataclasses, by their type annotations."""
 
-import difflib
 import types
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
@@ -51,6 +50,8 @@ def expect(kind: type[T], value: object) -> T:
 
 
 def unknown(what: str, name: str, known: Collection[str]) -> Invalid:
+    import difflib
+
     nearest = difflib.get_close_matches(name, sorted(known), n=1)
     if nearest:
         return Invalid(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")

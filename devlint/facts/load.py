@@ -47,10 +47,13 @@ _TABLES: dict[str, tuple[str, type[Fact]]] = {
 _KEYS = frozenset({"format", "evidence", *_HEADER, *_TABLES})
 
 
-def load_library(path: Path) -> Library:
-    """Raises `DevlintError`, naming the file, the table and the cause, unless the whole file is valid."""
+def load_library(path: Path, *, is_trusted: bool = False) -> Library:
+    """Raises `DevlintError`, naming the file, the table and the cause, unless the whole file is valid.
+
+    Only the tests check the values in a file that `is_trusted`, since its patterns are slow to compile.
+    """
     try:
-        return _library(tomli.loads(tree().read(path).decode("utf-8-sig")), path.stem)
+        return _library(tomli.loads(tree().read(path).decode("utf-8-sig")), path.stem, is_trusted)
     except OSError as error:
         cause = f"cannot read this fact file: {error.strerror or error}"
     except UnicodeDecodeError:
@@ -62,7 +65,7 @@ def load_library(path: Path) -> Library:
     raise DevlintError(f"{path}: {cause}")
 
 
-def _library(document: dict[str, Any], default_name: str) -> Library:
+def _library(document: dict[str, Any], default_name: str, is_trusted: bool) -> Library:
     _check_format(document.get("format"))
     for key in document:
         if key not in _KEYS:
@@ -72,7 +75,7 @@ def _library(document: dict[str, Any], default_name: str) -> Library:
     header |= {key: document[key] for key in _HEADER if key in document}
     evidence = _evidence(document.get("evidence", {}))
     facts = {
-        field: _facts(key, kind, document.get(key, []), name, evidence)
+        field: _facts(key, kind, document.get(key, []), name, evidence, is_trusted)
         for key, (field, kind) in _TABLES.items()
     }
     library = decode_table(Library, header, **facts)
@@ -102,7 +105,12 @@ def _evidence(tables: object) -> dict[str, Evidence]:
 
 
 def _facts(
-    key: str, kind: type[Fact], tables: object, library: str, evidence: Mapping[str, Evidence]
+    key: str,
+    kind: type[Fact],
+    tables: object,
+    library: str,
+    evidence: Mapping[str, Evidence],
+    is_trusted: bool,
 ) -> tuple[Fact, ...]:
     if not isinstance(tables, list):
         raise Invalid(f"{key}: write each entry as [[{key}]], with double brackets")
@@ -111,7 +119,8 @@ def _facts(
         try:
             cited = _cited(expect(dict, table).pop("evidence", []), evidence)
             fact = decode_table(kind, table, library=library, evidence=cited)
-            check_fact(fact)
+            if not is_trusted:
+                check_fact(fact)
         except Invalid as error:
             raise error.under(f"[[{key}]] number {number}") from None
         facts.append(fact)

@@ -35,7 +35,7 @@ Dependencies = dict[str, str]
 
 @lru_cache(maxsize=1)
 def _shipped_libraries(paths: tuple[Path, ...]) -> tuple[Library, ...]:
-    return tuple(map(load_library, paths))
+    return tuple(load_library(path, is_trusted=not plugins().has_other_packages) for path in paths)
 
 
 class Tasks:

@@ -28,7 +28,7 @@ class SiteSearch:
         also: Iterable[str],
         ordinary: Iterable[str] = (),
     ) -> None:
-        """`also` is other words that `words_in` is to look for in the same pass.
+        """`also` is other words that `words_among` is to keep.
 
         In small letters, the `ordinary` variables are common keys of any dict.
         """
@@ -43,13 +43,13 @@ class SiteSearch:
         self._known: dict[int, Sites] = {}
         """By the hash of a text: the survey and the walks ask about the same files."""
 
-    def words_in(self, code: str) -> frozenset[bytes]:
-        return self._words.intersection(code.encode(errors="replace").translate(_WORD_BYTES).split())
+    def words_among(self, words: set[bytes]) -> frozenset[bytes]:
+        return self._words.intersection(words)
 
     def sites(self, file: ModuleSummary, words: frozenset[bytes] | None = None) -> Sites:
         code = file.source.code
         if hash(code) not in self._known:
-            places = self._places(code, self.words_in(code) if words is None else words)
+            places = self._places(code, self.words_among(words_in(code)) if words is None else words)
             self._known[hash(code)] = tuple(
                 (number, at) for number, at in places if _is_code(file.outline, at)
             )
@@ -65,6 +65,10 @@ class SiteSearch:
                 is_common = meant in self._ordinary and not found[group].isupper()
                 if meant and (not is_common or code.endswith("environ[", 0, found.start())):
                     yield NEAR_MISS, found.start(group)
+
+
+def words_in(code: str) -> set[bytes]:
+    return set(code.encode(errors="replace").translate(_WORD_BYTES).split())
 
 
 def _matches(trigger: Trigger, code: str) -> list[int]:

@@ -10,7 +10,7 @@ from devlint.ir.outline_imports import scan_imports
 from devlint.ir.run_magic import scan_runs
 from devlint.model.facts import Library
 from devlint.pipeline.records import Hint, Imported, Survey, Triggered, mark, unreadable_finding
-from devlint.pipeline.survey.site_search import SiteSearch
+from devlint.pipeline.survey.site_search import SiteSearch, words_in
 from devlint.pipeline.survey.traits import Traits
 from devlint.rule_api import Trigger
 from devlint.sources.project.formats.script_header import header_of
@@ -54,13 +54,17 @@ class Surveyor:
                 return Survey(fault=unreadable_finding(path, error))
             source, fault = error.salvaged, error
         code, file = source.code, ModuleSummary(source, "")
-        words = self.search.words_in(code)
+        distinct = words_in(code)
+        words = self.search.words_among(distinct)
+        # A search for a part of a word is many times quicker in the distinct words than in the text.
+        vocabulary = b" ".join(distinct).decode()
         sites = sorted(
             {Triggered(number, file.outline.function_at(at)) for number, at in self.search.sites(file, words)}
         )
         hinted = sorted({hint.library for hint in self._hints if hint.library.encode() in words})
         if sites and fault is None and len(code) <= _CHECKED_WHOLE:
             fault = file.fault
+        runs = scan_runs(code) if "run_line_magic" in vocabulary else ()
         return Survey(
             imports=tuple(dict.fromkeys(_imports(code))),
             has_main_guard=b"__main__" in words and _asks_if_main(code),
@@ -69,11 +73,11 @@ class Surveyor:
             hints=tuple(self._release_hints(file.outline, hinted)) if hinted else (),
             hinted_libraries=tuple(hinted),
             header=header_of(code),
-            names_device=any(word.search(code) for word in _DEVICE_WORDS),
-            runs=tuple(dict.fromkeys(run._replace(arguments=()) for run in scan_runs(code))),
+            names_device=any(word.search(vocabulary) for word in _DEVICE_WORDS),
+            runs=tuple(dict.fromkeys(run._replace(arguments=()) for run in runs)),
             fault=unreadable_finding(path, fault) if fault and sites else None,
-            started=tuple(map(mark, _started(code, bool(sites)))),
-            traits=tuple(sorted(self._traits.of(code))),
+            started=tuple(map(mark, _started(code, vocabulary, bool(sites)))),
+            traits=tuple(sorted(self._traits.of(code, vocabulary))),
         )
 
     def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[Hint]:
@@ -88,9 +92,10 @@ class Surveyor:
                     yield Hint(hint.library, found[0])
 
 
-def _started(code: str, has_sites: bool) -> tuple[str, ...]:
+def _started(code: str, vocabulary: str, has_sites: bool) -> tuple[str, ...]:
     if not has_sites:
-        return tuple(sorted(set(_IMPORTED_BY_NAME.findall(code)))) if "import" in code else ()
+        imports_by_name = "import_module" in vocabulary or "import__" in vocabulary
+        return tuple(sorted(set(_IMPORTED_BY_NAME.findall(code)))) if imports_by_name else ()
     found = _SCRIPT_NAME.findall(code) if "subprocess" in code or "system(" in code else ()
     stems = {script or module for script, module in found}.union(_APPLICATION.findall(code))
     if any(word in code for word in _TAKES_MODULES):

@@ -1,6 +1,7 @@
 """What a file's text says about the devices of the whole project."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from devlint.model.facts import Library
@@ -35,12 +36,16 @@ class Traits:
     def __init__(self, libraries: tuple[Library, ...]) -> None:
         operations = [fact for library in libraries for fact in library.operations]
         placing = (fact for fact in operations if fact.does not in ("convert", "harmless", "follow"))
-        self._libraries = sorted({name.partition(".")[0] for fact in placing for name in fact.names})
+        self._libraries = sorted(
+            {name.partition(".")[0] for fact in placing for name in fact.names} - sys.stdlib_module_names
+        )
         supplying = (name for fact in operations if fact.does in ("drive", "place") for name in fact.names)
         self._suppliers = sorted({name.partition(".")[0] for name in supplying})
         wrapping = (fact for fact in operations if fact.does == "wrap" and (fact.to or fact.device))
-        wrappers = "|".join(name.rpartition(".")[2] for fact in wrapping for name in fact.names)
-        self._wrapper = re.compile(rf"(?:{wrappers}|DDP)\(")
+        self._wrappers = sorted(
+            {"DDP", *(name.rpartition(".")[2] for fact in wrapping for name in fact.names)}
+        )
+        self._wrapper = re.compile(rf"(?:{'|'.join(self._wrappers)})\(")
         classes = {
             name.partition("(")[0].rpartition(".")[2]
             for fact in operations
@@ -51,13 +56,10 @@ class Traits:
         converting = (name for fact in operations if fact.does == "convert" for name in fact.names)
         self._readers = sorted({name.partition(".")[0] for name in converting})
         setters = (name for fact in operations if fact.does == "set default" for name in fact.names)
-        self._setters = [
-            re.compile(
-                rf"""{name.rpartition(".")[2]}\((?!\s*(?:None|["']cpu["']|["']?torch\.\w+Tensor["']?)\s*\))"""
-            )
-            for name in setters
-            if not name.endswith(")")
-        ]
+        self._setters = {
+            name: re.compile(rf"""{name}\((?!\s*(?:None|["']cpu["']|["']?torch\.\w+Tensor["']?)\s*\))""")
+            for name in (each.rpartition(".")[2] for each in setters if not each.endswith(")"))
+        }
         milestones = {fact.unless_reached for fact in operations}
         self._milestones = [
             (milestone, name.partition(".")[0], name.rpartition(".")[2])
@@ -67,26 +69,28 @@ class Traits:
             for name in fact.names
         ]
 
-    def of(self, code: str) -> Iterator[str]:
-        """The constants above, and the milestones that turn an operation off."""
-        if any(word in code for word in (*self._libraries, *_MOVES)):
+    def of(self, code: str, words: str) -> Iterator[str]:
+        """The constants above, and the milestones that turn an operation off. `words` are those of `code`."""
+        if any(each in words for each in self._libraries) or any(each in code for each in _MOVES):
             yield MAY_HOLD_TENSORS
-            if any(word in code for word in ("device", "cuda", *self._suppliers)):
+            if any(each in words for each in ("device", "cuda", *self._suppliers)):
                 yield NAMES_DEVICE
-            if any(not _is_conditional(code, found.start()) for found in self._wrapper.finditer(code)):
+            wrappers = self._wrapper.finditer(code) if any(each in words for each in self._wrappers) else ()
+            if any(not _is_conditional(code, found.start()) for found in wrappers):
                 yield HAS_WRAPPER
-            if any(each in code for each in self._suppliers) and self._supplier.search(code):
+            if any(each in words for each in self._suppliers) and self._supplier.search(code):
                 yield HAS_SUPPLIER
-            if _DEVICE_BLOCK.search(code):
+            if "device" in words and _DEVICE_BLOCK.search(code):
                 yield HAS_DEVICE_BLOCK
-            if len(_MOVES_TO_CUDA.findall(code)) > 1:
+            if "cuda" in words and len(_MOVES_TO_CUDA.findall(code)) > 1:
                 yield NEEDS_CUDA
-            if any(_is_code(code, found.start()) for each in self._setters for found in each.finditer(code)):
+            setters = (pattern for name, pattern in self._setters.items() if name in words)
+            if any(_is_code(code, found.start()) for each in setters for found in each.finditer(code)):
                 yield SETS_DEFAULT_DEVICE
-        elif any(word in code for word in self._readers):
+        elif any(each in words for each in self._readers):
             yield MAY_CONVERT
         yield from {
-            each for each, library, call in self._milestones if each and call in code and library in code
+            each for each, library, call in self._milestones if each and call in words and library in words
         }
 
 

@@ -13,7 +13,7 @@ from devlint.sources.text.unreadable import UnreadableFile, location_of_byte
 _DECLARATION = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 )
-"""Only for messages: `tokenize` does not say whether, or where, a file declares its encoding."""
+"""`tokenize` does not say whether, or where, a file declares its encoding."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ASCII = bytes(range(32, 127)).replace(b"\\", b"").replace(b"+", b"").replace(b"~", b"") + b"\r\n"
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -89,6 +89,8 @@ def without_surrogates(text: str) -> str:
 
 
 def _encoding_of(body: bytes, has_bom: bool) -> tuple[str, UnreadableFile | None]:
+    if not _DECLARATION.match(body):
+        return "utf-8", None
     # `tokenize` knows no CR line ends, and refuses a Latin-1 name on the very line that declares Latin-1.
     head = (line.decode("latin-1").encode("ascii", "replace") for line in body.splitlines(keepends=True))
     try:
