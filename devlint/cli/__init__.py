@@ -6,12 +6,12 @@ import sys
 from typing import NoReturn
 
 _INTERRUPTED = 130
-_COLLECT_AFTER = 1_000_000
-"""Allocations. Outside a walk, which collects for itself, a run keeps nearly all that it makes."""
 
 
 def main() -> NoReturn:
-    gc.set_threshold(_COLLECT_AFTER)
+    gc.set_threshold(
+        0
+    )  # Outside its tasks, which collect for themselves, a run keeps nearly all that it makes.
     try:
         status = _run()
     except KeyboardInterrupt:

@@ -1,6 +1,8 @@
 """What the stages of the pipeline hand each other, and the cache keeps: plain data only."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,22 @@ class Imported(NamedTuple):
     """Those of the names that are bound to another, each with that."""
 
 
+def import_line(level: int, module: str, names: Iterable[tuple[str, str | None]] = ()) -> str:
+    """An import as text, which the cache reads back many times quicker than a record."""
+    return " ".join([str(level), module, *(f"{name}:{alias}" if alias else name for name, alias in names)])
+
+
+@lru_cache(maxsize=8192)
+def read_import_line(line: str) -> Imported:
+    level, module, *names = line.split(" ")
+    if ":" not in line:
+        return Imported(int(level), module, tuple(names))
+    pairs = [name.partition(":")[::2] for name in names]
+    return Imported(
+        int(level), module, tuple(name for name, _ in pairs), tuple(each for each in pairs if each[1])
+    )
+
+
 class Triggered(NamedTuple):
     trigger: int
     """Its number."""
@@ -50,7 +68,7 @@ class Hint(NamedTuple):
 class Survey:
     """What can be told about a file without parsing it."""
 
-    imports: tuple[Imported, ...] = ()
+    import_lines: tuple[str, ...] = ()
     has_main_guard: bool = False
     path_words: tuple[str, ...] | None = None
     """If it edits `sys.path`: a `mark` of each folder's name that its strings may hold."""
@@ -67,6 +85,26 @@ class Survey:
     header: ScriptHeader | None = None
     traits: tuple[str, ...] = ()
     """See `survey/traits.py`."""
+
+    @property
+    def imports(self) -> Iterator[Imported]:
+        return map(read_import_line, self.import_lines)
+
+
+class Links(NamedTuple):
+    """The import graph. A number is a position in `files`, and the next three fields go file by file."""
+
+    files: tuple[str, ...]
+    importers: tuple[tuple[int, ...], ...]
+    imported: tuple[tuple[int, ...], ...]
+    takings: tuple[tuple[int, ...], ...]
+    """Pairs, end to end: an importer that takes names from the file, and the position of its line."""
+    only_run: tuple[int, ...]
+    """The files that nothing but `%run` leads to."""
+    libraries: tuple[tuple[str, tuple[int, ...]], ...]
+    movable: tuple[str, ...]
+    fingerprint: str
+    """Of all that it was made from, apart from the listings of folders."""
 
 
 class Distribution(NamedTuple):

@@ -17,10 +17,10 @@ from devlint.pipeline.judge.cuts import Cuts
 from devlint.pipeline.judge.merge import Merged, merge
 from devlint.pipeline.pool.parallel import Runner
 from devlint.pipeline.pool.worker import TaskFailed
-from devlint.pipeline.records import Distribution, Draft, Job, Outcome, Survey, Unit
+from devlint.pipeline.records import Distribution, Draft, Job, Links, Outcome, Survey, Unit
 from devlint.pipeline.survey.definitions import Definitions
 from devlint.pipeline.survey.entry_points import EntryPoints
-from devlint.pipeline.survey.import_graph import ImportGraph
+from devlint.pipeline.survey.import_graph import ImportGraph, fingerprint, link
 from devlint.pipeline.survey.installed import InstalledPackages
 from devlint.pipeline.survey.launches import LikeLines, outermost, read_with, usual_launches
 from devlint.pipeline.survey.needs import Needs
@@ -30,6 +30,9 @@ from devlint.plugins import all_rules
 from devlint.sources.project.discovery import CODE_SUFFIXES
 from devlint.sources.text.launch_files import is_launch_file
 from devlint.sources.text.unreadable import UnreadableFile
+
+_IMPORT_GRAPH = "import graph"
+"""Its key in the cache. Most edits leave every import as it was."""
 
 
 class Run:
@@ -155,18 +158,19 @@ class Run:
 
     def _survey(self, files: list[str]) -> tuple[dict[str, Survey], ImportGraph]:
         """The project's files, and then the excluded ones that they import."""
-        graph = ImportGraph(self._project, self._disk, self._runner.tasks.catalog.knows)
-        surveys: dict[str, Survey] = {}
-        pending = files
-        while pending:
-            found = dict(
-                zip(
-                    pending, self._ask("survey", Survey, Survey(), [(path,) for path in pending]), strict=True
-                )
-            )
-            surveys |= found
-            pending = sorted(graph.add(found) - set(surveys))
-        return surveys, graph
+        own = self._surveys(files)
+        if links := self._cache.get(_IMPORT_GRAPH, Links):
+            surveys = own | self._surveys([path for path in links.files[len(own) :] if path not in own])
+            if links.fingerprint == fingerprint(self._project, surveys):
+                return surveys, ImportGraph(links, surveys)
+        surveys, links = link(self._project, self._disk, self._runner.tasks.catalog.knows, own, self._surveys)
+        self._cache.put(_IMPORT_GRAPH, links, dict(self._disk.dependencies()))
+        return surveys, ImportGraph(links, surveys)
+
+    def _surveys(self, files: list[str]) -> dict[str, Survey]:
+        return dict(
+            zip(files, self._ask("survey", Survey, Survey(), [(path,) for path in files]), strict=True)
+        )
 
     def _walk_entry_points(self, entry_points: EntryPoints) -> dict[Job, Outcome]:
         outcomes: dict[Job, Outcome] = {}

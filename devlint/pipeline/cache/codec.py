@@ -5,7 +5,7 @@ import types
 import typing
 from collections.abc import Callable
 from enum import Enum
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +30,37 @@ def reader(kind: Any) -> Callable[[Any], Any]:
         return lambda data: arguments[arguments.index(data)]
     if kind == tuple[str, ...]:
         return _texts
+    if kind == tuple[int, ...]:
+        return _numbers
     if typing.get_origin(kind) is tuple and arguments[-1] is ...:
         item = reader(arguments[0])
         return lambda data: tuple(map(item, _checked(list, data)))
-    if typing.get_origin(kind) is tuple or dataclasses.is_dataclass(kind) or issubclass(kind, tuple):
-        parts = [reader(each) for each in arguments or typing.get_type_hints(kind).values()]
-        build: Any = (lambda *values: values) if arguments else kind
-        return lambda data: build(
-            *[part(each) for part, each in zip(parts, _checked(list, data), strict=True)]
-        )
+    if typing.get_origin(kind) is tuple:
+        return _record_reader(lambda *values: values, arguments)
+    if dataclasses.is_dataclass(kind) or issubclass(kind, tuple):
+        return _record_reader(kind, tuple(typing.get_type_hints(kind).values()))
     if kind is Path or issubclass(kind, Enum):
-        return lambda data: kind(_checked(str, data))
+        made = lru_cache(maxsize=4096)(kind)
+        return lambda data: made(_checked(str, data))
     return partial(_checked, kind)
+
+
+def _record_reader(build: Any, kinds: tuple[Any, ...]) -> Callable[[Any], Any]:
+    """Most fields are plain or empty, and those cost no call."""
+    fields = [(kind, typing.get_args(kind)[-1:] == (...,), reader(kind)) for kind in kinds]
+
+    def read(data: Any) -> Any:
+        return build(*[
+            each if type(each) is kind else () if is_sequence and each == [] else part(each)
+            for (kind, is_sequence, part), each in zip(fields, _checked(list, data), strict=True)
+        ])  # fmt: skip
+
+    return read
+
+
+def _numbers(data: Any) -> tuple[int, ...]:
+    _checked(int, sum(_checked(list, data)))
+    return tuple(data)
 
 
 def _texts(data: Any) -> tuple[str, ...]:

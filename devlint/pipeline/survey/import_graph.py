@@ -5,62 +5,105 @@ It errs towards too many edges: it only chooses what to walk.
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from devlint.model.project import Project
-from devlint.pipeline.disk import Disk
-from devlint.pipeline.records import Imported, Survey
-from devlint.pipeline.survey.module_names import ModuleNames
+from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.records import Imported, Links, Survey, read_import_line
+from devlint.pipeline.survey.module_names import WHOLE_MODULE, ModuleNames
 
-_ALL_NAMES = Imported(0, "", ("*",))
-"""What `%run` takes from a file."""
+_WHOLE_MODULE, _ALL_NAMES = -1, -2
+"""In place of a line's position: what `from package import module` takes, and what `%run` does."""
+_TAKEN = {_WHOLE_MODULE: WHOLE_MODULE, _ALL_NAMES: Imported(0, "", ("*",))}
+
+Surveys = dict[str, Survey]
+
+
+def link(
+    project: Project,
+    disk: Disk,
+    is_library: Callable[[str], bool],
+    surveys: Surveys,
+    survey: Callable[[list[str]], Surveys],
+) -> tuple[Surveys, Links]:
+    """Resolve the imports of some files. The excluded files that they import are surveyed and linked too."""
+    modules = ModuleNames(project, disk, is_library)
+    importers: dict[str, dict[int, None]] = defaultdict(dict)
+    takings: dict[str, list[int]] = defaultdict(list)
+    libraries: dict[str, dict[int, None]] = defaultdict(dict)
+    imported: list[dict[str, None]] = []
+    really_imported: set[str] = set()
+    found, surveys = surveys, {}
+    while found:
+        for path, each in found.items():
+            if each.path_words is not None:
+                modules.add_path_editor(path, each.path_words)
+        for number, (path, each) in enumerate(found.items(), len(surveys)):
+            for line in each.imports:
+                if not line.level:
+                    libraries[line.module.partition(".")[0]][number] = None
+            imported.append({})
+            for target, taken in _edges(modules, os.path.dirname(path), each):
+                if target != path:
+                    importers[target][number] = None
+                    if taken != _ALL_NAMES:
+                        really_imported.add(target)
+                    if taken is not None:
+                        takings[target] += number, taken
+                        imported[number][target] = None
+        surveys |= found
+        found = survey(sorted(importers.keys() - surveys.keys()))
+    numbers = {path: number for number, path in enumerate(surveys)}
+    return surveys, Links(
+        tuple(surveys),
+        tuple(tuple(importers.get(path, ())) for path in surveys),
+        tuple(tuple(map(numbers.__getitem__, targets)) for targets in imported),
+        tuple(tuple(takings.get(path, ())) for path in surveys),
+        tuple(numbers[path] for path in importers if path not in really_imported),
+        tuple((name, tuple(users)) for name, users in libraries.items()),
+        tuple(sorted(modules.movable)),
+        fingerprint(project, surveys),
+    )
+
+
+def _edges(modules: ModuleNames, folder: str, survey: Survey) -> Iterator[tuple[str, int | None]]:
+    for position, line in enumerate(survey.imports):
+        for target, taken in modules.imported(folder, line):
+            yield target, None if taken is None else _WHOLE_MODULE if taken is WHOLE_MODULE else position
+    yield from ((file, _ALL_NAMES) for run in survey.runs for file in modules.run_by(folder, run))
+
+
+def fingerprint(project: Project, surveys: Surveys) -> str:
+    parts = list(map(str, project.files))
+    for path, survey in surveys.items():
+        parts += "", path, *survey.import_lines
+        if survey.runs or survey.path_words is not None:
+            parts.append(ascii((survey.runs, survey.path_words)))
+    return digest("\0".join(parts).encode(errors="surrogatepass"))
 
 
 class ImportGraph:
-    def __init__(self, project: Project, disk: Disk, is_library: Callable[[str], bool]) -> None:
-        self._modules = ModuleNames(project, disk, is_library)
+    def __init__(self, links: Links, surveys: Mapping[str, Survey]) -> None:
+        file = links.files.__getitem__
+        self._links, self._surveys = links, surveys
+        self._takings = dict(zip(links.files, links.takings, strict=True))
+        self._only_run = set(map(file, links.only_run))
         self._users: dict[tuple[str, str], list[tuple[str, str]]] = {}
         self._takers = cache(self._index_takers)
-        self.importers: dict[str, dict[str, list[Imported | None]]] = defaultdict(dict)
-        """For each file, the files that import it, and the names that each takes from it."""
-        self.imported: dict[str, set[str]] = defaultdict(set)
+        self.importers = {file(at): list(map(file, each)) for at, each in enumerate(links.importers) if each}
+        """For each file, the files that import it."""
+        self.imported = {file(at): set(map(file, each)) for at, each in enumerate(links.imported) if each}
         """For each file, the files that it names in an import."""
-        self.libraries: dict[str, set[str]] = defaultdict(set)
+        self.libraries = {name: set(map(file, users)) for name, users in links.libraries}
         """For each top-level name, the files that import it."""
-
-    def add(self, surveys: Mapping[str, Survey]) -> set[str]:
-        """Add the imports of some files. Returns the files that they import."""
-        for path, survey in surveys.items():
-            if survey.path_words is not None:
-                self._modules.add_path_editor(path, survey.path_words)
-        reached: set[str] = set()
-        for path, survey in surveys.items():
-            folder = os.path.dirname(path)
-            for line in survey.imports:
-                if not line.level:
-                    self.libraries[line.module.partition(".")[0]].add(path)
-                for target, taken in self._modules.imported(folder, line):
-                    if target != path:
-                        self.importers[target].setdefault(path, []).append(taken)
-                        reached.add(target)
-                        if taken is not None:
-                            self.imported[path].add(target)
-            for target in (file for run in survey.runs for file in self._modules.run_by(folder, run)):
-                if target != path:
-                    self.importers[target].setdefault(path, []).append(_ALL_NAMES)
-                    self.imported[path].add(target)
-                    reached.add(target)
-        return reached
 
     def is_imported(self, path: str) -> bool:
         """A script that notebooks only `%run` is still a program of its own."""
-        return any(
-            each is not _ALL_NAMES for lines in self.importers.get(path, {}).values() for each in lines
-        )
+        return path in self.importers and path not in self._only_run
 
     def movable_names(self) -> tuple[str, ...]:
-        return tuple(sorted(self._modules.movable))
+        return self._links.movable
 
     def reaching(self, paths: Iterable[str]) -> set[str]:
         """The files whose import can lead to one of these, and these themselves."""
@@ -100,8 +143,10 @@ class ImportGraph:
     def _index_takers(self, path: str) -> dict[str | None, list[tuple[str, str]]]:
         """For each name, the files that take it from a file and their aliases. None is the whole module."""
         takers: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
-        for importer, lines in self.importers.get(path, {}).items():
-            for line in filter(None, lines):
-                for name, alias in (*line.aliases, *((name, "") for name in line.names or (None,))):
-                    takers[name].append((importer, alias))
+        takings = self._takings.get(path, ())
+        for number, position in zip(takings[::2], takings[1::2], strict=True):
+            importer = self._links.files[number]
+            line = _TAKEN.get(position) or read_import_line(self._surveys[importer].import_lines[position])
+            for name, alias in (*line.aliases, *((name, "") for name in line.names or (None,))):
+                takers[name].append((importer, alias))
         return takers

@@ -39,7 +39,7 @@ class Edge(NamedTuple):
     """What it takes from there. None for a package that is only imported on the way to its submodule."""
 
 
-_WHOLE_MODULE = Imported(0, "")
+WHOLE_MODULE = Imported(0, "")
 
 
 class ModuleNames:
@@ -104,7 +104,7 @@ class ModuleNames:
                 edges.append(Edge(file, None if package == _PARENT else line))
             for name in line.names if package not in ("", _PARENT) else ():
                 if submodule := self._step(package, name)[0]:
-                    edges.append(Edge(submodule, _WHOLE_MODULE))
+                    edges.append(Edge(submodule, WHOLE_MODULE))
         return edges
 
     def _package_above(self, folder: str, level: int) -> _Module:

@@ -9,7 +9,7 @@ from devlint.ir.outline import STRINGS, Outline
 from devlint.ir.outline_imports import scan_imports
 from devlint.ir.run_magic import scan_runs
 from devlint.model.facts import Library
-from devlint.pipeline.records import Hint, Imported, Survey, Triggered, mark, unreadable_finding
+from devlint.pipeline.records import Hint, Survey, Triggered, import_line, mark, unreadable_finding
 from devlint.pipeline.survey.site_search import SiteSearch, words_in
 from devlint.pipeline.survey.traits import Traits
 from devlint.rule_api import Trigger
@@ -66,7 +66,7 @@ class Surveyor:
             fault = file.fault
         runs = scan_runs(code) if "run_line_magic" in vocabulary else ()
         return Survey(
-            imports=tuple(dict.fromkeys(_imports(code))),
+            import_lines=tuple(dict.fromkeys(_imports(code))),
             has_main_guard=b"__main__" in words and _asks_if_main(code),
             path_words=_path_words(code) if b"sys" in words and "sys.path" in code else None,
             sites=tuple(sites),
@@ -108,13 +108,12 @@ def _path_words(code: str) -> tuple[str, ...]:
     return tuple(sorted(map(mark, words)))
 
 
-def _imports(code: str) -> Iterator[Imported]:
+def _imports(code: str) -> Iterator[str]:
     for module, level, names in scan_imports(code):
         if module is None:
-            yield from (Imported(0, name) for name, _ in names)
+            yield from (import_line(0, name) for name, _ in names)
         else:
-            aliases = tuple((name, alias) for name, alias in names if alias)
-            yield Imported(level, module, tuple(name for name, _ in names), aliases)
+            yield import_line(level, module, names)
 
 
 def _asks_if_main(code: str) -> bool:
