@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from tests.benchmark.rows import ROWS, Benchmark, Row, quantity
+from tests.benchmark.rows import NEED_CHECKOUTS, ROWS, Benchmark, Row, quantity
 from tests.benchmark.tools import Tools
 
 LINTERS = ("devlint", "ruff", "flake8")
@@ -37,9 +37,14 @@ def conditions(runs: int) -> str:
 @click.command()
 @click.argument("corpus", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--row", "names", multiple=True, type=click.Choice(list(ROWS)), help="Default: every row.")
+@click.option(
+    "--checkouts",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="Real repositories, at SET/OWNER+NAME as `python -m tests.ecosystem` clones them.",
+)
 @click.option("--runs", type=click.IntRange(1), default=5, show_default=True, help="Runs behind each median.")
 @click.option("--skip-flake8", is_flag=True, help="Do not run flake8 on the corpus, where it takes minutes.")
-def main(corpus: Path, names: Sequence[str], runs: int, skip_flake8: bool) -> None:
+def main(corpus: Path, names: Sequence[str], checkouts: Path | None, runs: int, skip_flake8: bool) -> None:
     """Measure devlint beside ruff and flake8 on Linux, and print a Markdown table.
 
     The pinned corpus is unpacked into CORPUS if it is not there, and is never changed. Keep that folder
@@ -48,8 +53,8 @@ def main(corpus: Path, names: Sequence[str], runs: int, skip_flake8: bool) -> No
     click.echo(f"{conditions(runs)}\n\n{table_line(COLUMNS)}\n{'|---' * len(COLUMNS)}|")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(corpus, Tools(Path(scratch)), runs, flake8_on_corpus=not skip_flake8)
-        for name in names or ROWS:
+        benchmark = Benchmark(corpus, Tools(Path(scratch)), runs, not skip_flake8, checkouts)
+        for name in names or [name for name in ROWS if checkouts or name not in NEED_CHECKOUTS]:
             for row in ROWS[name](benchmark):
                 click.echo(table_line(cells(row)))
                 missed |= row.met is False

@@ -21,6 +21,8 @@ class Command:
     arguments: Sequence[str]
     cwd: Path
     environment: Mapping[str, str] = field(default_factory=dict)
+    log: Path | None = None
+    """Where to keep its standard error."""
 
 
 Preparation = Callable[[], Command]
@@ -32,6 +34,14 @@ def seconds(command: Command) -> float:
     with _running(command) as process:
         process.wait()
     return time.perf_counter() - began
+
+
+def processor_seconds(command: Command) -> float:
+    """Of the command and all of its children."""
+    before = os.times()
+    seconds(command)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def peak_mebibytes(command: Command) -> float:
@@ -62,7 +72,7 @@ def medians(
 def _running(command: Command) -> Iterator[subprocess.Popen[bytes]]:
     """Every tool is told to exit 0 on findings, so any other status is a failure and not a figure."""
     environment = {**os.environ, **command.environment}
-    with tempfile.TemporaryFile() as errors:
+    with command.log.open("w+b") if command.log else tempfile.TemporaryFile() as errors:
         with subprocess.Popen(
             command.arguments, cwd=command.cwd, env=environment, stdout=subprocess.DEVNULL, stderr=errors
         ) as process:

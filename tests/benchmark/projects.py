@@ -144,6 +144,17 @@ def write_launch_lines(folder: Path, lines: int) -> Path:
     return folder
 
 
+def write_call_tree(folder: Path, depth: int) -> Path:
+    """Each function calls the next one three times, and the last writes a mask."""
+    (folder / ".git").mkdir(parents=True)
+    callers = (f"def step_{n}(card):\n" + f"    step_{n + 1}(card)\n" * 3 for n in range(depth))
+    last = f'def step_{depth}(card):\n    os.environ["CUDA_VISIBLE_DEVICES"] = "0"\n'
+    (folder / "train.py").write_text(
+        "\n\n".join(("import os\n\nimport torch\n", *callers, last, "step_0(0)\n"))
+    )
+    return folder
+
+
 def _experiment(n: int) -> str:
     steps = ['os.environ["CUDA_VISIBLE_DEVICES"] = options.gpu', "device = pick_device()"]
     first, second = reversed(steps) if n % 4 == 0 else steps

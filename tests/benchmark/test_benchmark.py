@@ -11,6 +11,7 @@ import devlint
 from tests.benchmark import corpus
 from tests.benchmark.measure import Command, peak_mebibytes, seconds
 from tests.benchmark.projects import write_long_script, write_scripts
+from tests.benchmark.repositories import HOOKED, edit_forward
 from tests.benchmark.rows import Benchmark
 from tests.benchmark.tools import Tools
 from tests.scratch import write
@@ -56,6 +57,31 @@ def test_only_the_librarys_own_code_is_copied(tmp_path: Path) -> None:
     library = write(tmp_path / "lib", dict.fromkeys(("json/tool.py", "a.so", "site-packages/pip.py"), ""))
     copy = corpus.copy_library(tmp_path / "copy", library)
     assert sorted(copy.rglob("*")) == [copy / "json", copy / "json/tool.py"]
+
+
+def test_the_edit_goes_into_a_forward(tmp_path: Path) -> None:
+    longer = "def helper(a):\n" + "    a += 1\n" * 9
+    model = 'class Net:\n    def forward(self, x):\n        """Doc."""\n        y = x\n        return y\n'
+    write(tmp_path, {"a.py": longer, "model.py": model, "old.py": "print 1\n"})
+    assert edit_forward(tmp_path) == tmp_path / "model.py"
+    assert (tmp_path / "model.py").read_text() == model.replace("y = x", "x = x * 0.5\n        y = x")
+
+
+def test_repositories_are_timed_on_copies(tmp_path: Path) -> None:
+    checkout = write_scripts(tmp_path / "checkouts/large" / HOOKED, 1)
+    before = {path: path.is_file() and path.read_bytes() for path in checkout.rglob("*")}
+    benchmark = Benchmark(tmp_path, Tools(tmp_path), 1, False, tmp_path / "checkouts")
+    rows = [*benchmark.pinned(), *benchmark.hook()]
+    assert [row.target for row in rows] == [
+        "at most 1.5",
+        "at most 4",
+        "at most 0.6",
+        "none",
+        "at most 0.5",
+        "",
+    ]
+    assert all(figure > 0 for row in rows for figure in row.figures.values())
+    assert {path: path.is_file() and path.read_bytes() for path in checkout.rglob("*")} == before
 
 
 def test_the_corpus_is_left_unchanged(tmp_path: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.benchmark.measure import Command
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+ONE_JOB = ("--jobs", "1")
 FLAKE8_PARTS = ("flake8", "mccabe", "pycodestyle", "pyflakes")
 
 
