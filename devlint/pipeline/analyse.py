@@ -45,14 +45,16 @@ def analyse(
     use_outline = not os.environ.get(_WITHOUT_OUTLINE)
     context = _context(project, use_outline) if cache_dir else ""
     wanted, leading = set(map(str, targets)), set(map(str, causes))
-    question = json.dumps(
-        [context, list(map(str, project.files)), sorted(wanted), sorted(leading), everywhere]
-    )
-    answers = Cache(cache_dir, f"answer-{digest(question.encode())}", disk)
+    files = list(map(str, project.files))
+    question: list[object] = [context, files, sorted(wanted), sorted(leading), everywhere]
+    if cache_dir and not (overlay or leading) and (everywhere or wanted == set(files)):
+        # Each state of a whole project has its own answer, since the hook's next run asks for this one again.
+        question = [context, files, list(map(disk.state, files))]
+    answers = Cache(cache_dir, f"answer-{digest(json.dumps(question).encode())}", disk)
     if isinstance(known := answers.get("analysis", Analysis), Analysis):
         if not (chosen := to_fix(known)):
             return known
-        if isinstance(fixed := answers.get(_key(known, chosen), Analysis), Analysis):
+        if isinstance(fixed := answers.get(_key(known, chosen, wanted), Analysis), Analysis):
             return fixed
 
     from devlint.pipeline.run import Run  # With all that it imports, it is not needed for a cached answer.
@@ -79,13 +81,13 @@ def analyse(
     if nothing_changed_meanwhile and not analysis.errors:
         answers.put("analysis", found, states)
         if chosen:
-            answers.put(_key(found, chosen), analysis, states)
+            answers.put(_key(found, chosen, wanted), analysis, states)
         answers.save()
     return analysis
 
 
-def _key(analysis: Analysis, wanted: Wanted) -> str:
-    return digest(ascii([wanted.get(finding) for finding in analysis.findings]).encode())
+def _key(analysis: Analysis, chosen: Wanted, targets: set[str]) -> str:
+    return digest(ascii([list(map(chosen.get, analysis.findings)), sorted(targets)]).encode())
 
 
 def _context(project: Project, use_outline: bool) -> str:

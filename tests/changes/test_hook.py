@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from devlint.pipeline.run import Run
 from tests.changes.projects import (
     BREAKING,
     IDLE,
@@ -31,6 +32,17 @@ def test_each_kind_of_change(project, files, brought):
     run = hook(project)
     assert (run.found, run.status) == (brought, 1)
     assert "warning: " not in run.err
+
+
+def test_the_commit_before_is_answered_by_the_hooks_last_run(project, monkeypatch):
+    stage(project, {"first.py": "x = 1\n"})
+    assert hook(project).status == 0
+    must(project, "commit", "--message", "First")
+    analyses, analyse = [], Run.analyse
+    monkeypatch.setattr(Run, "analyse", lambda *arguments: analyses.append(1) or analyse(*arguments))
+    stage(project, {"first.py": "x = 2\n"})
+    assert (hook(project).status, len(analyses)) == (0, 1)
+    assert devlint(project).found, "old findings are what makes the hook ask about the commit before"
 
 
 def random_change(random, folder):

@@ -366,4 +366,4 @@ def test_overlapping_runs(tmp_path):
     with multiprocessing.get_context("fork").Pool(3) as pool:
         found = pool.starmap(_lint_a_version, [(tmp_path, number) for number in range(40)], chunksize=1)
     assert found == [["DEV102"], ["DEV101"]] * 20
-    assert len(os.listdir(tmp_path / ".devlint_cache")) == 4
+    assert len(os.listdir(tmp_path / ".devlint_cache")) == 5  # Two markers, the results, and two answers.
