@@ -1,6 +1,7 @@
 """The repair that DEV101 and DEV102 share: move the write to before whatever it came after."""
 
 import re
+from functools import lru_cache
 
 from devlint.rule_api import (
     MASK,
@@ -18,6 +19,7 @@ from ..quoting import device_part
 
 _RANK = re.compile(r"(?i)(?<![a-z])rank\b|local_?(?:rank|id)\b|procid\b")
 """For a rank that the walk does not follow into the value, such as a parameter or an index."""
+_ASSIGNMENT = re.compile(r"(?m)^[ \t]*(?:\w+\.)?(\w+) *=[^=#\n]*")
 
 
 def is_exempt(write: EnvWrite) -> bool:
@@ -58,9 +60,13 @@ def _is_per_rank(write: EnvWrite) -> bool:
     if write.differs_by_rank or write.is_constant or write.value_site is None:
         return write.differs_by_rank
     value = write.value_site.text
-    names = "|".join(re.findall(r"[A-Za-z_]\w*", value))
-    assignments = re.findall(rf"(?m)^[ \t]*(?:\w+\.)?(?:{names}) *=[^=#\n]*", write.site.piece.code)
-    return any(map(_RANK.search, (value, *assignments)))
+    names = re.findall(r"[A-Za-z_]\w*", value)
+    return bool(_RANK.search(value)) or not _assigned_a_rank(write.site.piece.code).isdisjoint(names)
+
+
+@lru_cache(maxsize=1)  # A long script may have hundreds of writes.
+def _assigned_a_rank(code: str) -> frozenset[str]:
+    return frozenset(found[1] for found in _ASSIGNMENT.finditer(code) if _RANK.search(found[0]))
 
 
 def _is_loaded(write: EnvWrite) -> bool:
