@@ -86,7 +86,5 @@ def test_python_dash_m_runs_none_of_the_checked_code(tmp_path):
 
 def test_a_cached_run_loads_no_parser(tmp_path):
     write(tmp_path, {"a.py": LATE, "b.py": "x = 1  # noqa: DEV101\n"})
-    cold, cached = (
-        program(tmp_path, DEVLINT, "--fix", "--select", "DEV2", PYTHONPROFILEIMPORTTIME="1") for _ in "12"
-    )
+    cold, cached = (program(tmp_path, DEVLINT, "--select", "DEV1", PYTHONPROFILEIMPORTTIME="1") for _ in "12")
     assert ("libcst" in cold.err, "libcst" in cached.err) == (True, False)
