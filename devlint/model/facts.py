@@ -153,7 +153,9 @@ class OperationFact(Fact):
     also_in: tuple[str, ...] = ()
     """Modules that have each of the methods as a function."""
     attributes: tuple[str, ...] = ()
-    gives: Literal["tensor", "tensors", "batch", "parameter", "buffer", "same kind", "nothing"] = "tensor"
+    gives: Literal["tensor", "tensors", "batch", "pair", "parameter", "buffer", "same kind", "nothing"] = (
+        "tensor"
+    )
     dims: Literal[
         "any", "some", "two", "same", "widest", "more", "reduced", "first", "sizes", "listed sizes",
         "sizes or data", "data", "array", "equation",

@@ -18,7 +18,7 @@ from devlint.summaries.collectives import sequences
 from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, Module, Scope, statements_in
-from devlint.summaries.core.steps import ON_HOST, Collective, Fault, Meeting, Step, Summary
+from devlint.summaries.core.steps import ON_HOST, Call, Collective, Fault, Meeting, Step, Summary
 from devlint.summaries.core.values import Entries, Items, Place, Symbol, Tensor, Value
 from devlint.summaries.python import classes, functions, names
 from devlint.summaries.sites import SiteSearch
@@ -177,6 +177,7 @@ class Checker:
         own = cls if defined.takes_self else None
         if summary := functions.summary(program, defined, own, stage, even_in_cycle=True):
             is_public = cls is None or defined.name in ("__call__", *program.catalog.names("run_by_call"))
+            is_public |= is_constructor and cls is not None and not classes.lineage(program, cls).is_module
             yield _Root(defined.full_name, summary, is_public)
         if defined.owner is cls:
             yield from self._nested(defined.scope, defined.scope.body, (nodes.FunctionDef, nodes.ClassDef))
@@ -266,6 +267,8 @@ def _concerns_callers(root: _Root) -> bool:
             return True
         if root.is_public and type(step) is Meeting and _depends_on_caller(step):
             return True
+        if root.is_public and type(step) is Call and _runs_on_card(step):
+            return True
     return _is_fixed(root.summary.result)
 
 
@@ -286,6 +289,12 @@ def _stays_behind(value: Value) -> bool:
     return (is_plain or isinstance(value, (Items, Entries))) and any(
         each and each.holding and each.holding.is_in_module for each in found
     )
+
+
+def _runs_on_card(step: Call) -> bool:
+    """It gives a tensor on a card to an argument, which may be a model that its caller never moved."""
+    found = (getattr(each, "place", None) for each in step.pending.arguments.values)
+    return type(step.pending.callee) is Symbol and any(each and each.kind == "card" for each in found)
 
 
 def _depends_on_caller(step: Meeting) -> bool:

@@ -19,6 +19,10 @@ READ_FROM_SOURCE = {
     "torchmetrics", "transformers",
 }  # fmt: skip
 """Some operations of these libraries rest on their source or docs alone."""
+SIZES = (
+    "embedding_dim", "hidden_size", "in_channels", "in_features", "num_embeddings", "num_features",
+    "out_channels", "out_features",
+)  # fmt: skip
 
 
 def measured(group):
@@ -54,6 +58,14 @@ def test_every_name_of_an_operation_has_a_call():
         # Only their subclasses do anything.
         "torch.jit.ScriptModule",
         "torch.nn.modules.loss._Loss",
+        # They are a layer's sizes.
+        *(f"attribute {each}" for each in SIZES),
+        # They are read from the source, and have not run on a GPU.
+        "torch.distributions.*().rsample",
+        "torch.distributions.*().sample",
+        "torch.nn.utils.rnn.pad_packed_sequence",
+        "torch.sparse.FloatTensor",
+        "torchvision.transforms.Lambda()",
     }
 
 

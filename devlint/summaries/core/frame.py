@@ -20,6 +20,8 @@ _MOST_ALIKE = 3
 class Stage(IntEnum):
     """How much a method knows of the attributes of `self`. Each stage rests only on the earlier ones."""
 
+    OPEN = -1
+    """Nothing: its caller has assigned some, so each is looked up at the call."""
     BUILDING = 0
     """Nothing: the constructor is running."""
     BUILT = 1
@@ -59,10 +61,10 @@ class Frame:
         """Those that are treated as if they were on the host."""
         self.working_device: Place | None = None
         """Where it last moved something off the host."""
-        self.batches: dict[Value, Site] = {}
-        """The batches of which it has moved a member, and where."""
-        self.lost: set[Site | None] = set()
-        """Where host tensors were made that something may have replaced since."""
+        self.batches: dict[Value, dict[Value, Site]] = {}
+        """For each value of which it has moved members: those, and where."""
+        self.lost: dict[Site | None, list[Guard]] = {}
+        """Where host tensors were made that something may have replaced since, and on which paths."""
         self.calls_unseen = False
         self.collectives = 0
         self.unseen: set[object] = set()

@@ -12,6 +12,7 @@ from devlint.summaries.core.values import (
     Derived,
     Either,
     Guard,
+    Kind,
     Layer,
     Pending,
     Tensor,
@@ -125,9 +126,9 @@ def either(options: Iterable[tuple[Guard | None, Value]]) -> Value:
     return Either(tuple([(any_of([g for g, _ in group]) or (), _common(group)) for group in alike.values()]))
 
 
-def one_of(values: Iterable[Value], why: str = "") -> Value:
+def one_of(values: Iterable[Value], why: str = "", kind: Kind = "") -> Value:
     """Alternatives that nothing is known to choose between."""
-    return either([((Condition(Unknown(why), True),), each) for each in values])
+    return either([((Condition(Unknown(why, kind), True),), each) for each in values])
 
 
 def likeness(value: Value) -> object:

@@ -166,7 +166,8 @@ def _of_entries(owner: Entries, key: Value) -> Value:
     if not owner.values:
         return Unknown()
     if owner.rest or is_plain(key) or not key.is_symbolic:
-        return guards.one_of(owner.values)
+        is_registry = all(type(each) is Defined for each in owner.values)  # Its user picks any of them.
+        return guards.one_of(owner.values, kind="option" if is_registry else "")
     return guards.either(
         [((Condition(Derived("==", (key, Const(k))), True),), v) for k, v in owner.known.items()]
     )

@@ -32,6 +32,7 @@ from devlint.summaries.core.values import (
     Tensor,
     Unknown,
     Value,
+    is_plain,
     name_of,
     new_key,
     options_of,
@@ -132,6 +133,8 @@ class Substitution:
 
     def _tensor(self, tensor: Tensor) -> Value:
         place = tensor.place
+        if place and place.is_believed and place.data and places.is_placed(data := self(place.data)):
+            return places.like(self._f, tensor.at(Place("like")), [data])
         if place is None or place.kind != "like":
             return tensor.at(self.place(place))
         return places.like(self._f, tensor, [self(each) for each in place.sources])
@@ -142,8 +145,11 @@ class Substitution:
             return None
         if place.data:
             data = self(place.data)
-            if any(type(each) in (Tensor, Moved) for _, each in options_of(data)):
+            is_tensor = any(type(each) in (Tensor, Moved) for _, each in options_of(data))
+            if places.is_placed(data) if place.is_believed else is_tensor:
                 return places.of_sources(f, Place("like"), [data])
+            if place.is_believed and (is_plain(data) or isinstance(data, (Items, Entries, Instance))):
+                return None
             place = place._replace(data=data if data.is_symbolic else None)
         if place.kind == "like":
             return places.of_sources(f, place, [self(each) for each in place.sources])

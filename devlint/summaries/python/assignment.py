@@ -110,6 +110,7 @@ def _set_item(f: Frame, target: nodes.Subscript, value: Value, statement: Site) 
         whole = expressions.evaluate(f, table.owner)
         modules.adopt(f, whole, [value])
         expose(f, whole)
+    operations.check_slice(f, owner, key, value, statement)
 
     def changed(holder: Value) -> Value:
         if type(holder) is Layer:

@@ -24,6 +24,7 @@ from devlint.summaries.core.values import (
     Library,
     Moved,
     Pending,
+    Tensor,
     Unknown,
     Value,
     is_plain,
@@ -95,7 +96,9 @@ def call(f: Frame, callee: Value, given: Arguments) -> Value:
     if type(callee) is Defined and isinstance(callee.what, Class):
         return _construct(f, callee.what, given)
     if type(callee) is Either:
-        return f.each(guards.present(callee), lambda each: call(f, each, given))
+        result = f.each(guards.present(callee), lambda each: call(f, each, given))
+        is_lost = type(result) is Unknown and all(types.is_module(f, each) for _, each in callee.options)
+        return beliefs.result(f, callee, given, is_layer=True) if is_lost else result
     if type(callee) is Layer:
         return layers.call(f, callee, given)
     if cls := access.class_of(callee):
@@ -202,14 +205,19 @@ def _call_library(f: Frame, callee: Library, given: Arguments) -> Value:
 
 def unseen(f: Frame, given: Arguments, name: str = "") -> Value:
     """Code that is not seen may move the modules that it is given, and enter any collective."""
-    modules.hand_over(f, given.values, given.site)
+    modules.hand_over(f, _received(given), given.site)
     entering.note_unseen(f, given.site)
     return Unknown(name, "result")
 
 
+def _received(given: Arguments) -> list[Value]:
+    """A callee gets a copy of what follows `**`, so it can replace none of the tensors in that."""
+    return [each for each in given.values if each is not given.double_star or type(each) is not Tensor]
+
+
 def put_off(f: Frame, callee: Value, given: Arguments) -> Value:
     def settled(value: Value) -> Value:
-        return places.settled(f, value)
+        return places.settled(f, beliefs.with_members(f, value))
 
     kept = replace(
         given,
@@ -220,7 +228,9 @@ def put_off(f: Frame, callee: Value, given: Arguments) -> Value:
     )
     pending = Pending(callee, kept, f.call_depth)
     f.emit(Call(site=given.site, pending=pending))
-    modules.hand_over(f, [each for each in given.values if not each.is_symbolic], given.site)
+    modules.hand_over(f, [each for each in _received(given) if not each.is_symbolic], given.site)
+    if f.own and f.own in given.values:
+        modules.doubt_attributes(f, f.own)
     entering.note_unseen(f, given.site, is_pending=True)
     return pending
 
@@ -241,6 +251,7 @@ def _application(
         cls = None
     is_building = function.name == classes.CONSTRUCTOR
     stage = Stage.BUILDING if is_building else f.stage if first is f.own else Stage.WHOLE
+    stage = Stage.OPEN if cls and (first, modules.SET_FROM_OUTSIDE) in f.state else stage
     summary = functions.summary(f.program, function, cls, stage)
     if summary is None:
         return None
@@ -283,6 +294,8 @@ def _construct(f: Frame, cls: Class, given: Arguments) -> Value:
     if loader := loaders.of_subclass(f, cls, given):
         return loader
     constructor = classes.method(f.program, cls, classes.CONSTRUCTOR)
+    if constructor is None and (factory := classes.method(f.program, cls, "__new__")):
+        return call_function(f, factory, with_first(given, Defined(cls)))
     if constructor is None:
         values = dict(zip(classes.fields(f.program, cls), given.positional, strict=False)) | given.keywords
     else:

@@ -15,6 +15,7 @@ from devlint.summaries.core.values import (
     Defined,
     Derived,
     Entries,
+    Kind,
     Library,
     Symbol,
     Tensor,
@@ -124,7 +125,7 @@ def _when_set(value: Value, unset: Value) -> Value:
 
 def attribute(program: Program, cls: Class, name: str, stage: Stage) -> Value | None:
     """What an attribute of `self` holds. None if nothing is seen to assign it, or not at this stage."""
-    if stage is Stage.BUILDING or (stage is Stage.BUILT and _changers(program, cls, name)):
+    if stage <= Stage.BUILDING or (stage is Stage.BUILT and _changers(program, cls, name)):
         return None
     return program.once(("attribute", cls, name), lambda: _attribute(program, cls, name))
 
@@ -137,6 +138,8 @@ def _attribute(program: Program, cls: Class, name: str) -> Value | None:
     later = list(
         _later_values(program, cls, name, changers, type(first) is Tensor and first.form == "tensor")
     )
+    if getattr(first, "form", "") == "parameter":  # torch refuses a plain tensor in its place.
+        later = [each for each in later if getattr(each, "form", "") != "tensor"]
     found = options_of(first) if first else ()
     if not found and not later:
         return None
@@ -144,7 +147,8 @@ def _attribute(program: Program, cls: Class, name: str) -> Value | None:
         return modules.as_buffer(own, first)
     value = guards.either(found) if not later else places.after_changes([each for _, each in found], later)
     if type(value) is Const and value.value in (None, True, False):
-        return Unknown(name)  # A flag or a placeholder is there for other code to set.
+        kind: Kind = "number" if type(value.value) is float else ""
+        return Unknown(name, kind)  # A flag or a placeholder is there for other code to set.
     if type(value) is Entries and not value.is_object:
         value = Entries(value.known, value.rest or Unknown())
     if program.setting.has_device_blocks:

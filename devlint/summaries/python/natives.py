@@ -26,7 +26,7 @@ from devlint.summaries.core.values import (
     usual,
 )
 from devlint.summaries.python import access, assignment, calls, expressions, names, options
-from devlint.summaries.tensors import loaders, modules, moves, places, types
+from devlint.summaries.tensors import beliefs, loaders, modules, moves, places, types
 
 LONGEST_NAME = 120
 """Characters. What a longer chain of a library's calls gives is unknown."""
@@ -69,6 +69,7 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
             return source
     if made := options.new_parser(f, name):
         return made
+    beliefs.check_layer(f, callee, given)
     is_standard = name.partition(".")[0] in sys.stdlib_module_names
     is_data = catalog.looks_like("host_data", name)
     is_harmless = name.startswith(_ONLY_READ) or is_data or catalog.looks_like("moves_nothing", name)
@@ -98,6 +99,8 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
         and (found := options.method(f, receiver, name, given, written))
     ):
         return found
+    if type(receiver) is Entries and is_object and name in receiver.known:
+        return calls.call(f, receiver.known[name], given)
     if type(receiver) is Const and isinstance(receiver.value, str) and name == "format" and first:
         return Derived("str", (Const(receiver.value.partition("{")[0]), first), "joined")
     if type(receiver) is Items and name in ("append", "extend", "insert", "add") and first:
@@ -207,6 +210,16 @@ def _import_module(f: Frame, given: Arguments) -> Value:
     return names.by_name(f.program, f.scope.module, str(name)) if is_absolute else Unknown()
 
 
+def _thread(f: Frame, given: Arguments) -> Value:
+    """Its function is taken to run to its end where the thread starts."""
+    target, more, keywords = given.get(1, "target"), given.get(3, "args"), given.get(4, "kwargs")
+    passed = calls.spread(Arguments(given.site, star=more, double_star=keywords))
+    if target is None or passed.star or passed.double_star:
+        return calls.unseen(f, given)
+    entering.note_unseen(f, given.site)
+    return Entries({"start": Bound(target, tuple(passed.positional), passed.keywords)}, None, True)
+
+
 def _first(f: Frame, given: Arguments) -> Value:
     return given.positional[0]
 
@@ -249,8 +262,9 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
         given.positional[0], (*given.positional[1:],), given.keywords
     ),
     "importlib.import_module": _import_module,
+    "threading.Thread": _thread,
 }
 _NEED_NO_ARGUMENT = (
     "builtins.zip", "builtins.list", "builtins.dict", "collections.OrderedDict", "types.SimpleNamespace",
-    "argparse.Namespace",
+    "argparse.Namespace", "threading.Thread",
 )  # fmt: skip

@@ -1,24 +1,30 @@
 """What a function's own text says of values whose code is not seen. Faults that rest on it are warnings.
 
 A function that moves one member of a batch to a device believes that the batch is on the host. A model that
-was moved needs its input there, and gives its result there.
+was moved needs its tensors there, and gives its result there.
 """
 
+from dataclasses import replace
+
+from devlint.ir import nodes
 from devlint.model.sites import Site
-from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.steps import Given, Meeting
 from devlint.summaries.core.values import (
     Arguments,
     Const,
     Derived,
-    Either,
+    Entries,
+    Items,
     Library,
     Moved,
     Place,
     Tensor,
     Unknown,
     Value,
+    constant,
     name_of,
+    options_of,
 )
 from devlint.summaries.tensors import loaders, meetings, operations, places, types
 
@@ -29,30 +35,53 @@ def note_move(f: Frame, value: Value, place: Place | None, site: Site) -> None:
     f.working_device = place
     sources = value.place.sources if type(value) is Tensor and value.place else (value,)
     is_moved_by_hand = len(sources) == 1 and not f.program.setting.has_supplier
-    if is_moved_by_hand and (batch := _batch_of(f, sources[0])):
-        f.batches.setdefault(batch, site)
+    if is_moved_by_hand and (batch := _whole_of(sources[0])):
+        f.batches.setdefault(batch, {}).setdefault(sources[0], site)
 
 
-def _batch_of(f: Frame, member: Value) -> Value | None:
-    """What one turn of a loop over a loader got, if this is a member of that."""
-    if type(member) is not Derived or member.operator != "item" or type(member.parts[1]) is not Const:
-        return None
-    batch = member.parts[0]
-    source = batch.parts[0] if type(batch) is Derived and batch.operator == "element" else None
-    is_batch = source is None and f.program.has_word("batch", name_of(batch))
-    return batch if is_batch or (source and f.program.has_word("loader", name_of(source))) else None
+def _whole_of(member: Value) -> Value | None:
+    is_member = type(member) is Derived and member.operator == "item" and type(member.parts[1]) is Const
+    return member.parts[0] if type(member) is Derived and is_member else None
+
+
+def _source_of(turn: Value) -> Value | None:
+    """What a loop runs over, if this is what one turn got."""
+    return turn.parts[0] if type(turn) is Derived and turn.operator == "element" else None
 
 
 def unmoved_member(f: Frame, value: Value) -> Tensor | None:
-    site = (
-        f.batches.get(_batch_of(f, value) or value)
-        if type(value) is Derived and value.operator == "item"
-        else None
-    )
-    if site is None or type(value) is not Derived or type(key := value.parts[1]) is not Const:
+    """A loader has made tensors of all members. Of anything else, one may still be a number."""
+    whole = _whole_of(value)
+    moved = f.batches.get(whole) if whole else None
+    if whole is None or not moved or type(value) is not Derived:
+        return None
+    source = _source_of(whole)
+    is_batch = f.program.has_word("loader" if source else "batch", name_of(source or whole))
+    if not (is_batch or source or len(moved) > 1):
         return None
     message = "moves another member of the batch, but not this one"
-    return Tensor(Place("host", site, message, member=key.value, is_believed=True), 1, "batch")
+    member, data = constant(value.parts[1]), value if value.is_symbolic else None
+    place = Place("host", next(iter(moved.values())), message, member=member, is_believed=True, data=data)
+    return Tensor(place, int(is_batch), "batch" if is_batch else "unsure", keeps_dims=not is_batch)
+
+
+def with_members(f: Frame, value: Value) -> Value:
+    """With what is believed written into it, for use outside this function."""
+    if not f.batches:
+        return value
+    if type(value) is Items:
+        return Items(tuple([with_members(f, each) for each in value.values]), value.is_complete, value.kind)
+    if type(value) is Entries and not value.is_object:
+        return Entries({key: with_members(f, each) for key, each in value.known.items()}, value.rest)
+    return unmoved_member(f, value) or value
+
+
+def first_input(f: Frame, given: Arguments) -> Tensor | None:
+    """If it is moved only on a machine with a card, that is where it is."""
+    first = next(iter(given.values), None)
+    found = [places.as_tensor(f, each) for _, each in options_of(first)] if first else []
+    moved = (each for each in found if each and each.place and each.place.when and each.place.kind != "host")
+    return next(moved, None) or (places.as_tensor(f, first) if first else None)
 
 
 def _callee_of(f: Frame, given: Arguments) -> Site | None:
@@ -78,6 +107,26 @@ def tokens(f: Frame, callee: Value, given: Arguments) -> Value | None:
     return loaders.made_on_host(f, fact, given.site) if fact and operations.applies(fact, given) else None
 
 
+def _inputs(operands: list[Given]) -> list[Given]:
+    """A model's first input is no scalar. Of the others, only what is surely a tensor counts."""
+    first, *others = operands
+    if type(first.value) is Tensor and first.value.form == "batch" and not first.value.dims:
+        first = first._replace(value=replace(first.value, dims=1))
+    return [first, *(each for each in others if getattr(each.value, "form", "") == "tensor")]
+
+
+def _may_move_inputs(f: Frame, given: Arguments) -> bool:
+    """A wrapper may, and so may a model that is told the device or is given a whole batch."""
+    names = (getattr(each, "name", "") for each in given.sites.values())
+    first = given.get(0)
+    batch = first.place if type(first) is Tensor and first.form in ("batch", "tensors") else None
+    return (
+        f.program.setting.has_wrapper
+        or any(f.catalog.looks_like("machine_test", each) for each in (*names, *given.keywords))
+        or (batch is not None and batch.member is None)
+    )
+
+
 def check_call(f: Frame, callee: Value, given: Arguments, *, is_pending: bool = False) -> None:
     """A call of what seems to be a model or a loss."""
     name, written = _called(f, callee, given), _callee_of(f, given)
@@ -92,21 +141,33 @@ def check_call(f: Frame, callee: Value, given: Arguments, *, is_pending: bool = 
     ]
     if f.program.has_word("loss", name):
         operands = operands[:2]
-    elif (
-        f.program.setting.has_wrapper or not operands or not _is_model(f, callee, given)
-    ):  # A wrapper may move the model's inputs.
+    elif not operands or not _is_model(f, callee, given) or _may_move_inputs(f, given):
         return
     elif type(callee) is Moved and callee.place:
-        operands = [Given(callee, written), operands[0]]
+        operands = [Given(callee, written), *_inputs(operands)]
     elif f.working_device:
-        operands = [Given(Moved(Unknown(), f.working_device), written), operands[0]]
+        operands = [Given(Moved(Unknown(), f.working_device), written), *_inputs(operands)]
     else:
-        return
+        operands = _inputs(operands)
     operands = [each._replace(value=types.not_scalar(each.value)) for each in operands]
     step = Meeting(
         site=given.site, operands=(*operands,), scalars_cross=True, is_belief=True, is_pending=is_pending
     )
     meetings.add(f, step, is_new=True)
+
+
+def check_layer(f: Frame, callee: Library, given: Arguments) -> None:
+    """An object of an unseen class that a module keeps and calls is one of its layers."""
+    written, first = _callee_of(f, given), given.get(0)
+    if f.own is None or first is None or type(written) is not nodes.Attribute or f.stage is Stage.BUILDING:
+        return
+    is_own = type(written.owner) is nodes.Name and f.state.get(written.owner.name) is f.own
+    is_object = callee.name.endswith(")") and name_of(callee)[:1].isupper()
+    is_for_data = any(f.program.has_word("host_code", each) for each in (written.name, name_of(callee)))
+    if is_own and is_object and not is_for_data and first.is_symbolic and types.is_module(f, f.own):
+        operands = Given(f.own, written), Given(first, given.sites.get(0))
+        step = Meeting(site=given.site, operands=operands, scalars_cross=True, is_belief=True)
+        meetings.add(f, step, is_new=True)
 
 
 def result(f: Frame, callee: Value, given: Arguments, *, is_layer: bool = False) -> Value:
@@ -123,8 +184,7 @@ def result(f: Frame, callee: Value, given: Arguments, *, is_layer: bool = False)
     is_layer |= f.program.has_word("model", name := _called(f, callee, given)) or f.program.has_word(
         "loss", name
     )
-    first = next(iter(given.values), None)
-    tensor = places.as_tensor(f, first) if first and is_layer and type(first) is not Either else None
+    tensor = first_input(f, given) if is_layer else None
     if tensor and tensor.place and not places.is_host(tensor.place):
         return Tensor(places.fixed(tensor.place), 0, "unsure")
     return Unknown(name_of(callee), "result")

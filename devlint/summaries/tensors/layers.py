@@ -132,6 +132,8 @@ def attribute(f: Frame, layer: Layer, name: str, site: Site | None) -> Value:
         return layer.content.known[name]
     if name == "device":
         return operations.device_of(f, layer)
+    if any(each.gives == "nothing" for each in f.catalog.operation_attribute(name)):
+        return Unknown(name, "number")
     if layer.fact.does == "layer" and name.startswith("weight"):
         name = "weight"
     found = modules.weight(f, layer, name) if has_weights(layer) else None

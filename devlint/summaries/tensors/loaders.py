@@ -15,6 +15,7 @@ from devlint.summaries.core.values import (
     ONE_TENSOR,
     Arguments,
     Const,
+    Defined,
     Either,
     Entries,
     Instance,
@@ -73,11 +74,17 @@ def transformed(f: Frame, callee: Library, given: Arguments) -> Value | None:
         or moves_rows(f, callee)
     ):
         return None
-    facts = [f.catalog.operation(each.name) if type(each) is Library else None for each in steps.values]
-    makers = [at for at, fact in enumerate(facts) if fact and fact.does == "make"]
-    if not makers or not all(fact and fact.does == "follow" for fact in facts[makers[-1] + 1 :]):
-        return None
-    return Tensor(moves.new_place(f, "host", given.site, "makes a tensor", is_made=True), 1)
+    value: Value | None = None
+    for step in steps.values:
+        fact = f.catalog.operation(step.name) if type(step) is Library else None
+        code = step.options.get("0") if type(step) is Library and fact and fact.does == "chain" else step
+        if fact and fact.does == "make":
+            value = Tensor(moves.new_place(f, "host", given.site, "makes a tensor", is_made=True), 1)
+        elif type(value) is Tensor and type(code) in (Defined, Instance) and code:
+            value = calls.call(f, code, Arguments(given.site, [value]))
+        elif not (fact and fact.does == "follow"):
+            value = None
+    return value if type(value) is Tensor else None
 
 
 def _given(given: Arguments, where: Argument | None) -> Value | None:

@@ -71,8 +71,14 @@ def _is_free(subject: Value) -> bool:
     if type(subject) is Derived and subject.operator == "is" and subject.parts[1] == NONE:
         return True
     if type(subject) is Derived and subject.operator in ("==", "in", "<", ">", "<=", ">="):
-        return all(type(each) is Const or _is_free(each) for each in subject.parts)
+        return _is_choice(subject) or all(type(each) is Const or _is_free(each) for each in subject.parts)
     return getattr(subject, "kind", "") == "option" or getattr(subject, "operator", "") == "built with"
+
+
+def _is_choice(test: Derived) -> bool:
+    """It compares a string with what an object was built with, as `self.args.arch == "resnet"` does."""
+    operators = {getattr(each, "operator", "") for each in guards.leaves(test)}
+    return any(map(_is_text, test.parts)) and "built with" in operators and "element" not in operators
 
 
 def _has_word(f: Frame, subject: Value, role: NamingRole) -> bool:

@@ -11,7 +11,6 @@ from devlint.summaries.core.scopes import path_of
 from devlint.summaries.core.steps import ON_HOST, Given, How, Meeting
 from devlint.summaries.core.values import (
     ONE_TENSOR,
-    Derived,
     Either,
     Entries,
     Guard,
@@ -124,8 +123,7 @@ def _kept(f: Frame, given: Given, is_new: bool) -> Given:
     device = next(_devices(f, given), "") if is_new else given.device
     if type(value) is Layer:  # Its children are of no more use, and may be many.
         value = Layer(value.fact, places.of_module(f, value), value.identity)
-    if f.batches and type(value) is Derived:
-        value = beliefs.unmoved_member(f, value) or value
+    value = beliefs.with_members(f, value)
     return Given(guards.narrowed(places.settled(f, value), f.path), given.expression, device)
 
 

@@ -37,6 +37,10 @@ from devlint.summaries.tensors import layers, moves, places, types
 
 IS_PLACED = "<placed>"
 """An attribute of a module whose constructor has put some of its weights on a device."""
+SET_FROM_OUTSIDE = "<set from outside>"
+"""An attribute of an object in which its user has put a tensor or a module."""
+_IS_SHARED = "<shared>"
+"""An attribute of an object whose constructor has left it in another, as with a callback."""
 _HOOKED = "<hooked>"
 _CONTAINER_METHODS = ("append", "extend", "insert", "update", "add", "setdefault")
 
@@ -78,7 +82,8 @@ def read(f: Frame, value: Value) -> Value:
 
 def assigned(f: Frame, owner: Value, name: object, value: Value, statement: Site) -> Value:
     """What an attribute holds after an assignment."""
-    if type(owner) is Tensor and not f.catalog.operation_attribute(str(name)):
+    is_in_place = type(statement) is nodes.AugmentedAssign
+    if type(owner) is Tensor and (is_in_place or not f.catalog.operation_attribute(str(name))):
         return value
     if type(owner) is Tensor:  # As in `weight.data = other`.
         if owner.place and owner.place.weights and _is_elsewhere(f, value, owner.place):
@@ -94,6 +99,13 @@ def assigned(f: Frame, owner: Value, name: object, value: Value, statement: Site
             value = _registered(f, owner, name, value, statement)
     elif access.class_of(owner) is None and type(owner) is not Entries:
         hand_over(f, [value], statement)
+        if value is f.own and f.stage is Stage.BUILDING:
+            f.state[value, _IS_SHARED] = NONE
+    elif type(owner) is Instance and not f.nesting and isinstance(value, (Moved, places.Holder)):
+        f.state[owner, SET_FROM_OUTSIDE] = NONE
+        return value
+    elif owner is f.own and _is_shared(f, owner):
+        return _in_doubt(f, value)
     if not isinstance(name, str) or access.class_of(owner) is None:
         return value
     holding = Holding(_first_assignment(f, name, statement), name, None, is_module, f.stage is Stage.BUILDING)
@@ -107,8 +119,26 @@ def assigned(f: Frame, owner: Value, name: object, value: Value, statement: Site
     return places.rewritten(value, held)
 
 
+def doubt_attributes(f: Frame, owner: Value) -> None:
+    """Code that is given an object may move what this function has put in it."""
+    if access.class_of(owner) and not types.is_module(f, owner) and f.stage is not Stage.BUILDING:
+        for key in [key for key in f.state if type(key) is tuple and key[0] == owner]:
+            f.state[key] = _in_doubt(f, f.state[key])
+
+
+def _is_shared(f: Frame, own: Symbol) -> bool:
+    return bool(own.cls and f.stage is not Stage.BUILDING and _IS_SHARED in classes.built(f.program, own.cls))
+
+
+def _in_doubt(f: Frame, value: Value) -> Value:
+    """An attribute that other code may have assigned since."""
+    return Unknown() if value.is_symbolic else places.off_the_host(places.settled(f, value))
+
+
 def _is_elsewhere(f: Frame, value: Value, place: Place) -> bool:
     tensor, now = places.as_tensor(f, value), places.current(f, place)
+    if tensor and f.stage is Stage.BUILDING and now and f.own in now.sources:  # It is built on the host.
+        return not (tensor.place and tensor.place.kind in ("host", "like"))
     return not (tensor and tensor.place and now and tensor.place.kind == now.kind)
 
 
@@ -185,6 +215,7 @@ def hand_over(f: Frame, values: Iterable[Value], site: Site, *, replaces: Value 
     """Code that is not seen may move a module off the host, and replace the tensors in a container."""
     for value in values:
         for each in map(_unwrapped, places.holders_in(value)) if value.is_open else ():
+            doubt_attributes(f, each)
             if type(each) is Tensor:
                 is_replaceable = each.form in ("tensors", "batch") or isinstance(value, (Items, Entries))
                 if is_replaceable and each is not replaces and getattr(value, "kind", "") != "tuple":

@@ -75,7 +75,8 @@ def place_named(f: Frame, device: Value | None, site: Site, verb: str, to: str |
     place = _read(f, device, site, verb)
     if to == CUDA and (place is None or place.kind != "card"):
         is_copied = name_of(device) in ("device", "get_device") and type(device) is not Unknown
-        return place if is_copied or type(device) is Device else new_place(f, "card", site, verb)
+        is_followed = place and (is_copied or type(device) is Device)
+        return place if is_followed else new_place(f, "card", site, verb)
     return place
 
 

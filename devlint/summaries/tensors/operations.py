@@ -57,6 +57,8 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
     if not applies(fact, given, callee):
         return calls.unseen(f, given) if fact.does in suppliers.OPERATIONS else None
     match fact.does:
+        case "make" if not all(map(is_plain, callee.options.values())):
+            return None  # An object that was built with tensors makes its own where those are.
         case "make":
             return _make(f, fact, given)
         case "follow" | "combine":
@@ -209,7 +211,8 @@ def _compute(
         keeps = best.keeps_dims and fact.dims in _KEEPS_DIMS and not device
         return Tensor(place, dims, types.form_of(fact) if is_sure else "unsure", keeps)
 
-    return on_each(f, [each.value for each in operands], result)
+    made = on_each(f, [each.value for each in operands], result)
+    return Items((made, Unknown()), True, "tuple") if fact.gives == "pair" else made
 
 
 def _number(f: Frame, given: Arguments, name: str) -> Value:
@@ -282,7 +285,7 @@ def _is_empty(fact: OperationFact, given: Arguments) -> bool:
 def check_operator(f: Frame, symbol: str, left: Value, right: Value, site: Site) -> None:
     if not (left.is_open and right.is_open) or is_plain(left) or is_plain(right):
         return
-    if _is_setting(f, left) or _is_setting(f, right):
+    if types.is_setting(f, left) or types.is_setting(f, right):
         return
     if isinstance(left, (Items, Entries, Layer)) or isinstance(right, (Items, Entries, Layer)):
         return
@@ -298,16 +301,6 @@ def check_operator(f: Frame, symbol: str, left: Value, right: Value, site: Site)
     in_place = type(site) is nodes.AugmentedAssign and crosses
     operands = [Given(left, written[0]), Given(right, written[1])]
     meetings.meet(f, operands, site, "in place" if in_place else "operation", crosses)
-
-
-def _is_setting(f: Frame, value: Value) -> bool:
-    is_attribute = type(value) is Derived and value.operator == "attribute"
-    return (
-        type(value) is Derived
-        and is_attribute
-        and value.parts[0] is not f.own
-        and f.program.has_word("settings", name_of(value.parts[0]))
-    )
 
 
 def operator_result(f: Frame, symbol: str, left: Value, right: Value) -> Value:
@@ -398,6 +391,8 @@ def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value | None:
         is_sliced |= type(key) is Tensor and key.dims > 0 and owner.is_symbolic
         if not is_sliced:
             return None
+        if type(key) is Items and f.function and f.function.name in f.catalog.names("run_by_call"):
+            places.note_tensor(f, owner)  # A module is not called with arrays.
     tensor = places.as_tensor(f, owner)
     if tensor is None:
         return None
@@ -429,6 +424,14 @@ def check_index(f: Frame, owner: Value, key: Value, site: nodes.Subscript) -> No
     for part, written in parts:
         if part.is_open and type(part) is not Items:
             meetings.meet(f, [whole, Given(part, written)], site, "index")
+
+
+def check_slice(f: Frame, owner: Value, key: Value, value: Value, site: Site) -> None:
+    """An array reads a slice's values through NumPy. For one item it asks for a number, which works."""
+    is_slice = access.SLICE in (key.values if type(key) is Items else (key,))
+    if type(owner) is Unknown and owner.kind == "array" and is_slice:
+        written = Given(value, getattr(site, "value", None))
+        meetings.need_on_host(f, written, site, "conversion", "assignment to an array", "tensor")
 
 
 def set_item(f: Frame, owner: Value, key: Value, value: Value, site: Site) -> bool:

@@ -18,6 +18,7 @@ from devlint.summaries.core.values import (
     Instance,
     Items,
     Layer,
+    Library,
     Loader,
     Moved,
     Place,
@@ -96,6 +97,12 @@ def is_host(place: Place | None) -> bool:
     return place is not None and place.kind == "host"
 
 
+def is_placed(value: Value) -> bool:
+    """It is known to be on the host on all paths, or off it on one."""
+    found = [each.place if isinstance(each, (Tensor, Moved)) else None for _, each in options_of(value)]
+    return all(map(is_host, found)) or any(each and each.kind in ("card", "named") for each in found)
+
+
 def has_host_tensor(value: Value) -> bool:
     return any(type(each) is Tensor and is_host(each.place) for each in holders_in(value))
 
@@ -125,7 +132,8 @@ def off_the_host(value: Value, *, only_modules: bool = False) -> Value:
 def lose(f: Frame, value: Value) -> None:
     """The same, under every name that the tensors in it have."""
     found = (each.place for each in holders_in(value) if type(each) is Tensor)
-    f.lost.update(each.site for each in found if each and is_host(each))
+    for site in {each.site for each in found if each and is_host(each)}:
+        f.lost.setdefault(site, []).append(f.path)
 
 
 def after_changes(first: list[Value], later: list[Value]) -> Value:
@@ -169,7 +177,8 @@ def current(f: Frame, place: Place | None, depth: int = 0) -> Place | None:
     if place.weights and place.weights in f.state:
         found = _after_move(f, place.weights, depth)
         return as_part(found) if place.is_part else found
-    return None if place.kind == "host" and place.site in f.lost else place
+    lost_on = f.lost.get(place.site, ()) if place.kind == "host" else ()
+    return None if any(guards.both(f.path, each) is not None for each in lost_on) else place
 
 
 def fixed(place: Place | None) -> Place | None:
@@ -202,7 +211,10 @@ def joined_moves(f: Frame, ends: list[tuple[Guard, Value | None]]) -> Value:
 
 def sets_default_device(f: Frame, manager: Value) -> bool:
     return any(
-        not is_host(each.place) if type(each) is Device else name_of(each).rpartition("_")[2] == "device"
+        not is_host(each.place)
+        if type(each) is Device
+        else name_of(each).rpartition("_")[2] == "device"
+        and not (type(each) is Library and f.catalog.looks_like("moves_nothing", each.name))
         for _, each in options_of(manager)
     )
 
@@ -285,6 +297,8 @@ def _say(f: Frame, tensor: Tensor) -> int:
         return 6 if place.kind == "card" else 5
     if f.own in place.sources:
         return 5
+    if all(types.is_setting(f, each) for each in place.sources):
+        return -1
     return 4 if tensor.form != "unsure" or any(each in f.tensors for each in place.sources) else 2
 
 
@@ -319,7 +333,8 @@ def like(f: Frame, template: Tensor, sources: list[Value]) -> Value:
     best = deciding(f, found)
     dims = max(template.dims, *(each.dims for each in found)) if template.keeps_dims else template.dims
     form = "tensor" if template.form == "unsure" and best.form in (*ONE_TENSOR, "batch") else template.form
-    return Tensor(_followed(template.place, best.place), dims, form, template.keeps_dims and best.keeps_dims)
+    keeps_dims = template.keeps_dims and best.keeps_dims
+    return Tensor(_followed(template.place, best.place), dims, form, keeps_dims, best.is_empty)
 
 
 def of_sources(f: Frame, place: Place, sources: Iterable[Value]) -> Place | None:

@@ -37,6 +37,16 @@ def is_module(f: Frame, value: Value) -> bool:
     return classes.lineage(f.program, cls).is_module if cls else type(value) is Layer
 
 
+def is_setting(f: Frame, value: Value) -> bool:
+    is_attribute = type(value) is Derived and value.operator == "attribute"
+    return (
+        type(value) is Derived
+        and is_attribute
+        and value.parts[0] is not f.own
+        and f.program.has_word("settings", name_of(value.parts[0]))
+    )
+
+
 def is_instance(f: Frame, value: Value, tested: Value) -> Value:
     wanted = tested.values if type(tested) is Items else (tested,)
     names = [each.name for each in wanted if type(each) is Library]
@@ -90,7 +100,7 @@ def not_scalar(value: Value) -> Value:
 
 
 def form_of(fact: OperationFact) -> Form:
-    return "tensor" if fact.gives == "nothing" or fact.gives == "same kind" else fact.gives
+    return "tensor" if fact.gives in ("nothing", "same kind", "pair") else fact.gives
 
 
 def given_operand(fact: OperationFact, dims: int) -> int:

@@ -32,17 +32,18 @@ from devlint.summaries.core.values import (
     name_of,
 )
 from devlint.summaries.python import classes
-from devlint.summaries.tensors import loaders, machine, meetings, places, types
+from devlint.summaries.tensors import beliefs, loaders, machine, meetings, places, types
 from devlint.summaries.tensors.meetings import Side
 
 ITS_MODULE = "its module"
+_ITS_MODEL = "the model that its object was given"
 _ITS_INPUT = "its input"
 
 
 def judge(f: Frame, steps: list[Step]) -> None:
     at_end = Frame(f.program, f.scope, f.function)  # The operands have the places of their own time.
     at_end.own, at_end.stage, at_end.tensors, at_end.on_host = f.own, f.stage, f.tensors, f.on_host
-    at_end.symbols, at_end.lost = f.symbols, f.lost
+    at_end.symbols = f.symbols
     verdicts = _Verdicts(at_end)
     for step in steps:
         if type(step) is Meeting:
@@ -78,6 +79,11 @@ class _Verdicts:
             side.tensor.place and side.tensor.place.site is stray.site for side in found
         ):
             return None
+        passed = (side.tensor.place for side in found if side.guard and not _is_made(side))
+        if stray.kind == HOST and any(
+            each and each.site is not stray.site for each in filter(places.is_host, passed)
+        ):
+            return None  # On one path it brings the other operand to the host.
         sources = {each for side in found if side.tensor.place for each in side.tensor.place.sources}
         is_open = stray.kind == HOST or any(
             side.tensor.place is None or side.tensor.place.sources for side in found
@@ -117,10 +123,8 @@ class _Verdicts:
                 ):
                     continue  # A caller that passes a fixed card has chosen that for the callee too.
                 if kind and (step.is_belief or place.is_believed):
-                    is_shown = place.kind == "host" and (
-                        place.is_made or stray.tensor.form != "tensor" or place.member
-                    )
-                    kind = DeviceNotFollowed if is_shown and not self._runs_on_host else None
+                    is_shown = _bears_belief(step, stray, other) and not self._runs_on_host
+                    kind = DeviceNotFollowed if is_shown else None
                 if kind and self._can_happen(step, stray, other):
                     yield self._fault(kind, step, (stray, given), (other, other_given), follows, is_target)
 
@@ -141,7 +145,7 @@ class _Verdicts:
             ), follows
         # A function that brings one tensor to the host may well expect its arguments there.
         is_option = there.kind == "named" and not self._is_of_a_tensor(there.sources[0])
-        is_chosen = is_option or follows == ITS_MODULE or self._is_moved_by_model(other.tensor)
+        is_chosen = is_option or follows in (ITS_MODULE, _ITS_MODEL) or self._is_moved_by_model(other.tensor)
         is_meant = is_chosen or place.is_made or place.is_believed or is_kept_by_module
         return (DeviceNotFollowed if is_meant or (stray.is_module and self._is_in_module) else None), follows
 
@@ -183,6 +187,8 @@ class _Verdicts:
             return ""  # A module is built on the host, and moved afterwards.
         if source is f.own:
             return ITS_MODULE
+        if is_tensor and getattr(source, "operator", "") == "built with":
+            return _ITS_MODEL if f.program.has_word("model", name_of(source)) else ""
         root, is_tensor = source, is_tensor or source in f.tensors or source == self._input
         while (
             type(root) is Derived
@@ -203,9 +209,8 @@ class _Verdicts:
 
     def _of_result(self, pending: Pending) -> str:
         """A model that the caller supplies gives its result where its input is."""
-        first = next(iter(pending.arguments.values), None)
         is_method = type(pending.callee) is Derived and pending.callee.operator == "method"
-        tensor = places.as_tensor(self._f, first) if first and not is_method else None
+        tensor = None if is_method else beliefs.first_input(self._f, pending.arguments)
         if tensor and tensor.place and tensor.place.kind == "card":
             return _ITS_INPUT
         return self._follows(tensor) if tensor else ""
@@ -245,8 +250,9 @@ class _Verdicts:
             return False  # It was put on the host for another machine.
         if machine.may_rule_out_gpu(f, known, shown):
             return False
-        if any(name_of(each) == places.ASSIGNED_ELSEWHERE for each in guards.subjects(known)):
-            return False
+        is_shown = step.fault and not any(side.guard or _held_in(side) for side in found)
+        if not is_shown and places.ASSIGNED_ELSEWHERE in map(name_of, guards.subjects(known)):
+            return False  # The method that sets one attribute may also set or move another.
         sources = {each for place in placed for source in place.sources for each in guards.leaves(source)}
         for each in (each for guard in (known, *(side.guard for side in found)) for each in guard):
             if (
@@ -258,7 +264,8 @@ class _Verdicts:
                 return False  # What is None meets nothing.
         for side in found:
             own = guards.without(guards.without(side.guard, step.guard), shown)
-            if machine.conditions(f, own) or (side.is_contested and not machine.is_free(f, own)):
+            alone = guards.without(own, sum((each.guard for each in found if each is not side), ()))
+            if machine.conditions(f, own) or (side.is_contested and not machine.is_free(f, alone)):
                 return False
             are_samples = len(found) > 1 and all(each.is_sample for each in found)
             if are_samples and places.is_host(side.tensor.place) and not _is_made(side):
@@ -298,9 +305,7 @@ class _Verdicts:
             else place.chosen_at or place.site
         )
         options = tuple(each for each in stray[0].guard if _is_about_options(each.subject))
-        return Fault(
-            event, (cause or step.site, str(place.member or "")), _held_in(stray[0], other[0]), options
-        )
+        return Fault(event, (cause or step.site, str(place.member)), _held_in(stray[0], other[0]), options)
 
     def _device_where_made(self, step: Meeting, place: Place, other: Tensor, given: Given) -> str:
         f, site = self._f, place.site
@@ -351,10 +356,10 @@ class _Verdicts:
         """It was moved to a chosen device, or a model made it of something that was."""
         place = tensor.place
         root = place.sources[0] if place and place.kind == "like" else None
-        while type(root) is Derived and root.operator == "item":
+        while type(root) is Derived and root.operator in ("item", "attribute"):
             root = root.parts[0]
         if type(root) is Pending and self._f.program.has_word("model", name_of(root.callee)):
-            first = places.as_tensor(self._f, root.arguments.values[0]) if root.arguments.values else None
+            first = beliefs.first_input(self._f, root.arguments)
             return first is not None and self._is_moved(first)
         return place is not None and place.kind in ("named", "card")
 
@@ -374,6 +379,15 @@ class _Verdicts:
         ):
             return False
         return self._can_happen(step, side)
+
+
+def _bears_belief(step: Meeting, stray: Side, other: Side) -> bool:
+    """Whether an operand is plainly enough on the host for a guess about the rest to be worth a warning."""
+    place = stray.tensor.place
+    if place is None or place.kind != "host" or (step.is_belief and stray.is_module):
+        return False
+    is_loaded = place.member is not None or stray.tensor.form != "tensor"
+    return is_loaded or (place.is_made and not other.is_module)  # An unseen layer may have no weights.
 
 
 def _is_about_options(subject: Value) -> bool:
