@@ -149,10 +149,29 @@ class Outline:
                 function = len(names) if chunk.keyword == "def" else function
             if body is None or offset < body:
                 break
-            if body not in self._members:
-                self._members[body] = self.statements(body, chunk.end, join_clauses=False)
-            chunks = self._members[body]
+            chunks = self._inside(body, chunk)
         return tuple(names[:function])
+
+    @cached_property
+    def bodies(self) -> dict[tuple[str, ...], list[tuple[int, int]]]:
+        """Where the body of each top-level function and method lies, by its qualified name."""
+        found: dict[tuple[str, ...], list[tuple[int, int]]] = {}
+        pending: list[tuple[tuple[str, ...], list[Chunk]]] = [((), self._top_level)]
+        for outer, chunks in pending:  # The list grows.
+            for chunk in chunks:
+                is_compound = chunk.keyword or COMPOUND.match(self.masked, chunk.head + len(chunk.indent))
+                body = self.body_start(chunk) if is_compound else None
+                name = (*outer, chunk.name) if chunk.keyword else outer
+                if body is not None and chunk.keyword == "def":
+                    found.setdefault(name, []).append((body, chunk.end))
+                elif body is not None:
+                    pending.append((name, self._inside(body, chunk)))
+        return found
+
+    def _inside(self, body: int, chunk: Chunk) -> list[Chunk]:
+        if body not in self._members:
+            self._members[body] = self.statements(body, chunk.end, join_clauses=False)
+        return self._members[body]
 
     @cached_property
     def _top_level(self) -> list[Chunk]:

@@ -53,13 +53,23 @@ class Launch(NamedTuple):
     """The line with the launcher of ranks, if there is one. Its message is the flag that gives `ranks`."""
 
 
+class Export(NamedTuple):
+    """A definition whose users may have a fault because of it, or may clear one."""
+
+    name: str
+    members: tuple[str, ...] = ()
+    """Those of a class that are the reason, if it is not the whole."""
+    concerns_holders: bool = True
+    """So code that has an object of the class counts even if it names none of those members."""
+
+
 class Entry(NamedTuple):
     kind: EntryKind
     path: str
     functions: tuple[QualifiedName, ...] = ()
     """For `functions`: those of the file that are called, each in a process of its own.
 
-    For a console script, the one that its launcher calls. For `definitions`, those whose users are wanted.
+    For a console script, the one that its launcher calls.
     """
     test_files: tuple[str, ...] = ()
     argv: tuple[str, ...] | None = None
@@ -68,6 +78,8 @@ class Entry(NamedTuple):
     """The variables that the process is known to start with."""
     launch: Launch | None = None
     """None if nothing is seen to start it."""
+    uses: tuple[Export, ...] = ()
+    """For `definitions`: what other files define, under the names that it has here."""
 
     @property
     def is_run_from_its_folder(self) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from devlint.fixes.stored import StoredIntent
 from devlint.ir.run_magic import Run
 from devlint.model.cuts import Cut
-from devlint.model.entries import Entry, EntryKind, Followed, QualifiedName, Setting
+from devlint.model.entries import Entry, EntryKind, Export, Followed, QualifiedName, Setting
 from devlint.model.findings import Edit, Finding, Help, Severity
 from devlint.model.project import ScriptHeader
 from devlint.pipeline.disk import digest
@@ -221,8 +221,7 @@ class Outcome:
     launched: tuple[Entry, ...] = ()
     """What the shell text that it read starts."""
     answered: tuple[str, ...] = ()
-    exported: tuple[str, ...] = ()
-    """The definitions whose users may have a fault because of them, or may clear one."""
+    exported: tuple[Export, ...] = ()
 
 
 def unreadable_finding(path: Path, fault: UnreadableFile) -> Finding:

@@ -5,10 +5,18 @@ from collections.abc import Iterable, Iterator
 
 from devlint.facts.catalog import Catalog
 from devlint.ir.outline import Outline
+from devlint.ir.outline_imports import scan_imports
 from devlint.model.facts import NamingRole, OperationFact
 
 _BRACKET = re.compile(r"[()]")
-_STAYS_BEHIND = r"self\.\w+\s*(?::[^=\n]+)?=\s*(?:[\[{]|list\(|dict\(|OrderedDict\()"
+_METHOD_CALL = re.compile(r"\.(\w+)\(")
+_SCREENED = ("factory", "move", "conversion")
+_NAMES_CARD = (
+    re.compile(r"""cuda(?<=["']cuda)(?<![=!]= .cuda)(?!["'] (?:not )?in )"""),
+    re.compile(r"""device_map(?:=(?!None|device_map)|["']\s*(?::|\]\s*=[^=]))"""),
+    re.compile(r"pin_memory"),
+)
+_LISTED = re.compile(r"(self\.\w+)\s*(?::[^=\n]+)?=\s*(?:[\[{]|list\(|dict\(|OrderedDict\()")
 """A plain list or dict, in which layers would not move with their module."""
 _REGISTERS = re.compile(r"(?:Parameter|Buffer|register_buffer)\([^()]*(?:\w+\.)?$")
 _FOLLOWS_A_TENSOR = re.compile(
@@ -53,18 +61,32 @@ class SiteSearch:
         self._makers = {name.partition(".")[0] for fact in named("make") for name in fact.names}
         self._kinds: dict[str, list[str]] = {}
 
-    def offsets(self, outline: Outline) -> Iterator[int]:
+    def sites(self, outline: Outline) -> Iterator[tuple[int, bool]]:
+        """The offset of each, and whether it is of a kind that mostly comes to nothing."""
         code, masked = outline.code, outline.masked
-        aliases = {alias: name for name, alias in re.findall(r"import (?:.*, *)?(\w+) as (\w+)", masked)}
         ruled_out = "" if any(each in masked for each in (*self._makers, "import *")) else "factory"
-        for found in re.finditer(r"(\w+)\(", masked):
-            kinds = self._kinds_of(aliases.get(found[1]) or found[1])
-            if kinds and any(self._is_site(kind, masked, found) for kind in kinds if kind != ruled_out):
-                yield found.start()
-        for found in re.finditer(r"""cuda(?<=["']cuda)|pin_memory|device_map""", code):
-            yield from () if outline.is_prose(found.start()) else (found.start(),)
+        for name, found in self._calls(masked):
+            for kind in self._kinds_of(name):
+                if kind != ruled_out and self._is_site(kind, masked, found):
+                    yield found.start(1), kind in _SCREENED
+        for found in (each for pattern in _NAMES_CARD for each in pattern.finditer(code)):
+            yield from () if outline.is_prose(found.start()) else ((found.start(), False),)
         if "nn" in masked:
-            yield from (found.start() for found in re.finditer(_STAYS_BEHIND, code))
+            for found in _LISTED.finditer(code):
+                if not outline.is_prose(found.start()) and not _is_only_data(outline, found):
+                    yield found.start(), True
+
+    def _calls(self, masked: str) -> Iterator[tuple[str, re.Match[str]]]:
+        """Those that may be a site. A pattern that starts with plain text is many times quicker."""
+        for name in set(_METHOD_CALL.findall(masked)):
+            for found in re.finditer(rf"({name})\((?<=\.{name}\()", masked) if self._kinds_of(name) else ():
+                yield name, found
+        imported = {alias or name: name for line in scan_imports(masked) for name, alias in line.names}
+        if "*" in imported:
+            imported = {name: name for name in re.findall(r"\b(\w+)\(", masked)} | imported
+        for alias, name in imported.items():
+            if alias != "*" and self._kinds_of(name):
+                yield from ((name, each) for each in re.finditer(rf"({alias})\((?<![\w.]{alias}\()", masked))
 
     def _is_near_tensors(self, masked: str, offset: int) -> bool:
         """NumPy is called everywhere, so a call counts only in a function that shows a tensor."""
@@ -110,6 +132,13 @@ class SiteSearch:
         return not any(
             word == "self" or self._catalog.looks_like(role, word) for word in words for role in roles
         )
+
+
+def _is_only_data(outline: Outline, listed: re.Match[str]) -> bool:
+    """It is written out without any call or name, and nothing is added to it."""
+    items = _arguments(outline.masked, listed.end())
+    is_filled = any(listed[1] + way in outline.code for way in ("[", ".append", ".extend", ".update", " +="))
+    return not is_filled and not re.search(r"[A-Za-z_]", re.sub(r"None|True|False", "", items))
 
 
 def _is_placed(masked: str, call: re.Match[str]) -> bool:

@@ -18,7 +18,7 @@ def test_dropped_summaries_are_collected(tmp_path, monkeypatch):
     project = Project(tmp_path, (path,))
     kept = checkers.Checkers(project, Tasks(project, {}, use_outline=True)._workspace)
     checker = kept.get(Catalog(LIBRARIES, {}), Setting())
-    assert checker.check(path, (), None).checked == ["f"]
+    assert checker.check(path, (), None).checked == [("f",)]
     module = weakref.ref(checker._module(path))
     del checker
     gc.collect(0)  # As each job does, which leaves them to an older generation.

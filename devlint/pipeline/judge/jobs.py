@@ -93,7 +93,7 @@ class JobRunner:
 
     def _check_definitions(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         path, checker = Path(job.path), self._checkers.get(self._catalog_of(job), job.setting)
-        uses = [name for (name,) in job.entry.functions]
+        uses = job.entry.uses
         report = checker.check(
             path, uses, job.entry.launch, is_whole=not self._workspace.use_outline and not uses
         )

@@ -25,7 +25,7 @@ from devlint.sources.text.launch_files import is_bash, is_launch_file
 from devlint.sources.text.source import Source, load_source
 from devlint.sources.text.unreadable import UnreadableFile
 
-_KEPT_BY_ALL = 16_000_000
+_KEPT_BY_ALL = 8_000_000
 """Characters of source whose summaries are kept between walks. Each costs about 5 bytes."""
 _MOST_SHARES = 4
 """Processes divide that among them, but a smaller share would not hold what one long walk reads."""

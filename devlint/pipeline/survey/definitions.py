@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
-from devlint.model.entries import Entry, Launch, Setting, is_test_file
+from devlint.model.entries import Entry, Export, Launch, Setting, is_test_file
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk
 from devlint.pipeline.records import Draft, Job, Outcome, Survey
@@ -61,22 +61,22 @@ class Definitions:
         starts = files & (holding | (helpers & self._with[traits.MAY_CONVERT]))
         jobs = [self._job(path, ()) for path in sorted(starts)]
         outcomes: dict[Job, Outcome] = {}
-        asked: set[tuple[str, str]] = set()
+        asked: set[tuple[str, Export]] = set()
         while jobs:
             found = run(jobs)
             outcomes |= found
             uses = {
-                (user, " ".join([alias.removeprefix("."), *members]))
+                (user, export._replace(name=alias.removeprefix(".")))
                 for job, outcome in found.items()
-                for name, *members in map(str.split, outcome.exported)
-                for user, alias in self._graph.users(job.path, name)
+                for export in outcome.exported
+                for user, alias in self._graph.users(job.path, export.name)
                 if user != job.path and user in files
             }
             by_file = defaultdict(list)
-            for user, name in sorted(uses - asked):
-                by_file[user].append(name)
+            for user, export in sorted(uses - asked):
+                by_file[user].append(export)
             asked |= uses
-            jobs = [self._job(path, names) for path, names in by_file.items()]
+            jobs = [self._job(path, exports) for path, exports in by_file.items()]
         return outcomes
 
     def _run_with(self, paths: Iterable[str]) -> set[str]:
@@ -89,8 +89,8 @@ class Definitions:
             pending += more
         return found
 
-    def _job(self, path: str, uses: Iterable[str]) -> Job:
-        entry = Entry("definitions", path, tuple((name,) for name in uses), launch=self._launches.get(path))
+    def _job(self, path: str, uses: Iterable[Export]) -> Job:
+        entry = Entry("definitions", path, launch=self._launches.get(path), uses=tuple(uses))
         runtime = runtime_of(entry, self._project, self._surveys)
         return Job(entry, self._hints.of(path), setting=self.setting(path), runtime=runtime)
 

@@ -4,7 +4,7 @@ from devlint.model.facts import Argument, LauncherFact, RankFact
 from devlint.model.sites import Site
 from devlint.summaries.collectives import scenarios
 from devlint.summaries.core.frame import Frame, Stage
-from devlint.summaries.core.steps import Collective, Given, Join
+from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Given, Join
 from devlint.summaries.core.values import (
     NONE,
     Arguments,
@@ -27,9 +27,6 @@ from devlint.summaries.python import assignment, calls
 from devlint.summaries.tensors import places
 
 ENVIRONMENT = "os.environ"
-FORWARD = "forward"
-"""The kind of a wrapped model's call, which sends its buffers if the last call was followed by `BACKWARD`."""
-BACKWARD = "backward"
 _PENDING = "pending"
 _MOST_COLLECTIVES = 1_500
 

@@ -13,18 +13,16 @@ from devlint.model.entries import Launch
 from devlint.model.ranks import CollectiveMissed
 from devlint.model.sites import Step as TraceStep
 from devlint.summaries.collectives import scenarios
-from devlint.summaries.collectives.entering import BACKWARD, FORWARD
-from devlint.summaries.collectives.scenarios import Scenario
 from devlint.summaries.core import guards
 from devlint.summaries.core.program import Program
-from devlint.summaries.core.steps import Collective, Fault, Join, Step
+from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Fault, Join, Step
 from devlint.summaries.core.values import Guard, constant, name_of
 
 
 class _View(NamedTuple):
     """The log as one rank has it. None where it never comes."""
 
-    scenario: Scenario
+    scenario: "scenarios.Scenario"
     paths: list[Guard | None]
 
 

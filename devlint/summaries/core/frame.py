@@ -39,6 +39,8 @@ class Frame:
         self.own: Symbol | None = None
         self.own_names: set[str] = set()
         self.stage = Stage.WHOLE
+        self.is_alone = False
+        """No call of the project's code is followed, and the class is not looked at. See `screen.py`."""
         self.state: State = {}
         self.path: Guard = ()
         self.is_live = True

@@ -1,9 +1,12 @@
 """All that has been worked out about a project, and the files that each result was read from."""
 
 import re
+import sys
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -13,10 +16,13 @@ from devlint.ir.resolver import Found
 from devlint.model.entries import Setting
 from devlint.model.facts import NamingRole
 from devlint.model.project import Project
-from devlint.summaries.core.scopes import Module
+from devlint.summaries.core.scopes import Class, Function, Module
+from devlint.summaries.core.steps import Summary
 
 _T = TypeVar("_T")
-_BYTES_OF_A_RESULT = 2_000
+_BYTES_OF_A_RESULT = 500
+_BYTES_OF_A_SUMMARY = 20_000
+"""With the parsed function."""
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -39,6 +45,7 @@ class _Result:
     value: Any = None
     files: int = 0
     """A set of bits over `Program._states`."""
+    size: int = _BYTES_OF_A_RESULT
     is_done: bool = False
     cycle: "_Result | None" = None
     """The outermost result that it needs and that needs it."""
@@ -57,6 +64,12 @@ class Program:
         self._results: dict[Hashable, _Result] = {}
         self._stack = [_Result(0)]
         self._states: dict[tuple[str, str], int] = {}
+        self._pairs: list[tuple[str, str]] = []
+        self._used_once = self._used_again = 0
+        """The files that a job has needed, and that a later one has needed too."""
+        self._recent: list[int] = []
+        """The files of each job."""
+        self._modules: dict[Hashable, Module] = {}
         self._worded: dict[tuple[str, str], bool] = {}
 
     def once(self, key: Hashable, work: Callable[[], _T], *, even_in_cycle: bool = False) -> _T | None:
@@ -69,11 +82,17 @@ class Program:
         if result is None:
             result = self._results[key] = _Result(len(self._stack))
             self._stack.append(result)
-            self.size += _BYTES_OF_A_RESULT
+            for part in key if type(key) is tuple else ():
+                if isinstance(part, (Function, Class)):
+                    result.files |= part.outer.module.files
+                elif type(part) is Module:
+                    result.files |= part.files
             try:
                 result.value, result.is_done = work(), True
             finally:
                 self._stack.pop()
+            result.size += _BYTES_OF_A_SUMMARY * (type(result.value) is Summary)
+            self.size += result.size
         head = result
         while head.is_done and head.cycle and head.cycle is not head:
             head = head.cycle
@@ -87,8 +106,8 @@ class Program:
         def load() -> Module:
             self._files.check_interrupt()
             file = self._recorded(lambda: self._files.summary(found.path) if found.path else None)
-            self.size += 3 * len(file.source.code) if file else 0
-            return Module(found, file)
+            self._stack[-1].size += 3 * sys.getsizeof(file.source.code) if file else 0
+            return self._modules.setdefault(found.path or found, Module(found, file, self._stack[-1].files))
 
         return self.once(found.path or found, load) or Module(found, None)
 
@@ -97,8 +116,26 @@ class Program:
 
     def note_dependencies(self) -> None:
         """Tell the cache of every file behind the results that were asked for since the last time."""
-        bits, self._stack[0].files = f"{self._stack[0].files:b}"[::-1], 0
-        self._files.depend_on(dict(pair for pair, bit in zip(self._states, bits, strict=False) if bit == "1"))
+        files, self._stack[0].files = self._stack[0].files, 0
+        self._used_again |= files & self._used_once
+        self._used_once |= files
+        self._recent.append(files)
+        self._files.depend_on(
+            dict(self._pairs[each.start()] for each in re.finditer("1", f"{files:b}"[::-1]))
+        )
+
+    def shrink(self, size: int) -> None:
+        """Forget the files that only one job has needed, as with a library's models, and then the stalest."""
+        while self.size > size:
+            kept = reduce(or_, self._recent, 0) & self._used_again
+            dropped = [key for key, each in self._results.items() if not kept or each.files & ~kept]
+            for result in map(self._results.pop, dropped):
+                self.size -= result.size
+                result.cycle = None
+            for key in self._modules.keys() - self._results.keys():
+                self._modules.pop(key).release()
+            del self._recent[: (len(self._recent) + 1) // 2 * (self.size > size)]
+        self.answers.clear()
 
     def has_word(self, role: NamingRole, name: str) -> bool:
         """Whether a name or a word of it, as `gpu` is of `use_gpu` and `useGPU`, is listed for a role."""
@@ -113,5 +150,8 @@ class Program:
         with self._files.recording(seen):
             value = read()
         for pair in seen.items():
-            self._stack[-1].files |= 1 << self._states.setdefault(pair, len(self._states))
+            if pair not in self._states:
+                self._states[pair] = len(self._pairs)
+                self._pairs.append(pair)
+            self._stack[-1].files |= 1 << self._states[pair]
         return value

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from devlint.ir import nodes
 from devlint.ir.module import ModuleSummary
+from devlint.ir.outline import Outline
 from devlint.ir.resolver import Found
 
 
@@ -36,17 +37,31 @@ class Scope:
             )
         return self._defined[definition]
 
+    def release(self) -> None:
+        """Cut its cycles. Freed at once, it costs less than a collection of all that is kept."""
+        for each in self._defined.values():
+            if inner := vars(each).get("scope"):
+                inner.release()
+            vars(each).clear()
+        vars(self).clear()
+
     @cached_property
     def prefix(self) -> str:
         return ""
 
 
 class Module(Scope):
-    def __init__(self, found: Found, file: ModuleSummary | None) -> None:
+    def __init__(self, found: Found, file: ModuleSummary | None, files: int = 0) -> None:
         super().__init__(file.body if file else (), None)
         self.found = found
         self.file = file
+        self.files = files
+        """What it was read from, as `Program` counts files."""
         self.prefix = f"{found.path}:"
+
+    @property
+    def outline(self) -> Outline:
+        return self.file.outline if self.file else Outline("", ())
 
 
 class Function:

@@ -85,6 +85,11 @@ class Join(Step):
     size: Value | None
 
 
+FORWARD = "forward"
+"""The kind of a wrapped model's call, which sends its buffers if the last call was followed by `BACKWARD`."""
+BACKWARD = "backward"
+
+
 @dataclass(slots=True, eq=False, kw_only=True)
 class Collective(Step):
     kind: str | None
@@ -113,4 +118,4 @@ class Summary:
     """The faults of its callees that it has judged again, each by the callee's name and the site."""
     cut: tuple[Site, str] | None = None
     own_names: frozenset[str] = frozenset()
-    """What it looks up on `self`, and `*` if it reads from the summary of the class."""
+    """What it looks up on `self`."""

@@ -82,7 +82,6 @@ def _of_object(f: Frame, owner: Value, cls: Class, name: str, site: Site | None)
         if method.is_property:
             return calls.call_function(f, method, Arguments(site or method.definition, [owner]))
         return bound(method, owner, cls)
-    note_own(f, owner, classes.ANY)
     own = classes.own_symbol(f.program, cls)
     value = classes.attribute(f.program, cls, name, f.stage if owner is f.own else Stage.WHOLE)
     if value is None:

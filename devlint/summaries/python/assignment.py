@@ -122,7 +122,7 @@ def _set_item(f: Frame, target: nodes.Subscript, value: Value, statement: Site) 
                 return with_entry(holder, key, value)
             return sampled([value, *map(places.off_the_host, holder.values)], holder.kind)
         if not operations.set_item(f, holder, key, value, statement):
-            if type(key) is Const:
+            if type(key) is Const or f.is_alone:
                 f.state[holder, key] = value
             modules.hand_over(f, [holder, value], statement, replaces=value)
         return holder

@@ -30,7 +30,7 @@ from devlint.summaries.core.values import (
     is_plain,
     name_of,
 )
-from devlint.summaries.python import access, applying, classes, expressions, functions, natives
+from devlint.summaries.python import access, applying, classes, expressions, functions, natives, relevance
 from devlint.summaries.tensors import beliefs, layers, loaders, modules, moves, operations, places, types
 
 _DEEPEST_NESTING = 8
@@ -174,7 +174,6 @@ def _call_inherited(f: Frame, receiver: Value, name: str, given: Arguments, writ
             return put_off(f, Derived("method", (receiver,), name), given)
     if is_plain(receiver):
         return Unknown(name, "data" if getattr(receiver, "kind", "") in ("array", "data") else "text")
-    access.note_own(f, receiver, classes.ANY)
     if isinstance(receiver, Layer) or (type(receiver) is Instance and types.is_module(f, receiver)):
         modules.hand_over(f, [receiver], given.site)
     return unseen(f, given, name)
@@ -236,14 +235,17 @@ def put_off(f: Frame, callee: Value, given: Arguments) -> Value:
 
 
 def call_function(f: Frame, function: Function, given: Arguments, closure: Defined | None = None) -> Value:
-    application = _application(f, function, given, closure)
+    if f.is_alone:
+        return put_off(f, Defined(function), given)
+    is_needed = not relevance.can_be_passed_over(f, function, given)
+    application = _application(f, function, given, closure) if is_needed else None
     return application.finish() if application else unseen(f, given, function.name)
 
 
 def _application(
     f: Frame, function: Function, given: Arguments, closure: Defined | None
 ) -> "applying.Application | None":
-    if f.nesting > _DEEPEST_NESTING:
+    if f.is_alone or f.nesting > _DEEPEST_NESTING:
         return None
     first = given.positional[0] if given.positional and function.takes_self else None
     cls = access.class_of(first) if first else None
@@ -291,6 +293,8 @@ def bind(f: Frame, function: Function, given: Arguments) -> dict[str, Value]:
 
 
 def _construct(f: Frame, cls: Class, given: Arguments) -> Value:
+    if f.is_alone:
+        return put_off(f, Defined(cls), given)
     if loader := loaders.of_subclass(f, cls, given):
         return loader
     constructor = classes.method(f.program, cls, classes.CONSTRUCTOR)
@@ -300,6 +304,8 @@ def _construct(f: Frame, cls: Class, given: Arguments) -> Value:
         values = dict(zip(classes.fields(f.program, cls), given.positional, strict=False)) | given.keywords
     else:
         values = bind(f, constructor, with_first(given, Unknown()))
+    if child := modules.new_child(f, cls, values, given.site):
+        return child
     made = modules.new_instance(f, cls, values, given.site)
     if constructor and (application := _application(f, constructor, with_first(given, made), None)):
         application.replay()  # Its attributes come from the class's summary.

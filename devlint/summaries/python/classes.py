@@ -159,6 +159,17 @@ def _attribute(program: Program, cls: Class, name: str) -> Value | None:
     return places.off_the_host(value) if is_in_doubt else value
 
 
+def inherits(program: Program, cls: Class, base: Class, name: str, stage: Stage) -> bool:
+    """Whether an attribute holds the same in a class as in its base."""
+    own, inherited = (attribute(program, each, name, stage) for each in (cls, base))
+    if own is None or inherited is None:
+        return own is inherited
+    if not (own.is_open or inherited.is_open):
+        return own == inherited or type(own) is type(inherited) is Unknown
+    symbols: dict[Value, Value] = {own_symbol(program, base): own_symbol(program, cls)}
+    return applying.Substitution(Frame(program, cls.outer), symbols)(inherited) == own
+
+
 def class_attribute(program: Program, cls: Class, name: str) -> Value | None:
     for each in lineage(program, cls).classes:
         statement = each.scope.bindings.get(name, [None])[-1]

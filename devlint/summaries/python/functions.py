@@ -48,36 +48,46 @@ def summary(
 def _holds_for(program: Program, shared: Summary, base: Class, cls: Class, stage: Stage) -> bool:
     """A base class's method is summarised again only for a subclass that changes something that it uses."""
     own, inherited = classes.lineage(program, cls), classes.lineage(program, base)
-    if own.is_module != inherited.is_module or (stage is Stage.WHOLE and classes.ANY in shared.own_names):
-        return False
     added = (each for each in own.classes if each not in inherited.classes)
-    return all(shared.own_names.isdisjoint(each.methods) for each in added)
+    return (
+        own.is_module == inherited.is_module
+        and all(shared.own_names.isdisjoint(each.methods) for each in added)
+        and all(classes.inherits(program, cls, base, name, stage) for name in sorted(shared.own_names))
+    )
 
 
 def of_top_level(program: Program, module: Module) -> Summary | None:
     """A file as it runs when it is the script."""
 
-    def run() -> Summary:
+    def find() -> Summary:
         frame = Frame(program, module)
         statements.run(frame, module.body)
         return _finished(frame, NONE)
 
-    return program.once(("top level", module), run, even_in_cycle=True)
+    return program.once(("top level", module), find, even_in_cycle=True)
 
 
 def _of_function(program: Program, function: Function, cls: Class | None, stage: Stage) -> Summary | None:
-    code = function.definition.code
-    if code is None:
+    if function.definition.code is None:
         return None
-    frame = Frame(program, function.scope, function)
-    frame.symbols = {name: Symbol(name, None, default is not None) for name, _, default in code.parameters}
-    frame.symbols |= {name: Symbol(name) for name in function.free_names if _is_captured(function, name)}
-    if cls and function.takes_self:
-        frame.own = frame.symbols[code.parameters[0].name] = classes.own_symbol(program, cls)
-        frame.stage, frame.is_muted = stage, stage is Stage.BUILT
-    frame.state.update(frame.symbols)
+    frame = begin(program, function, cls, stage)
     if function.definition.decorators:
         frame.path = decoration(program, function).guard
+    return _finished(frame, run(frame, function.definition.code))
+
+
+def begin(program: Program, function: Function, cls: Class | None, stage: Stage) -> Frame:
+    frame, parameters = Frame(program, function.scope, function), function.parameters
+    frame.symbols = {name: Symbol(name, None, default is not None) for name, _, default in parameters}
+    frame.symbols |= {name: Symbol(name) for name in function.free_names if _is_captured(function, name)}
+    if cls and function.takes_self:
+        frame.own = frame.symbols[parameters[0].name] = classes.own_symbol(program, cls)
+        frame.stage, frame.is_muted = stage, stage is Stage.BUILT
+    frame.state.update(frame.symbols)
+    return frame
+
+
+def run(frame: Frame, code: nodes.Code) -> Value:
     gate = frame.path
     statements.run(frame, code.body)
     if frame.is_live:
@@ -85,9 +95,7 @@ def _of_function(program: Program, function: Function, cls: Class | None, stage:
     frame.path = ()
     result = guards.either([(guards.without(guard, gate), value) for guard, value, _ in frame.exits])
     statements.join(frame, [(guard, state) for guard, _, state in frame.exits], only_objects=True)
-    if code.is_generator:
-        result = Items(tuple(frame.yields), False, "iterator")
-    return _finished(frame, result)
+    return Items(tuple(frame.yields), False, "iterator") if code.is_generator else result
 
 
 def _is_captured(function: Function, name: str) -> bool:

@@ -5,6 +5,8 @@ from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import Arguments, Const, Entries, Items, Unknown, Value, constant
 from devlint.summaries.python import assignment
 
+CALLS = ("ArgumentParser", "add_argument")
+
 
 def new_parser(f: Frame, name: str) -> Value | None:
     return Entries({}, None, True) if name.rpartition(".")[2] == "ArgumentParser" else None

@@ -7,6 +7,7 @@ from devlint.facts.catalog import Catalog
 from devlint.ir import nodes
 from devlint.model.placements import Holding
 from devlint.model.sites import Site
+from devlint.summaries.collectives import entering
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.program import Program
@@ -30,6 +31,7 @@ from devlint.summaries.core.values import (
     Value,
     constant,
     is_plain,
+    name_of,
     new_key,
 )
 from devlint.summaries.python import access, applying, assignment, calls, classes
@@ -239,12 +241,43 @@ def hand_over_weights(f: Frame, place: Place, site: Site) -> None:
 
 
 def new_instance(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -> Instance:
-    identity, lineage = new_key(), classes.lineage(f.program, cls)
+    lineage = classes.lineage(f.program, cls)
     if not lineage.is_module:
         if lineage.is_opaque:
             hand_over(f, given.values(), site)
-        return Instance(cls, given, None, identity)
-    is_placed = IS_PLACED in classes.built(f.program, cls)
+        return Instance(cls, given, None, new_key())
+    return _new_module(f, cls, given, site, _is_placed(f.program, cls))
+
+
+def new_child(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -> Instance | None:
+    """A module that a module's constructor builds from plain settings. It moves with its parent.
+
+    So its own constructor matters only once a parent is built elsewhere, or one of its attributes is read.
+    """
+    is_in_constructor = f.stage is Stage.BUILDING and f.own is not None and types.is_module(f, f.own)
+    if not is_in_constructor or not classes.lineage(f.program, cls).is_module or entering.on_rank(f, f.path):
+        return None
+    if not all(map(_is_setting, given.values())):
+        return None
+    f.state[f.own, cls] = NONE
+    return _new_module(f, cls, given, site, False)
+
+
+def _is_setting(value: Value) -> bool:
+    found = places.holders_in(value)
+    return not any(isinstance(each, (Tensor, Moved, Device)) or name_of(each) == "device" for each in found)
+
+
+def _is_placed(program: Program, cls: Class) -> bool:
+    def find() -> bool:
+        built = classes.built(program, cls)
+        return IS_PLACED in built or any(_is_placed(program, each) for each in built if type(each) is Class)
+
+    return bool(program.once(("is placed", cls), find, even_in_cycle=True))
+
+
+def _new_module(f: Frame, cls: Class, given: Mapping[str, Value], site: Site, is_placed: bool) -> Instance:
+    identity = new_key()
     place = None if is_placed else moves.default_place(f, site, "makes a model")
     made = Instance(cls, given, place and place._replace(weights=identity, is_made=False), identity)
     adopt(f, made, [each for each in given.values() if not each.is_symbolic])

@@ -1,0 +1,112 @@
+"""Tell from a summary which other code may have a fault because of the function, or may clear one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from devlint.ir import nodes
+from devlint.model.entries import Export
+from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.program import Program
+from devlint.summaries.core.scopes import Class, Module
+from devlint.summaries.core.steps import ON_HOST, Call, Collective, Meeting, Step, Summary
+from devlint.summaries.core.values import Entries, Items, Loader, Place, Symbol, Tensor, Value
+from devlint.summaries.python import classes, names
+from devlint.summaries.tensors import places, types
+
+
+class Concern(NamedTuple):
+    export: Export | None
+    in_class: set[str]
+    """The members whose users within the class are concerned."""
+    is_for_bases: bool
+    """So is what the class inherits."""
+
+
+def of(f: Frame, name: str, member: str, summary: Summary) -> Concern:
+    """`name` is a top-level definition's, and `member` is empty unless that is a class."""
+    is_latent = any(map(_depends_on_caller, summary.steps))
+    has_collective = any(type(each) is Collective and each.is_counted for each in summary.steps)
+    is_shown = has_collective or _is_fixed(summary.result) or any(each.fault for each in summary.steps)
+    in_class = {member} if member and (is_shown or is_latent) else set()
+    outside = {member} if member and is_shown else set()
+    is_for_bases = False
+    for owner, attribute, value in summary.stores:
+        if type(owner) is Symbol and owner.cls and type(attribute) is str and attribute.isidentifier():
+            outside.update([attribute] if _stays_behind(value) else ())
+            if _has_own_place(f, owner, value):
+                in_class.add(attribute)
+                is_for_bases |= _inherits_run(f.program, owner.cls)
+    own = next(iter(summary.symbols.values()), None)
+    is_plain_constructor = member == classes.CONSTRUCTOR and not (own and types.is_module(f, own))
+    is_run = not member or is_plain_constructor or member in ("__call__", *f.catalog.names("run_by_call"))
+    if (is_shown and (is_run or member.startswith("__"))) or (is_latent and is_run):
+        return Concern(Export(name), in_class, is_for_bases)
+    # An object with a collective is often handed to code that does not name its class.
+    is_handed_on = has_collective and f".{member}" not in f.scope.module.outline.masked
+    export = Export(name, tuple(sorted(outside)), is_handed_on) if outside else None
+    return Concern(export, in_class, is_for_bases)
+
+
+def _inherits_run(program: Program, cls: Class) -> bool:
+    runs = (classes.method(program, cls, name) for name in program.catalog.names("run_by_call"))
+    return any(each and each.owner is not cls for each in runs)
+
+
+def of_variables(program: Program, module: Module) -> Iterator[Export]:
+    assigned = (name for name, found in module.bindings.items() if type(found[0]) is nodes.Assign)
+    return (Export(name) for name in assigned if _is_fixed(names.of_module(program, module, name)))
+
+
+def _is_fixed(value: Value | None, *, scalars: bool = True) -> bool:
+    """It holds a tensor whose place follows nothing, or need not."""
+    tensors = [each for each in places.holders_in(value) if type(each) is Tensor] if value else []
+    found = (each.place for each in tensors if scalars or each.dims or not places.is_host(each.place))
+    return any(
+        each and (each.is_made or each.kind == "card") and (not each.sources or _is_optional(each))
+        for each in found
+    )
+
+
+def _is_optional(place: Place) -> bool:
+    """A parameter names it, which a caller may leave out."""
+    return place.kind == "named" and getattr(place.sources[-1], "is_optional", False)
+
+
+def _depends_on_caller(step: Step) -> bool:
+    if (
+        type(step) is Call
+    ):  # A tensor on a card goes to an argument, which may be a model that was never moved.
+        given = filter(None, map(_place, step.pending.arguments.values))
+        return type(step.pending.callee) is Symbol and any(each.kind == "card" for each in given)
+    if type(step) is not Meeting:
+        return False
+    if step.how in ON_HOST:
+        return True
+    has_scalars = step.how == "in place" or not step.scalars_cross
+    operands = step.operands[:1] if step.how == "index" else step.operands
+    return any(_is_fixed(each.value, scalars=has_scalars) for each in operands)
+
+
+def _stays_behind(value: Value) -> bool:
+    """An attribute of a module that does not move with it, which a subclass may use."""
+    found = (getattr(each, "place", None) for each in places.holders_in(value))
+    is_plain = type(value) is Tensor and value.form == "tensor" and value.dims > 0
+    return (is_plain or isinstance(value, (Items, Entries))) and any(
+        each and each.holding and each.holding.is_in_module for each in found
+    )
+
+
+def _has_own_place(f: Frame, owner: Value, value: Value) -> bool:
+    """An attribute that does not simply follow its module."""
+    if not types.is_module(f, owner):
+        return value.is_open and not all(each.is_symbolic and not _place(each) for each in _held(value))
+    return any(place.kind != "like" for each in _held(value) if (place := _place(each)))
+
+
+def _held(value: Value) -> Iterator[Value]:
+    for each in places.holders_in(value):
+        yield from _held(each.batch) if type(each) is Loader else (each,)
+
+
+def _place(value: Value) -> Place | None:
+    return getattr(value, "place", None)
