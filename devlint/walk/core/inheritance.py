@@ -64,17 +64,17 @@ def note_child(w: "Walker") -> None:
 def note_jobs(w: "Walker", given: Iterable[Value]) -> None:
     """A child is given these to run, or as the arguments of what it runs."""
     work = w.part(_Work)
-    known = len(work.jobs)
+    added = set()
     for value in given:
         for item in containers.known_items(w, value).values if isinstance(value, Sequence) else (value,):
             for _, each in w.store.options(item):
                 while isinstance(each, Partial):
                     each = each.function
-                if isinstance(each, Function):
-                    work.jobs.add(each.definition)
-    if len(work.jobs) > known:
-        for write in work.childless:
-            work.judge(write)
+                if isinstance(each, Function) and each.definition not in work.jobs:
+                    added.add(each.definition)
+    work.jobs |= added
+    for write, ran in work.childless.items() if added else ():
+        write.works_without_child |= any(map(ran.get, added))
 
 
 def note_run(w: "Walker", code: object) -> None:
