@@ -61,7 +61,7 @@ MAY_USE = {
     "pipeline.survey": {*GROUND, *SOURCES, "facts", "plugins", "rule_api"},
     "pipeline.judge": {
         *GROUND, *SOURCES, "facts", "plugins", "rule_api", "signals",
-        "pipeline.survey", "walk.entries", "summaries", "fixes", "fixes.proofs",
+        "pipeline.survey", "index", "walk.entries", "summaries", "fixes", "fixes.proofs",
     },
     "pipeline.pool": {
         *GROUND, "facts", "plugins", "rule_api", "signals", "pipeline.survey", "pipeline.judge", "fixes",

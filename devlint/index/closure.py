@@ -1,6 +1,6 @@
 """Close sets of bits over a graph that is found as it is searched."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
 from operator import or_
 from typing import Generic, NamedTuple, TypeVar
@@ -64,14 +64,6 @@ class Closure(Generic[_Node]):
             while len(open_) > position:
                 self._closed[open_.popitem()[0]] = whole
         return whole, earliest
-
-
-def positions(bits: int) -> Iterator[int]:
-    digits = bin(bits)[:1:-1]
-    at = digits.find("1")
-    while at >= 0:
-        yield at
-        at = digits.find("1", at + 1)
 
 
 @lru_cache(maxsize=2**15)

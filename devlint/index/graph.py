@@ -13,7 +13,7 @@ from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
-from devlint.index.closure import Closure, Reach, attribute_bit, positions
+from devlint.index.closure import Closure, Reach, attribute_bit
 from devlint.index.effects import (
     CALLS_GLOBAL,
     EDITS_IMPORTS,
@@ -26,6 +26,7 @@ from devlint.index.texts import APPLIED, FileText, Part, Texts
 from devlint.ir.layout import ImportedName, bindings_of
 from devlint.ir.outline_imports import ImportLine
 from devlint.ir.resolver import Found, SearchPath, find_in, find_top_level, folder_of, package_file
+from devlint.model.bits import positions
 
 _MAX_DOTS = 12
 """Imports that rename each other can make a dotted name grow without end."""

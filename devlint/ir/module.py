@@ -20,6 +20,7 @@ from devlint.sources.text.unreadable import UnreadableFile
 _SiteT = TypeVar("_SiteT", bound=Site)
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _CLASS_HEADER = re.compile(r"\s*class[ \t]+\w+[ \t]*(?:\(([\w\s.,]*)\))?[ \t]*:")
+_DEF = re.compile(r"def\b")
 _CALL = re.compile(r"[\w)][ \t]*\(")
 _TABLE = re.compile(rf"\s*([^\W\d]\w*)\s*=\s*\((?![\s(]{{64}})[-.,:()\s{STRINGS}\deE]*")
 _LARGE_TABLE = 20_000
@@ -38,6 +39,8 @@ class ModuleSummary:
         self.original: ModuleSummary | None = None
         """The file before a fix that is being tried."""
         self._use_outline = use_outline
+        self._unlisted: list[tuple[int, int]] = []
+        self._parsed_functions: set[tuple[str, ...]] = set()
         self._definitions: dict[tuple[Definition, ...], dict[str, list[Definition]]] = {}
 
     @cached_property
@@ -68,6 +71,13 @@ class ModuleSummary:
         return (
             None if by_statement and has_valid_statements(self.outline, before) else first_fault(self.source)
         )
+
+    def parsed_functions(self) -> set[tuple[str, ...]]:
+        """The top-level functions and methods whose bodies anything may have read."""
+        while self._unlisted:
+            headers = _DEF.finditer(self.outline.masked, *self._unlisted.pop())
+            self._parsed_functions.update(self.outline.function_at(each.end()) for each in headers)
+        return self._parsed_functions
 
     def release(self) -> None:
         """Definitions that wait to be parsed refer back to this. Without them, it is freed at once."""
@@ -191,6 +201,7 @@ class ModuleSummary:
         return block[0].decorators if block and isinstance(block[0], nodes.ClassDef) else None
 
     def _lower(self, start: int, end: int, indent: str, suffix: str = "") -> tuple[nodes.Block | None, bool]:
+        self._unlisted.append((start, end))
         piece = ParsedPiece(self.source, self.label, start, end, bool(indent), suffix)
         return piece.lower(may_be_quick=self._use_outline)
 

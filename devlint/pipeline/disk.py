@@ -50,6 +50,12 @@ class Disk:
         except OSError as error:
             raise UnreadableFile((error.strerror or str(error)).lower()) from error
 
+    def read_if_any(self, path: str) -> bytes:
+        try:
+            return self.read(path)
+        except UnreadableFile:
+            return b""
+
     def consult(self, path: str) -> bytes:
         """Read a file for a result that no task records the dependencies of. Raises UnreadableFile."""
         data = self.read(path)

@@ -24,6 +24,11 @@ def mark(text: str) -> str:
     return digest(text.encode(errors="surrogatepass"))[:12]
 
 
+def reading(path: object, function: QualifiedName = ()) -> str:
+    """Stands for a function that a result has read or, without one, for all of a file's text."""
+    return mark(f"{path} {function}")[:6]
+
+
 class Imported(NamedTuple):
     """One module that a file imports."""
 

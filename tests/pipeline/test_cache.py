@@ -261,7 +261,7 @@ def test_random_edits(tmp_path):
 def test_git_ignores_it_and_it_is_plain_data(tmp_path):
     codes(commit_all(project(tmp_path)))
     assert git(tmp_path, "status", "--porcelain").out == ""
-    assert [len(json.loads(cache_files.read(file))) for file in stored(tmp_path)] == [2, 2]
+    assert [len(json.loads(cache_files.read(file))) for file in stored(tmp_path)] == [3, 3]
 
 
 def test_a_folder_of_the_users_is_neither_hidden_nor_emptied(tmp_path, monkeypatch):
@@ -278,9 +278,9 @@ def test_it_is_bounded_and_answers_push_out_no_results(tmp_path, monkeypatch, wa
     for n in range(5):
         assert devlint.lint(tmp_path / f"s{n}.py")
     assert (len(stored(tmp_path)), walked) == (3, [])
-    monkeypatch.setattr(cache_files, "MAX_BYTES", 2000)
+    monkeypatch.setattr(cache_files, "MAX_BYTES", 3000)
     devlint.lint(tmp_path / "s0.py")
-    assert 0 < sum(file.stat().st_size for file in stored(tmp_path)) <= 2000
+    assert 0 < sum(file.stat().st_size for file in stored(tmp_path)) <= 3000
 
 
 def _replace_with(make):
@@ -303,11 +303,12 @@ DAMAGE = {
     "a pipe": _replace_with(os.mkfifo),
     "a link to itself": _replace_with(lambda file: file.symlink_to(file)),
     "deeply nested": lambda file: cache_files.write(file, b"[" * 100_000),
-    "of another shape": _sealed(lambda table, entries: {"a": 1, "b": 2}),
-    "with an odd table": _sealed(lambda table, entries: [[["\0", []]], entries]),
-    "without its table": _sealed(lambda table, entries: [[], entries]),
-    "with odd values": _sealed(lambda table, entries: [table, [[*each[:3], "text"] for each in entries]]),
-    "with odd bits": _sealed(lambda table, entries: [table, [[e[0], 10**30, "-1", e[3]] for e in entries]]),
+    "of another shape": _sealed(lambda *parts: {"a": 1, "b": 2, "c": 3}),
+    "with an odd table": _sealed(lambda table, *rest: [[["\0", []]], *rest]),
+    "without its table": _sealed(lambda table, *rest: [[], *rest]),
+    "with odd fingerprints": _sealed(lambda table, prints, entries: [table, [[1, None]], entries]),
+    "with odd values": _sealed(lambda *parts: [*parts[:2], [[*each[:4], "text"] for each in parts[2]]]),
+    "with odd bits": _sealed(lambda *parts: [*parts[:2], [[e[0], 10**30, "-1", *e[3:]] for e in parts[2]]]),
 }
 
 

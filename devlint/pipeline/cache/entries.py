@@ -1,21 +1,44 @@
 """Results that are kept between runs, each with the state of every file and folder that it was made from."""
 
 import json
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from devlint.ir.fingerprints import fingerprint
+from devlint.model.bits import positions
+from devlint.model.entries import QualifiedName
 from devlint.pipeline.cache import files
 from devlint.pipeline.cache.codec import reader, to_json
 from devlint.pipeline.cache.redaction import Redactor
-from devlint.pipeline.disk import Disk
+from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.records import reading
 
 _IDLE_ENTRIES = 20_000
 """How many valid entries that a run did not use are kept for the next."""
 _SPARE_STATES = 1_000
 """A table that has this many more stale states than current ones is begun afresh."""
+_MOST_EDITED = 16
+"""With more changed files, none is looked into."""
 _Table = tuple[tuple[str, str], ...]
+EditedFunctions = Callable[[str, str, Collection[str]], set[QualifiedName] | None]
+"""See `Tasks.edited_functions`."""
+
+
+class _Entry(NamedTuple):
+    first: int
+    bits: int
+    """Its dependencies: positions in the table, from `first` on. Most entries have one, so that is short."""
+    readings: str | None
+    """If it can outlast an edit inside a function: each `reading` that it rests on."""
+    data: object
+    """As the file has it or will. None if it may not be stored."""
+
+    def among(self, positions: int) -> int:
+        return positions >> self.first & self.bits
 
 
 class Cache:
@@ -26,10 +49,11 @@ class Cache:
         self._disk = disk
         self._redactor = Redactor(disk)
         self._table: list[tuple[str, str]] = []
-        self._needs: dict[str, tuple[int, int]] = {}
-        self._stored: dict[str, object] = {}
-        """The valid entries, as the file has them or will."""
-        self._outdated: list[object] = []
+        self._stale = 0
+        self._fingerprints: dict[str, str] = {}
+        """By a file's state."""
+        self._entries: dict[str, _Entry] = {}
+        self._outdated: dict[str, _Entry] = {}
         self._values: dict[str, object] = {}
         """The entries that this run has used or made."""
         self._changed = False
@@ -38,75 +62,108 @@ class Cache:
                 self._load(*json.loads(body))
         self._positions = {pair: position for position, pair in enumerate(self._table)}
 
-    def _load(self, raw_table: object, entries: Any) -> None:
+    def _load(self, raw_table: object, fingerprints: object, entries: Any) -> None:
         table: _Table = reader(_Table)(raw_table)
         flags = "".join("0" if self._disk.state(dependency) == state else "1" for dependency, state in table)
         if flags.count("1") > flags.count("0") + _SPARE_STATES:
             return
         stale = int(flags[::-1] or "0", 2)
-        needs, stored = {}, {}
-        for key, first, text, data in entries:
-            bits = int(text, 16)
-            if not stale >> first & bits and first + bits.bit_length() <= len(table):
-                needs[key], stored[key] = (first, bits), data
-            else:
-                self._outdated.append(data)
-        self._table, self._needs, self._stored = list(table), needs, stored
+        valid, outdated = dict[str, _Entry](), dict[str, _Entry]()
+        for key, first, bits, readings, data in entries:
+            entry = _Entry(first, int(bits, 16), None if readings is None else str(readings), data)
+            if first + entry.bits.bit_length() <= len(table):
+                (outdated if entry.among(stale) else valid)[key] = entry
+        self._fingerprints = dict(reader(_Table)(fingerprints))
+        self._table, self._stale, self._entries, self._outdated = list(table), stale, valid, outdated
+
+    def outlast_edits(self, edited_functions: EditedFunctions) -> None:
+        """Take back the entries that have read none of the functions in which some files were edited."""
+        hopeful = {key: each for key, each in self._outdated.items() if each.readings is not None}
+        changed = list(positions(self._stale & _needed_by(hopeful.values())))
+        paths = {path for path, _ in self._table if path.endswith(".py")}
+        touched: dict[int, list[str]] = {}
+        for at in changed if len(changed) <= _MOST_EDITED else ():
+            path, state = self._table[at]
+            before = self._fingerprints.get(state)
+            if before and path in paths and (functions := edited_functions(path, before, paths)):
+                touched[at] = [reading(path, each) for each in ((), *functions)]
+        for key, entry in hopeful.items() if touched else ():
+            own = [entry.first + at for at in positions(entry.among(self._stale))]
+            if all(
+                at in touched and not any(map(str(entry.readings).__contains__, touched[at])) for at in own
+            ):
+                now = (
+                    self._position((path, self._disk.state(path)))
+                    for path, _ in map(self._table.__getitem__, own)
+                )
+                bits = (entry.bits << entry.first & ~self._stale) | sum(1 << at for at in set(now))
+                self._entries[key], self._changed = entry._replace(first=0, bits=bits), True
+                del self._outdated[key]
 
     def get(self, key: str, kind: Any) -> Any:
         """The entry as a `kind`, or None if there is none that is still valid."""
-        if key in self._stored and key not in self._values:
+        if key in self._entries and key not in self._values:
             with suppress(TypeError, ValueError):
-                self._values[key] = self._redactor.restored(reader(kind)(self._stored[key]))
+                self._values[key] = self._redactor.restored(reader(kind)(self._entries[key].data))
         return self._values.get(key)
 
     def outdated(self, kind: Any) -> list[Any]:
         """The entries of a `kind` that were valid once. They only hint at the work to come."""
         found = []
-        for data in self._outdated:
+        for entry in self._outdated.values():
             with suppress(TypeError, ValueError):
-                found.append(reader(kind)(data))
+                found.append(reader(kind)(entry.data))
         return found
 
-    def put(self, key: str, value: object, dependencies: Mapping[str, str]) -> None:
-        for pair in dependencies.items():
-            if pair not in self._positions:
-                self._positions[pair] = len(self._table)
-                self._table.append(pair)
-        positions = [self._positions[pair] for pair in dependencies.items()]
-        first = min(positions, default=0)  # Most entries depend on one file, so the low zeros are left out.
-        self._needs[key] = first, sum(1 << position - first for position in positions)
+    def put(
+        self, key: str, value: object, dependencies: Mapping[str, str], readings: str | None = None
+    ) -> None:
+        found = list(map(self._position, dependencies.items()))
+        first = min(found, default=0)
+        data = self._redactor.redacted(value) if self._file else None
+        self._entries[key] = _Entry(first, sum(1 << at - first for at in found), readings, data)
         self._values[key] = value
-        if self._file and (redacted := self._redactor.redacted(value)) is not None:
-            self._stored[key], self._changed = redacted, True
-        else:
-            self._stored.pop(key, None)
+        self._changed |= data is not None
+
+    def _position(self, dependency: tuple[str, str]) -> int:
+        if dependency not in self._positions:
+            self._positions[dependency] = len(self._table)
+            self._table.append(dependency)
+        return self._positions[dependency]
 
     def made_from(self, paths: Container[str]) -> Callable[[str], bool]:
         """A test of whether the entry with a key depends on one of these files."""
         mask = sum(1 << at for at, (dependency, _) in enumerate(self._table) if dependency in paths)
-
-        def depends(key: str) -> bool:
-            first, bits = self._needs.get(key, (0, 0))
-            return bool(mask >> first & bits)
-
-        return depends
+        return lambda key: key in self._entries and bool(self._entries[key].among(mask))
 
     def used_dependencies(self) -> list[tuple[str, str]]:
-        needs = 0
-        for first, bits in map(self._needs.__getitem__, self._values):
-            needs |= bits << first
-        return [pair for pair, bit in zip(self._table, reversed(f"{needs:b}"), strict=False) if bit == "1"]
+        return [self._table[at] for at in positions(_needed_by(map(self._entries.__getitem__, self._values)))]
 
     def save(self) -> None:
         if self._file is None or not self._changed:
             return
-        idle = [(key, data) for key, data in self._stored.items() if key not in self._values]
-        used = [(key, self._stored[key]) for key in self._values if key in self._stored]
-        kept = [*idle[-_IDLE_ENTRIES:], *used]
-        entries = [(key, self._needs[key][0], f"{self._needs[key][1]:x}", value) for key, value in kept]
+        idle = [key for key in self._entries if key not in self._values][-_IDLE_ENTRIES:]
+        kept = {key: each for key in (*idle, *self._values) if (each := self._entries[key]).data is not None}
+        entries = [
+            (key, each.first, f"{each.bits:x}", each.readings, each.data) for key, each in kept.items()
+        ]
+        fingerprints = list(
+            self._fingerprints_for(each for each in kept.values() if each.readings is not None)
+        )
         body = json.dumps(
-            [self._table, entries], default=to_json, separators=(",", ":"), check_circular=False
+            [self._table, fingerprints, entries], default=to_json, separators=(",", ":"), check_circular=False
         )
         files.write(self._file, body.encode())
         self._changed = False
+
+    def _fingerprints_for(self, entries: Iterable[_Entry]) -> Iterator[tuple[str, str]]:
+        for path, state in map(self._table.__getitem__, positions(_needed_by(entries))):
+            if state not in self._fingerprints and path.endswith(".py"):
+                data = self._disk.read_if_any(path)
+                self._fingerprints[state] = fingerprint(data) if digest(data) == state else ""
+            if self._fingerprints.get(state):
+                yield state, self._fingerprints[state]
+
+
+def _needed_by(entries: Iterable[_Entry]) -> int:
+    return reduce(or_, (each.bits << each.first for each in entries), 0)

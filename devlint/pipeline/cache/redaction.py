@@ -10,7 +10,6 @@ from devlint.model.findings import Edit, Finding
 from devlint.model.project import Analysis
 from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.records import Outcome, Plan, Proposal
-from devlint.sources.text.unreadable import UnreadableFile
 
 _WORD = re.compile(r"""(?:(?!["'\\])[!-~]){4,}""")
 """It is spelled alike in every encoding, and in a notebook's JSON."""
@@ -38,10 +37,7 @@ class Redactor:
         return _with_code(value, self._look_up)
 
     def _read(self, path: Path) -> tuple[str, str]:
-        try:
-            data = self._disk.read(str(path))
-        except UnreadableFile:
-            data = b""
+        data = self._disk.read_if_any(str(path))
         return digest(data), data.decode("latin-1")
 
     def _refer(self, path: Path, code: str) -> str:

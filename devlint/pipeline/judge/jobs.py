@@ -2,11 +2,13 @@
 
 import gc
 import os
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 
 from devlint.facts.catalog import Catalog
 from devlint.fixes.stored import StoredIntent, restore
+from devlint.index.edits import Rewrite
 from devlint.model.cuts import Cut
 from devlint.model.entries import Followed, Prospect
 from devlint.model.events import Event
@@ -147,21 +149,29 @@ class JobRunner:
     def _start_over(self) -> None:
         self._problems, self._objections, self._errors = {}, set(), []
 
-    def _host(self, job: Job) -> entries.Host:
-        rules = tuple(rule for rule in self._rules if rule.in_test_runs or job.kind != "tests")
-        catalog = self._catalog_of(job)
+    def edit(self, path: Path, is_method: Callable[[str], bool]) -> Rewrite | None:
+        self._workspace.start_job(())
+        indexes, outline = self._indexes_for(self._catalog), self._workspace.outline(path)
+        return Rewrite(indexes.shared.file(path), outline, indexes.vocabulary, is_method) if outline else None
+
+    def _indexes_for(self, catalog: Catalog) -> entries.Indexes:
         if catalog not in self._indexes:
             watched = {library for trigger in self._triggers for library in trigger.only_with}
             self._indexes[catalog] = entries.new_indexes(
                 self._project.root, self._workspace, catalog, self._models, len(self._triggers), watched
             )
+        return self._indexes[catalog]
+
+    def _host(self, job: Job) -> entries.Host:
+        rules = tuple(rule for rule in self._rules if rule.in_test_runs or job.kind != "tests")
+        catalog = self._catalog_of(job)
         method = job.runtime.start_method
         return entries.Host(
             replace(self._project, start_method=method) if method else self._project,
             self._workspace,
             catalog,
             self._models,
-            self._indexes[catalog],
+            self._indexes_for(catalog),
             lambda event: self._judge(event, rules),
             self._start_over,
             self._local_triggers,

@@ -14,6 +14,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from devlint.model.entries import QualifiedName
 from devlint.model.project import Project
 from devlint.pipeline.pool.tasks import Tasks
 from devlint.pipeline.pool.worker import Call, TaskFailed, Worker, run_batch, start_worker
@@ -55,6 +56,10 @@ class Runner:
             self._ahead = None
         while self._workers:
             self._workers.pop().stop()
+
+    def edited_functions(self, *call: Any) -> set[QualifiedName] | None:
+        (answer,) = run_batch(self.tasks, "edited_functions", [call])
+        return answer if isinstance(answer, set) else None
 
     def walk_ahead(self, calls: list[Call], files: int) -> None:
         """Start the few walks that an edit has outdated, on a core that would idle while they are chosen."""

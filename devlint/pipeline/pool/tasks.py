@@ -1,7 +1,8 @@
 """The work that can be handed to another process. Arguments and results are plain data."""
 
-from collections.abc import Mapping
-from functools import cached_property, lru_cache
+import re
+from collections.abc import Collection, Mapping
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from devlint.facts.catalog import Catalog
 from devlint.facts.load import load_library
 from devlint.fixes import CannotFix, plan_edits
 from devlint.fixes.stored import StoredIntent, restore
+from devlint.ir.fingerprints import fingerprint, hunks
 from devlint.ir.outline import Outline
 from devlint.model.entries import Followed, Prospect, QualifiedName
 from devlint.model.facts import Library
@@ -39,7 +41,10 @@ def _shipped_libraries(paths: tuple[Path, ...]) -> tuple[Library, ...]:
 
 
 class Tasks:
-    """Each returns its result, and the state of every file and folder that the result depends on."""
+    """Each returns its result, and the state of every file and folder that the result depends on.
+
+    One that can outlast an edit inside a function also returns its readings.
+    """
 
     def __init__(
         self,
@@ -97,15 +102,32 @@ class Tasks:
     ) -> tuple[tuple[str, ...], Dependencies]:
         return loaded_with(package, modules), {record: self._disk.state(record)}
 
-    def prospects(self, path: str, jobs: tuple[Job, ...]) -> tuple[tuple[Prospect, ...], Dependencies]:
+    def prospects(self, path: str, jobs: tuple[Job, ...]) -> tuple[tuple[Prospect, ...], Dependencies, str]:
         """What each of some entry points near `path` may do."""
-        return self._runner.prospects(jobs), self._workspace.looked_at
+        return self._runner.prospects(jobs), self._workspace.looked_at, ""
 
     def walk(
         self, path: str, job: Job, edits: tuple[Edit, ...], followed: Followed = ()
-    ) -> tuple[Outcome, Dependencies]:
+    ) -> tuple[Outcome, Dependencies, str | None]:
         """Walk a job, on files as they would be after some edits."""
-        return self._runner.run(job, edits, followed), self._workspace.looked_at
+        outcome, workspace = self._runner.run(job, edits, followed), self._workspace
+        report = ascii((outcome.drafts, outcome.objections, outcome.cuts, outcome.warnings, outcome.launched))
+        is_exact = edits or job.kind == "definitions" or not workspace.use_outline
+        return outcome, workspace.looked_at, None if is_exact else workspace.readings(report)
+
+    def edited_functions(self, path: str, before: str, others: Collection[str]) -> set[QualifiedName] | None:
+        """See `index/edits.py`. `before` is the file's last fingerprint, and `others` the project's files."""
+
+        @cache
+        def is_method(name: str) -> bool:
+            defined = re.compile(rf"(?:def|class)\s+{name}\b".encode())
+            texts = (self._disk.read_if_any(each) for each in others)
+            return any(name.encode() in each and defined.search(each) for each in texts)
+
+        data = self._disk.read_if_any(path)
+        has_plain_lines = data.count(b"\r") == data.count(b"\r\n")
+        edit = self._runner.edit(Path(path), is_method) if has_plain_lines else None
+        return edit.functions(hunks(before, fingerprint(data))) if edit else None
 
     def prove(
         self, path: str, job: Job, edits: tuple[Edit, ...], intents: tuple[StoredIntent, ...]

@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeVar
 from devlint.facts.catalog import Catalog
 from devlint.ir.module import ModuleSummary
 from devlint.ir.resolver import Found
+from devlint.model.bits import positions
 from devlint.model.entries import Setting
 from devlint.model.facts import NamingRole
 from devlint.model.project import Project
@@ -33,7 +34,7 @@ class Files(Protocol):
 
     def recording(self, seen: dict[str, str]) -> AbstractContextManager[None]: ...
 
-    def depend_on(self, seen: Mapping[str, str]) -> None: ...
+    def depend_on_all_of(self, seen: Mapping[str, str]) -> None: ...
 
     def check_interrupt(self) -> None: ...
 
@@ -120,9 +121,7 @@ class Program:
         self._used_again |= files & self._used_once
         self._used_once |= files
         self._recent.append(files)
-        self._files.depend_on(
-            dict(self._pairs[each.start()] for each in re.finditer("1", f"{files:b}"[::-1]))
-        )
+        self._files.depend_on_all_of(dict(self._pairs[at] for at in positions(files)))
 
     def shrink(self, size: int) -> None:
         """Forget the files that only one job has needed, as with a library's models, and then the stalest."""

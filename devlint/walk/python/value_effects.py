@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from devlint.index.closure import Reach, attribute_bit, positions
+from devlint.index.closure import Reach, attribute_bit
 from devlint.index.effects import ACTS, REFLECTS, Effects
 from devlint.index.graph import EffectIndex
 from devlint.index.texts import Part
 from devlint.ir import nodes
 from devlint.ir.pieces import Piece
+from devlint.model.bits import positions
 from devlint.model.sites import Site
 from devlint.model.values import NONE, Arguments, Cell, Choice, Const, Guard, Items, Unknown, Value
 from devlint.walk.core.objects import (

@@ -1,0 +1,83 @@
+"""Tell whether an edit stays inside some functions, and leaves all that the index says of them true."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import accumulate
+
+from devlint.index.effects import Vocabulary
+from devlint.index.texts import FileText
+from devlint.ir.fingerprints import Hunk
+from devlint.ir.layout import Stretch, mentioned
+from devlint.ir.outline import STRINGS, Outline
+from devlint.model.entries import QualifiedName
+
+_TELLING = frozenset({"self", "super", "getattr", "globals", "yield"})
+"""Naming one of these changes what a function may reach, or what calling it does."""
+_INDIRECT = re.compile(r"import|\bdef |\bclass |getattr")
+"""In such a function the index goes by more than the names that it mentions."""
+
+
+class Rewrite:
+    """`is_method` says whether any class of the project may have a method of some name."""
+
+    def __init__(
+        self, file: FileText, outline: Outline, vocabulary: Vocabulary, is_method: Callable[[str], bool]
+    ) -> None:
+        self._file = file
+        self._outline = outline
+        self._vocabulary = vocabulary
+        self._is_method = is_method
+        self._starts = [0, *accumulate(len(line) + 1 for line in outline.code.split("\n"))]
+
+    def functions(self, hunks: Iterable[Hunk]) -> set[QualifiedName] | None:
+        """Those that were edited. None if the edit may matter outside them."""
+        if not self._file.layout.is_sure:
+            return None
+        added: dict[tuple[QualifiedName, Stretch], list[Stretch]] = {}
+        for first, last, least_indent in hunks:
+            stretch = self._starts[first], self._starts[last]
+            home = self._body_around(stretch)
+            if not home or least_indent < len(self._outline.statements(*home[1])[0].indent):
+                return None
+            added.setdefault(home, []).append(stretch)
+        if all(self._is_plain(body, stretches) for (_, body), stretches in added.items()):
+            return {name for name, _ in added}
+        return None
+
+    def _body_around(self, stretch: Stretch) -> tuple[QualifiedName, Stretch] | None:
+        start, end = stretch
+        bodies = ((name, body) for name, found in self._outline.bodies.items() for body in found)
+        return next((each for each in bodies if each[1][0] <= start and end <= each[1][1]), None)
+
+    def _is_plain(self, body: Stretch, added: list[Stretch]) -> bool:
+        outline = self._outline
+        if self._file.marks_in([body]) or _INDIRECT.search(outline.masked, *body):
+            return False
+        if any(STRINGS[1] in outline.masked[start:end] for start, end in added):
+            return False  # A string of several lines may hide code, or hold some in its fields.
+        ends = [body[0], *(offset for stretch in added for offset in stretch), body[1]]
+        known = mentioned(outline, zip(ends[::2], ends[1::2], strict=True))
+        attributes = {word for name in known for word in name.split(".")[1:]}
+        return all(self._is_idle(name, attributes) for name in mentioned(outline, added) - known)
+
+    def _is_idle(self, dotted: str, attributes: set[str]) -> bool:
+        """Whether a function reaches nothing more by a new name: a local's, or an operation on tensors."""
+        layout, vocabulary = self._file.layout, self._vocabulary
+        head, *rest = words = dotted.split(".")
+        if head in _TELLING or not vocabulary.by_word.keys().isdisjoint(words):
+            return False
+        if head in layout.definitions or head in layout.variables or (layout.stars and head.isidentifier()):
+            return False
+        for binding in layout.bindings.get(head, ()):
+            name = ".".join([binding.dotted, *rest])
+            fact = vocabulary.catalog.operation(vocabulary.catalog.canonical(name))
+            if (
+                binding.level
+                or not fact
+                or fact.does not in ("follow", "combine")
+                or vocabulary.of_name(name)
+            ):
+                return False
+        return not any(
+            word not in attributes and word.isidentifier() and self._is_method(word) for word in rest
+        )
