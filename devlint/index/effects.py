@@ -35,11 +35,27 @@ MAY_EDIT_IMPORTS = 1024
 """It changes the search path anywhere. Most of a library can reach such a function, and few imports care."""
 SERVES = 2048
 """It builds an application, which may call any decorated function once start-up is over."""
-RANKS = 8192
-"""It asks about the ranks, enters a collective, selects a card or loads a state."""
-_JOINS = 16384
+RANKS = 4096
+"""It joins or leaves a group, or enters a collective."""
+ASKS_RANK = 8192
+JOINS = 16384
 """It joins the group of all ranks."""
-_FIRST_FREE = 15
+TAKES_CARD = 32768
+"""It selects a card, or loads a state onto the card that it was saved from."""
+RESTORES = 65536
+"""It puts a loaded state into a model."""
+LOADS = 131072
+MAY_LOAD_ANYWHERE = 262144
+"""It calls something of a loader's name without a device. With `LOADS` in the same text, that takes a card."""
+_FIRST_FREE = 19
+_OF_RANK_FACTS = {
+    "join": RANKS | JOINS,
+    "select": TAKES_CARD,
+    "load": LOADS,
+    "restore": RESTORES,
+    "save": 0,
+    **dict.fromkeys(("rank", "size", "backend", "is joined"), ASKS_RANK),
+}
 _NOT_CARD_ZERO = r"(?!0\b|\))"
 _STARTS = (DRIVER, CONTEXT, HPU, TPU)
 
@@ -59,7 +75,7 @@ class Vocabulary:
         self.catalog = catalog
         self._bits: dict[Hashable, Effects] = {}
         self._sites = [self._bit(number) for number in range(-1, triggers)]
-        self.rare = sum(map(self._bit, (HPU, TPU, MPI))) | _JOINS
+        self.rare = sum(map(self._bit, (HPU, TPU, MPI))) | JOINS
         """So little of a program reaches these that following it costs less than a second pass."""
         self._watched = frozenset(watched)
         self._by_name: defaultdict[str, Effects] = defaultdict(int)
@@ -175,9 +191,15 @@ class Vocabulary:
             for method in call.methods if effects else ():
                 self.by_word[method] |= effects
         for rank in library.ranks:
-            effects = RANKS | _JOINS * (rank.does == "join") | self._reaching(rank.reaches)
-            for name in rank.names if rank.does != "save" else ():
+            effects = _OF_RANK_FACTS.get(rank.does, RANKS) | self._reaching(rank.reaches)
+            for name in rank.names if effects else ():
                 self._add(name, effects)
+            for name in rank.names if rank.does == "load" else ():
+                device = rank.device and rank.device.keyword
+                unless = rf"(?!(?:[^()]|\([^()]*\))*{device}\s*=(?!\s*None))" if device else ""
+                self.spellings[re.compile(rf"{name.rpartition('.')[2]}\b(?:\({unless}|(?!\())")] = (
+                    MAY_LOAD_ANYWHERE
+                )
             for method in rank.methods if rank.does == "restore" else ():
                 self.by_word[method] |= effects
         for launcher in library.launchers:

@@ -17,8 +17,11 @@ from devlint.index.closure import Closure, Reach, attribute_bit
 from devlint.index.effects import (
     CALLS_GLOBAL,
     EDITS_IMPORTS,
+    LOADS,
     MAY_EDIT_IMPORTS,
+    MAY_LOAD_ANYWHERE,
     REFLECTS,
+    TAKES_CARD,
     Effects,
     Vocabulary,
 )
@@ -242,6 +245,8 @@ class EffectIndex:
             is_top_level and file.calls_own_path_editor(text.names)
         ):
             effects |= EDITS_IMPORTS
+        if effects & LOADS and effects & MAY_LOAD_ANYWHERE:
+            effects |= TAKES_CARD
         variables = 1 << self._shared.variable(file.path, part.name[0]) if part.kind == "variable" else 0
         classes = self._class(file, part.name[0]) if part.kind == "object" else 0
         named = {word for dotted in text.names if "." in dotted for word in dotted.split(".")[1:]}

@@ -103,6 +103,11 @@ class EnvWrite(Event):
     def is_for_child(self) -> bool:
         return self.places_child or (self.inherited and not self.used_here and not self.works_without_child)
 
+    def alike(self) -> object:
+        """Equal for two runs of a write, if what follows would change the verdict on both in the same way."""
+        excuses = self.inherited, self.used_here, self.read_later, self.works_without_child, self.places_child
+        return self.site, bool(self.deadline), excuses if self.deadline or self.framework else None
+
 
 @dataclass(eq=False, kw_only=True)
 class VariableAssigned(Event):

@@ -50,10 +50,6 @@ class Value:
     sticky = False
     """Too many alternatives of such a value are thinned out, never merged into an unknown."""
 
-    def alike(self) -> object:
-        """Equal for values that no code can tell apart."""
-        return self
-
 
 MISSING = Value()
 """The content of a slot that was never set."""
@@ -110,8 +106,8 @@ class Cell(Value):
 
     exact = False
     """Loops never blur its content."""
-    hidden_effects = 0
-    """Those of the skipped calls that made it or were given it."""
+    hidden_calls = 0
+    """A bit for each skipped function that made it or was given it, and that may use a device."""
 
     def __init__(self, birth: int) -> None:
         self.slots: dict[object, Value] = {}
@@ -207,8 +203,8 @@ class Arguments:
     """The instance, when the call is a base class's `__init__`."""
     family: str = "multiprocessing"
     """Which copy of `multiprocessing` the callee belongs to."""
-    hidden_effects: int = 0
-    """What the call may have done, if it was skipped."""
+    hidden_calls: int = 0
+    """Those of its result, if it was skipped."""
     hidden: tuple[object, ...] = ()
     """The keys of what `more_positional` and `more_keywords` stand for, where it is known what was spread."""
 

@@ -72,7 +72,7 @@ def words_in(code: str) -> set[bytes]:
 
 
 def _matches(trigger: Trigger, code: str) -> list[int]:
-    pattern = trigger.pattern or "|".join(rf"{word}\b" for word in map(re.escape, trigger.words))
+    pattern = trigger.pattern or "|".join(rf"{word}(?<!\w{word})\b" for word in map(re.escape, trigger.words))
     if not trigger.screen:
         return [found.start() for found in re.finditer(pattern, code, re.MULTILINE)]
     starts: set[int] = set()

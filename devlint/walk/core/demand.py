@@ -19,12 +19,19 @@ class StartOver(BaseException):
 
 class Demand:
     def __init__(
-        self, wanted: Effects = 0, until: tuple[Hashable, int] | None = None, insists: Effects = 0
+        self,
+        wanted: Effects = 0,
+        until: tuple[Hashable, int] | None = None,
+        insists: Effects = 0,
+        makers: frozenset[Hashable] = frozenset(),
     ) -> None:
         """`until` is a question, and how often it is asked before `wanted` is no longer needed."""
         self.wanted = wanted
         self.insists = insists
         """Those that are followed until every path has had them. For others, one path is enough."""
+        self.makers = makers
+        """The functions that are followed, with all that they call, for the values that they put on a device."""
+        self._bits: dict[Hashable, int] = {}
         self.skipped: Effects = 0
         self.skipped_again: Effects = 0
         """Those that some path had already had."""
@@ -45,10 +52,20 @@ class Demand:
             wanted = self._wanted_at_first | effects | self._conditions
             # One question is often the only one. After a second, more are likely to come.
             raise StartOver(
-                Demand(wanted, None if self._wanted_at_first else now, self.insists | on_other_paths)
+                Demand(
+                    wanted, None if self._wanted_at_first else now, self.insists | on_other_paths, self.makers
+                )
             )
         if now == self._until:
             self.wanted = 0
+
+    def bit_of(self, function: Hashable) -> int:
+        return self._bits.setdefault(function, 1 << len(self._bits))
+
+    def ask_about_calls(self, bits: int) -> None:
+        makers = self.makers.union(function for function, bit in self._bits.items() if bit & bits)
+        if makers != self.makers:
+            raise StartOver(Demand(self._wanted_at_first, self._until, self.insists, makers))
 
     @property
     def lasting(self) -> Effects:

@@ -12,15 +12,14 @@ from devlint.model.events import EnvWrite
 from devlint.model.values import MISSING, NONE, Choice, Guard, Sequence, Value
 from devlint.walk.core import containers
 from devlint.walk.core.objects import Function, Partial
-from devlint.walk.core.process import WRITE
-from devlint.walk.core.slots import Slot
+from devlint.walk.core.process import WRITE, History
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
 CHOSEN_MODULE = "<module chosen at run time>"
 """The name of such a module. Its code counts as a child's job: no launcher needs it just to print."""
-_HAS_CHILD = Slot("has a child")
+_HAS_CHILD = History[None]("has a child")
 """By the write."""
 _MAX_PATHS = 4
 
@@ -55,7 +54,8 @@ def note_child(w: "Walker") -> None:
     work, possible = w.part(_Work), w.store.path.possible
     for write in standing_writes(w):
         write.inherited = True
-        w.store.set(w.process.notes, _HAS_CHILD.at(write), NONE)
+        if write.deadline or write.framework:
+            w.store.set(w.process.notes, _HAS_CHILD.at(write), NONE)
         for paths in work.childless[write].values():
             paths[:] = [path for path in paths if not possible(path)]  # The others get a child after all.
         work.judge(write)

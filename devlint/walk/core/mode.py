@@ -33,5 +33,7 @@ class Mode(NamedTuple):
     """This is a spawned child that imports the script again."""
     in_unsure_turn: bool = False
     """A loop of unknown length is in a later turn, which it may not have."""
+    follows_devices: bool = False
+    """A worker will get something that the running call makes, so where that lives must be known."""
     admits: Callable[[Site], bool] | None = None
     """Notes that a site has run, and says whether the rules are to hear of an event there now."""

@@ -1,21 +1,40 @@
 """The state of one process: its milestones, its environment and what else the walk notes about it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple, TypeVar
 
 from devlint.index.effects import Effects
+from devlint.ir.resolver import SearchPath
 from devlint.model.entries import Launch
 from devlint.model.events import DeviceUse, EnvWrite, Reached, WorkersStarted
-from devlint.model.values import Cell, Guard, Value
+from devlint.model.facts import CONTEXT, DRIVER, HPU, TPU
+from devlint.model.masks import MASK
+from devlint.model.sites import Trace
+from devlint.model.values import MISSING, Cell, Const, Guard, Held, Unknown, Value
 from devlint.walk.core.objects import Module
-from devlint.walk.core.slots import Note
+from devlint.walk.core.slots import KeyedSlot, Note
+from devlint.walk.core.store import Store
 
-if TYPE_CHECKING:
-    pass
-
-
+DEVICES = (DRIVER, CONTEXT, HPU, TPU)
+_T = TypeVar("_T")
 WRITE = Note[EnvWrite]("write")
+
+
+class History(Note[_T]):
+    """A note of where something first happened to a process. It changes no verdict on what comes later."""
+
+    __slots__ = ()
+
+
+class FixedMethod(NamedTuple):
+    """A default start method that can no longer be changed."""
+
+    method: Value
+    trace: Trace
+
+    def alike(self) -> object:
+        return _alike(self.method)
 
 
 class State(Cell):
@@ -61,7 +80,46 @@ class Process:
         """For a worker: the conditions of the path on which it ended."""
         self.assigned_globals: set[tuple[int, str]] = set()
 
-    def state(self) -> Hashable:
-        """Equal as long as nothing has happened to the process."""
-        cells = (self.milestones, self.environment, self.writes, self.notes)
-        return self.is_worker, *(tuple(cell.slots.items()) for cell in cells)
+    @property
+    def cells(self) -> tuple[State, ...]:
+        return self.milestones, self.environment, self.writes, self.notes
+
+    def state(self, store: Store) -> Hashable:
+        """What the rules go by without asking for it. Equal on paths that differ only in how they got there."""
+        found: set[object] = {name for name in DEVICES if store.present(self.milestones, name) is not MISSING}
+        for name in WRITE.keys_in(self.writes):
+            standing = WRITE.kept(store, self.writes, name)
+            found.update(each.alike() for each in standing if each.deadline or each.framework or name == MASK)
+        for slot, value in self.notes.slots.items():
+            if not _is_history(slot):
+                found.update((slot, _alike(each)) for _, each in store.options(value) if each is not MISSING)
+        start = self.started_by
+        birth = start and (start.data_workers, *start.held, None, *start.child_reached)
+        return self.is_worker, self.shares_driver, birth, frozenset(found)
+
+    def has_changed(self, store: Store, before: Mapping[tuple[Cell, object], Value]) -> bool:
+        """Whether some slots' earlier contents differ in more than milestones and foreign variables."""
+        return any(
+            not state_of_slot(store, cell.slots.get(slot, MISSING)) <= state_of_slot(store, old)
+            for (cell, slot), old in before.items()
+            if cell is self.writes or (cell is self.notes and not _is_history(slot))
+        )
+
+
+def state_of_slot(store: Store, value: Value) -> frozenset[object]:
+    return frozenset([_alike(option) for _, option in store.options(value)])
+
+
+def _is_history(slot: object) -> bool:
+    return type(slot) is KeyedSlot and type(slot.family) is History
+
+
+def _alike(value: Value) -> object:
+    if isinstance(value, Held):
+        content = value.content
+        if hasattr(content, "alike"):
+            return content.alike()
+        return content if isinstance(content, (bool, SearchPath)) else value
+    if isinstance(value, Reached):
+        return Reached
+    return repr(value.value) if isinstance(value, Const) else None if isinstance(value, Unknown) else value

@@ -47,7 +47,13 @@ Mark = tuple[int, int]
 class Watch:
     """What some code has looked at."""
 
-    def __init__(self) -> None:
+    def __init__(self, since: int) -> None:
+        self.since = since
+        """The epoch in which the code began. Younger cells are its own."""
+        self.asked = 0
+        """The effects that it asked about."""
+        self.effects = 0
+        """The milestones that it came to, and all the effects of the code that it skipped."""
         self.reads: dict[tuple[Cell, object], Value] = {}
         """What each slot held when it was first read."""
         self.subjects: set[int] = set()
@@ -72,20 +78,25 @@ class Store:
 
     @contextmanager
     def watching(self) -> Iterator[Watch]:
-        outer, inner = self.watch, Watch()
+        outer, inner = self.watch, Watch(self.tick())
         self.watch, self.path.deciding = inner, inner.subjects
         try:
             yield inner
         finally:
             self.watch, self.path.deciding = outer, outer.subjects if outer else None
             if outer:
-                outer.reads = inner.reads | outer.reads
+                for place, value in inner.reads.items():
+                    if place[0].birth < outer.since:
+                        outer.reads.setdefault(place, value)
+                outer.asked |= inner.asked
+                outer.effects |= inner.effects
                 outer.subjects |= inner.subjects
 
     def note_read(self, cell: Cell, slot: object) -> None:
         """Call it only while there is a `watch`."""
         assert self.watch is not None
-        self.watch.reads.setdefault((cell, slot), cell.slots.get(slot, MISSING))
+        if cell.birth < self.watch.since:
+            self.watch.reads.setdefault((cell, slot), cell.slots.get(slot, MISSING))
 
     def get(self, cell: Cell, slot: object) -> Value:
         if self.watch is not None:
@@ -247,7 +258,7 @@ def is_featureless(value: Unknown) -> bool:
     return not (
         value.slots
         or value.is_notable
-        or value.hidden_effects
+        or value.hidden_calls
         or value.example
         or value.answers
         or value.parts

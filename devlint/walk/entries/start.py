@@ -13,6 +13,7 @@ from devlint.walk.core.budget import FUNCTION, MODULE, PROGRAM, TEST_SCRIPT
 from devlint.walk.core.demand import Demand, StartOver
 from devlint.walk.core.host import Host
 from devlint.walk.core.mode import Mode
+from devlint.walk.core.process import FixedMethod
 from devlint.walk.core.tables import Language
 from devlint.walk.core.walker import Walker
 from devlint.walk.entries import hooks, launched, pytest_run, settings_files, uncalled
@@ -118,7 +119,7 @@ def _reimport_in_spawned_child(entry: Entry, host: Host, method: str) -> None:
         closing(_begin(entry, replace(host, judge=judge), Demand())) as w,
         w.in_mode(Mode(reimports_script=True)),
     ):
-        fixed = start_methods.Fixed(Const(method), ())
+        fixed = FixedMethod(Const(method), ())
         start_methods.DEFAULT.put(w.store, w.process.notes, fixed, start_methods.STANDARD)
         scripts.run_script(w, Path(entry.path), entry.kind == "package script")
 

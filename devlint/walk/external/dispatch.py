@@ -125,7 +125,7 @@ def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
     made.made_by, made.origin = arguments, arguments.site
     if w.budget.has_skipped:
         sources = (callee, callee.receiver, *arguments.positional)
-        made.hidden_effects = reduce(or_, (each.hidden_effects for each in sources if isinstance(each, Cell)))
+        made.hidden_calls = reduce(or_, (each.hidden_calls for each in sources if isinstance(each, Cell)))
     name, method = callee.name, callee.attribute or ""
     given = (*arguments.positional, *arguments.keywords.values())
     if name and ("(" not in name or w.catalog.knows(name.partition(".")[0])):

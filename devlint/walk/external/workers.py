@@ -14,7 +14,7 @@ from devlint.model.sites import Site
 from devlint.model.values import MISSING, Const, Value
 from devlint.walk.core import inheritance
 from devlint.walk.core.objects import Frame, Function, Partial
-from devlint.walk.core.process import Process, Program
+from devlint.walk.core.process import DEVICES, Process, Program
 from devlint.walk.core.slots import Slot
 from devlint.walk.process import forks, milestones, placement, spawnability, start_methods
 from devlint.walk.process.placement import Moves
@@ -75,9 +75,9 @@ def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
         cannot_spawn=origin.cannot_spawn,
         start_method_from=origin.start_method_from if origin.context_option else "nowhere",
     )
-    event.held = {name: found for name in forks.DEVICES if (found := milestones.seen_reached(w, name))}
+    event.held = {name: found for name in DEVICES if (found := milestones.seen_reached(w, name))}
     if not origin.data_workers:  # For those, what is held matters only once a child uses it.
-        w.ask(*(forks.DEVICES if method in ("fork", "forkserver") else (HPU, TPU)))
+        w.ask(*(DEVICES if method in ("fork", "forkserver") else (HPU, TPU)))
     if method != "fork":  # A queue from another context would be a fault, and an unknown method may be known.
         w.ask(effects=USES_CONTEXT)
     if not w.mode.on_other_machine:
@@ -137,7 +137,7 @@ def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Pr
 
 def _may_hold_device(w: "Walker", birth: Birth) -> bool:
     """Whether the parent may have started a device that its children could then not use."""
-    devices = forks.DEVICES if birth.method in ("fork", "forkserver") else (HPU, TPU)
+    devices = DEVICES if birth.method in ("fork", "forkserver") else (HPU, TPU)
     is_held = any(birth.milestones.get(name, MISSING) is not MISSING for name in devices)
     return is_held or bool(w.demand.skipped & w.vocabulary.milestones(*devices))
 
@@ -164,7 +164,7 @@ def work(
         return None
     handed = list(handed)
     if birth.event and _may_hold_device(w, birth):  # Skipped code may have made something that uses it.
-        w.ask(effects=skipping.hidden_in(w, handed) & USES_DEVICE)
+        w.ask_about_calls(skipping.hidden_in(w, handed))
     with in_child(w, birth, site, "in a child process") as child:
         if not pickled:
             placement.undo_moves(w, birth.moves)

@@ -18,7 +18,7 @@ from devlint.walk.core.containers import EntrySites
 from devlint.walk.core.keys import before_str, key_of
 from devlint.walk.core.keys import inherited_key as inherited_key
 from devlint.walk.core.objects import Class, Instance, Module
-from devlint.walk.core.process import WRITE
+from devlint.walk.core.process import WRITE, History
 from devlint.walk.core.shapes import shapes
 from devlint.walk.core.slots import Note
 from devlint.walk.process import forks, milestones
@@ -38,7 +38,7 @@ class _Saved(NamedTuple):
     write: Value | None
 
 
-_SAVED = Note[_Saved]("saved")
+_SAVED = History[_Saved]("saved")
 
 
 def note_read(w: "Walker", name: str, value: Value) -> None:
@@ -64,6 +64,9 @@ def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement:
             event.options, event.under_main_guard = _options_in_view(w), w.mode.under_main_guard
             event.differs_by_rank = _differs_by_rank(w, value)
             event.has_plain_callers = is_statement and _has_plain_callers(w)
+        # With another unknown value, the same write could be late.
+        w.store.unrepeatable += not (type(value) is Const or event.deadline or event.restores)
+        w.store.get(current.writes, WRITE.at(name))  # A call that makes a write depends on the one before.
         event.overwrites = tuple(WRITE.kept(w.store, current.writes, name))
         WRITE.put(w.store, current.writes, event, name)
     w.store.set(current.environment, name, value)

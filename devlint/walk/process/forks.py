@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from devlint.index.effects import USES_DEVICE
 from devlint.model.events import Reached, WorkersStarted
-from devlint.model.facts import CONTEXT, DRIVER, HPU, TPU
 from devlint.model.sites import Trace
 from devlint.model.values import MISSING, Assumption, Test, Value
 from devlint.walk.core.slots import Note
@@ -18,7 +17,6 @@ from devlint.walk.core.slots import Note
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
-DEVICES = (DRIVER, CONTEXT, HPU, TPU)
 _NOT_ZERO = 4242
 """Stands for the pid that the parent gets."""
 

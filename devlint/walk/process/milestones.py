@@ -44,6 +44,8 @@ def reach(
 ) -> bool:
     """Pass a milestone. False if every path to here has already passed it."""
     process = w.process
+    if w.store.watch is not None:
+        w.store.watch.effects |= w.vocabulary.milestones(milestone)
     if _is_sure(w, milestone):
         return False
     options = w.store.options(process.milestones.slots.get(milestone, MISSING))

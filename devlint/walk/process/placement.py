@@ -15,7 +15,7 @@ from devlint.walk.core import containers
 from devlint.walk.core.computing import refined
 from devlint.walk.core.keys import inherited_key, key_of
 from devlint.walk.core.objects import Partial
-from devlint.walk.core.process import WRITE
+from devlint.walk.core.process import WRITE, History
 from devlint.walk.core.shapes import default_shape, shape, shapes
 from devlint.walk.core.slots import Note, Slot
 from devlint.walk.process import milestones
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 LIVES_ON = Slot("lives on", USES_DEVICE)
 KEPT_ON_HOST = Note[bool]("kept on the host")
 """Of a process, by library."""
-_HANDED_AT = Note[Site]("handed at")
+_HANDED_AT = History[Site]("handed at")
 """By a device's value and the mask in force: where a library was first given it."""
 _STAND_IN_INDEX = "987654"
 """Put in place of the unknown end of `f"cuda:{n}"`, to see whether a syntax reads that end as the index."""

@@ -1,12 +1,12 @@
 """Which start method a process uses, and when that was fixed."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from devlint.model.events import FailsInSpawnedChild
-from devlint.model.sites import Site, Trace
+from devlint.model.sites import Site
 from devlint.model.values import MISSING, Cell, Const, Held, Unknown, Value
 from devlint.walk.core.computing import constant
+from devlint.walk.core.process import FixedMethod
 from devlint.walk.core.slots import Note, Slot
 
 if TYPE_CHECKING:
@@ -18,13 +18,7 @@ CONTEXT_METHOD = Slot("start method")
 METHODS = ("fork", "spawn", "forkserver")
 
 
-@dataclass(frozen=True)
-class Fixed:
-    method: Value
-    trace: Trace
-
-
-DEFAULT = Note[Fixed]("default start method")
+DEFAULT = Note[FixedMethod]("default start method")
 """Of a process, for each copy of `multiprocessing`, once it can no longer be changed."""
 
 
@@ -42,7 +36,9 @@ def current(w: "Walker", family: str, unset: Value | None = None) -> Value:
 
     def method(state: Value) -> Value:
         return (
-            state.content.method if isinstance(state, Held) and isinstance(state.content, Fixed) else fallback
+            state.content.method
+            if isinstance(state, Held) and isinstance(state.content, FixedMethod)
+            else fallback
         )
 
     return w.map(w.store.get(w.process.notes, DEFAULT.at(family)), method)
@@ -52,7 +48,7 @@ def fix_default(w: "Walker", family: str, site: Site, what: str) -> Value:
     """Use the default context, after which `set_start_method` refuses to change it."""
     state = w.store.get(w.process.notes, DEFAULT.at(family))
     if not isinstance(state, Held):
-        now = Held(Fixed(current(w, family), w.trace(site, f"{what} fixes the start method")))
+        now = Held(FixedMethod(current(w, family), w.trace(site, f"{what} fixes the start method")))
         w.store.set(
             w.process.notes, DEFAULT.at(family), w.map(state, lambda old: now if old is MISSING else old)
         )
@@ -63,7 +59,7 @@ def pass_on(w: "Walker", notes: Cell, method: str, site: Site) -> None:
     """A new child's default is the method that started it, whatever its parent's default was."""
     if method in METHODS:
         trace = w.trace(site, f"a child that is started by {method} has that as its start method")
-        notes.slots[DEFAULT.at(STANDARD)] = Held(Fixed(Const(method), trace))
+        notes.slots[DEFAULT.at(STANDARD)] = Held(FixedMethod(Const(method), trace))
 
 
 def of_context(w: "Walker", context: Value | None, family: str, site: Site, what: str) -> Value:

@@ -57,7 +57,7 @@ def _unpack(w: "Walker", targets: tuple[nodes.Expression, ...], value: Value, st
             return whole
         made = w.unknown(key=hash(("part", key_of(whole), at, star, len(targets))))
         made.computed_from = whole
-        made.hidden_effects = whole.hidden_effects if isinstance(whole, Cell) else 0
+        made.hidden_calls = whole.hidden_calls if isinstance(whole, Cell) else 0
         return made
 
     parts = [w.map(value, partial(part, at=at)) for at in range(len(targets))]

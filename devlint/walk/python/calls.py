@@ -16,7 +16,7 @@ from devlint.walk.core.keys import call_key, items_key, key_of
 from devlint.walk.core.objects import Class, Frame, Function, Generator, Instance, Partial, Scope
 from devlint.walk.core.slots import OPEN, SUPPLIED, Slot
 from devlint.walk.core.store import Junction, PathEnd
-from devlint.walk.python import attributes, loops, memo, skipping
+from devlint.walk.python import attributes, loops, repeats, skipping
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -109,8 +109,8 @@ def _call_function(w: "Walker", function: Function, arguments: Arguments) -> Val
     if result is None:
         w.hooks.not_followed(w, function, arguments)
         result = w.unknown(key=_identity(function, arguments))
-        result.hidden_effects = arguments.hidden_effects
-        if not arguments.hidden_effects:
+        result.hidden_calls = arguments.hidden_calls
+        if not arguments.hidden_calls:
             result.computed_from = next(
                 (each for each in arguments.positional if type(each) is Unknown), None
             )
@@ -130,16 +130,15 @@ def run(
     if w.frame.depth > MAX_DEPTH:
         w.give_up(arguments.site, f"calls are nested more than {MAX_DEPTH} deep")
         return None
+    if function.definition in w.demand.makers and not w.mode.follows_devices:
+        with w.in_mode(w.mode._replace(follows_devices=True)):
+            return run(w, function, arguments, on_yield)
     if not w.budget.reuses_calls:
         return _run_body(w, function, arguments, on_yield)
-    if w.budget.is_past_values and (effects := skipping.skips_call(w, function, arguments)) is not None:
-        arguments.hidden_effects = effects
-        for given in arguments.positional if effects else ():
-            if isinstance(given, Instance):
-                given.hidden_effects |= effects
+    if w.budget.is_past_values and skipping.skips_call(w, function, arguments):
         return None
     run_body = partial(_run_on_account, w, function, arguments, on_yield)
-    return run_body() if on_yield else memo.reused_or_run(w, function, arguments, run_body)
+    return run_body() if on_yield else repeats.run_if_new(w, function, arguments, run_body)
 
 
 def _recurs_through_closures(w: "Walker", function: Function, site: Site) -> bool:

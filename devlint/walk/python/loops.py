@@ -5,7 +5,7 @@ stands for all the later ones. In a long walk, one turn stands for all of them, 
 what the next would do.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from devlint.ir import nodes
@@ -137,12 +137,16 @@ def _other_than(w: "Walker", start: Const) -> Unknown:
 
 
 def _fewest_turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
-    state, start = w.process.state(), w.store.mark()
+    state, start = _state(w), w.store.mark()
     yield _any_turn(w, items)
-    if w.process.state() != state or _leads_elsewhere(w, start, born):
+    if _state(w) != state or _leads_elsewhere(w, start, born):
         _blur_changes(w, mark, born, counters_only=True)
         yield _any_turn(w, items)
     _blur_changes(w, mark, born)
+
+
+def _state(w: "Walker") -> Hashable:
+    return w.process.state(w.store), len(w.process.milestones.slots), w.store.unrepeatable
 
 
 def _any_turn(w: "Walker", items: Items) -> Value:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from devlint.index.effects import REFLECTS, USES_DEVICE, Effects
+from devlint.index.effects import ASKS_RANK, RANKS, REFLECTS, USES_DEVICE, Effects
 from devlint.index.texts import Part
 from devlint.ir import nodes
 from devlint.ir.outline_imports import ImportLine
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Arguments, Value
-from devlint.walk.core.objects import Function, Lazy
+from devlint.walk.core.objects import Function, Instance, Lazy
 from devlint.walk.python.finder import search_path
 from devlint.walk.python.value_effects import EffectSearch
 
@@ -17,17 +17,30 @@ if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
 
-def skips_call(w: "Walker", function: Function, arguments: Arguments) -> Effects | None:
-    """What the call may do, if it is not to be followed."""
+def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
     if w.mode.names_only:
-        return 0
+        return True
     search = EffectSearch(w)
     search.add_call(function, arguments)
     for_values = (USES_DEVICE | REFLECTS) * (not w.budget.is_past_devices)
+    if not arguments.discarded and w.process.wanted & RANKS:
+        for_values |= ASKS_RANK
     effects = search.finish(_decisive(w) | for_values)
-    if effects & for_values:
-        return None
-    return effects if _skips(w, effects, arguments.site) else None
+    if effects & for_values or not skips(w, effects, arguments.site):
+        return False
+    if effects & USES_DEVICE:
+        arguments.hidden_calls = search.hidden | w.demand.bit_of(function.definition)
+        for given in arguments.positional:
+            if isinstance(given, Instance):
+                given.hidden_calls |= arguments.hidden_calls
+    return True
+
+
+def effects_of(w: "Walker", function: Function, arguments: Arguments) -> Effects:
+    """All that a call may do."""
+    search = EffectSearch(w)
+    search.add_call(function, arguments)
+    return search.finish(0)
 
 
 def holds_site(w: "Walker", function: Function) -> bool:
@@ -38,14 +51,14 @@ def holds_site(w: "Walker", function: Function) -> bool:
 def skips_import(w: "Walker", node: nodes.Import) -> bool:
     search, line = EffectSearch(w), ImportLine(node.module, node.level, node.names)
     search.add(w.host.indexes.on(search_path(w)).imported_by(node.path, line))
-    return _skips(w, search.finish(_decisive(w)), node)
+    return skips(w, search.finish(_decisive(w)), node)
 
 
 def skips_definition(w: "Walker", node: nodes.Definition) -> bool:
     """Whether a top-level `def` or `class` statement can wait until its name is used."""
     search = EffectSearch(w)
     search.add(w.host.indexes.on(search_path(w)).part(node.path, Part("defining", (node.name,))))
-    return _skips(w, search.finish(_decisive(w)), node)
+    return skips(w, search.finish(_decisive(w)), node)
 
 
 def skips_decorator(w: "Walker", decorator: Lazy, site: nodes.Expression) -> bool:
@@ -55,16 +68,16 @@ def skips_decorator(w: "Walker", decorator: Lazy, site: nodes.Expression) -> boo
         return False
     search = EffectSearch(w)
     search.add_values([decorator])
-    return _skips(w, search.finish(_decisive(w)), site)
+    return skips(w, search.finish(_decisive(w)), site)
 
 
-def hidden_in(w: "Walker", values: Iterable[Value]) -> Effects:
-    """The effects of the skipped calls that some values, or anything that they hold, came from."""
+def hidden_in(w: "Walker", values: Iterable[Value]) -> int:
+    """The skipped calls that some values, or anything that they hold, came from, and that may use a device."""
     if not w.budget.has_skipped and not w.demand.skipped:
         return 0
     search = EffectSearch(w)
     search.add_values(values)
-    search.finish(0)
+    search.finish(0, to_all=True)
     return search.hidden
 
 
@@ -81,13 +94,14 @@ def _wanted(w: "Walker") -> Effects:
     wanted = demand.wanted | w.process.wanted | w.vocabulary.rare * w.budget.is_of_program
     if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
         wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
+    wanted |= USES_DEVICE * w.mode.follows_devices
     for milestone, bit in w.vocabulary.leaving.items():
         wanted |= bit * (milestone in w.process.milestones.slots)
     return wanted
 
 
-def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
-    demand, wanted, again = w.demand, _wanted(w), 0
+def skips(w: "Walker", effects: Effects, site: Site) -> bool:
+    demand, wanted, again, every = w.demand, _wanted(w), 0, effects
     if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
         on_every_path, on_some = passed(w, effects)
         again = effects & on_some & ~demand.insists
@@ -95,6 +109,8 @@ def _skips(w: "Walker", effects: Effects, site: Site) -> bool:
     if not effects & (wanted | w.always_wanted):
         demand.skipped |= effects
         demand.skipped_again |= again
+        if w.store.watch is not None:
+            w.store.watch.effects |= every
     elif w.budget.is_spent:
         w.give_up(site, "the budget of steps ran out", is_budget=True)
     else:

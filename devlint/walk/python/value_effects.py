@@ -114,8 +114,8 @@ class EffectSearch:
         self._unnamed: list[tuple[int, Value]] = []
         """The attributes of objects, each with its name's bit, until some code is found to name them."""
         self.effects: Effects = 0
-        self.hidden: Effects = 0
-        """Those of the skipped calls that the values came from."""
+        self.hidden = 0
+        """The skipped calls that the values came from."""
 
     def add(self, reach: Reach | None) -> None:
         """None stands for code that the index does not have."""
@@ -135,10 +135,10 @@ class EffectSearch:
     def add_values(self, values: Iterable[Value]) -> None:
         self._pending += values
 
-    def finish(self, enough: Effects) -> Effects:
-        """Stops at any effect in `enough`. With none, even the attributes that no code names are searched."""
+    def finish(self, enough: Effects, *, to_all: bool = False) -> Effects:
+        """Stops at any effect in `enough`. With `to_all`, even the attributes that no code names are searched."""
         w, pending, seen = self._w, self._pending, self._seen
-        while not self.effects & enough and (pending or self._widen(to_all=not enough)):
+        while not self.effects & enough and (pending or self._widen(to_all)):
             value = pending.pop()
             if type(value) is not Const and id(value) not in seen:
                 seen.add(id(value))
@@ -183,7 +183,7 @@ class EffectSearch:
             return
         fresh = used - names
         names |= fresh
-        self.hidden |= receiver.hidden_effects
+        self.hidden |= receiver.hidden_calls
         self._add_library_side(receiver)
         for holder in (receiver, *receiver.cls.ancestors):
             for attribute in sorted(fresh.intersection(holder.slots)):
@@ -209,7 +209,7 @@ class EffectSearch:
         elif isinstance(value, Module):
             self.effects |= REFLECTS
         elif isinstance(value, Cell):
-            self.hidden |= value.hidden_effects
+            self.hidden |= value.hidden_calls
             if isinstance(value, Instance):
                 self._add_class(value.cls)
                 self._add_attributes(value)
@@ -247,12 +247,12 @@ class EffectSearch:
         self._pending += value.carries
         receiver = value.receiver
         if isinstance(receiver, Instance):  # An attribute that the project does not define.
-            self.hidden |= receiver.hidden_effects
+            self.hidden |= receiver.hidden_calls
             self._add_slots(receiver)
         elif value.attribute and receiver and not (isinstance(receiver, Unknown) and receiver.birth < 0):
             self._pending.append(receiver)
         elif isinstance(receiver, Cell):  # An item.
-            self.hidden |= receiver.hidden_effects
+            self.hidden |= receiver.hidden_calls
 
     def _add_library_side(self, instance: Instance) -> None:
         base = instance.cls.library_base

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from devlint.index.effects import RESTORES
 from devlint.model.events import Event
 from devlint.model.facts import CONTEXT, RankFact
 from devlint.model.placements import HOST
@@ -30,7 +31,7 @@ def load(w: "Walker", fact: RankFact, call: Arguments) -> None:
     masks = [each for _, each in w.store.options(milestones.mask_in_force(w))]
     if not _is_per_rank(w, file) and all(each is MISSING or isinstance(each, Const) for each in masks):
         job.rank_of(w).loads.setdefault(call.site, Load(call.site, w.trace(), job.path_of(w), key_of(file)))
-        w.store.unrepeatable += 1
+        w.process.wanted |= RESTORES
 
 
 def _is_per_rank(w: "Walker", file: Value, depth: int = 0) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import TYPE_CHECKING
 
-from devlint.index.effects import RANKS
+from devlint.index.effects import RANKS, TAKES_CARD
 from devlint.model.entries import Launch
 from devlint.model.facts import Argument, Quantity, RankFact
 from devlint.model.masks import MASK
@@ -58,8 +58,9 @@ def join(w: "Walker", fact: RankFact, call: Arguments, made: Cell) -> None:
         made.slots[name] = number(w, meaning)
     if not job.is_judged(w):
         return
-    w.ask(effects=RANKS)
-    w.process.wanted |= RANKS
+    if not w.mode.in_uncalled_function:  # No job is judged there.
+        w.ask(effects=TAKES_CARD)
+        w.process.wanted |= RANKS | TAKES_CARD
     if fact.selects:
         cards.select_own(w)
     if fact.backend is None and any(True for _ in job.groups(w)):

@@ -40,6 +40,9 @@ class Group:
     is_rank_fixed: bool = False
     """The walk follows one rank that it knows, so it cannot compare them."""
 
+    def alike(self) -> object:
+        return self.step.site, self.backends, self.size
+
     @property
     def has_only_nccl(self) -> bool:
         return self.backends == {"nccl"}

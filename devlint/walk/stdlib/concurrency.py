@@ -11,7 +11,7 @@ from devlint.walk.core.tables import Table
 from devlint.walk.external import workers
 from devlint.walk.process import forks, placement, start_methods
 from devlint.walk.process.spawnability import SHARED
-from devlint.walk.process.start_methods import CONTEXT_METHOD, Fixed
+from devlint.walk.process.start_methods import CONTEXT_METHOD, FixedMethod
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -51,10 +51,10 @@ def _set_start_method(w: "Walker", call: Arguments) -> Value:
 
     def attempt(state: Value) -> None:
         fixed = state.content if isinstance(state, Held) else None
-        if not isinstance(fixed, Fixed) or not (isinstance(force, Const) and not force.value):
+        if not isinstance(fixed, FixedMethod) or not (isinstance(force, Const) and not force.value):
             if w.mode.admits:  # A call that succeeds has no event, but it has run all the same.
                 w.mode.admits(call.site)
-            now = Held(Fixed(method, w.trace(call.site, "sets the start method")))
+            now = Held(FixedMethod(method, w.trace(call.site, "sets the start method")))
             w.store.set(
                 w.process.notes, slot, MISSING if isinstance(method, Const) and method.value is None else now
             )

@@ -1,0 +1,219 @@
+"""Walk a function again only for something new, so that the cost follows distinct code and not calls.
+
+In each state of the process, a walk notes every trait that a function has met in each argument and in each
+attribute, item or global that it read. A call that brings none besides has no new site to judge. Unless an effect
+that the earlier calls were seen to have is wanted, it gets a copy of what the likest of them returned and wrote.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, NamedTuple
+
+from devlint.index.effects import USES_DEVICE, Effects
+from devlint.ir import nodes
+from devlint.model.values import (
+    MISSING,
+    AnyOf,
+    Arguments,
+    Assumption,
+    Cell,
+    Value,
+)
+from devlint.walk.core.assumptions import subjects_of
+from devlint.walk.core.objects import Function
+from devlint.walk.python import skipping
+from devlint.walk.python.traits import Copier, Traits
+
+if TYPE_CHECKING:
+    from devlint.walk.core.walker import Walker
+
+_COSTLY = 12
+"""Steps. A call of fewer is quicker to walk again than to look up."""
+_KEPT = 4
+
+
+class _Read(NamedTuple):
+    cell: Cell
+    slot: object
+    route: Hashable
+    """The names and keys that lead there from an argument or a module."""
+    traits: Traits
+
+
+class _Run(NamedTuple):
+    given: dict[Hashable, Traits]
+    process: tuple[Cell, ...]
+    reads: list[_Read]
+    relied_on: list[Assumption | AnyOf]
+    """The assumptions that ruled out some of its paths."""
+    writes: list[tuple[Cell, object, Value]]
+    result: Value | None
+    since: int
+
+
+class _History:
+    """Of one function in one state."""
+
+    def __init__(self) -> None:
+        self.runs: list[_Run] = []
+        self.met: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
+        """By route."""
+        self.possible: Effects = 0
+        """What the index has said of the calls, and of the objects within their reach."""
+        self.had: Effects = 0
+        self.asked: Effects = 0
+
+
+class _Match(NamedTuple):
+    run: _Run
+    others: dict[Cell, list[Cell]]
+    """The objects that stand in the place of the run's own."""
+    reads: list[tuple[Cell, object]]
+    differences: set[Hashable]
+    """The routes on which the run met something else."""
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self.cheap: set[nodes.FunctionDef] = set()
+        self.histories: defaultdict[Hashable, _History] = defaultdict(_History)
+
+
+def run_if_new(
+    w: "Walker", function: Function, arguments: Arguments, run: Callable[[], Value | None]
+) -> Value | None:
+    repeats, start = w.part(Repeats), w.budget.steps
+    if function.definition in repeats.cheap:
+        result = run()
+        if w.budget.steps - start >= _COSTLY:
+            repeats.cheap.discard(function.definition)
+        return result
+    store = w.store
+    history = repeats.histories[
+        function.definition, w.mode.is_reported, w.mode.on_other_machine, w.process.state(store)
+    ]
+    given = _given(w, function, arguments)
+    if match := _repeated(w, history, given, function, arguments):
+        return _replay(w, history, match)
+    uses, unrepeatable = len(w.process.uses), store.unrepeatable
+    mark, assumed = store.mark(), list(store.path.log)
+    with store.watching() as watch:
+        result = run()
+    if w.budget.steps - start < _COSTLY and not history.runs:
+        repeats.cheap.add(function.definition)
+        return result
+    before = {
+        (cell, slot): old
+        for cell, slot, old in reversed(store.written_since(mark))
+        if cell.birth < watch.since
+    }
+    if store.unrepeatable != unrepeatable or w.process.has_changed(store, before):
+        return result
+    history.had |= watch.effects | USES_DEVICE * (len(w.process.uses) > uses)
+    history.asked |= watch.asked
+    history.possible |= skipping.effects_of(w, function, arguments)
+    copier = Copier(w, watch.since, {})
+    latest = _Run(
+        given,
+        w.process.cells,
+        _note_met(
+            w, history, given, {place: before.get(place, value) for place, value in watch.reads.items()}
+        ),
+        [each for each in assumed if not watch.subjects.isdisjoint(subjects_of([(each,)]))],
+        [(cell, slot, copier.of(cell.slots.get(slot, MISSING))) for cell, slot in before if not cell.exact],
+        result and copier.of(result),
+        watch.since,
+    )
+    history.runs[:] = latest, *history.runs[: _KEPT - 1]
+    return result
+
+
+def _given(w: "Walker", function: Function, arguments: Arguments) -> dict[Hashable, Traits]:
+    named = (*enumerate((function, *arguments.positional)), *arguments.keywords.items())
+    given: dict[Hashable, Traits] = {name: Traits(w, value) for name, value in named}
+    shape = len(arguments.positional), *arguments.keywords, arguments.more_positional, arguments.more_keywords
+    given[0].found |= {shape, ("caught", w.may_be_caught()), ("guarded", w.mode.under_main_guard)}
+    return given
+
+
+def _note_met(
+    w: "Walker", history: _History, given: dict[Hashable, Traits], values: dict[tuple[Cell, object], Value]
+) -> list[_Read]:
+    routes: dict[Cell, Hashable] = {cell: ("process", at) for at, cell in enumerate(w.process.cells)}
+    for name, traits in given.items():
+        history.met[name] |= traits.found
+        routes |= dict.fromkeys(traits.cells, name)
+    reads = []
+    for (cell, slot), value in values.items():
+        if cell is not w.program.modules:
+            route, traits = hash((routes.get(cell, cell), slot)), Traits(w, value, cell.exact)
+            history.met[route] |= traits.found
+            for each in traits.cells:
+                routes.setdefault(each, route)
+            reads.append(_Read(cell, slot, route, traits))
+    return reads
+
+
+def _repeated(
+    w: "Walker", history: _History, given: dict[Hashable, Traits], function: Function, arguments: Arguments
+) -> _Match | None:
+    """The likest of the earlier runs, if the call need not be walked."""
+    if history.asked & w.demand.skipped or not all(
+        each.found <= history.met[name] for name, each in given.items()
+    ):
+        return None
+    best, log = None, w.store.path.log
+    for run in (run for run in history.runs if all(each in log for each in run.relied_on)):
+        if (match := _match(w, history, run, given)) is None:
+            return None
+        if best is None or len(match.differences) < len(best.differences):
+            best = match
+        if not best.differences:
+            break
+    if best is None or skipping.effects_of(w, function, arguments) & ~history.possible:
+        return None
+    return best if skipping.skips(w, history.had, arguments.site) else None
+
+
+def _match(w: "Walker", history: _History, run: _Run, given: dict[Hashable, Traits]) -> _Match | None:
+    """Make an earlier run's reads again. None if one of them gives something new."""
+    match = _Match(
+        run, {old: [new] for old, new in zip(run.process, w.process.cells, strict=True)}, [], set()
+    )
+
+    def pair(route: Hashable, old: Traits, found: set[Hashable], cells: list[Cell]) -> None:
+        if old.found != found:
+            match.differences.add(route)
+        for cell in old.cells:
+            if cell not in match.others:
+                match.others[cell] = (
+                    [cell] if cell in cells else [each for each in cells if type(each) is type(cell)]
+                )
+
+    for name, old in run.given.items():
+        pair(name, old, *((given[name].found, given[name].cells) if name in given else (set(), [])))
+    for owner, slot, route, old in run.reads:
+        found, cells = set[Hashable](), list[Cell]()
+        for cell in match.others.get(owner, (owner,)):
+            traits = Traits(w, cell.slots.get(slot, MISSING), cell.exact)
+            found |= traits.found
+            cells += traits.cells
+            match.reads.append((cell, slot))
+        if not found <= history.met[route]:
+            return None
+        pair(route, old, found, cells)
+    return match
+
+
+def _replay(w: "Walker", history: _History, match: _Match) -> Value | None:
+    store, run = w.store, match.run
+    if store.watch is not None:  # A call around this one is being watched.
+        for cell, slot in match.reads:
+            store.note_read(cell, slot)
+        store.watch.subjects |= subjects_of([tuple(run.relied_on)])
+        store.watch.asked |= history.asked
+    others = {old: new[0] if len(new) == 1 else w.unknown() for old, new in match.others.items()}
+    copier = Copier(w, run.since, others, keeps_constants=not match.differences)
+    for cell, slot, value in run.writes:
+        store.set(others.get(cell, cell), slot, copier.of(value))
+    return run.result and copier.of(run.result)
