@@ -9,7 +9,7 @@ from devlint.facts.catalog import Catalog
 from devlint.facts.names import prefixes, top_level
 from devlint.ir.run_magic import RUN_CALL
 from devlint.model.entries import SpelledEffects
-from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU, CallFact, ImportFact, Library
+from devlint.model.facts import CONTEXT, DRIVER, HPU, TPU, CallFact, ImportFact, Library
 
 Effects = int
 
@@ -75,8 +75,6 @@ class Vocabulary:
         self.catalog = catalog
         self._bits: dict[Hashable, Effects] = {}
         self._sites = [self._bit(number) for number in range(-1, triggers)]
-        self.rare = sum(map(self._bit, (HPU, TPU, MPI))) | JOINS
-        """So little of a program reaches these that following it costs less than a second pass."""
         self._watched = frozenset(watched)
         self._by_name: defaultdict[str, Effects] = defaultdict(int)
         self._patterns: defaultdict[str, list[tuple[str, re.Pattern[str], Effects]]] = defaultdict(list)

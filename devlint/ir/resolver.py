@@ -1,6 +1,7 @@
 """Find the file for a module's name as Python does, for the walk, the import graph and the fixes."""
 
 import os
+import sys
 from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -84,7 +85,10 @@ def find_top_level(
             return module_in(home, name) if home else None
     if not is_library:
         # A script is often run from a folder above it, or with a path that the walk cannot compute.
-        folders += (*path.back, *(folders_within(importer, root) if importer else ()))
+        around = folders_within(importer, root) if importer else ()
+        if name in sys.stdlib_module_names:  # A package's `inspect.py` is not what its other modules mean.
+            around = tuple(folder for folder in around if not module_in(folder, "__init__"))
+        folders += (*path.back, *around)
     found = find_in(module_in, dict.fromkeys(folders), name)
     # A plain module has no submodules and hardly imports itself, so the program must be run from elsewhere.
     if found and (rest or found.path == importer) and not found.folders:

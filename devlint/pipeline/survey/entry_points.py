@@ -99,8 +99,15 @@ class EntryPoints:
         """Each round is walked, and `visited` brought up to date, before the next is chosen."""
         reach = self._graph.reaching(path for path, _ in self._sites)
         candidates = [path for path in self._files if exhaustive or path in reach]
-        programs = [*filter(None, map(self._program, candidates)), *self._console_scripts(set(candidates))]
+        programs = [*filter(None, map(self._program, candidates))]
         yield [*self._worth_walking(programs, exhaustive), *self._test_run(test_triggers)]
+        commands = [
+            job
+            for job in self._console_scripts(set(candidates))
+            # Its file's main guard mostly makes the same call.
+            if not (self._surveys[job.path].has_main_guard and (job.path, *job.entry.functions) in visited)
+        ]
+        yield self._worth_walking(commands, exhaustive)
         stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
         yield self._worth_walking([self._job("module", path) for path in stranded], exhaustive)
         for round_ in range(ROUNDS):
@@ -135,8 +142,12 @@ class EntryPoints:
         is_relative = any(line.level for line in survey.imports)
         if name == "__main__.py" or (survey.has_main_guard and is_relative):
             return self._job("package script", path)
-        is_module = not is_program and (is_relative or name == PACKAGE_FILE)
+        is_collected = is_test_file(name) and self._is_in_package(path)  # pytest imports it through that.
+        is_module = not is_program and (is_relative or is_collected or name == PACKAGE_FILE)
         return self._job("module" if is_module else "script", path)
+
+    def _is_in_package(self, path: str) -> bool:
+        return os.path.join(os.path.dirname(path), PACKAGE_FILE) in self._surveys
 
     def _console_scripts(self, candidates: set[str]) -> list[Job]:
         scripts = (each for each in self._project.console_scripts if str(each.path) in candidates)
@@ -236,8 +247,7 @@ class EntryPoints:
         has_unseen_caller = kind in ("functions", "module")
         entry = Entry(kind, path, functions, launch=None if has_unseen_caller else self._launches.get(path))
         may_set_start_method = self._sets_start_method and has_unseen_caller
-        is_in_package = os.path.join(os.path.dirname(path), PACKAGE_FILE) in self._surveys
-        is_module = is_in_package and not self._surveys[path].has_main_guard
+        is_module = self._is_in_package(path) and not self._surveys[path].has_main_guard
         return Job(
             entry,
             self._hints.of(path),

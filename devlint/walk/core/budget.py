@@ -23,7 +23,7 @@ class Allowance(NamedTuple):
     """After this many steps, a costly function is not run yet again in the same state of the process."""
 
 
-PROGRAM = Allowance(1_500, 1_000, 60, 150_000)
+PROGRAM = Allowance(900, 400, 60, 150_000)
 TEST_SCRIPT = Allowance(600, 0, 16)
 """For a test file among others."""
 MODULE = Allowance(600, 0, 6, 10_000)
@@ -42,7 +42,9 @@ _CHILD_VALUES = 200
 _VALUES_AT_A_SITE = 100
 """What a function that holds a site may spend on the values that it needs, when it is first called."""
 _LONG = 2_500
-_REUSE_AFTER = 10_000
+_SHORT = 300
+"""Until then, no call is reused, no loop is shortened and no model's code is left out."""
+_SHORT_IF_THOROUGH = 10_000
 
 
 class Budget:
@@ -78,8 +80,13 @@ class Budget:
         return self.steps > self._allowance.patience * _LAST_STEP
 
     @property
-    def reuses_calls(self) -> bool:
-        return self.is_past_values or self.steps > _REUSE_AFTER
+    def is_short(self) -> bool:
+        limit = _SHORT_IF_THOROUGH if self._allowance is UNLIMITED else _SHORT
+        return self.steps <= limit and not self.is_past_values
+
+    @property
+    def is_unlimited(self) -> bool:
+        return self._allowance is UNLIMITED
 
     def account(self, function_in_state: Hashable) -> list[int] | None:
         """The calls and steps that a function has had, or None if it is to have no more."""

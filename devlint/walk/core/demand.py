@@ -4,7 +4,6 @@ Most code that may start a device is never followed by anything that asks whethe
 code and notes what it may have done. If something then asks, the walk starts over, and follows that effect.
 """
 
-from collections import Counter
 from collections.abc import Hashable
 
 from devlint.index.effects import Effects
@@ -19,45 +18,28 @@ class StartOver(BaseException):
 
 class Demand:
     def __init__(
-        self,
-        wanted: Effects = 0,
-        until: tuple[Hashable, int] | None = None,
-        insists: Effects = 0,
-        makers: frozenset[Hashable] = frozenset(),
+        self, wanted: Effects = 0, insists: Effects = 0, makers: frozenset[Hashable] = frozenset()
     ) -> None:
-        """`until` is a question, and how often it is asked before `wanted` is no longer needed."""
         self.wanted = wanted
         self.insists = insists
         """Those that are followed until every path has had them. For others, one path is enough."""
         self.makers = makers
         """The functions that are followed, with all that they call, for the values that they put on a device."""
-        self._bits: dict[Hashable, int] = {}
         self.skipped: Effects = 0
         self.skipped_again: Effects = 0
         """Those that some path had already had."""
-        self._wanted_at_first = wanted
-        self._until = until
         self._conditions: Effects = 0
-        self._asked = Counter[Hashable]()
+        self._bits: dict[Hashable, int] = {}
 
-    def ask(self, effects: Effects, question: Hashable, unseen: Effects = 0) -> None:
+    def ask(self, effects: Effects, unseen: Effects = 0) -> None:
         """A result depends on whether these effects have happened. Raises StartOver if that is not known.
 
         `unseen` is those of them that no path to here is seen to have had.
         """
-        self._asked[question] += 1
-        now = question, self._asked[question]
         on_other_paths = unseen & self.skipped_again
         if effects & self.skipped or on_other_paths:
-            wanted = self._wanted_at_first | effects | self._conditions
-            # One question is often the only one. After a second, more are likely to come.
-            raise StartOver(
-                Demand(
-                    wanted, None if self._wanted_at_first else now, self.insists | on_other_paths, self.makers
-                )
-            )
-        if now == self._until:
-            self.wanted = 0
+            wanted = self.wanted | effects | self._conditions
+            raise StartOver(Demand(wanted, self.insists | on_other_paths, self.makers))
 
     def bit_of(self, function: Hashable) -> int:
         return self._bits.setdefault(function, 1 << len(self._bits))
@@ -65,12 +47,7 @@ class Demand:
     def ask_about_calls(self, bits: int) -> None:
         makers = self.makers.union(function for function, bit in self._bits.items() if bit & bits)
         if makers != self.makers:
-            raise StartOver(Demand(self._wanted_at_first, self._until, self.insists, makers))
-
-    @property
-    def lasting(self) -> Effects:
-        """What is wanted to the end of the walk."""
-        return 0 if self._until else self._wanted_at_first
+            raise StartOver(Demand(self.wanted, self.insists, makers))
 
     def depends(self, effects: Effects, *, on: Effects) -> None:
         """These effects happen or not according to others, so they are as unsure as those."""

@@ -40,6 +40,9 @@ class Hooks(Protocol):
     ) -> None:
         """An attribute of an object has been assigned. Its name may not be known."""
 
+    def may_give_settings(self, w: "Walker", function: Function, arguments: Arguments) -> bool:
+        """False for a call that is worth following only for its effects, and never for its values."""
+
     def not_followed(self, w: "Walker", function: Function, arguments: Arguments) -> None:
         """A call of the project's was skipped."""
 

@@ -114,14 +114,11 @@ class Walker:
         if not self.mode.names_only and not self.mode.reimports_script:
             bits, passed = self.vocabulary.milestones, self.process.milestones
             unseen = (name for name in milestones if self.store.present(passed, name) is MISSING)
-            question = milestones, self.frame.site
             if self.store.watch is not None:
                 self.store.watch.asked |= bits(*milestones) | effects
                 for name in milestones:
                     self.store.note_read(passed, name)
-            self.demand.ask(
-                bits(*milestones) | effects, question, bits(*unseen) if self.demand.skipped_again else 0
-            )
+            self.demand.ask(bits(*milestones) | effects, bits(*unseen) if self.demand.skipped_again else 0)
 
     def ask_about_calls(self, hidden_calls: int) -> None:
         """The same, for what skipped calls have put on a device."""

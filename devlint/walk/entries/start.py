@@ -48,7 +48,7 @@ def walk(entry: Entry, host: Host, followed: Followed = ()) -> WalkReport:
             with closing(_begin(entry, host, demand)) as w:
                 _walk_entry(w, entry)
                 host.indexes.note_dependencies()
-                learned = (demand.lasting, demand.insists) if demand.lasting else ()
+                learned = (demand.wanted, demand.insists) if demand.wanted else ()
                 started = tuple(w.part(command_line.Launched).entries)
                 return WalkReport(w.visited, w.cuts, tuple(map(vocabulary.spelled, learned)), started)
         except StartOver as again:

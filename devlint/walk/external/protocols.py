@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from devlint.model.placements import CUDA
 from devlint.model.sites import Site
-from devlint.model.values import Arguments, Cell, Items, Unknown, Value
+from devlint.model.values import Arguments, Cell, Choice, Const, Items, Unknown, Value
 from devlint.walk.core.objects import Function, Instance
 from devlint.walk.external import carriers, facts, launchers, library_call
 from devlint.walk.process import environment, milestones, placement
@@ -13,6 +14,8 @@ from devlint.walk.ranks import calls as ranks
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
+
+_MODELS = ("module", "layer", "chain", "contain")
 
 
 def call_instance(
@@ -25,6 +28,43 @@ def call_instance(
         if result := run(name):
             return placed if placed and isinstance(result, Unknown) and not result.slots else result
     return placed or carriers.call(w, instance, arguments) or w.unknown()
+
+
+def may_give_settings(w: "Walker", function: Function, arguments: Arguments) -> bool:
+    """A model computes tensors, and a loader's worker samples. Neither chooses a card or a start method."""
+    if w.frame.in_worker and w.process.started_by and w.process.started_by.data_workers:
+        return False
+    if not _is_of_model(w, function, arguments.get(0)):
+        return True
+    if function.definition.name != "__init__":
+        return function.definition.name not in w.catalog.names("run_by_call") and not _is_of_model(
+            w, w.frame.function, w.frame.first_argument
+        )
+    # A layer may keep the device that it is given, and put something there later.
+    given = (*arguments.positional[1:], *arguments.keywords.values())
+    is_layer = _is_of_model(
+        w, w.frame.function, w.frame.first_argument
+    ) and w.frame.first_argument is not arguments.get(0)
+    return not is_layer or "device" in arguments.keywords or any(map(_is_device, given))
+
+
+def _is_of_model(w: "Walker", function: Function | None, receiver: Value | None) -> bool:
+    base = (
+        receiver.cls.library_base if function and function.owner and isinstance(receiver, Instance) else None
+    )
+    fact = base and base.name and w.catalog.operation(base.name)
+    return bool(fact and fact.does in _MODELS)
+
+
+def _is_device(value: Value) -> bool:
+    if isinstance(value, Choice):
+        return any(_is_device(each) for _, each in value.options)
+    text = (
+        value.value
+        if isinstance(value, Const)
+        else isinstance(value, Unknown) and value.example and value.example.value
+    )
+    return bool(placement.described(value)) or (isinstance(text, str) and text.startswith(CUDA))
 
 
 def not_followed(w: "Walker", function: Function, arguments: Arguments) -> None:

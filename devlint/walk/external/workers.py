@@ -126,13 +126,16 @@ def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Pr
                 child.inherited = {**birth.milestones, DRIVER: child.milestones.slots.get(DRIVER, MISSING)}
         first = Frame(frame.scope, frame.module, frame, None, message)
         first.function, first.in_worker = frame.function, message
-        skipped = w.demand.skipped
+        skipped = w.demand.skipped, w.demand.skipped_again
+        if birth.method is None:  # It has none of its parent's milestones.
+            w.demand.skipped &= ~w.vocabulary.milestones(*DEVICES)
+            w.demand.skipped_again = 0
         try:
             with w.in_process(child), w.in_frame(first):
                 yield child
                 child.last_assumed = tuple(w.store.path.log)
         finally:
-            w.demand.skipped = skipped
+            w.demand.skipped, w.demand.skipped_again = skipped
 
 
 def _may_hold_device(w: "Walker", birth: Birth) -> bool:

@@ -126,6 +126,8 @@ def _find_deadline(w: "Walker", event: EnvWrite, value: Value) -> None:
         w.ask(*readings, *([] if event.in_worker else [FRAMEWORK]))
     elif any(fact.driver for fact in event.facts):
         w.ask(FRAMEWORK)
+    else:
+        return
     if event.in_worker and not _started_own_driver(w):
         return
     for fact in event.facts:

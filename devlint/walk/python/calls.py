@@ -133,9 +133,9 @@ def run(
     if function.definition in w.demand.makers and not w.mode.follows_devices:
         with w.in_mode(w.mode._replace(follows_devices=True)):
             return run(w, function, arguments, on_yield)
-    if not w.budget.reuses_calls:
+    if w.budget.is_short:
         return _run_body(w, function, arguments, on_yield)
-    if w.budget.is_past_values and skipping.skips_call(w, function, arguments):
+    if skipping.skips_call(w, function, arguments):
         return None
     run_body = partial(_run_on_account, w, function, arguments, on_yield)
     return run_body() if on_yield else repeats.run_if_new(w, function, arguments, run_body)

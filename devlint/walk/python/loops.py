@@ -248,7 +248,7 @@ def repeat(
     are_alike = len(items.values) < 2 or (
         node and all(isinstance(each, (Const, Unknown)) for each in items.values)
     )
-    turns = _fewest_turns if w.budget.reuses_calls and are_alike and not is_short else _turns
+    turns = _fewest_turns if not w.budget.is_short and are_alike and not is_short else _turns
     if turns is _fewest_turns and node:
         _forget_counters(w, node.body)
     store, frame = w.store, w.frame

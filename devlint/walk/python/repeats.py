@@ -90,7 +90,11 @@ def run_if_new(
         return result
     store = w.store
     history = repeats.histories[
-        function.definition, w.mode.is_reported, w.mode.on_other_machine, w.process.state(store)
+        function.definition,
+        w.mode.is_reported,
+        w.mode.on_other_machine,
+        w.budget.is_past_values,
+        w.process.state(store),
     ]
     given = _given(w, function, arguments)
     if match := _repeated(w, history, given, function, arguments):
@@ -207,6 +211,7 @@ def _match(w: "Walker", history: _History, run: _Run, given: dict[Hashable, Trai
 
 def _replay(w: "Walker", history: _History, match: _Match) -> Value | None:
     store, run = w.store, match.run
+    w.budget.has_skipped |= w.process.is_worker  # What it reads is not noted for this child.
     if store.watch is not None:  # A call around this one is being watched.
         for cell, slot in match.reads:
             store.note_read(cell, slot)

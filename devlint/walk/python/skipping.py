@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from devlint.index.effects import ASKS_RANK, RANKS, REFLECTS, USES_DEVICE, Effects
+from devlint.index.effects import ASKS_RANK, JOINS, RANKS, REFLECTS, USES_DEVICE, Effects
 from devlint.index.texts import Part
 from devlint.ir import nodes
 from devlint.ir.outline_imports import ImportLine
@@ -18,11 +18,15 @@ if TYPE_CHECKING:
 
 
 def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
+    budget = w.budget
+    has_values = budget.is_unlimited or w.hooks.may_give_settings(w, function, arguments)
+    if has_values and not budget.is_past_values:
+        return False
     if w.mode.names_only:
         return True
     search = EffectSearch(w)
     search.add_call(function, arguments)
-    for_values = (USES_DEVICE | REFLECTS) * (not w.budget.is_past_devices)
+    for_values = (USES_DEVICE | REFLECTS) * (has_values and not budget.is_past_devices)
     if not arguments.discarded and w.process.wanted & RANKS:
         for_values |= ASKS_RANK
     effects = search.finish(_decisive(w) | for_values)
@@ -91,7 +95,7 @@ def _decisive(w: "Walker") -> Effects:
 
 def _wanted(w: "Walker") -> Effects:
     demand = w.demand
-    wanted = demand.wanted | w.process.wanted | w.vocabulary.rare * w.budget.is_of_program
+    wanted = demand.wanted | w.process.wanted | JOINS * w.budget.is_of_program
     if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
         wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
     wanted |= USES_DEVICE * w.mode.follows_devices
