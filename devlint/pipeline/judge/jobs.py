@@ -180,6 +180,7 @@ class JobRunner:
             job.installed,
             frozenset(job.movable_names),
             lambda site: self._sent(job, site),
+            tuple({kind: None for rule in rules for kind in rule.events}),
         )
 
     def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:

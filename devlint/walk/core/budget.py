@@ -2,12 +2,11 @@
 
 A step is a statement, a call or a branch. A walk begins by following every call and import, for the sake of
 their values. After that it follows those that the effect index says can matter, however late they come.
-It gives one of those up only past its patience, and then it says so.
+It gives one of those up only past its last step, and then it says so.
 """
 
 import sys
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
@@ -19,29 +18,24 @@ class Allowance(NamedTuple):
     """For how many more those are followed that may work with a device, since such values matter most."""
     modules: int
     """How many modules are imported for their values."""
-    patience: int = 3_000
-    """After this many steps, a costly function is not run yet again in the same state of the process."""
+    steps: int = 40_000
+    """After this many, no call is followed."""
 
 
-PROGRAM = Allowance(900, 400, 60, 150_000)
+PROGRAM = Allowance(900, 400, 60, 450_000)
 TEST_SCRIPT = Allowance(600, 0, 16)
 """For a test file among others."""
-MODULE = Allowance(600, 0, 6, 10_000)
+MODULE = Allowance(600, 0, 6)
 FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""
 SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
-NO_VALUES = Allowance(0, 0, 0, 500)
+NO_VALUES = Allowance(0, 0, 0, 10_000)
 UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize)
-_COSTLY_REPEATS = 1_000
-_FREE_CALLS = 2
-_LAST_STEP = 3
-"""Times the patience."""
 MAX_DEPTH = 500
 _CHILD_VALUES = 200
 _VALUES_AT_A_SITE = 100
 """What a function that holds a site may spend on the values that it needs, when it is first called."""
-_LONG = 2_500
 _SHORT = 300
 """Until then, no call is reused, no loop is shortened and no model's code is left out."""
 _SHORT_IF_THOROUGH = 10_000
@@ -52,7 +46,6 @@ class Budget:
         self.steps = 0
         self.modules = 0
         self.has_skipped = False
-        self._spent: defaultdict[Hashable, list[int]] = defaultdict(lambda: [0, 0])
         self._allowance = allowance
         self._values_until = allowance.values
         self._devices = allowance.devices
@@ -72,12 +65,8 @@ class Budget:
         return self.steps > self._values_until + self._devices
 
     @property
-    def is_long(self) -> bool:
-        return self.steps > self._values_until + _LONG
-
-    @property
     def is_spent(self) -> bool:
-        return self.steps > self._allowance.patience * _LAST_STEP
+        return self.steps > self._allowance.steps
 
     @property
     def is_short(self) -> bool:
@@ -87,12 +76,6 @@ class Budget:
     @property
     def is_unlimited(self) -> bool:
         return self._allowance is UNLIMITED
-
-    def account(self, function_in_state: Hashable) -> list[int] | None:
-        """The calls and steps that a function has had, or None if it is to have no more."""
-        calls, steps = account = self._spent[function_in_state]
-        is_over = self.steps > self._allowance.patience and calls >= _FREE_CALLS and steps > _COSTLY_REPEATS
-        return None if is_over else account
 
     @property
     def defers_definitions(self) -> bool:

@@ -7,6 +7,7 @@ code and notes what it may have done. If something then asks, the walk starts ov
 from collections.abc import Hashable
 
 from devlint.index.effects import Effects
+from devlint.walk.core.store import Skipped
 
 
 class StartOver(BaseException):
@@ -25,20 +26,20 @@ class Demand:
         """Those that are followed until every path has had them. For others, one path is enough."""
         self.makers = makers
         """The functions that are followed, with all that they call, for the values that they put on a device."""
-        self.skipped: Effects = 0
-        self.skipped_again: Effects = 0
-        """Those that some path had already had."""
-        self._conditions: Effects = 0
+        self.questions = 0
+        self.conditions: Effects = 0
+        """The skipped effects on which others have depended."""
         self._bits: dict[Hashable, int] = {}
 
-    def ask(self, effects: Effects, unseen: Effects = 0) -> None:
+    def ask(self, skipped: Skipped, effects: Effects, unseen: Effects = 0) -> None:
         """A result depends on whether these effects have happened. Raises StartOver if that is not known.
 
         `unseen` is those of them that no path to here is seen to have had.
         """
-        on_other_paths = unseen & self.skipped_again
-        if effects & self.skipped or on_other_paths:
-            wanted = self.wanted | effects | self._conditions
+        self.questions += 1
+        on_other_paths = unseen & skipped.again
+        if effects & skipped.effects or on_other_paths:
+            wanted = self.wanted | effects | self.conditions
             raise StartOver(Demand(wanted, self.insists | on_other_paths, self.makers))
 
     def bit_of(self, function: Hashable) -> int:
@@ -48,9 +49,3 @@ class Demand:
         makers = self.makers.union(function for function, bit in self._bits.items() if bit & bits)
         if makers != self.makers:
             raise StartOver(Demand(self.wanted, self.insists, makers))
-
-    def depends(self, effects: Effects, *, on: Effects) -> None:
-        """These effects happen or not according to others, so they are as unsure as those."""
-        if on & self.skipped:
-            self.skipped |= effects
-            self._conditions |= on & self.skipped

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import filterfalse
+from typing import cast
 
 from devlint.model.values import (
     MISSING,
@@ -44,6 +45,15 @@ Mark = tuple[int, int]
 """The lengths of the trail and of the assumptions. A plain tuple, since every call and branch makes one."""
 
 
+@dataclass(frozen=True, slots=True)
+class Skipped(Value):
+    """What the code that a path has skipped may have done. Where paths meet, theirs are added up."""
+
+    effects: int = 0
+    again: int = 0
+    """Those that some path had already had."""
+
+
 class Watch:
     """What some code has looked at."""
 
@@ -70,6 +80,17 @@ class Store:
         self.unrepeatable = 0
         """Counts what was made or noted outside the trail. A call that adds to it cannot be reused."""
         self.trail: list[tuple[Cell, object, Value]] = []
+        self.skips = Cell(-1)
+        self.skips.exact, self.skips.slots[Skipped] = True, Skipped()
+
+    @property
+    def skipped(self) -> Skipped:
+        return cast(Skipped, self.skips.slots[Skipped])
+
+    def note_skipped(self, effects: int, again: int = 0) -> None:
+        old = self.skipped
+        if effects & ~old.effects or again & ~old.again:
+            self.set(self.skips, Skipped, Skipped(old.effects | effects, old.again | again))
 
     def set(self, cell: Cell, slot: object, value: Value) -> None:
         if cell.birth < self.epoch:  # No undo can concern a cell that is younger than the last branch.
@@ -325,6 +346,12 @@ class Junction:
         for place in places:
             cell, slot = place
             if cell is ignore:
+                continue
+            if cell is store.skips:
+                for skipped in cast(
+                    "list[Skipped]", [arm.changes[place] for arm in arms if place in arm.changes]
+                ):
+                    store.note_skipped(skipped.effects, skipped.again)
                 continue
             before = cell.slots.get(slot, MISSING)
             values = [

@@ -118,7 +118,11 @@ class Walker:
                 self.store.watch.asked |= bits(*milestones) | effects
                 for name in milestones:
                     self.store.note_read(passed, name)
-            self.demand.ask(bits(*milestones) | effects, bits(*unseen) if self.demand.skipped_again else 0)
+            self.demand.ask(
+                self.store.skipped,
+                bits(*milestones) | effects,
+                bits(*unseen) if self.store.skipped.again else 0,
+            )
 
     def ask_about_calls(self, hidden_calls: int) -> None:
         """The same, for what skipped calls have put on a device."""

@@ -132,14 +132,12 @@ def _walk_functions(w: Walker, entry: Entry) -> None:
     summary = w.files.summary(path)
     if module is None or summary is None:
         return
-    skipped_on_import = w.demand.skipped
     for function in entry.functions:
         for chain in summary.functions(function):
             with w.on_budget(FUNCTION), w.in_mode(uncalled.MODE):
                 with w.aside():
                     uncalled.call(w, module, chain)
                 _judge_deferred(w)
-            w.demand.skipped = skipped_on_import
 
 
 def _judge_deferred(w: Walker) -> None:

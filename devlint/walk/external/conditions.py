@@ -78,10 +78,11 @@ def when_it_applies(
 def note_dependence(w: "Walker", fact: CallFact | ImportFact | LauncherFact, *asked: str) -> None:
     """What a fact does depends on some milestones, which matters only if that is asked about in turn."""
     if isinstance(fact, CallFact) and not w.process.is_worker and not w.mode.names_only:
-        if not w.demand.skipped & w.vocabulary.milestones(*asked):
+        if not (unsure := w.store.skipped.effects & w.vocabulary.milestones(*asked)):
             return
         reached = w.vocabulary.milestones(*fact.reaches, *[DRIVER] * (CONTEXT in fact.reaches))
-        w.demand.depends(reached & ~skipping.passed(w)[0] | USES_DEVICE, on=w.vocabulary.milestones(*asked))
+        w.store.note_skipped(reached & ~skipping.passed(w)[0] | USES_DEVICE)
+        w.demand.conditions |= unsure
     else:
         w.ask(*asked)
 

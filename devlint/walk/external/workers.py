@@ -16,6 +16,7 @@ from devlint.walk.core import inheritance
 from devlint.walk.core.objects import Frame, Function, Partial
 from devlint.walk.core.process import DEVICES, Process, Program
 from devlint.walk.core.slots import Slot
+from devlint.walk.core.store import Skipped
 from devlint.walk.process import forks, milestones, placement, spawnability, start_methods
 from devlint.walk.process.placement import Moves
 from devlint.walk.process.start_methods import Spawns
@@ -76,9 +77,12 @@ def start(w: "Walker", origin: Origin, method: str | None, site: Site) -> Birth:
         start_method_from=origin.start_method_from if origin.context_option else "nowhere",
     )
     event.held = {name: found for name in DEVICES if (found := milestones.seen_reached(w, name))}
-    if not origin.data_workers:  # For those, what is held matters only once a child uses it.
+    is_judged = w.host.judges(WorkersStarted)
+    if is_judged and not origin.data_workers:  # For those, what is held matters only once a child uses it.
         w.ask(*(DEVICES if method in ("fork", "forkserver") else (HPU, TPU)))
-    if method != "fork":  # A queue from another context would be a fault, and an unknown method may be known.
+    if (
+        is_judged and method != "fork"
+    ):  # A queue from another context would be a fault, and an unknown method may be known.
         w.ask(effects=USES_CONTEXT)
     if not w.mode.on_other_machine:
         w.defer(event)
@@ -126,23 +130,21 @@ def in_child(w: "Walker", birth: Birth, site: Site, message: str) -> Iterator[Pr
                 child.inherited = {**birth.milestones, DRIVER: child.milestones.slots.get(DRIVER, MISSING)}
         first = Frame(frame.scope, frame.module, frame, None, message)
         first.function, first.in_worker = frame.function, message
-        skipped = w.demand.skipped, w.demand.skipped_again
-        if birth.method is None:  # It has none of its parent's milestones.
-            w.demand.skipped &= ~w.vocabulary.milestones(*DEVICES)
-            w.demand.skipped_again = 0
-        try:
-            with w.in_process(child), w.in_frame(first):
-                yield child
-                child.last_assumed = tuple(w.store.path.log)
-        finally:
-            w.demand.skipped, w.demand.skipped_again = skipped
+        if birth.method is None:  # It has none of its parent's devices.
+            kept = w.store.skipped.effects & ~w.vocabulary.milestones(*DEVICES)
+            w.store.set(w.store.skips, Skipped, Skipped(kept))
+        with w.in_process(child), w.in_frame(first):
+            yield child
+            child.last_assumed = tuple(w.store.path.log)
 
 
 def _may_hold_device(w: "Walker", birth: Birth) -> bool:
     """Whether the parent may have started a device that its children could then not use."""
+    if not w.host.judges(WorkersStarted):
+        return False
     devices = DEVICES if birth.method in ("fork", "forkserver") else (HPU, TPU)
     is_held = any(birth.milestones.get(name, MISSING) is not MISSING for name in devices)
-    return is_held or bool(w.demand.skipped & w.vocabulary.milestones(*devices))
+    return is_held or bool(w.store.skipped.effects & w.vocabulary.milestones(*devices))
 
 
 def _reached_on_import(w: "Walker", birth: Birth) -> Iterator[tuple[object, Value]]:

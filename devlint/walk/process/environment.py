@@ -57,8 +57,9 @@ def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement:
         event.is_only_write = (
             _SAVED.at(name) not in current.notes.slots and WRITE.at(name) not in current.writes.slots
         )
-        _find_deadline(w, event, value)
-        current.wanted |= NAMES_CARD * (name == MASK)
+        if w.host.judges(EnvWrite):
+            _find_deadline(w, event, value)
+            current.wanted |= NAMES_CARD * (name == MASK)
         if event.deadline or event.framework:  # It may yet turn out to be meant for a child.
             current.wanted |= LAUNCHES
             event.options, event.under_main_guard = _options_in_view(w), w.mode.under_main_guard

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from devlint.index.effects import LAUNCHES, USES_DEVICE
-from devlint.model.events import DeviceUse, Reached
+from devlint.model.events import DeviceUse, Reached, WorkersStarted
 from devlint.model.facts import CONTEXT, DRIVER
 from devlint.model.masks import MASK
 from devlint.model.sites import Site
@@ -113,7 +113,7 @@ def use_device(
     if not process.is_worker and forks.RAW_FORKS not in process.notes.slots:
         return
     trace = w.trace(site, f"{what} uses the device in the child")
-    if process.shares_driver or device != DRIVER:
+    if (process.shares_driver or device != DRIVER) and w.host.judges(WorkersStarted):
         w.ask(device)
     if device == DRIVER:
         unconditional = w.branch_depth == process.branch_depth

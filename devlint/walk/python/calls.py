@@ -1,7 +1,6 @@
 """Calling: the project's functions and classes, and the way to everything else."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -137,7 +136,10 @@ def run(
         return _run_body(w, function, arguments, on_yield)
     if skipping.skips_call(w, function, arguments):
         return None
-    run_body = partial(_run_on_account, w, function, arguments, on_yield)
+    run_body = partial(_run_body, w, function, arguments, on_yield)
+    if w.budget.is_past_values and _is_first_visit_to_site(w, function):
+        with w.budget.at_site():
+            return run_body()
     return run_body() if on_yield else repeats.run_if_new(w, function, arguments, run_body)
 
 
@@ -153,22 +155,6 @@ def _recurs_through_closures(w: "Walker", function: Function, site: Site) -> boo
         )
         frame = frame.parent
     return turns > _DEEP // 3
-
-
-def _run_on_account(
-    w: "Walker", function: Function, arguments: Arguments, on_yield: Callable[[Items], None] | None
-) -> Value | None:
-    budget, start = w.budget, w.budget.steps
-    account = budget.account((function.definition, w.process.id, len(w.process.milestones.slots)))
-    if account is None:
-        w.give_up(arguments.site, "a costly function is called too often", is_budget=True)
-        budget.has_skipped = True
-        return None
-    try:
-        with budget.at_site() if _is_first_visit_to_site(w, function) else nullcontext():
-            return _run_body(w, function, arguments, on_yield)
-    finally:
-        account[:] = account[0] + 1, account[1] + budget.steps - start
 
 
 def _is_first_visit_to_site(w: "Walker", function: Function) -> bool:

@@ -223,6 +223,7 @@ def run_module(w: "Walker", module: Module, site: Site | None) -> None:
     frame = Frame(module, module, w.frame, site, f"imports {module.name}")
     frame.is_import = True
     is_lazy = w.mode.names_only or (site is not None and w.budget.defers_definitions)
+    is_idle = None
     with w.in_frame(frame):
         for statement in summary.body:
             frame.statement = statement
@@ -230,8 +231,18 @@ def run_module(w: "Walker", module: Module, site: Site | None) -> None:
                 w.survive(partial(w.execute, (statement,)))
             elif name := lazy_imports.name_to_put_off(w, statement, is_lazy):
                 lazy_imports.put_off(w, module, statement, name)
+            elif site is not None and w.budget.is_past_values and _calls_own_function(module, statement):
+                # Registering hundreds of entries is common, and their arguments cost more than the calls.
+                is_idle = skipping.skips_top_level(w, statement) if is_idle is None else is_idle
+                w.execute(() if is_idle else (statement,))
             else:
                 w.execute((statement,))
+
+
+def _calls_own_function(module: Module, statement: nodes.Statement) -> bool:
+    call = statement.value if isinstance(statement, nodes.Evaluate) else None
+    callee = call.callee if isinstance(call, nodes.Call) else None
+    return isinstance(callee, nodes.Name) and isinstance(module.slots.get(callee.name), (Function, Lazy))
 
 
 def mark_replaced(w: "Walker", name: str) -> None:

@@ -138,8 +138,10 @@ def _other_than(w: "Walker", start: Const) -> Unknown:
 
 def _fewest_turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
     state, start = _state(w), w.store.mark()
+    skipped, questions = w.store.skipped, w.demand.questions
     yield _any_turn(w, items)
-    if _state(w) != state or _leads_elsewhere(w, start, born):
+    would_ask_again = w.store.skipped is not skipped and w.demand.questions > questions
+    if would_ask_again or _state(w) != state or _leads_elsewhere(w, start, born):
         _blur_changes(w, mark, born, counters_only=True)
         yield _any_turn(w, items)
     _blur_changes(w, mark, born)
@@ -209,7 +211,7 @@ def _turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
             yield _turn_value(w, items.values[0], first)
         else:
             yield items.values[0] if first and items.values else containers.any_of(w, items.values[1:])
-        if w.frame.loop_depth > (1 if w.budget.is_long else _REPEATED_DEPTH):
+        if w.frame.loop_depth > (_REPEATED_DEPTH if w.budget.is_short else 1):
             break
         if first:
             _blur_changes(w, mark, born, counters_only=True)

@@ -162,7 +162,7 @@ def _repeated(
     w: "Walker", history: _History, given: dict[Hashable, Traits], function: Function, arguments: Arguments
 ) -> _Match | None:
     """The likest of the earlier runs, if the call need not be walked."""
-    if history.asked & w.demand.skipped or not all(
+    if history.asked & w.store.skipped.effects or not all(
         each.found <= history.met[name] for name, each in given.items()
     ):
         return None

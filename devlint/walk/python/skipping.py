@@ -65,6 +65,13 @@ def skips_definition(w: "Walker", node: nodes.Definition) -> bool:
     return skips(w, search.finish(_decisive(w)), node)
 
 
+def skips_top_level(w: "Walker", statement: nodes.Statement) -> bool:
+    """Whether the calls that the running module makes on import can all be skipped, with their arguments."""
+    search = EffectSearch(w)
+    search.add(w.host.indexes.on(search_path(w)).part(statement.path, Part("on import"))._replace(imports=0))
+    return skips(w, search.finish(_decisive(w)), statement)
+
+
 def skips_decorator(w: "Walker", decorator: Lazy, site: nodes.Expression) -> bool:
     if w.mode.names_only:
         return True
@@ -77,7 +84,7 @@ def skips_decorator(w: "Walker", decorator: Lazy, site: nodes.Expression) -> boo
 
 def hidden_in(w: "Walker", values: Iterable[Value]) -> int:
     """The skipped calls that some values, or anything that they hold, came from, and that may use a device."""
-    if not w.budget.has_skipped and not w.demand.skipped:
+    if not w.budget.has_skipped and not w.store.skipped.effects:
         return 0
     search = EffectSearch(w)
     search.add_values(values)
@@ -106,13 +113,12 @@ def _wanted(w: "Walker") -> Effects:
 
 def skips(w: "Walker", effects: Effects, site: Site) -> bool:
     demand, wanted, again, every = w.demand, _wanted(w), 0, effects
-    if not effects & w.always_wanted and effects & (wanted | ~demand.skipped):
+    if not effects & w.always_wanted and effects & (wanted | ~w.store.skipped.effects):
         on_every_path, on_some = passed(w, effects)
         again = effects & on_some & ~demand.insists
         effects &= ~on_every_path & ~again
     if not effects & (wanted | w.always_wanted):
-        demand.skipped |= effects
-        demand.skipped_again |= again
+        w.store.note_skipped(effects, again)
         if w.store.watch is not None:
             w.store.watch.effects |= every
     elif w.budget.is_spent:
