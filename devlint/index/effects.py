@@ -9,7 +9,7 @@ from devlint.facts.catalog import Catalog
 from devlint.facts.names import prefixes, top_level
 from devlint.ir.run_magic import RUN_CALL
 from devlint.model.entries import SpelledEffects
-from devlint.model.facts import CONTEXT, DRIVER, HPU, TPU, CallFact, ImportFact, Library
+from devlint.model.facts import CONTEXT, DRIVER, HPU, MPI, TPU, CallFact, ImportFact, Library
 
 Effects = int
 
@@ -38,6 +38,7 @@ SERVES = 2048
 RANKS = 4096
 """It joins or leaves a group, or enters a collective."""
 ASKS_RANK = 8192
+"""It asks about its group. That matters only to the code that gets the answer."""
 JOINS = 16384
 """It joins the group of all ranks."""
 TAKES_CARD = 32768
@@ -45,8 +46,9 @@ TAKES_CARD = 32768
 RESTORES = 65536
 """It puts a loaded state into a model."""
 LOADS = 131072
+"""It loads a state from a file."""
 MAY_LOAD_ANYWHERE = 262144
-"""It calls something of a loader's name without a device. With `LOADS` in the same text, that takes a card."""
+"""It calls something of a loader's name without a device. Beside `LOADS`, that takes a card."""
 _FIRST_FREE = 19
 _OF_RANK_FACTS = {
     "join": RANKS | JOINS,
@@ -123,6 +125,10 @@ class Vocabulary:
 
     def starts_device(self, effects: Effects) -> bool:
         return bool(effects & self.milestones(*_STARTS))
+
+    def holds_something(self, effects: Effects) -> bool:
+        """Whether the process may come to hold what no program that it starts can have too."""
+        return bool(effects & self.milestones(HPU, TPU, MPI))
 
     def of_name(self, dotted: str) -> Effects:
         """What can come of having a library's member: calling it, its members, or what those return."""

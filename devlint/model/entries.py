@@ -119,3 +119,5 @@ class Prospect(NamedTuple):
     """For a module that reaches no site beyond those of the packages around it: the one to walk for it."""
     through: tuple[str, ...] = ()
     """For a module that reaches sites only by importing others: those whose top levels may reach one."""
+    holds_something: bool = False
+    """It may take a device, or start MPI, in a way that hinders the programs that it launches."""

@@ -21,7 +21,7 @@ from devlint.pipeline.judge.checkers import Checkers
 from devlint.pipeline.judge.drafts import draft_of
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
-from devlint.pipeline.survey.triggers import judged_in_place
+from devlint.pipeline.survey.triggers import SETS_START_METHOD, judged_in_place, starting_processes
 from devlint.plugins import Plugins
 from devlint.rule_api import Objection, Problem, Repair, Rule, Shape, Trigger
 from devlint.walk import entries
@@ -47,6 +47,8 @@ class JobRunner:
         )
         self._triggers = triggers
         self._local_triggers = judged_in_place(triggers, catalog.libraries)
+        starting = starting_processes(catalog.libraries) - {SETS_START_METHOD}
+        self._worker_triggers = frozenset(number for number, each in enumerate(triggers) if each in starting)
         self._indexes: dict[Catalog, entries.Indexes] = {}
         self._checkers = Checkers(project, workspace)
         self._problems: dict[tuple[str, object], tuple[Rule, Problem]] = {}
@@ -180,6 +182,7 @@ class JobRunner:
             job.installed,
             frozenset(job.movable_names),
             lambda site: self._sent(job, site),
+            self._worker_triggers,
             tuple({kind: None for rule in rules for kind in rule.events}),
         )
 

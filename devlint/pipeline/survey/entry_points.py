@@ -235,7 +235,7 @@ class EntryPoints:
         answers = self._prospects([(self._job("tests", path),) for path in asked])
         found = {path: each for path, answer in zip(asked, answers, strict=True) for each in answer}
         launchers = [path for path, each in found.items() if numbers.intersection(each.triggers)]
-        if not launchers:
+        if not launchers or not any(map(self._needs.may_hinder_launch, found.values())):
             return []
         tests = {*launchers, *(path for path, each in found.items() if needed.intersection(each.libraries))}
         tests.update(path for path in collected if path.endswith("conftest.py"))

@@ -37,6 +37,9 @@ class Needs:
     def are_met(self, prospect: Prospect) -> bool:
         return any(self._has_cause(number, prospect) for number in prospect.triggers)
 
+    def may_hinder_launch(self, prospect: Prospect) -> bool:
+        return prospect.holds_something or plugins().has_other_packages
+
     def only_starts_workers(self, prospect: Prospect) -> bool:
         triggers = (self.triggers[number] for number in prospect.triggers if number != NEAR_MISS)
         return not self._starting.isdisjoint(triggers) and not self.are_met(prospect)

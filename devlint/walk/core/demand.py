@@ -25,7 +25,7 @@ class Demand:
         self.insists = insists
         """Those that are followed until every path has had them. For others, one path is enough."""
         self.makers = makers
-        """The functions that are followed, with all that they call, for the values that they put on a device."""
+        """The functions that are followed, with all that they call, for what they put on a device."""
         self.questions = 0
         self.conditions: Effects = 0
         """The skipped effects on which others have depended."""
@@ -40,7 +40,7 @@ class Demand:
         on_other_paths = unseen & skipped.again
         if effects & skipped.effects or on_other_paths:
             wanted = self.wanted | effects | self.conditions
-            raise StartOver(Demand(wanted, self.insists | on_other_paths, self.makers))
+            raise StartOver(Demand(wanted, self.insists | skipped.again * bool(on_other_paths), self.makers))
 
     def bit_of(self, function: Hashable) -> int:
         return self._bits.setdefault(function, 1 << len(self._bits))

@@ -114,6 +114,8 @@ class Host:
     """The top-level names for which an edit of the search path could find another of the project's files."""
     sent: Callable[[Site], Operand | None] = lambda site: None
     """Where the tensor that a collective is given lives. The summaries know that."""
+    worker_triggers: frozenset[int] = frozenset()
+    """Those that only start workers, which leaves the process as it was."""
     judged: tuple[type[Event], ...] = (Event,)
     """The events that the rules look at. Only a few rules judge a run of the tests."""
 

@@ -85,7 +85,7 @@ class Process:
         return self.milestones, self.environment, self.writes, self.notes
 
     def state(self, store: Store) -> Hashable:
-        """What the rules go by without asking for it. Equal on paths that differ only in how they got there."""
+        """What the rules go by without asking for it. It is equal however a path has come by it."""
         found: set[object] = {name for name in DEVICES if store.present(self.milestones, name) is not MISSING}
         for name in WRITE.keys_in(self.writes):
             standing = WRITE.kept(store, self.writes, name)

@@ -63,8 +63,10 @@ class Walker:
         self.budget = Budget(self._granted(PROGRAM))
         self.demand = demand
         self.vocabulary = host.indexes.vocabulary
-        self.always_wanted = (
-            self.vocabulary.sites(without=host.idle_triggers | host.local_triggers) | ACTS | EDITS_IMPORTS
+        passed_by = host.idle_triggers | host.local_triggers
+        self._wanted_if_reported = self.vocabulary.sites(without=passed_by) | ACTS | EDITS_IMPORTS
+        self._wanted_if_not = (
+            self.vocabulary.sites(without=passed_by | host.worker_triggers) | ACTS | EDITS_IMPORTS
         )
         self.cuts: dict[str, Cut] = {}
         """For each reason to give up code that could matter, the first place."""
@@ -88,6 +90,10 @@ class Walker:
     @property
     def program(self) -> Program:
         return self.process.program
+
+    @property
+    def always_wanted(self) -> Effects:
+        return self._wanted_if_reported if self.mode.is_reported else self._wanted_if_not
 
     def part(self, kind: type[_T]) -> _T:
         """The walk's one object of a class, in which another folder keeps what no branch undoes."""

@@ -57,6 +57,7 @@ def prospect(entry: Entry, host: Host) -> Prospect:
         bool(effects & CHOOSES_START_METHOD),
         bool(effects & (EDITS_IMPORTS | MAY_EDIT_IMPORTS * (not is_library))),
         bool(effects & REFLECTS),
+        holds_something=vocabulary.holds_something(effects),
     )
     if not is_library:
         return found

@@ -1,8 +1,9 @@
 """Walk a function again only for something new, so that the cost follows distinct code and not calls.
 
-In each state of the process, a walk notes every trait that a function has met in each argument and in each
-attribute, item or global that it read. A call that brings none besides has no new site to judge. Unless an effect
-that the earlier calls were seen to have is wanted, it gets a copy of what the likest of them returned and wrote.
+In each state of the process, a walk notes every trait that a function has met in each argument, and in each
+attribute, item or global that it read. A call that brings no other has nothing new for the rules to judge.
+Unless an effect of the earlier calls is wanted, it gets a copy of what the likest of them returned and wrote.
+If that one met another combination of traits, the constants in the copy are unknown.
 """
 
 from collections import defaultdict
@@ -56,7 +57,7 @@ class _History:
 
     def __init__(self) -> None:
         self.runs: list[_Run] = []
-        self.met: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
+        self.met: defaultdict[Hashable, set[object]] = defaultdict(set)
         """By route."""
         self.possible: Effects = 0
         """What the index has said of the calls, and of the objects within their reach."""
@@ -69,7 +70,7 @@ class _Match(NamedTuple):
     others: dict[Cell, list[Cell]]
     """The objects that stand in the place of the run's own."""
     reads: list[tuple[Cell, object]]
-    differences: set[Hashable]
+    differences: set[object]
     """The routes on which the run met something else."""
 
 
@@ -185,7 +186,7 @@ def _match(w: "Walker", history: _History, run: _Run, given: dict[Hashable, Trai
         run, {old: [new] for old, new in zip(run.process, w.process.cells, strict=True)}, [], set()
     )
 
-    def pair(route: Hashable, old: Traits, found: set[Hashable], cells: list[Cell]) -> None:
+    def pair(route: Hashable, old: Traits, found: set[object], cells: list[Cell]) -> None:
         if old.found != found:
             match.differences.add(route)
         for cell in old.cells:
@@ -197,7 +198,7 @@ def _match(w: "Walker", history: _History, run: _Run, given: dict[Hashable, Trai
     for name, old in run.given.items():
         pair(name, old, *((given[name].found, given[name].cells) if name in given else (set(), [])))
     for owner, slot, route, old in run.reads:
-        found, cells = set[Hashable](), list[Cell]()
+        found, cells = set[object](), list[Cell]()
         for cell in match.others.get(owner, (owner,)):
             traits = Traits(w, cell.slots.get(slot, MISSING), cell.exact)
             found |= traits.found

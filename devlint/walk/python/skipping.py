@@ -83,7 +83,7 @@ def skips_decorator(w: "Walker", decorator: Lazy, site: nodes.Expression) -> boo
 
 
 def hidden_in(w: "Walker", values: Iterable[Value]) -> int:
-    """The skipped calls that some values, or anything that they hold, came from, and that may use a device."""
+    """The skipped calls that may have put any of some values, or what those hold, on a device."""
     if not w.budget.has_skipped and not w.store.skipped.effects:
         return 0
     search = EffectSearch(w)

@@ -38,7 +38,7 @@ class Traits:
 
     def __init__(self, w: "Walker", value: Value, is_of_process: bool = False) -> None:
         self._w = w
-        self.found: set[Hashable] = set()
+        self.found: set[object] = set()
         self.cells: list[Cell] = []
         """The objects that the values can be."""
         if is_of_process:

@@ -136,7 +136,7 @@ class EffectSearch:
         self._pending += values
 
     def finish(self, enough: Effects, *, to_all: bool = False) -> Effects:
-        """Stops at any effect in `enough`. With `to_all`, even the attributes that no code names are searched."""
+        """Stops at any effect in `enough`. `to_all` searches even the attributes that no code names."""
         w, pending, seen = self._w, self._pending, self._seen
         while not self.effects & enough and (pending or self._widen(to_all)):
             value = pending.pop()

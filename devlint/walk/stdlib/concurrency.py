@@ -6,12 +6,13 @@ from devlint.index.effects import USES_CONTEXT, USES_DEVICE
 from devlint.model.events import Shared, StartMethodRefused
 from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Unknown, Value
 from devlint.walk.core.computing import constant, sequence
+from devlint.walk.core.process import FixedMethod
 from devlint.walk.core.slots import Slot
 from devlint.walk.core.tables import Table
 from devlint.walk.external import workers
 from devlint.walk.process import forks, placement, start_methods
 from devlint.walk.process.spawnability import SHARED
-from devlint.walk.process.start_methods import CONTEXT_METHOD, FixedMethod
+from devlint.walk.process.start_methods import CONTEXT_METHOD
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker

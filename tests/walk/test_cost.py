@@ -1,0 +1,73 @@
+"""The walk costs distinct code. Each shape is generated at two sizes, and its statements are counted."""
+
+import pytest
+
+from tests.benchmark.steps import count_steps
+from tests.scratch import WRITE, write
+
+HEAD = "import os, multiprocessing, torch\ndef warm():\n" + "    x = 1\n" * 1_400 + "warm()\n"
+"""It uses up the steps for which calls are followed for their values."""
+BODY = "    x = 1\n" * 50
+POOL = "    multiprocessing.Pool()\n"
+START = "torch.cuda.init()\n"
+
+
+def doubling_calls(size):
+    """Without reuse, the last function would run 2 ** size times."""
+    chain = "".join(f"def f{n}(a):\n    f{n + 1}(a)\n    f{n + 1}(a)\n" for n in range(size))
+    return {"main.py": f"{HEAD}{chain}def f{size}(a):\n{BODY}{POOL}{START}f0(1)\n"}
+
+
+def calls_with_new_objects(size):
+    code = f"class A: pass\ndef use(a):\n{BODY}{POOL}{START}" + "use(A())\n" * size
+    return {"main.py": HEAD + code}
+
+
+def exclusive_commands(size):
+    """Each branch skips a start of its own, which the write in the last has no need to know of."""
+    functions = "".join(f"def f{n}():\n{BODY}    {START}" for n in range(size))
+    branches = "".join(f"elif command == '{n}': f{n}()\n" for n in range(size))
+    return {"main.py": f"{HEAD}{functions}command = input()\nif not command: pass\n{branches}else: {WRITE}\n"}
+
+
+def layers_of_a_model(size):
+    layers = "".join(
+        f"class L{n}(torch.nn.Module):\n  def __init__(self):\n{BODY}  def forward(self, x):\n{BODY}"
+        for n in range(size)
+    )
+    built = "".join(f"    self.l{n} = L{n}()\n" for n in range(size))
+    short = "import os, torch\ndef warm():\n" + "    x = 1\n" * 320 + "warm()\n"
+    net = f"class Net(torch.nn.Module):\n  def __init__(self):\n{built}  def forward(self, x):\n{BODY}"
+    return {"main.py": f"{short}{WRITE}\n{layers}{net}Net()(1)\n"}
+
+
+def training_beside_a_dataset(size):
+    """Only what made the dataset is followed for its devices."""
+    steps = "".join(f"def step{n}():\n{BODY}    torch.ones(1).cuda()\n" for n in range(size))
+    calls = "".join(f"step{n}()\n" for n in range(size))
+    data = "def make(): return [torch.ones(1).to(where)]\n"
+    loaders = "for _ in torch.utils.data.DataLoader(make(), num_workers=2): pass\n"
+    return {"main.py": f"{HEAD}{steps}{data}torch.ones(1).cuda()\n{loaders}{calls}{loaders}"}
+
+
+def registered_entries(size):
+    entries = "".join(f"register({{'name': name({n})}})\n" for n in range(size))
+    table = f"def name(n):\n{BODY}def register(entry):\n{BODY}{entries}"
+    return {"table.py": table, "main.py": f"import os, table\n{WRITE}\n"}
+
+
+@pytest.mark.parametrize(
+    ("shape", "statements_for_each"),
+    [
+        (doubling_calls, 8),
+        (calls_with_new_objects, 1),
+        (exclusive_commands, 3),
+        (layers_of_a_model, 5),
+        (training_beside_a_dataset, 4),
+        (registered_entries, 0),
+    ],
+)
+def test_steps_grow_only_with_the_text_that_matters(tmp_path, shape, statements_for_each):
+    small, large = (count_steps(write(tmp_path / str(size), shape(size))).walked for size in (10, 30))
+    assert small > 300
+    assert large - small <= 20 * statements_for_each
