@@ -104,9 +104,8 @@ class EnvWrite(Event):
         return self.places_child or (self.inherited and not self.used_here and not self.works_without_child)
 
     def alike(self) -> object:
-        """Equal for two runs of a write, if what follows would change the verdict on both in the same way."""
-        excuses = self.inherited, self.used_here, self.read_later, self.works_without_child, self.places_child
-        return self.site, bool(self.deadline), excuses if self.deadline or self.framework else None
+        """Equal for two runs of a write that are late in the same way."""
+        return self.site, bool(self.deadline), bool(self.framework)
 
 
 @dataclass(eq=False, kw_only=True)

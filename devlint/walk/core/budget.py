@@ -18,19 +18,21 @@ class Allowance(NamedTuple):
     """For how many more those are followed that may work with a device, since such values matter most."""
     modules: int
     """How many modules are imported for their values."""
-    steps: int = 40_000
+    steps: int = 30_000
     """After this many, no call is followed."""
 
 
 PROGRAM = Allowance(900, 400, 60, 450_000)
-TEST_SCRIPT = Allowance(600, 0, 16)
+TEST_SCRIPT = Allowance(600, 0, 16, 9_000)
 """For a test file among others."""
 MODULE = Allowance(600, 0, 6)
 FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""
 SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
-NO_VALUES = Allowance(0, 0, 0, 10_000)
+TEST = FUNCTION._replace(steps=9_000)
+"""For one of the first tests of a pytest run."""
+NO_VALUES = Allowance(0, 0, 0, 1_500)
 UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize)
 MAX_DEPTH = 500
 _CHILD_VALUES = 200

@@ -29,6 +29,7 @@ class Demand:
         self.questions = 0
         self.conditions: Effects = 0
         """The skipped effects on which others have depended."""
+        self._missed = 0
         self._bits: dict[Hashable, int] = {}
 
     def ask(self, skipped: Skipped, effects: Effects, unseen: Effects = 0) -> None:
@@ -40,12 +41,21 @@ class Demand:
         on_other_paths = unseen & skipped.again
         if effects & skipped.effects or on_other_paths:
             wanted = self.wanted | effects | self.conditions
-            raise StartOver(Demand(wanted, self.insists | skipped.again * bool(on_other_paths), self.makers))
+            raise StartOver(
+                Demand(wanted, self.insists | skipped.again * bool(on_other_paths), self._next_makers())
+            )
 
     def bit_of(self, function: Hashable) -> int:
         return self._bits.setdefault(function, 1 << len(self._bits))
 
     def ask_about_calls(self, bits: int) -> None:
-        makers = self.makers.union(function for function, bit in self._bits.items() if bit & bits)
-        if makers != self.makers:
-            raise StartOver(Demand(self.wanted, self.insists, makers))
+        """More such questions are likely to come, so the walk goes on to `finish`."""
+        self._missed |= bits
+
+    def finish(self) -> None:
+        """Raises StartOver if a worker was given something from a skipped call."""
+        if self._next_makers() != self.makers:
+            raise StartOver(Demand(self.wanted, self.insists, self._next_makers()))
+
+    def _next_makers(self) -> frozenset[Hashable]:
+        return self.makers.union(function for function, bit in self._bits.items() if bit & self._missed)

@@ -89,7 +89,11 @@ class Process:
         found: set[object] = {name for name in DEVICES if store.present(self.milestones, name) is not MISSING}
         for name in WRITE.keys_in(self.writes):
             standing = WRITE.kept(store, self.writes, name)
-            found.update(each.alike() for each in standing if each.deadline or each.framework or name == MASK)
+            for each in standing:
+                if (each.deadline or each.framework) and not each.used_here:  # A child may yet excuse it.
+                    found.add((each.site, each.inherited, each.works_without_child))
+                elif name == MASK:
+                    found.add(each.site)
         for slot, value in self.notes.slots.items():
             if not _is_history(slot):
                 found.update((slot, _alike(each)) for _, each in store.options(value) if each is not MISSING)

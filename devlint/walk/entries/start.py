@@ -47,6 +47,7 @@ def walk(entry: Entry, host: Host, followed: Followed = ()) -> WalkReport:
         try:
             with closing(_begin(entry, host, demand)) as w:
                 _walk_entry(w, entry)
+                demand.finish()
                 host.indexes.note_dependencies()
                 learned = (demand.wanted, demand.insists) if demand.wanted else ()
                 started = tuple(w.part(command_line.Launched).entries)

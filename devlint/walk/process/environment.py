@@ -65,8 +65,10 @@ def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement:
             event.options, event.under_main_guard = _options_in_view(w), w.mode.under_main_guard
             event.differs_by_rank = _differs_by_rank(w, value)
             event.has_plain_callers = is_statement and _has_plain_callers(w)
-        # With another unknown value, the same write could be late.
-        w.store.unrepeatable += not (type(value) is Const or event.deadline or event.restores)
+        if any(fact.read_at for fact in event.facts):  # With another unknown value, it could be late.
+            w.store.unrepeatable += not (
+                type(value) is Const or event.deadline or event.framework or event.restores
+            )
         w.store.get(current.writes, WRITE.at(name))  # A call that makes a write depends on the one before.
         event.overwrites = tuple(WRITE.kept(w.store, current.writes, name))
         WRITE.put(w.store, current.writes, event, name)

@@ -18,7 +18,9 @@ def enter(w: "Walker", fact: RankFact, call: Arguments) -> None:
     is_switched_off = any(_may_be(w, call, name, value) for name, value in fact.unless_given.items())
     if not job.is_judged(w) or not groups.is_whole(w, fact, call) or is_switched_off:
         return
-    for group in job.groups(w) if groups.given(call, fact.tensor) is not None else ():
+    # Placing a tensor takes the summaries, and no job is judged in a function that nothing calls.
+    has_tensor = groups.given(call, fact.tensor) is not None and not w.mode.in_uncalled_function
+    for group in job.groups(w) if has_tensor else ():
         tensor = w.host.sent(call.site) if "nccl" in group.backends else None
         is_on_host = tensor is not None and tensor.placement.kind == HOST and group.has_only_nccl
         if tensor and is_on_host and scenarios.taken_by_any(w.formulas, group, job.path_of(w)):
