@@ -126,9 +126,10 @@ class Vocabulary:
     def starts_device(self, effects: Effects) -> bool:
         return bool(effects & self.milestones(*_STARTS))
 
-    def holds_something(self, effects: Effects) -> bool:
-        """Whether the process may come to hold what no program that it starts can have too."""
-        return bool(effects & self.milestones(HPU, TPU, MPI))
+    @property
+    def exclusive(self) -> Effects:
+        """The milestones by which a process holds what no program that it starts can have too."""
+        return self.milestones(HPU, TPU, MPI)
 
     def of_name(self, dotted: str) -> Effects:
         """What can come of having a library's member: calling it, its members, or what those return."""

@@ -124,6 +124,7 @@ def test_a_checkpoint_that_a_skipped_call_has_loaded(tmp_path, argument, codes):
 
 def test_a_module_of_a_package_does_not_shadow_pythons_library(tmp_path):
     files = {
+        ".git/": "",
         "app/__init__.py": "",
         "app/inspect.py": f"{START}\n",
         "app/masks.py": f"import inspect, os\n{WRITE}\n",

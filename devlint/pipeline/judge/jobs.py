@@ -183,7 +183,7 @@ class JobRunner:
             frozenset(job.movable_names),
             lambda site: self._sent(job, site),
             self._worker_triggers,
-            tuple({kind: None for rule in rules for kind in rule.events}),
+            tuple(kind for rule in rules for kind in rule.events) if job.kind == "tests" else (Event,),
         )
 
     def _judge(self, event: Event, rules: tuple[Rule, ...]) -> None:

@@ -70,6 +70,8 @@ class Walker:
         )
         self.cuts: dict[str, Cut] = {}
         """For each reason to give up code that could matter, the first place."""
+        self._heeds_questions = host.judges(Event)
+        """Where few events are judged, only what their rules ask is worth starting over for."""
         self.branch_depth = 0
         self.active: list[Value] = []
         """The functions, and other callables, that are running."""
@@ -117,7 +119,7 @@ class Walker:
 
     def ask(self, *milestones: str, effects: Effects = 0) -> None:
         """Say that a result depends on whether these have happened, so that none is skipped in silence."""
-        if not self.mode.names_only and not self.mode.reimports_script:
+        if self._heeds_questions and not self.mode.names_only and not self.mode.reimports_script:
             bits, passed = self.vocabulary.milestones, self.process.milestones
             unseen = (name for name in milestones if self.store.present(passed, name) is MISSING)
             if self.store.watch is not None:
@@ -132,7 +134,7 @@ class Walker:
 
     def ask_about_calls(self, hidden_calls: int) -> None:
         """The same, for what skipped calls have put on a device."""
-        if hidden_calls and not self.mode.names_only and not self.mode.reimports_script:
+        if self._heeds_questions and not self.mode.names_only and not self.mode.reimports_script:
             self.demand.ask_about_calls(hidden_calls)
 
     def give_up(self, site: Site, reason: str, *, is_budget: bool = False) -> None:
@@ -177,7 +179,8 @@ class Walker:
     def emit(self, event: Event) -> None:
         if not self.mode.on_other_machine and self.is_heard(event):
             event.may_be_caught = self.may_be_caught()
-            self.host.judge(event)
+            with _Scoped(self, "_heeds_questions", True):
+                self.host.judge(event)
 
     def defer(self, event: Event) -> None:
         if self.is_heard(event):

@@ -57,7 +57,7 @@ def prospect(entry: Entry, host: Host) -> Prospect:
         bool(effects & CHOOSES_START_METHOD),
         bool(effects & (EDITS_IMPORTS | MAY_EDIT_IMPORTS * (not is_library))),
         bool(effects & REFLECTS),
-        holds_something=vocabulary.holds_something(effects),
+        holds_something=bool(effects & vocabulary.exclusive),
     )
     if not is_library:
         return found

@@ -42,6 +42,8 @@ def walk(entry: Entry, host: Host, followed: Followed = ()) -> WalkReport:
     """`host.judge` is given each event. `followed`, from a like walk, spares this one its first passes."""
     vocabulary = host.indexes.vocabulary
     wanted, insists = map(vocabulary.read, followed) if followed else (0, 0)
+    if entry.kind == "tests":  # It is walked for their sake.
+        wanted |= vocabulary.exclusive
     demand = Demand(wanted, insists=insists)
     while True:
         try:

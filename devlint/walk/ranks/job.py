@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from devlint.model.entries import Launch
 from devlint.model.events import Event
 from devlint.model.placements import Placement
+from devlint.model.ranks import CardShared
 from devlint.model.sites import Site, Step, Trace
 from devlint.model.values import Guard, Held, Value
 from devlint.walk.core.process import Process
@@ -119,4 +120,10 @@ def path_of(w: "Walker") -> Guard:
 
 
 def is_judged(w: "Walker") -> bool:
-    return w.mode.is_reported and not w.mode.on_other_machine and not w.mode.reimports_script
+    mode = w.mode
+    return (
+        mode.is_reported
+        and not mode.on_other_machine
+        and not mode.reimports_script
+        and w.host.judges(CardShared)
+    )
