@@ -69,7 +69,7 @@ class Entry(NamedTuple):
     functions: tuple[QualifiedName, ...] = ()
     """For `functions`: those of the file that are called, each in a process of its own.
 
-    For a console script, the one that its launcher calls.
+    For a console script, the one that its launcher calls. For `definitions`, those that are checked already.
     """
     test_files: tuple[str, ...] = ()
     argv: tuple[str, ...] | None = None

@@ -227,6 +227,8 @@ class Outcome:
     """What the shell text that it read starts."""
     answered: tuple[str, ...] = ()
     exported: tuple[Export, ...] = ()
+    checked: tuple[QualifiedName, ...] = ()
+    """The definitions that were summarised for their own faults."""
 
 
 def unreadable_finding(path: Path, fault: UnreadableFile) -> Finding:

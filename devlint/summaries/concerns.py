@@ -9,7 +9,7 @@ from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Module
 from devlint.summaries.core.steps import ON_HOST, Call, Collective, Meeting, Step, Summary
-from devlint.summaries.core.values import Entries, Items, Loader, Place, Symbol, Tensor, Value
+from devlint.summaries.core.values import Entries, Instance, Items, Loader, Place, Symbol, Tensor, Value
 from devlint.summaries.python import classes, names
 from devlint.summaries.tensors import places, types
 
@@ -99,7 +99,7 @@ def _stays_behind(value: Value) -> bool:
 def _has_own_place(f: Frame, owner: Value, value: Value) -> bool:
     """An attribute that does not simply follow its module."""
     if not types.is_module(f, owner):
-        return value.is_open and not all(each.is_symbolic and not _place(each) for each in _held(value))
+        return any(type(each) is Instance or _place(each) for each in _held(value))
     return any(place.kind != "like" for each in _held(value) if (place := _place(each)))
 
 

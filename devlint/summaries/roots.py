@@ -1,7 +1,7 @@
 """Summarise the chosen definitions of a file, and collect the faults in their summaries."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from devlint.ir import nodes
 from devlint.ir.resolver import PACKAGE_FILE, Found
-from devlint.model.entries import Export, Launch, is_test_file
+from devlint.model.entries import Entry, Export, Launch, is_test_file
 from devlint.model.events import Event
 from devlint.model.placements import DeviceNotFollowed, Operand
 from devlint.model.ranks import CollectiveMissed
@@ -64,10 +64,9 @@ class Checker:
     def _search(self) -> SiteSearch:
         return SiteSearch(self.program.catalog)
 
-    def check(
-        self, path: Path, uses: Sequence[Export], launch: Launch | None, *, is_whole: bool = False
-    ) -> Report:
-        """The definitions that name one of `uses` or, without any, those with a site; then their users."""
+    def check(self, entry: Entry, *, is_whole: bool = False) -> Report:
+        """The definitions that name one of its `uses` or else those with a site; then their users."""
+        path, uses = Path(entry.path), entry.uses
         module, report = self._module(path), Report()
         if module.file is None:
             return report
@@ -87,10 +86,10 @@ class Checker:
                 units.every(module) if is_whole else units.with_sites(self.program, module, self._search)
             )
         faults: list[_Found] = []
-        while pending := pending.difference(report.checked):
+        while pending := pending.difference(report.checked, entry.functions):
             chosen, pending = sorted(pending), set()
             for unit in chosen:
-                pending |= self._check(module, unit, launch, report, faults)
+                pending |= self._check(module, unit, entry.launch, report, faults)
         report.is_unreadable = any(_is_unreadable(module, unit) for unit in report.checked)
         if is_test:  # A test runs on the host what is meant for any device.
             report.answered.clear()
@@ -126,7 +125,7 @@ class Checker:
             report.cut = report.cut or root.summary.cut
             if unit != TOP_LEVEL:
                 concern = concerns.of(Frame(self.program, module), unit[0], root.member, root.summary)
-                if unit[1:]:
+                if root.member:
                     siblings |= {
                         each for each in units.naming(module, concern.in_class) if each[:1] == unit[:1]
                     }
@@ -144,11 +143,15 @@ class Checker:
         for defined in units.definitions(module, unit):
             yield from self._of_definition(defined, defined.owner if isinstance(defined, Function) else None)
 
-    def _of_definition(self, defined: Function | Class, cls: Class | None = None) -> Iterator[_Root]:
+    def _of_definition(
+        self, defined: Function | Class, cls: Class | None = None, *, is_nested: bool = False
+    ) -> Iterator[_Root]:
         program = self.program
         if isinstance(defined, Class):
             runs = (classes.method(program, defined, name) for name in program.catalog.names("run_by_call"))
-            for method in dict.fromkeys([*defined.methods.values(), *filter(None, runs)]):
+            methods = [each for each in runs if each and each.owner is not defined]
+            methods += defined.methods.values() if is_nested else ()
+            for method in methods:
                 yield from self._of_definition(method, defined)
             yield from self._nested(defined.outer, defined.definition.body, (nodes.ClassDef,))
             return
@@ -166,7 +169,7 @@ class Checker:
     ) -> Iterator[_Root]:
         for statement in statements_in(body):
             if isinstance(statement, kinds):
-                yield from self._of_definition(scope.defined(statement))
+                yield from self._of_definition(scope.defined(statement), is_nested=True)
 
     def sent(self, script: Path, call: Site) -> Operand | None:
         """The place of the tensor or model that a collective is given, if it is the same on every path."""

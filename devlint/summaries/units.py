@@ -12,12 +12,17 @@ from devlint.summaries.python.classes import CONSTRUCTOR
 from devlint.summaries.sites import SiteSearch
 
 Unit = QualifiedName
-"""A function, a whole class, or one method. What is nested in it belongs to it."""
+"""A function or a method, with what is nested in it. A class alone stands for the rest of the class."""
 TOP_LEVEL: Unit = ()
 
 
 def every(module: Module) -> set[Unit]:
-    return {TOP_LEVEL, *((name,) for name in module.bindings)}
+    return {TOP_LEVEL}.union(*(whole(module, name) for name in module.bindings))
+
+
+def whole(module: Module, name: str) -> set[Unit]:
+    found = (each for each in definitions(module, (name,)) if isinstance(each, Class))
+    return {(name,), *((name, method) for each in found for method in each.methods)}
 
 
 def at(module: Module, offset: int) -> Unit:
@@ -64,9 +69,20 @@ def using(module: Module, exports: Iterable[Export]) -> set[Unit]:
         for each in re.finditer(pattern, masked) if concerns_holders else ():
             line = masked[masked.rfind("\n", 0, each.start()) + 1 : each.end() + 2]
             if subclass := re.match(r"class (\w+)", line):
-                found.update(() if members else [(subclass[1],)])
-            elif not re.match(r"\s*(?:from|import)\s", line):
-                unit = at(module, each.start())
-                is_kept = unit[1:] == (CONSTRUCTOR,) or re.match(r"\s*self\.", line)
-                found.add(unit[:1] if is_kept else unit)  # Any method may use an object that one keeps.
+                found |= set() if members else whole(module, subclass[1])
+            elif not re.match(r"\s*(?:from|import)\s", line) and not _is_annotation(module, each.start()):
+                found |= _with_keepers(module, at(module, each.start()), line)
     return found
+
+
+def _with_keepers(module: Module, unit: Unit, line: str) -> set[Unit]:
+    """A method that names a class, and the others that may use the object that it keeps."""
+    if unit[1:] and (kept := re.match(r"\s*self\.(\w+)", line)):
+        return {unit, unit[:1], *(each for each in naming(module, [kept[1]]) if each[:1] == unit[:1])}
+    return whole(module, unit[0]) if unit[1:] == (CONSTRUCTOR,) else {unit}
+
+
+def _is_annotation(module: Module, offset: int) -> bool:
+    bodies = module.outline.bodies.get(at(module, offset), ())
+    is_in_header = bool(bodies) and not any(start <= offset < end for start, end in bodies)
+    return is_in_header and not module.outline.masked[offset - 2 : offset].rstrip().endswith("=")

@@ -4,7 +4,7 @@ import gc
 import weakref
 
 from devlint.facts.catalog import Catalog
-from devlint.model.entries import Setting
+from devlint.model.entries import Entry, Setting
 from devlint.model.project import Project
 from devlint.pipeline.judge import checkers
 from devlint.pipeline.pool.tasks import Tasks
@@ -18,7 +18,7 @@ def test_dropped_summaries_are_collected(tmp_path, monkeypatch):
     project = Project(tmp_path, (path,))
     kept = checkers.Checkers(project, Tasks(project, {}, use_outline=True)._workspace)
     checker = kept.get(Catalog(LIBRARIES, {}), Setting())
-    assert checker.check(path, (), None).checked == [("f",)]
+    assert checker.check(Entry("definitions", str(path))).checked == [("f",)]
     module = weakref.ref(checker._module(path))
     del checker
     gc.collect(0)  # As each job does, which leaves them to an older generation.

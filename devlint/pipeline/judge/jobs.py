@@ -97,10 +97,7 @@ class JobRunner:
 
     def _check_definitions(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         path, checker = Path(job.path), self._checkers.get(self._catalog_of(job), job.setting)
-        uses = job.entry.uses
-        report = checker.check(
-            path, uses, job.entry.launch, is_whole=not self._workspace.use_outline and not uses
-        )
+        report = checker.check(job.entry, is_whole=not self._workspace.use_outline)
         checker.program.note_dependencies()
         drafts = [
             replace(draft_of(rule, found), cause=each.cause, open_at=each.open_at, held_in=each.held_in)
@@ -118,6 +115,7 @@ class JobRunner:
             errors=tuple(self._errors),
             answered=tuple(sorted(report.answered)),
             exported=tuple(report.exported),
+            checked=tuple(report.checked),
         )
 
     def prove(self, job: Job, edits: tuple[Edit, ...], intents: tuple[StoredIntent, ...]) -> str:

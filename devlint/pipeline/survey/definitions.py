@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
-from devlint.model.entries import Entry, Export, Launch, Setting, is_test_file
+from devlint.model.entries import Entry, Export, Launch, QualifiedName, Setting, is_test_file
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk
 from devlint.pipeline.records import Draft, Job, Outcome, Survey
@@ -59,12 +59,15 @@ class Definitions:
         holding = self._with[traits.MAY_HOLD_TENSORS]
         helpers = {each for path in holding for each in self._graph.imported.get(path, ())}
         starts = files & (holding | (helpers & self._with[traits.MAY_CONVERT]))
-        jobs = [self._job(path, ()) for path in sorted(starts)]
+        jobs = [self._job(path, (), ()) for path in sorted(starts)]
         outcomes: dict[Job, Outcome] = {}
+        checked: dict[str, set[QualifiedName]] = defaultdict(set)
         asked: set[tuple[str, Export]] = set()
         while jobs:
             found = run(jobs)
             outcomes |= found
+            for job, outcome in found.items():
+                checked[job.path].update(outcome.checked)
             uses = {
                 (user, export._replace(name=alias.removeprefix(".")))
                 for job, outcome in found.items()
@@ -76,7 +79,7 @@ class Definitions:
             for user, export in sorted(uses - asked):
                 by_file[user].append(export)
             asked |= uses
-            jobs = [self._job(path, exports) for path, exports in by_file.items()]
+            jobs = [self._job(path, exports, checked[path]) for path, exports in by_file.items()]
         return outcomes
 
     def _run_with(self, paths: Iterable[str]) -> set[str]:
@@ -89,8 +92,10 @@ class Definitions:
             pending += more
         return found
 
-    def _job(self, path: str, uses: Iterable[Export]) -> Job:
-        entry = Entry("definitions", path, launch=self._launches.get(path), uses=tuple(uses))
+    def _job(self, path: str, uses: Iterable[Export], checked: Iterable[QualifiedName]) -> Job:
+        entry = Entry(
+            "definitions", path, tuple(sorted(checked)), launch=self._launches.get(path), uses=tuple(uses)
+        )
         runtime = runtime_of(entry, self._project, self._surveys)
         return Job(entry, self._hints.of(path), setting=self.setting(path), runtime=runtime)
 

@@ -8,7 +8,7 @@ from devlint.ir import nodes
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.program import Program
-from devlint.summaries.core.scopes import Class, Function, path_of, statements_in, targets_of
+from devlint.summaries.core.scopes import Class, Function, bound_by, path_of, statements_in, targets_of
 from devlint.summaries.core.steps import Move
 from devlint.summaries.core.values import (
     Const,
@@ -165,9 +165,14 @@ def inherits(program: Program, cls: Class, base: Class, name: str, stage: Stage)
     if own is None or inherited is None:
         return own is inherited
     if not (own.is_open or inherited.is_open):
-        return own == inherited or type(own) is type(inherited) is Unknown
+        return _outline_of(own) == _outline_of(inherited)
     symbols: dict[Value, Value] = {own_symbol(program, base): own_symbol(program, cls)}
     return applying.Substitution(Frame(program, cls.outer), symbols)(inherited) == own
+
+
+def _outline_of(value: Value) -> set[object]:
+    """What can be told of plain data. Each unknown value is new, so two summaries never share one."""
+    return {each.key if type(each) in (Const, Defined) else type(each) for each in places.holders_in(value)}
 
 
 def class_attribute(program: Program, cls: Class, name: str) -> Value | None:
@@ -186,8 +191,8 @@ def _later_values(
 ) -> Iterator[Value]:
     own = own_symbol(program, cls)
     for changer in changers:
-        if constants := _constants(changer, name):
-            yield from constants
+        if plain := _plain_values(changer, name):
+            yield from plain
             continue
         summary = functions.summary(program, changer, cls, Stage.BUILT)
         if summary is None:
@@ -207,19 +212,31 @@ def _later_values(
             yield places.HANDED_OVER
 
 
-def _constants(method: Function, name: str) -> list[Value]:
-    """What a method assigns, if it does nothing else with the attribute. That spares summarising it."""
+def _plain_values(method: Function, name: str) -> list[Value]:
+    """What a method assigns, if that shows at a glance and it does no more. That spares summarising it."""
     path = method.parameters[0].name, name
     found: list[Value] = []
     for statement in statements_in(method.scope.body):
         value = getattr(statement, "value", None)
         if any(path_of(each)[:2] == path for each in targets_of(statement)):
-            if type(value) is not nodes.Constant:
+            if type(value) is nodes.Constant:
+                found.append(
+                    Const(value.value) if type(statement) is nodes.Assign else Unknown(name, "number")
+                )
+            elif type(value) is nodes.Call and path_of(value.callee) == ("len",):
+                found.append(Unknown("len", "number"))
+            elif type(value) is nodes.Name and _is_only_given(method, value.name):
+                found.append(Unknown(value.name))
+            else:
                 return []
-            found.append(Const(value.value) if type(statement) is nodes.Assign else Unknown(name, "number"))
         elif type(value) is nodes.Call and path_of(value)[:2] == path:
             return []
     return found
+
+
+def _is_only_given(method: Function, name: str) -> bool:
+    rebound = (each for statement in statements_in(method.scope.body) for each in bound_by(statement))
+    return any(each.name == name for each in method.parameters[1:]) and name not in rebound
 
 
 def _changers(program: Program, cls: Class, name: str) -> list[Function]:
