@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -10,9 +11,10 @@ import pytest
 import devlint
 from tests.benchmark import corpus
 from tests.benchmark.measure import Command, peak_mebibytes, seconds
-from tests.benchmark.projects import write_long_script, write_scripts
+from tests.benchmark.projects import write_call_tree, write_launch_lines, write_long_script, write_scripts
 from tests.benchmark.repositories import HOOKED, edit_forward
 from tests.benchmark.rows import Benchmark
+from tests.benchmark.steps import Steps, count_steps
 from tests.benchmark.tools import Tools
 from tests.scratch import write
 
@@ -51,6 +53,24 @@ def test_generated_projects_give_devlint_real_work(tmp_path: Path) -> None:
         names = {finding.name for finding in devlint.lint([folder])}
         assert {"env-too-late", "fork-after-init", "fork-with-live-device"} <= names
         assert "unreadable-file" not in names
+
+
+@pytest.mark.parametrize(
+    ("shape", "size", "most"),
+    [
+        (write_scripts, 20, Steps(3_000, 1_250)),
+        (write_long_script, 40, Steps(2_750, 2_400)),
+        (write_call_tree, 30, Steps(650, 0)),
+        (write_launch_lines, 200, Steps(250, 80)),
+    ],
+)
+def test_generated_projects_keep_to_their_steps(
+    tmp_path: Path, shape: Callable[[Path, int], Path], size: int, most: Steps
+) -> None:
+    """Raise a bound only for a change that is worth its cost on every project."""
+    steps = count_steps(shape(tmp_path, size))
+    assert 0 < steps.walked <= most.walked
+    assert bool(most.summarised) <= steps.summarised <= most.summarised
 
 
 def test_only_the_librarys_own_code_is_copied(tmp_path: Path) -> None:
