@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from devlint.facts.catalog import Catalog
 from devlint.ir.outline import Outline
@@ -151,6 +152,7 @@ def _is_placed(masked: str, call: re.Match[str]) -> bool:
     return not re.search(rf"\b{given[1]}\s*(?::[^=]{{1,60}})?=\s*None", header)
 
 
+@lru_cache(maxsize=32)
 def _is_imported(masked: str, name: str) -> bool:
     return name in ("np", "plt", "ax", "axes") or bool(
         name and re.search(rf"import [^\n]*\b{name}\b", masked)

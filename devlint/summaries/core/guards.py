@@ -123,7 +123,11 @@ def either(options: Iterable[tuple[Guard | None, Value]]) -> Value:
         return _common(*alike.values())
     if not alike or len(alike) > _MOST_OPTIONS:
         return Unknown(kind="result")
-    return Either(tuple([(any_of([g for g, _ in group]) or (), _common(group)) for group in alike.values()]))
+    return Either(tuple([each[0] if len(each) == 1 else _joined(each) for each in alike.values()]))
+
+
+def _joined(group: list[tuple[Guard, Value]]) -> tuple[Guard, Value]:
+    return any_of([guard for guard, _ in group]) or (), _common(group)
 
 
 def one_of(values: Iterable[Value], why: str = "", kind: Kind = "") -> Value:
@@ -139,7 +143,7 @@ def likeness(value: Value) -> object:
 
 def _common(group: list[tuple[Guard, Value]]) -> Value:
     first = group[0][1]
-    if all(each is first for _, each in group):
+    if len(group) == 1 or all(each is first for _, each in group):
         return first
     if type(first) is Unknown:
         return Unknown(first.name, first.kind, first.default)
@@ -172,22 +176,20 @@ def mapped(value: Value, change: Callable[[Value], Value]) -> Value:
     return either([(guard, change(each)) for guard, each in value.options])
 
 
-def leaves(value: Value) -> Iterator[Value]:
+def leaves(value: Value) -> list[Value]:
     """A condition's subject and all that it is made of."""
-    yield value
-    if type(value) is Derived:
-        for part in value.parts:
-            yield from leaves(part)
-    elif type(value) is AnyOf:
-        for guard in value.guards:
-            for condition in guard:
-                yield from leaves(condition.subject)
-    elif type(value) is Either:
-        for guard, option in value.options:
-            for each in (option, *[condition.subject for condition in guard]):
-                yield from leaves(each)
-    elif type(value) is Pending:
-        yield from leaves(value.callee)
+    found = [value]
+    for each in found:  # The list grows.
+        if type(each) is Derived:
+            found += each.parts
+        elif type(each) is AnyOf:
+            found += [condition.subject for guard in each.guards for condition in guard]
+        elif type(each) is Either:
+            for guard, option in each.options:
+                found += option, *[condition.subject for condition in guard]
+        elif type(each) is Pending:
+            found.append(each.callee)
+    return found
 
 
 def subjects(guard: Guard) -> Iterator[Value]:

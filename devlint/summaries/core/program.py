@@ -80,6 +80,9 @@ class Program:
         depends on the order in which files are checked.
         """
         result = self._results.get(key)
+        if result is not None and result.is_done and result.cycle is None:
+            self._stack[-1].files |= result.files
+            return result.value  # type: ignore[no-any-return]
         if result is None:
             result = self._results[key] = _Result(len(self._stack))
             self._stack.append(result)

@@ -90,6 +90,17 @@ class Function:
         is_bound = self.owner is not None and self.decorators.isdisjoint(("staticmethod", "classmethod"))
         return is_bound and bool(self.parameters) and self.parameters[0].kind.startswith("positional")
 
+    @cached_property
+    def bodies(self) -> list[tuple[int, int]]:
+        """Where its text lies, with that of its namesakes. Empty for a nested one."""
+        name = (self.owner.name, self.name) if self.owner else (self.name,)
+        return self.outer.module.outline.bodies.get(name, []) if self.outer is self.outer.module else []
+
+    def may_name(self, words: tuple[str, ...]) -> bool:
+        """A test on its text, which spares most methods from being parsed."""
+        code = self.outer.module.outline.code
+        return not self.bodies or any(code.find(each, *body) >= 0 for each in words for body in self.bodies)
+
     @property
     def is_property(self) -> bool:
         return not self.decorators.isdisjoint(("property", "cached_property", "lazy_property"))

@@ -1,6 +1,5 @@
 """A class's summary: its bases, and what each attribute holds after any of its methods."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -241,24 +240,25 @@ def _is_only_given(method: Function, name: str) -> bool:
 
 def _changers(program: Program, cls: Class, name: str) -> list[Function]:
     """The methods, but for constructors, that may assign an attribute or move it."""
-    classes = lineage(program, cls).classes
-    found = (each for owner in classes for each in _changed_by_methods(program, owner).get(name, ()))
-    return [each for each in found if each.name != CONSTRUCTOR]
+    return [each for owner in lineage(program, cls).classes for each in _own_changers(program, owner, name)]
 
 
-def _changed_by_methods(program: Program, cls: Class) -> dict[str, list[Function]]:
-    def find() -> dict[str, list[Function]]:
-        found = defaultdict(list)
-        for each in (each for each in cls.methods.values() if each.takes_self):
-            own = each.parameters[0].name
-            changed = (
-                name for line in statements_in(each.scope.body) for name in _changed(program, line, own)
-            )
-            for name in dict.fromkeys(changed):
-                found[name].append(each)
-        return found
+def _own_changers(program: Program, cls: Class, name: str) -> list[Function]:
+    def find() -> list[Function]:
+        tables = ("setattr", "vars", "__dict__", *program.catalog.names("attribute_table"))
+        words = tables if name == ANY else (name.removeprefix(_HANDED),)
+        naming = (each for each in cls.methods.values() if each.name != CONSTRUCTOR and each.may_name(words))
+        return [each for each in naming if each.takes_self and name in _changed_by(program, each)]
 
-    return program.once(("changed", cls), find) or {}
+    return program.once(("changers", cls, name), find) or []
+
+
+def _changed_by(program: Program, method: Function) -> set[str]:
+    def find() -> set[str]:
+        own = method.parameters[0].name
+        return {name for line in statements_in(method.scope.body) for name in _changed(program, line, own)}
+
+    return program.once(("changed", method), find) or set()
 
 
 def _changed(program: Program, statement: nodes.Statement, own: str) -> Iterator[str]:

@@ -72,8 +72,7 @@ def _is_irrelevant(program: Program, start: _Code) -> bool:
 def _read(program: Program, function: Function, cls: Class | None) -> _Text:
     module, owner = function.outer.module, function.owner
     outline = module.outline
-    spans = outline.bodies.get((owner.name, function.name) if owner else (function.name,))
-    if function.outer is not module or not spans:
+    if not (spans := function.bodies):
         return _Text(True)
     code = "".join(outline.code[start:end] for start, end in spans)
     calls = [
