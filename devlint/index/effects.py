@@ -226,6 +226,10 @@ class Vocabulary:
         for condition in (each for fact in facts for each in (fact.when, *fact.unless) if each):
             if condition.milestone and condition.milestone.startswith("set:"):
                 self._add(condition.milestone[4:].partition("=")[0], self._bit(condition.milestone))
+            self._reaching(filter(None, [condition.milestone]))
+        # A walk can come to these before the index has met them.
+        self._reaching(name for fact in library.imports for name in fact.reaches)
+        self._reaching(name for fact in library.variables for name in fact.read_at)
 
 
 def _base(name: str) -> str:

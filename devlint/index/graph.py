@@ -6,7 +6,7 @@ as called by any code that may have such an object and that names the method.
 
 import keyword
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from operator import or_
@@ -57,7 +57,7 @@ class _Stars(NamedTuple):
 
 
 class _StarImports(NamedTuple):
-    modules: dict[str, list[Found]]
+    modules: dict[str, tuple[Found, ...]]
     """Those that bind each name."""
     libraries: set[str]
     files: list[Path]
@@ -74,11 +74,12 @@ class Shared:
         self.texts = texts
         self.vocabulary = vocabulary
         self._files: dict[Path, FileText] = {}
+        self._laid_out = deque[FileText]()
         self._variables: dict[tuple[Path, str], int] = {}
 
     def file(self, path: Path) -> FileText:
         return self._files.get(path) or self._files.setdefault(
-            path, FileText(path, self.texts, self.vocabulary)
+            path, FileText(path, self.texts, self.vocabulary, self._laid_out)
         )
 
     def variable(self, path: Path, name: str) -> int:
@@ -164,11 +165,11 @@ class EffectIndex:
     def global_name(self, path: Path, name: str) -> Reach:
         return self._answer(_Member(Found(path, ()), name))
 
-    def star_sources(self, path: Path, name: str) -> list[Found]:
+    def star_sources(self, path: Path, name: str) -> tuple[Found, ...]:
         """The modules behind a file's star imports that bind a name."""
         stars = self._stars(self._shared.file(path))
         self._answer(_Stars(path))
-        return stars.modules.get(name, [])
+        return stars.modules.get(name, ())
 
     def imported_by(self, path: Path, line: ImportLine) -> Reach:
         effects, imports = self._imports(self._shared.file(path), [line])
@@ -304,7 +305,7 @@ class EffectIndex:
     def _stars(self, file: FileText) -> "_StarImports":
         """What a file's star imports provide, and theirs. It is worked out once, for all of its names."""
         if file.path not in self._star_imports:
-            found = self._star_imports[file.path] = _StarImports(defaultdict(list), set(), [file.path])
+            found = self._star_imports[file.path] = _StarImports({}, set(), [file.path])
             seen = {file.path}
             for path in found.files:  # The list grows.
                 importer = self._shared.file(path)
@@ -319,8 +320,9 @@ class EffectIndex:
                     if module.path and module.path not in seen:
                         seen.add(module.path)
                         found.files.append(module.path)
+                        only = (module,)  # Most names have one source, and share this.
                         for name in self._shared.file(module.path).exports():
-                            found.modules[name].append(module)
+                            found.modules[name] = found.modules.get(name, ()) + only
         return self._star_imports[file.path]
 
     def _follow(self, file: FileText, binding: ImportedName, rest: str, edges: list[_Node]) -> Effects:

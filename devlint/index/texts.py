@@ -3,6 +3,7 @@
 import os
 import re
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -32,6 +33,8 @@ _BUILDING = ("__init__", "__new__", "__post_init__", "__init_subclass__")
 _WORD_IN_QUOTES = re.compile(r"""["'](\w+)["']""")
 APPLIED = ".@"
 """Ends a name that is mentioned in a decorator."""
+_LAYOUTS_KEPT = 600
+"""A layout is larger than all that the index concludes from it, and quick to make again."""
 _ANY_IMPORT = frozenset({"import_module", "__import__"})
 
 
@@ -81,8 +84,12 @@ class Text(NamedTuple):
 
 
 class FileText:
-    def __init__(self, path: Path, texts: Texts, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, path: Path, texts: Texts, vocabulary: Vocabulary, laid_out: "deque[FileText] | None" = None
+    ) -> None:
+        """`laid_out` is the files that keep their layouts, the oldest first."""
         self.path = path
+        self._laid_out = deque() if laid_out is None else laid_out
         self.seen: dict[str, str] = {}
         """The files and listings that were looked at for this file, with their states."""
         self._texts = texts
@@ -92,21 +99,31 @@ class FileText:
 
     @cached_property
     def layout(self) -> Layout:
+        self._laid_out.append(self)
+        if len(self._laid_out) > _LAYOUTS_KEPT:
+            oldest = self._laid_out.popleft()
+            vars(oldest).pop("layout", None)
+            oldest._members.clear()
         return Layout(self._outline())
 
-    @cached_property
+    @property
     def listed_exports(self) -> list[str] | None:
         """None for a file that takes them from star imports of its own."""
-        with self._texts.recording(self.seen):
-            code = self._texts.code(self.path)
-        return None if "import *" in code else listed_exports(code)
+        return self._for_stars[0]
 
-    @cached_property
+    @property
     def runs(self) -> list[Path]:
         """The files that its `%run` lines name. Their names come back, as from a star import."""
+        return self._for_stars[1]
+
+    @cached_property
+    def _for_stars(self) -> tuple[list[str] | None, list[Path]]:
+        """From one reading, since the files behind a library's stars do not all fit in memory."""
         with self._texts.recording(self.seen):
-            names = filter(None, (run.file_name for run in scan_runs(self._texts.code(self.path))))
-            return [Path(os.path.normpath(self.path.parent / name)) for name in names]
+            code = self._texts.code(self.path)
+        names = filter(None, (run.file_name for run in scan_runs(code)))
+        runs = [Path(os.path.normpath(self.path.parent / name)) for name in names]
+        return None if "import *" in code else listed_exports(code), runs
 
     @cached_property
     def _marks(self) -> list[tuple[int, Effects]]:

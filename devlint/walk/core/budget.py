@@ -30,8 +30,8 @@ FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""
 SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
-TEST = FUNCTION._replace(steps=9_000)
-"""For one of the first tests of a pytest run."""
+ONE_OF_MANY = FUNCTION._replace(steps=9_000)
+"""For such a function in a package, and for one of the first tests of a pytest run."""
 NO_VALUES = Allowance(0, 0, 0, 1_500)
 UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize)
 MAX_DEPTH = 500

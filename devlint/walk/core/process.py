@@ -101,12 +101,16 @@ class Process:
         birth = start and (start.data_workers, *start.held, None, *start.child_reached)
         return self.is_worker, self.shares_driver, birth, frozenset(found)
 
-    def has_changed(self, store: Store, before: Mapping[tuple[Cell, object], Value]) -> bool:
-        """Whether some slots' earlier contents differ in more than milestones and foreign variables."""
+    def has_changed(
+        self, store: Store, before: Mapping[tuple[Cell, object], Value], *, or_passed_more: bool = False
+    ) -> bool:
+        """Whether a device variable, a note or, if asked, a milestone can be what it was not `before`."""
         return any(
             not state_of_slot(store, cell.slots.get(slot, MISSING)) <= state_of_slot(store, old)
             for (cell, slot), old in before.items()
-            if cell is self.writes or (cell is self.notes and not _is_history(slot))
+            if cell is self.writes
+            or (cell is self.notes and not _is_history(slot))
+            or (or_passed_more and cell is self.milestones)
         )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from devlint.ir import nodes
 from devlint.model.values import Arguments
-from devlint.walk.core.budget import FUNCTION, NO_VALUES, TEST
+from devlint.walk.core.budget import FUNCTION, NO_VALUES, ONE_OF_MANY
 from devlint.walk.core.objects import Function, Generator, Module
 from devlint.walk.entries import uncalled
 from devlint.walk.python import calls, loops, scripts
@@ -36,7 +36,7 @@ def run(w: "Walker", files: tuple[str, ...]) -> None:
     for module in modules:
         summary = w.files.summary(module.path) if module.path and module not in conftests else None
         for chain in _tests_in(summary.body) if summary else ():
-            with w.on_budget(TEST if spent < _FULL_STEPS else NO_VALUES), w.in_mode(uncalled.MODE):
+            with w.on_budget(ONE_OF_MANY if spent < _FULL_STEPS else NO_VALUES), w.in_mode(uncalled.MODE):
                 w.survive(partial(_run_test, w, module, chain, conftests))
                 spent += w.budget.steps + _STEPS_TO_PARSE
 

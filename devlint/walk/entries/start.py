@@ -9,7 +9,7 @@ from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, Followed, QualifiedName, is_test_file
 from devlint.model.events import Event, FailsInSpawnedChild
 from devlint.model.values import Const
-from devlint.walk.core.budget import FUNCTION, MODULE, PROGRAM, TEST_SCRIPT
+from devlint.walk.core.budget import FUNCTION, MODULE, ONE_OF_MANY, PROGRAM, TEST_SCRIPT
 from devlint.walk.core.demand import Demand, StartOver
 from devlint.walk.core.host import Host
 from devlint.walk.core.mode import Mode
@@ -129,15 +129,16 @@ def _reimport_in_spawned_child(entry: Entry, host: Host, method: str) -> None:
 
 def _walk_functions(w: Walker, entry: Entry) -> None:
     path = Path(entry.path)
+    allowance = ONE_OF_MANY if scripts.packages_around(w.host, path) else FUNCTION
     # What the import does by itself is judged at its own entry points.
-    with w.on_budget(FUNCTION), w.in_mode(Mode(is_reported=False)):
+    with w.on_budget(allowance), w.in_mode(Mode(is_reported=False)):
         module = scripts.import_file(w, path)
     summary = w.files.summary(path)
     if module is None or summary is None:
         return
     for function in entry.functions:
         for chain in summary.functions(function):
-            with w.on_budget(FUNCTION), w.in_mode(uncalled.MODE):
+            with w.on_budget(allowance), w.in_mode(uncalled.MODE):
                 with w.aside():
                     uncalled.call(w, module, chain)
                 _judge_deferred(w)

@@ -5,7 +5,7 @@ stands for all the later ones. In a long walk, one turn stands for all of them, 
 what the next would do.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from devlint.ir import nodes
@@ -137,18 +137,24 @@ def _other_than(w: "Walker", start: Const) -> Unknown:
 
 
 def _fewest_turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
-    state, start = _state(w), w.store.mark()
+    start, unrepeatable = w.store.mark(), w.store.unrepeatable
     skipped, questions = w.store.skipped, w.demand.questions
     yield _any_turn(w, items)
     would_ask_again = w.store.skipped is not skipped and w.demand.questions > questions
-    if would_ask_again or _state(w) != state or _leads_elsewhere(w, start, born):
+    if (
+        would_ask_again
+        or w.store.unrepeatable > unrepeatable
+        or _has_changed_process(w, start)
+        or _leads_elsewhere(w, start, born)
+    ):
         _blur_changes(w, mark, born, counters_only=True)
         yield _any_turn(w, items)
     _blur_changes(w, mark, born)
 
 
-def _state(w: "Walker") -> Hashable:
-    return w.process.state(w.store), len(w.process.milestones.slots), w.store.unrepeatable
+def _has_changed_process(w: "Walker", mark: Mark) -> bool:
+    before = {(cell, slot): old for cell, slot, old in reversed(w.store.written_since(mark)) if cell.exact}
+    return w.process.has_changed(w.store, before, or_passed_more=True)
 
 
 def _any_turn(w: "Walker", items: Items) -> Value:

@@ -215,7 +215,12 @@ class EffectSearch:
                 self._add_attributes(value)
                 self._add_library_side(value)
                 return
-            pending += value.slots.values()
+            # A namespace holds hundreds of options, and none of them leads to any code.
+            pending += [
+                each
+                for each in value.slots.values()
+                if type(each) is not Unknown or not each.declaration or each.slots
+            ]
             if isinstance(value, Unknown):
                 self._add_unknown(value)
         elif isinstance(value, Lazy):
