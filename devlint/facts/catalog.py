@@ -127,6 +127,10 @@ class Catalog:
     def runs_model(self, method: str) -> bool:
         return method in self._model_methods
 
+    def adds_hook(self, called: str) -> bool:
+        """Whether a function or a method of this name may."""
+        return called in self._hook_names
+
     def rank(self, name: str) -> RankFact | None:
         return _last(self._ranks.find(name))
 
@@ -220,8 +224,14 @@ class Catalog:
 
     @cached_property
     def _model_methods(self) -> frozenset[str]:
-        facts = (fact for fact in self._in_force(lambda lib: lib.operations) if fact.only)
-        return frozenset((*self.names("run_by_call")[:1], *(name for fact in facts for name in fact.run_by)))
+        facts = [fact for fact in self._in_force(lambda lib: lib.operations) if fact.only]
+        runs = frozenset((*self.names("run_by_call")[:1], *(name for fact in facts for name in fact.run_by)))
+        return runs.difference(name for fact in facts for name in fact.follows_input_in)
+
+    @cached_property
+    def _hook_names(self) -> frozenset[str]:
+        facts = (fact for fact in self._in_force(lambda lib: lib.operations) if fact.does == "hook")
+        return frozenset(name.rpartition(".")[2] for fact in facts for name in (*fact.names, *fact.methods))
 
     def _pin(self, library_name: str, specifier: str) -> None:
         if not specifier or library_name in self._pins:

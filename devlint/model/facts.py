@@ -136,10 +136,12 @@ class CallFact(Fact):
 
 
 Operation = Literal[
-    "batch", "chain", "children", "collate", "combine", "contain", "convert", "device", "drive", "evaluate",
-    "field", "follow", "harmless", "hook", "layer", "make", "move", "parameters", "place", "register", "rows",
-    "same", "set default", "train", "wrap",
+    "batch", "bundle", "chain", "children", "collate", "combine", "contain", "convert", "device", "drive",
+    "evaluate", "field", "follow", "harmless", "hook", "layer", "make", "move", "parameters", "place",
+    "register", "relocate", "rows", "same", "set default", "train", "wrap",
 ]  # fmt: skip
+InTuple = Literal["never", "always", "nested", "sometimes"]
+"""Whether a result is a tuple of tensors. The items of a `nested` one may be tuples too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,11 +162,18 @@ class OperationFact(Fact):
         "any", "some", "two", "same", "widest", "more", "reduced", "first", "sizes", "listed sizes",
         "sizes or data", "data", "array", "equation",
     ] = "any"  # fmt: skip
+    in_tuple: InTuple = "never"
     converts: Literal["tensor", "list", "both"] = "both"
     holds: Literal["list", "dict"] | None = None
     registers: Literal["buffer", "parameter", "child"] = "child"
     run_by: tuple[str, ...] = ()
     """Other methods that run a layer."""
+    follows_input_in: tuple[str, ...] = ()
+    """Methods of a layer that take their input from anywhere, and give their result there."""
+    moves_with: str | None = None
+    """The method of a model through which the library moves it."""
+    checkpoint: Argument | None = None
+    """The name of saved weights, which may say that they load onto a card."""
     scalars_cross: bool = False
     operands: int | None = None
     """Only this many of the first arguments count."""
@@ -187,6 +196,8 @@ class OperationFact(Fact):
     """Keywords. With any of them, nothing is known of the call."""
     unless_built_with: tuple[str, ...] = ()
     """Keywords of the object's constructor that may keep it off the GPU."""
+    unless_defined: tuple[str, ...] = ()
+    """Methods with which a model, or another argument, decides where its batches go."""
 
     @property
     def all_names(self) -> tuple[str, ...]:
@@ -199,7 +210,7 @@ class RankFact(Fact):
 
     does: Literal[
         "backend", "backward", "collective", "first rank only", "is joined", "join", "leave", "load",
-        "name", "object collective", "rank", "restore", "save", "select", "size", "wrap",
+        "name", "object collective", "rank", "restore", "save", "select", "shadow", "size", "wrap",
     ]  # fmt: skip
     names: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()
@@ -376,6 +387,7 @@ NamingRole = Literal[
     "gives_task",
     "has_buffers",
     "holds_code",
+    "holds_objects",
     "hook",
     "attribute_table",
     "host_argument",
@@ -399,6 +411,7 @@ NamingRole = Literal[
     "own_device_names",
     "patches_environment",
     "per_rank_option",
+    "placed_checkpoint",
     "pure",
     "run_by_call",
     "run_by_move",

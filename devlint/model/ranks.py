@@ -63,6 +63,8 @@ class CollectiveMissed(Event):
     missing: int
     is_forward: bool
     """It is a call of a wrapped model, which sends its buffers."""
+    waits_at: Site | None = None
+    """The collective, if `site` is where the missing rank raises an exception."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -115,10 +115,11 @@ class SiteSearch:
             return owner is not None and not is_passed and not self._follows_tensor(masked, call, before)
         if kind == "conversion":
             is_of_torch = owner is not None and owner[1] in ("torch", "math", "F")
-            is_tensor_method = call[1] != "numpy" and owner is not None and not _is_imported(masked, owner[1])
+            is_plot = "matplotlib" in masked and self._catalog.operation(f"matplotlib.pyplot.{call[1]}")
+            is_of_library = call[1] == "numpy" or owner is None or is_plot or _is_imported(masked, owner[1])
             if owner and owner[1] in ("np", "numpy") and not self._is_near_tensors(masked, call.start()):
                 return False
-            return not (is_of_torch or is_tensor_method or _ON_HOST_ALREADY.search(before[:-1])) and (
+            return not (is_of_torch or not is_of_library or _ON_HOST_ALREADY.search(before[:-1])) and (
                 owner is not None or _is_imported(masked, call[1])
             )
         if kind == "collective" and owner and self._catalog.operation_method(call[1]):  # Such as `gather`.
@@ -154,9 +155,7 @@ def _is_placed(masked: str, call: re.Match[str]) -> bool:
 
 @lru_cache(maxsize=32)
 def _is_imported(masked: str, name: str) -> bool:
-    return name in ("np", "plt", "ax", "axes") or bool(
-        name and re.search(rf"import [^\n]*\b{name}\b", masked)
-    )
+    return name in ("np", "plt") or bool(name and re.search(rf"import [^\n]*\b{name}\b", masked))
 
 
 def _arguments(masked: str, start: int) -> str:

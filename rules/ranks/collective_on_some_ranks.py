@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from devlint.rule_api import CollectiveMissed, Problem, Severity, rule
+from devlint.rule_api import CollectiveMissed, Problem, Severity, Step, rule
 
 
 @rule("DEV802", "collective-on-some-ranks", Severity.ERROR)
@@ -13,7 +13,8 @@ def collective_on_some_ranks(missed: CollectiveMissed) -> Iterator[Problem]:
 
     It is a fault in any function, whether or not a script is seen to call that. Whole sequences are
     compared, so a partner in the other branch or under a later test counts. Not reported
-    for a sub-group, or where code that devlint cannot see may hold the partner.
+    for a sub-group, or where code that devlint cannot see may hold the partner. If a rank misses
+    collectives because it surely raises an exception, there is one finding, at the `raise`.
 
     ## Bad
 
@@ -42,12 +43,15 @@ def collective_on_some_ranks(missed: CollectiveMissed) -> Iterator[Problem]:
     None: either every rank should make the call, or none.
     """
     waiting = f"rank {missed.entering} waits here for rank {missed.missing}"
-    if missed.is_forward:
+    trace = (*filter(None, [missed.joined]), *missed.trace)
+    if missed.waits_at:
+        message = f"rank {missed.missing} raises here, so rank {missed.entering} waits for it in vain"
+        help_ = "remove the cause of the exception, or raise it on every rank"
+        trace += (Step(missed.waits_at, f"rank {missed.entering} enters this collective"),)
+    elif missed.is_forward:
         message = f"{waiting}: the wrapped model sends its buffers to every rank when it is called"
         help_ = "call the model's `.module` on one rank, or call the model on all of them"
     else:
         message = f"{waiting}, which never enters a matching {missed.name}"
         help_ = "make the call on every rank, outside the test of the rank"
-    yield Problem(
-        missed.site, message, help_, (*filter(None, [missed.joined]), *missed.trace), kind=missed.name
-    )
+    yield Problem(missed.site, message, help_, trace, kind=missed.name)

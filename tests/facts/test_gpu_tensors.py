@@ -15,8 +15,8 @@ ROWS = [row.split("\t") for row in (ROOT / "tests/oracle/gpu/tensors.tsv").read_
 OPERATIONS = [fact for library in LIBRARIES for fact in library.operations]
 PARTS = 8
 READ_FROM_SOURCE = {
-    "accelerate", "diffusers", "einops", "host_arrays", "lightning", "peft", "torch_geometric",
-    "torchmetrics", "transformers",
+    "accelerate", "deepspeed", "diffusers", "einops", "host_arrays", "lightning", "peft",
+    "torch_geometric", "torchmetrics", "transformers",
 }  # fmt: skip
 """Some operations of these libraries rest on their source or docs alone."""
 SIZES = (
@@ -63,6 +63,12 @@ def test_every_name_of_an_operation_has_a_call():
         # They are read from the source, and have not run on a GPU.
         "torch.distributions.*().rsample",
         "torch.distributions.*().sample",
+        ".module.load_state_dict",
+        ".module.register_forward_hook",
+        "torch.distributed.**.FullyShardedDataParallel",
+        "torch.distributed.**.fully_shard",
+        "torch.distributed.**.parallelize_module",
+        "torch.distributed.**.replicate",
         "torch.nn.utils.rnn.pad_packed_sequence",
         "torch.sparse.FloatTensor",
         "torchvision.transforms.Lambda()",

@@ -28,7 +28,7 @@ ALL = {
 }
 
 _MOVES_TO_CUDA = re.compile(r"\.cuda\((?<=[\w\]]\.cuda\()")
-_DEVICE_BLOCK = re.compile(r"""with (?!tf\.)(?:\w+\.)?device(?:\((?!["'](?:cpu|meta))|:)""")
+_DEVICE_BLOCK = re.compile(r"""with (?!tf\.)(?:[\w.]+[._])?device(?:\((?!["'](?:cpu|meta))|:)""")
 _MOVES = (".cuda(", ".to(", ".numpy(", "wait_for_everyone", "barrier(")
 
 
@@ -41,7 +41,13 @@ class Traits:
         )
         supplying = (name for fact in operations if fact.does in ("drive", "place") for name in fact.names)
         self._suppliers = sorted({name.partition(".")[0] for name in supplying})
-        wrapping = (fact for fact in operations if fact.does == "wrap" and (fact.to or fact.device))
+        whole = "|".join(["devices?", "cuda", *self._suppliers])
+        self._names_device = re.compile(rf"(?<![a-z])(?:use)?(?:{whole})(?![a-z])")
+        wrapping = (
+            fact
+            for fact in operations
+            if fact.does == "hook" or (fact.does == "wrap" and (fact.to or fact.device))
+        )
         self._wrappers = sorted(
             {"DDP", *(name.rpartition(".")[2] for fact in wrapping for name in fact.names)}
         )
@@ -55,7 +61,9 @@ class Traits:
         self._supplier = re.compile(rf"(?:{'|'.join(sorted(classes))})\(")
         converting = (name for fact in operations if fact.does == "convert" for name in fact.names)
         self._readers = sorted({name.partition(".")[0] for name in converting})
-        setters = (name for fact in operations if fact.does == "set default" for name in fact.names)
+        setters = [name for fact in operations if fact.does == "set default" for name in fact.names]
+        blocks = {each.removesuffix("()").rpartition(".")[2] for each in setters if each.endswith(")")}
+        self._blocks = {name: re.compile(rf"{name}\((?<!\w{name}\()") for name in blocks - {"device"}}
         self._setters = {
             name: re.compile(rf"""{name}\((?!\s*(?:None|["']cpu["']|["']?torch\.\w+Tensor["']?)\s*\))""")
             for name in (each.rpartition(".")[2] for each in setters if not each.endswith(")"))
@@ -73,14 +81,15 @@ class Traits:
         """The constants above, and the milestones that turn an operation off. `words` are those of `code`."""
         if any(each in words for each in self._libraries) or any(each in code for each in _MOVES):
             yield MAY_HOLD_TENSORS
-            if any(each in words for each in ("device", "cuda", *self._suppliers)):
+            if self._names_device.search(words):
                 yield NAMES_DEVICE
             wrappers = self._wrapper.finditer(code) if any(each in words for each in self._wrappers) else ()
             if any(not _is_conditional(code, found.start()) for found in wrappers):
                 yield HAS_WRAPPER
             if any(each in words for each in self._suppliers) and self._supplier.search(code):
                 yield HAS_SUPPLIER
-            if "device" in words and _DEVICE_BLOCK.search(code):
+            blocks = {"device": _DEVICE_BLOCK, **self._blocks}.items()
+            if any(name in words and pattern.search(code) for name, pattern in blocks):
                 yield HAS_DEVICE_BLOCK
             if "cuda" in words and len(_MOVES_TO_CUDA.findall(code)) > 1:
                 yield NEEDS_CUDA

@@ -4,7 +4,7 @@ from devlint.model.facts import Argument, LauncherFact, RankFact
 from devlint.model.sites import Site
 from devlint.summaries.collectives import scenarios
 from devlint.summaries.core.frame import Frame, Stage
-from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Given, Join
+from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Given, Join, Raise
 from devlint.summaries.core.values import (
     NONE,
     Arguments,
@@ -21,6 +21,7 @@ from devlint.summaries.core.values import (
     Value,
     constant,
     name_of,
+    options_of,
     usual,
 )
 from devlint.summaries.python import assignment, calls
@@ -136,12 +137,28 @@ def add(f: Frame, step: Collective) -> None:
     elif step.kind == BACKWARD:
         f.emit(step, (BACKWARD, f.collectives))
     elif f.collectives < _MOST_COLLECTIVES:
+        step.is_counted &= not f.is_shadowed
         f.collectives += 1
         if step.tensor:
             step.tensor = step.tensor._replace(value=places.settled(f, step.tensor.value))
         f.emit(step)
     else:
         f.cut = f.cut or (step.site, "it enters more collectives than can be compared")
+
+
+def shadows(f: Frame, manager: Value) -> bool:
+    """Whether it is a block in which the ranks may take different numbers of steps."""
+    for _, each in options_of(manager):
+        fact = f.catalog.rank(each.name.removesuffix("()")) if type(each) is Library else None
+        fact = fact or f.catalog.rank_method(name_of(each))
+        if fact and fact.does == "shadow":
+            return True
+    return False
+
+
+def note_raise(f: Frame, site: Site) -> None:
+    if not f.is_muted and on_rank(f, f.path):
+        f.emit(Raise(site=site), site)
 
 
 def note_unseen(f: Frame, site: Site, *, is_pending: bool = False) -> None:

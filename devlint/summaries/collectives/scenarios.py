@@ -47,6 +47,16 @@ def varies(program: Program, subject: Value) -> bool:
     return program.answers[key]
 
 
+def is_about_real_rank(program: Program, guard: Guard) -> bool:
+    """Not only about something called `rank`: a check that raises is mostly of an adapter's or a matrix's."""
+    found = (each for condition in guard for each in guards.leaves(condition.subject))
+    return any(
+        meaning(program, each) in _VARYING
+        and (name_of(each) != "rank" or getattr(each, "operator", "") == "rank")
+        for each in found
+    )
+
+
 def _asks_about_job(program: Program, subject: Value) -> bool:
     key = subject.key, "asks about the job"
     if key not in program.answers:

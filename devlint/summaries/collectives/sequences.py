@@ -15,7 +15,7 @@ from devlint.model.sites import Step as TraceStep
 from devlint.summaries.collectives import scenarios
 from devlint.summaries.core import guards
 from devlint.summaries.core.program import Program
-from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Fault, Join, Step
+from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Fault, Join, Raise, Step
 from devlint.summaries.core.values import Guard, constant, name_of
 
 
@@ -38,29 +38,77 @@ class _Turn(NamedTuple):
 def judge(program: Program, steps: list[Step], launch: Launch | None = None) -> None:
     log = [each for each in steps if type(each) is Collective and each.kind != ""]
     suspects = [at for at, each in enumerate(log) if each.is_counted and _is_suspect(program, each.guard)]
-    if not suspects:
+    raises = [each for each in steps if type(each) is Raise] if log else []
+    if not suspects and not raises:
         return
     joins = [each for each in steps if type(each) is Join]
     sizes = {constant(each.size) for each in joins if each.size}
     size = next(iter(sizes)) if len(sizes) == 1 and not any(each.guard for each in joins) else None
     worlds = scenarios.worlds(program, size if type(size) is int and size > 0 else None, launch)
     views = [[_View(each, [each.rest(step.guard) for step in log]) for each in world] for world in worlds]
+    joined = TraceStep(joins[-1].site, "starts the ranks, or joins their group") if joins else None
+    abandoned: set[Collective] = set()
+    for raised in raises:
+        in_other_branch = (each for each in log if any(-test in each.guard for test in raised.guard))
+        later = {*steps[steps.index(raised) :], *in_other_branch} - abandoned
+        abandoned |= _judge_raise(program, raised, log, later, views, joined)
     for at in suspects:
         entered = log[at]
         coming = [world for world in views if any(each.paths[at] is not None for each in world)]
+        coming = [] if entered in abandoned else coming
         faults = list(takewhile(bool, (_fault(program, log, at, world) for world in coming)))
         entered.fault = None
         if faults and faults[0] and len(faults) == len(coming):
             event = CollectiveMissed(
                 site=entered.site,
                 trace=entered.trace,
-                joined=TraceStep(joins[-1].site, "starts the ranks, or joins their group") if joins else None,
+                joined=joined,
                 name=entered.name,
                 entering=faults[0][0],
                 missing=faults[0][1],
                 is_forward=entered.kind == FORWARD,
             )
             entered.fault = Fault(event, (entered.site, "entered"))
+
+
+def _judge_raise(
+    program: Program,
+    raised: Raise,
+    log: list[Collective],
+    later: set[Step],
+    views: list[list[_View]],
+    joined: TraceStep | None,
+) -> set[Collective]:
+    """Blame an exception that some ranks surely raise. Returns the collectives that others wait in."""
+    raised.fault, found = None, []
+    awaiting = [at for at, each in enumerate(log) if each.is_counted and each.members is None]
+    for at in awaiting if scenarios.is_about_real_rank(program, raised.guard) else ():
+        pairs = [_parted_by(raised, at, world) for world in views]
+        if all(pairs) and pairs[0] and log[at] in later:
+            found.append((log[at], pairs[0]))
+    for entered, (entering, missing) in found[:1]:
+        event = CollectiveMissed(
+            site=raised.site,
+            trace=raised.trace,
+            joined=joined,
+            name=entered.name,
+            entering=entering,
+            missing=missing,
+            is_forward=entered.kind == FORWARD,
+            waits_at=entered.site,
+        )
+        raised.fault = Fault(event, (raised.site, "raised"))
+    return {entered for entered, _ in found}
+
+
+def _parted_by(raised: Raise, at: int, world: list[_View]) -> tuple[int, int] | None:
+    """A rank that enters a collective, and one that raises whenever it does."""
+    rests = [(each, each.scenario.rest(raised.guard)) for each in world]
+    for first in (each for each, rest in rests if rest is None):
+        for second, rest in rests:
+            if rest is not None and (path := first.paths[at]) is not None and not guards.without(rest, path):
+                return first.scenario.rank, second.scenario.rank
+    return None
 
 
 def _is_suspect(program: Program, guard: Guard) -> bool:

@@ -69,6 +69,8 @@ class Frame:
         """Where host tensors were made that something may have replaced since, and on which paths."""
         self.calls_unseen = False
         self.collectives = 0
+        self.is_shadowed = False
+        """A rank that has left this block answers the collectives of those that are still in it."""
         self.unseen: set[object] = set()
         self.replayed = 0
         self.cut: tuple[Site, str] | None = None

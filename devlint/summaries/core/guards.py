@@ -151,7 +151,8 @@ def _common(group: list[tuple[Guard, Value]]) -> Value:
         return first
     tensors = [each for _, each in group if type(each) is Tensor]
     dims, keeps = min([each.dims for each in tensors]), all(each.keeps_dims for each in tensors)
-    return Tensor(first.place, dims, first.form, keeps, any(each.is_empty for each in tensors))
+    in_tuple = first.in_tuple if all(each.in_tuple == first.in_tuple for each in tensors) else "sometimes"
+    return Tensor(first.place, dims, first.form, keeps, any(each.is_empty for each in tensors), in_tuple)
 
 
 def narrowed(value: Value, path: Guard) -> Value:

@@ -68,6 +68,8 @@ class Move(Step):
     """If not, the target was handed to code that may have moved it, or what it holds."""
     dropped: tuple[Site, Site, str] | None = None
     """If nothing keeps the result: the receiver, its next use, and the method."""
+    adds_hook: bool = False
+    """From here on, a call of it may move what goes in and what comes out."""
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -83,6 +85,11 @@ class Pause(Step):
 @dataclass(slots=True, eq=False, kw_only=True)
 class Join(Step):
     size: Value | None
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Raise(Step):
+    """An exception under a test of the rank."""
 
 
 FORWARD = "forward"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from devlint.model.facts import OperationFact
+from devlint.model.facts import InTuple, OperationFact
 from devlint.model.placements import Holding
 from devlint.model.sites import Site
 
@@ -79,7 +79,7 @@ class Place(NamedTuple):
     data: Value | None = None
     """The symbolic data that it was made of. If a caller shows that to be a tensor, it is where that is."""
     is_default: bool = False
-    """That factory was given no device."""
+    """It was made on the default device, which is taken for the host."""
     weights: int = 0
     """For what a module takes along when it moves: the key under which its moves are kept."""
     is_part: bool = False
@@ -98,6 +98,13 @@ class Place(NamedTuple):
             return tuple([each.key for each in self.sources])
         origin = (self.is_made, self.is_current) if self.kind == "card" else self.site
         return self.kind, self.card, origin, self.member, self.weights
+
+
+class Field(NamedTuple):
+    """A member of an object that moves as a whole, so that one move mends all its members."""
+
+    whole: object
+    name: str
 
 
 @dataclass(slots=True, eq=False)
@@ -230,12 +237,14 @@ class Tensor(Value):
     keeps_dims: bool = False
     """It also has as many as the source of its place."""
     is_empty: bool = False
+    in_tuple: InTuple = "never"
+    """It stands for a tuple of tensors that are alike, such as the pieces of a split."""
 
     def __post_init__(self) -> None:
         self._identify(new_key(), is_open=True)
 
     def at(self, place: Place | None) -> "Tensor":
-        return Tensor(place, self.dims, self.form, self.keeps_dims, self.is_empty)
+        return Tensor(place, self.dims, self.form, self.keeps_dims, self.is_empty, self.in_tuple)
 
 
 @dataclass(slots=True, eq=False)
@@ -367,6 +376,8 @@ class Either(Value):
         )
 
 
+HIDDEN_OPTIONS = "**"
+"""Among a `Library`'s options: those that could not be spread out."""
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 
 

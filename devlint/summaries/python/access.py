@@ -148,7 +148,8 @@ def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value:
 def _of_library(f: Frame, owner: Library) -> Value:
     if f.catalog.looks_like("host_data", owner.name):
         return Unknown(kind="data")
-    return Library(f"{owner.name}[]") if owner.name.endswith((")", ")[]")) else Unknown()
+    has_objects = owner.name.endswith((")", ")[]")) or f.catalog.looks_like("holds_objects", owner.name)
+    return Library(f"{owner.name}[]") if has_objects else Unknown()
 
 
 def _of_items(owner: Items, key: Value) -> Value:

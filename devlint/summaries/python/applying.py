@@ -8,7 +8,18 @@ from devlint.summaries.collectives import entering
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.scopes import Function
-from devlint.summaries.core.steps import Call, Collective, Given, Join, Meeting, Move, Pause, Step, Summary
+from devlint.summaries.core.steps import (
+    Call,
+    Collective,
+    Given,
+    Join,
+    Meeting,
+    Move,
+    Pause,
+    Raise,
+    Step,
+    Summary,
+)
 from devlint.summaries.core.values import (
     AnyOf,
     Arguments,
@@ -135,22 +146,25 @@ class Substitution:
         place = tensor.place
         if place and place.is_believed and place.data and places.is_placed(data := self(place.data)):
             return places.like(self._f, tensor.at(Place("like")), [data])
-        if place is None or place.kind != "like":
+        if place is None or place.kind != "like" or (place.is_made and self._f.has_default_device):
             return tensor.at(self.place(place))
         return places.like(self._f, tensor, [self(each) for each in place.sources])
 
     def place(self, place: Place | None) -> Place | None:
         f = self._f
-        if place is None or (place.is_default and f.has_default_device):
+        if place is None or (f.has_default_device and places.obeys_default(place)):
             return None
         if place.data:
             data = self(place.data)
-            is_tensor = any(type(each) in (Tensor, Moved) for _, each in options_of(data))
+            if place.weights and layers.names_placed_checkpoint(f, data):
+                return None
+            found_in = [each for _, each in options_of(data)] if place.is_made else places.holders_in(data)
+            is_tensor = any(type(each) in (Tensor, Moved) for each in found_in)
             if places.is_placed(data) if place.is_believed else is_tensor:
                 return places.of_sources(f, Place("like"), [data])
             if place.is_believed and (is_plain(data) or isinstance(data, (Items, Entries, Instance))):
                 return None
-            place = place._replace(data=data if data.is_symbolic else None)
+            place = place._replace(data=data if _is_awaited(data) else None)
         if place.kind == "like":
             return places.of_sources(f, place, [self(each) for each in place.sources])
         if place.kind == "named" and place.site:
@@ -268,6 +282,8 @@ class Application(Substitution):
                 moves.replay(f, step, self(step.target), self.place(step.place), guards.without(f.path, path))
             case Call():
                 self._call(step.pending)
+            case Raise():
+                entering.note_raise(f, step.site)
             case Join():
                 f.emit(Join(site=step.site, size=step.size and self(step.size)))
             case Collective():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from devlint.ir import nodes
 from devlint.model.sites import Site
@@ -31,7 +32,17 @@ from devlint.summaries.core.values import (
     name_of,
 )
 from devlint.summaries.python import access, applying, classes, expressions, functions, natives, relevance
-from devlint.summaries.tensors import beliefs, layers, loaders, modules, moves, operations, places, types
+from devlint.summaries.tensors import (
+    beliefs,
+    hooks,
+    layers,
+    loaders,
+    modules,
+    moves,
+    operations,
+    places,
+    types,
+)
 
 _DEEPEST_NESTING = 8
 """Past that, an application has come round to itself, through a property or an index."""
@@ -105,7 +116,8 @@ def call(f: Frame, callee: Value, given: Arguments) -> Value:
         for name in ("__call__", *f.catalog.names("run_by_call")):
             access.note_own(f, callee, name)
             if method := classes.method(f.program, cls, name):
-                return call_function(f, method, with_first(modules.hooked(f, callee, given), callee))
+                run = partial(_call_on, f, method, callee)
+                return hooks.around(f, callee, given, run) if types.is_module(f, callee) else run(given)
         return layers.call_unseen(f, callee, given)
     if callee.is_symbolic and f.call_depth < DEEPEST_PENDING:
         if made := beliefs.tokens(f, callee, given):
@@ -113,6 +125,10 @@ def call(f: Frame, callee: Value, given: Arguments) -> Value:
         beliefs.check_call(f, callee, given, is_pending=True)
         return put_off(f, callee, given)
     return layers.call_unseen(f, callee, given)
+
+
+def _call_on(f: Frame, method: Function, receiver: Value, given: Arguments) -> Value:
+    return call_function(f, method, with_first(given, receiver))
 
 
 def call_method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None = None) -> Value:

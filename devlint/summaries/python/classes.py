@@ -23,7 +23,7 @@ from devlint.summaries.core.values import (
     options_of,
 )
 from devlint.summaries.python import applying, expressions, functions
-from devlint.summaries.tensors import modules, places
+from devlint.summaries.tensors import modules, moves, places
 
 CONSTRUCTOR = "__init__"
 ANY = "*"
@@ -202,12 +202,14 @@ def _later_values(
         theirs = next(iter(summary.symbols.values()))
         unset = Derived("attribute", (theirs,), name)
         forget = applying.Substitution(frame, {theirs: own, unset: Unknown(name)})
-        moves = [each for each in summary.steps if type(each) is Move and unset in guards.leaves(each.target)]
-        if is_tensor and any(each.dropped for each in moves):
+        moved = [each for each in summary.steps if type(each) is Move and unset in guards.leaves(each.target)]
+        if is_tensor and any(each.dropped for each in moved):
             continue  # That moves no tensor, and is reported where it stands.
         for value in (value for owner, key, value in summary.stores if owner == theirs and key == name):
             yield from (forget(each) for _, each in options_of(value) if each != unset)
-        if not all(each.is_seen for each in moves):
+        if any(each.adds_hook for each in moved):
+            yield Unknown(name)
+        if not all(each.is_seen and each.target == unset for each in moved):
             yield places.HANDED_OVER
 
 
@@ -271,6 +273,8 @@ def _changed(program: Program, statement: nodes.Statement, own: str) -> Iterator
             yield str(given[1].value) if type(given[1]) is nodes.Constant else ANY
         elif fact and fact.does == "register" and given and type(given[0]) is nodes.Constant:
             yield str(given[0].value)
+        elif callee and program.catalog.adds_hook(callee[-1]):
+            touched += [each[:2] for each in (callee[:-1], *map(path_of, given[:1]))]
         elif type(statement) is nodes.Evaluate and callee and modules.changes_receiver(program, callee[-1]):
             touched.append(callee[:-1])
         elif callee[:1] != (own,) or len(callee) > 1:
@@ -278,10 +282,20 @@ def _changed(program: Program, statement: nodes.Statement, own: str) -> Iterator
             yield from (
                 _HANDED + each[1] for each in paths if each[:1] == (own,) and _may_move(program, callee)
             )
+    elif type(statement) is nodes.For and any(
+        _is_move(program, each) for each in statements_in(statement.body)
+    ):
+        visited = (path_of(each) for each in nodes.walk(statement.iterable) if type(each) is nodes.Attribute)
+        yield from (_HANDED + each[1] for each in visited if each[:1] == (own,))
     for path in touched:
         yield from (ANY,) if path == ("vars",) else ()
         if len(path) > 1 and path[0] == own:
             yield ANY if is_table(program, path[1]) else path[1] if len(path) == 2 else _HANDED + path[1]
+
+
+def _is_move(program: Program, statement: nodes.Statement) -> bool:
+    call = statement.value if type(statement) is nodes.Evaluate else None
+    return type(call) is nodes.Call and moves.is_move(program, getattr(call.callee, "name", ""))
 
 
 def is_table(program: Program, attribute: str) -> bool:

@@ -9,6 +9,7 @@ from devlint.summaries.collectives import entering
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
+    HIDDEN_OPTIONS,
     NONE,
     Arguments,
     Bound,
@@ -42,7 +43,7 @@ _ONLY_READ = (
     "warnings.",
 )
 """The rest of Python's library may keep a module, or pass it to other code."""
-_SHRINK = ("pop", "popitem", "remove", "clear", "sort", "reverse")
+_SHRINK = ("pop", "popitem", "popleft", "remove", "clear", "sort", "reverse")
 """They leave some of the items, in some order."""
 _VIEWS = ("items", "values")
 
@@ -84,10 +85,12 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
         return types.host_data(f, name, given)
     if len(name) > LONGEST_NAME:
         return Unknown(kind="result")
-    return Library(
-        f"{name}()",
-        {**callee.options, **given.keywords, **{str(at): each for at, each in enumerate(given.positional)}},
-    )
+    passed = {
+        **callee.options,
+        **given.keywords,
+        **{str(at): each for at, each in enumerate(given.positional)},
+    }
+    return Library(f"{name}()", passed | {HIDDEN_OPTIONS: given.double_star} if given.double_star else passed)
 
 
 def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None) -> Value | None:
@@ -103,13 +106,13 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
         return calls.call(f, receiver.known[name], given)
     if type(receiver) is Const and isinstance(receiver.value, str) and name == "format" and first:
         return Derived("str", (Const(receiver.value.partition("{")[0]), first), "joined")
-    if type(receiver) is Items and name in ("append", "extend", "insert", "add") and first:
+    if type(receiver) is Items and name in ("append", "appendleft", "extend", "insert", "add") and first:
         more = access.element(f, first, given.site) if name == "extend" else given.positional[-1]
         assignment.rebind(f, written, assignment.extended(f, receiver, [more]), given.site)
         return NONE
     if isinstance(receiver, (Items, Entries)) and name in _SHRINK and not is_object:
         assignment.rebind(f, written, assignment.shrunk(receiver, name == "clear"), given.site)
-    if name in ("__next__", "next") or (type(receiver) is Items and name == "pop"):
+    if name in ("__next__", "next") or (type(receiver) is Items and name in ("pop", "popleft")):
         return access.element(f, receiver, given.site)
     is_mapping = type(receiver) is Entries or (type(receiver) is Tensor and receiver.form != "tensor")
     if not is_mapping and not receiver.is_symbolic and type(receiver) is not Moved:
@@ -181,6 +184,13 @@ def _dict(f: Frame, given: Arguments) -> Value:
     return Entries({**first.known, **given.keywords}, first.rest or (given.double_star and Unknown()))
 
 
+def _default_dict(f: Frame, given: Arguments) -> Value:
+    if len(given.values) > 1:
+        return Unknown()
+    missing = calls.call(f, given.positional[0], Arguments(given.site))
+    return Entries({}, missing if isinstance(missing, (Items, Entries, Tensor)) else Unknown(kind="number"))
+
+
 def _getattr(f: Frame, given: Arguments) -> Value:
     owner, name = given.positional[0], usual(given.get(1))
     if isinstance(name, str) and name.isidentifier():
@@ -249,7 +259,8 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
     "builtins.hasattr": lambda f, given: Unknown(str(constant(given.get(1)) or "")),
     "builtins.vars": _vars,
     "builtins.print": lambda f, given: NONE,
-    **dict.fromkeys(("builtins.list", "builtins.tuple"), _list),
+    **dict.fromkeys(("builtins.list", "builtins.tuple", "collections.deque"), _list),
+    "collections.defaultdict": _default_dict,
     **dict.fromkeys(("builtins.reversed", "builtins.sorted"), lambda f, given: _repeated(_each(f, given)[0])),
     **dict.fromkeys(("builtins.iter", "itertools.cycle", "itertools.islice"), _first),
     **dict.fromkeys(("builtins.dict", "collections.OrderedDict"), _dict),
@@ -266,5 +277,5 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
 }
 _NEED_NO_ARGUMENT = (
     "builtins.zip", "builtins.list", "builtins.dict", "collections.OrderedDict", "types.SimpleNamespace",
-    "argparse.Namespace", "threading.Thread",
+    "argparse.Namespace", "threading.Thread", "collections.deque",
 )  # fmt: skip

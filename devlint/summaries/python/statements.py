@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from devlint.ir import nodes
+from devlint.summaries.collectives import entering
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage, State
 from devlint.summaries.core.scopes import Function, bound_by, path_of, statements_in, targets_of
+from devlint.summaries.core.steps import Raise
 from devlint.summaries.core.values import (
     NONE,
     Arguments,
@@ -133,7 +135,7 @@ def _is_read_on_some_turns(loop: nodes.For | nodes.While, name: str, assigned: s
 
 
 def _with(f: Frame, node: nodes.With) -> None:
-    outer = f.is_muted, f.has_default_device
+    outer = f.is_muted, f.has_default_device, f.is_shadowed
     closers: list[Callable[[], object]] = []
     for expression, target in node.items:
         value, close = calls.enter(f, expression)
@@ -144,11 +146,12 @@ def _with(f: Frame, node: nodes.With) -> None:
         elif type(value) is Library:
             f.is_muted |= f.catalog.looks_like("expects_failure", value.name.removesuffix("()"))
         f.has_default_device |= places.sets_default_device(f, value)
+        f.is_shadowed |= entering.shadows(f, value)
         if target:
             assignment.assign(f, target, value, node)
     path = f.path
     run(f, node.body)
-    f.is_muted, f.has_default_device = outer
+    f.is_muted, f.has_default_device, f.is_shadowed = outer
     _on_every_way_out(f, path, lambda: [close() for close in reversed(closers)])
 
 
@@ -171,8 +174,11 @@ def _try(f: Frame, node: nodes.Try) -> None:
     )
     inside = list(statements_in(node.body))
     f.is_muted |= catches and len(inside) <= _SHORT_TRY and nodes.For not in map(type, inside)
+    first_step = len(f.steps)
     run(f, node.body)
     f.is_muted = was_muted
+    if node.handlers:
+        f.steps[first_step:] = [each for each in f.steps[first_step:] if type(each) is not Raise]
     run(f, node.otherwise)
     if node.handlers and (not f.is_live or any(each.body for each in node.handlers)):
         kept = f.path, f.state, f.is_live, len(f.exits), len(f.jumps)
@@ -251,6 +257,7 @@ def _delete(f: Frame, node: nodes.Delete) -> None:
 
 
 def _raise(f: Frame, node: nodes.Raise) -> None:
+    entering.note_raise(f, node)
     f.is_live = False
 
 

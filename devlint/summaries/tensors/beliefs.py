@@ -26,7 +26,7 @@ from devlint.summaries.core.values import (
     name_of,
     options_of,
 )
-from devlint.summaries.tensors import loaders, meetings, operations, places, types
+from devlint.summaries.tensors import hooks, loaders, meetings, operations, places, types
 
 
 def note_move(f: Frame, value: Value, place: Place | None, site: Site) -> None:
@@ -115,13 +115,14 @@ def _inputs(operands: list[Given]) -> list[Given]:
     return [first, *(each for each in others if getattr(each.value, "form", "") == "tensor")]
 
 
-def _may_move_inputs(f: Frame, given: Arguments) -> bool:
+def _may_move_inputs(f: Frame, callee: Value, given: Arguments) -> bool:
     """A wrapper may, and so may a model that is told the device or is given a whole batch."""
     names = (getattr(each, "name", "") for each in given.sites.values())
     first = given.get(0)
     batch = first.place if type(first) is Tensor and first.form in ("batch", "tensors") else None
     return (
         f.program.setting.has_wrapper
+        or hooks.has_any(f, callee)
         or any(f.catalog.looks_like("machine_test", each) for each in (*names, *given.keywords))
         or (batch is not None and batch.member is None)
     )
@@ -141,7 +142,7 @@ def check_call(f: Frame, callee: Value, given: Arguments, *, is_pending: bool = 
     ]
     if f.program.has_word("loss", name):
         operands = operands[:2]
-    elif not operands or not _is_model(f, callee, given) or _may_move_inputs(f, given):
+    elif not operands or not _is_model(f, callee, given) or _may_move_inputs(f, callee, given):
         return
     elif type(callee) is Moved and callee.place:
         operands = [Given(callee, written), *_inputs(operands)]

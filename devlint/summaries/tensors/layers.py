@@ -1,6 +1,8 @@
 """Build and call a library's layers, containers and wrappers."""
 
+import re
 from dataclasses import replace
+from functools import partial
 
 from devlint.model.facts import OperationFact
 from devlint.model.placements import CUDA
@@ -23,10 +25,12 @@ from devlint.summaries.core.values import (
     Value,
     is_plain,
     new_key,
+    usual,
 )
 from devlint.summaries.python import access, assignment, calls, classes, natives
-from devlint.summaries.tensors import beliefs, meetings, modules, moves, operations, places, types
+from devlint.summaries.tensors import beliefs, hooks, meetings, modules, moves, operations, places, types
 
+_WORD = re.compile(r"[a-z0-9]+")
 _GROWS = ("append", "extend", "insert", "update")
 
 
@@ -51,6 +55,10 @@ def build(f: Frame, fact: OperationFact, name: str, given: Arguments) -> Value:
             place = place if is_one_device else None
     elif fact.does == "layer" and (given.double_star or tensors):
         place = None
+    saved = given.get(fact.checkpoint.position, fact.checkpoint.keyword) if fact.checkpoint else None
+    if saved and place and place.is_default:
+        is_placed = names_placed_checkpoint(f, saved)
+        place = None if is_placed else place._replace(data=saved if saved.is_symbolic else None)
     made = Layer(
         fact,
         place and place._replace(weights=identity, is_made=place.is_made and not fact.has_weights),
@@ -63,6 +71,13 @@ def build(f: Frame, fact: OperationFact, name: str, given: Arguments) -> Value:
         made.has_buffers = is_plain_call and f.catalog.looks_like("has_buffers", name)
         return made
     return replace(made, content=_children(f, made, given)) if fact.does == "chain" or fact.holds else made
+
+
+def names_placed_checkpoint(f: Frame, name: Value) -> bool:
+    """A quantised checkpoint may load onto a card, and only a word of its name shows that."""
+    texts = (text for each in guards.leaves(name) if isinstance(text := usual(each), str))
+    words = (word for text in texts for word in _WORD.findall(text.lower()))
+    return any(f.catalog.looks_like("placed_checkpoint", each) for each in words)
 
 
 def _children(f: Frame, container: Layer, given: Arguments) -> Value:
@@ -134,7 +149,7 @@ def attribute(f: Frame, layer: Layer, name: str, site: Site | None) -> Value:
         return operations.device_of(f, layer)
     if any(each.gives == "nothing" for each in f.catalog.operation_attribute(name)):
         return Unknown(name, "number")
-    if layer.fact.does == "layer" and name.startswith("weight"):
+    if layer.fact.does == "layer" and name.partition("_")[0] == "weight":
         name = "weight"
     found = modules.weight(f, layer, name) if has_weights(layer) else None
     is_run = name in ("__call__", *f.catalog.names("run_by_call"))
@@ -146,6 +161,10 @@ def method(f: Frame, layer: Layer, name: str, given: Arguments, written: Site | 
         result = call(f, layer, given, written)
         is_unsure = type(result) is Tensor and name in layer.fact.run_by
         return Tensor(result.place, 0, "unsure") if type(result) is Tensor and is_unsure else result
+    if name in layer.fact.follows_input_in:
+        first = next(iter(_inputs(f, layer.fact, given)), None)
+        tensor = places.as_tensor(f, first.value) if first else None
+        return Tensor(places.fixed(tensor.place) if tensor else None, 0, "unsure")
     if layer.content is None or layer.fact.does == "layer":
         return None
     if layer.fact.does == "wrap":
@@ -171,7 +190,11 @@ def with_inputs_on(given: Arguments, place: Place | None) -> Arguments:
 
 
 def call(f: Frame, layer: Layer, given: Arguments, written: Site | None = None) -> Value:
-    fact, given = layer.fact, modules.hooked(f, layer, given)
+    return hooks.around(f, layer, given, lambda inputs: _run(f, layer, inputs, written))
+
+
+def _run(f: Frame, layer: Layer, given: Arguments, written: Site | None) -> Value:
+    fact = layer.fact
     if fact.does == "layer":
         return _call_layer(f, layer, fact, given, written)
     if fact.does == "wrap" and layer.content:
@@ -199,13 +222,18 @@ def _call_chain(f: Frame, children: Items | Entries, given: Arguments) -> Value:
     return value
 
 
-def _call_layer(f: Frame, layer: Value, fact: OperationFact, given: Arguments, written: Site | None) -> Value:
+def _inputs(f: Frame, fact: OperationFact, given: Arguments) -> list[Given]:
     inputs = [Given(each, given.sites.get(at)) for at, each in enumerate(given.positional[: fact.operands])]
     named = [name for name in given.keywords if name in fact.only or not (fact.only or fact.operands)]
     inputs += [Given(given.keywords[name], given.sites.get(name)) for name in named]
     if given.double_star and fact.only and not given.positional:
         first = access.item(f, given.double_star, Const(fact.only[0]), None)
         inputs.append(Given(first, given.sites.get("**")))
+    return inputs
+
+
+def _call_layer(f: Frame, layer: Value, fact: OperationFact, given: Arguments, written: Site | None) -> Value:
+    inputs = _inputs(f, fact, given)
     if not fact.has_weights and len(inputs) > 1:
         inputs = [each._replace(value=types.not_scalar(each.value)) for each in inputs]
     callee = written or next(iter(given.site.children), None)
@@ -223,7 +251,7 @@ def _call_layer(f: Frame, layer: Value, fact: OperationFact, given: Arguments, w
         dims = types.given_operand(fact, tensors[0].dims if tensors else 0)
         candidates = [weights] if weights and weights.place else tensors
         place = places.deciding(f, candidates).place if candidates else None
-        return Tensor(places.fixed(place), dims, types.form_of(fact))
+        return Tensor(places.fixed(place), dims, types.form_of(fact), in_tuple=fact.in_tuple)
 
     return operations.on_each(f, [each.value for each in inputs], result)
 
@@ -237,7 +265,7 @@ def call_unseen(f: Frame, callee: Value, given: Arguments) -> Value:
     cls = access.class_of(callee)
     for name in classes.lineage(f.program, cls).libraries if cls else ():
         if (fact := f.catalog.operation(name)) and fact.does == "layer" and fact.has_weights:
-            return _call_layer(f, callee, fact, given, None)
+            return hooks.around(f, callee, given, partial(_call_layer, f, callee, fact, written=None))
     if made := beliefs.tokens(f, callee, given):
         return made
     beliefs.check_call(f, callee, given)

@@ -35,9 +35,28 @@ _GIVES = "the loader gives it"
 
 
 def made_on_host(f: Frame, fact: OperationFact, site: Site) -> Tensor:
-    return Tensor(
-        moves.new_place(f, "host", site, "makes tensors"), types.given_operand(fact, 0), types.form_of(fact)
-    )
+    is_default = fact.to is None
+    place = moves.new_place(f, "host", site, "makes tensors", is_default=is_default)
+    is_known = not (is_default and f.has_default_device)
+    return Tensor(place if is_known else None, types.given_operand(fact, 0), types.form_of(fact))
+
+
+def prepared(f: Frame, fact: OperationFact, callee: Library, given: Arguments) -> Tensor:
+    """What a tokenizer or a processor gives. One that `adopts` leaves a tensor where that is."""
+    made = made_on_host(f, fact, given.site)
+    if not callee.options.keys().isdisjoint(fact.unless_built_with):
+        return made.at(None)
+    inputs = [each for value in given.values for each in places.holders_in(value)] if fact.adopts else []
+    if any(map(_may_be_off_host, inputs)):
+        return made.at(None)
+    awaited = tuple([each for each in inputs if each.is_symbolic])
+    return made.at(made.place._replace(data=Items(awaited))) if made.place and awaited else made
+
+
+def _may_be_off_host(value: Value) -> bool:
+    if type(value) is Library:  # As the frames of a decoder that was given a device are.
+        return "device" in value.options
+    return isinstance(value, (Tensor, Moved)) and not places.is_host(value.place)
 
 
 def row(f: Frame, source: Library, site: Site | None) -> Value | None:
@@ -202,7 +221,10 @@ def collated(
         is_number = type(usual(item)) in (int, float, bool) or getattr(item, "kind", "") == "number"
         is_data = getattr(item, "kind", "") in ("array", "data")
         is_made = stacks and (is_number or is_data)
-        return _fresh(f, site, 1, member, "tensor" if is_number else "batch") if is_made else Unknown()
+        if not is_made or f.has_default_device:
+            return Unknown()
+        made = _fresh(f, site, 1, member, "tensor" if is_number else "batch")
+        return made.at(made.place and made.place._replace(is_default=True))
     form = "tensor" if tensor.form in ONE_TENSOR else "tensors" if tensor.form == "tensors" else "batch"
     dims = max(tensor.dims + stacks, 1 if tensor.form not in ONE_TENSOR else 0)
     if places.is_host(tensor.place) or (is_on_host and (tensor.place is None or tensor.place.kind == "like")):

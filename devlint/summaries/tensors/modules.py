@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from devlint.facts.catalog import Catalog
 from devlint.ir import nodes
+from devlint.model.facts import Argument
 from devlint.model.placements import Holding
 from devlint.model.sites import Site
 from devlint.summaries.collectives import entering
@@ -35,7 +36,7 @@ from devlint.summaries.core.values import (
     new_key,
 )
 from devlint.summaries.python import access, applying, assignment, calls, classes
-from devlint.summaries.tensors import layers, moves, places, types
+from devlint.summaries.tensors import hooks, layers, moves, places, types
 
 IS_PLACED = "<placed>"
 """An attribute of a module whose constructor has put some of its weights on a device."""
@@ -43,7 +44,6 @@ SET_FROM_OUTSIDE = "<set from outside>"
 """An attribute of an object in which its user has put a tensor or a module."""
 _IS_SHARED = "<shared>"
 """An attribute of an object whose constructor has left it in another, as with a callback."""
-_HOOKED = "<hooked>"
 _CONTAINER_METHODS = ("append", "extend", "insert", "update", "add", "setdefault")
 
 
@@ -182,6 +182,7 @@ def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
         if not (is_weight or types.is_module(f, each) or type(each) is Moved) or each == parent:
             continue
         found = True
+        hooks.inherit(f, parent, each)
         place = places.current(f, each.place) if type(each) is Tensor else places.of_module(f, each)
         whole = places.of_module(f, parent)
         if place and whole and place.weights and place.weights == whole.weights:
@@ -344,17 +345,14 @@ def _some_child(f: Frame, module: Value) -> Value:
     return Layer(fact, places.as_part(places.of_module(f, module)), new_key()) if fact else Unknown()
 
 
-def hooked(f: Frame, module: Value, given: Arguments) -> Arguments:
-    """A hook may move a module's inputs."""
-    return layers.with_inputs_on(given, None) if (module, _HOOKED) in f.state else given
-
-
 def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None) -> Value | None:
     """A method that a module inherits from its library."""
     is_module = types.is_module(f, receiver)
     if type(receiver) is Layer and (found := layers.method(f, receiver, name, given, written)):
         return found
     fact = f.catalog.operation_method(f"module.{name}")
+    if fact and fact.needs and not _may_be_true(given, fact.needs):
+        fact = None
     if not is_module and (
         fact is None or not (receiver.is_symbolic or type(receiver) is Moved) or fact.does == "register"
     ):
@@ -369,8 +367,10 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
             return Items((_some_weight(f, receiver),), False)
         case "children":
             return Items((_some_child(f, receiver),), False)
-        case "hook":
-            f.state[receiver, _HOOKED] = NONE
+        case "hook" if hooks.may_move(f, given.get(0, "hook")):
+            hooks.add(f, receiver, given.site)
+        case "relocate":
+            moves.move(f, receiver, None, Arguments(given.site))
         case "train" | "evaluate":
             if receiver.is_symbolic and receiver is not f.own:  # Its later calls must see the mode.
                 calls.put_off(f, Derived("method", (receiver,), name), given)
@@ -382,6 +382,11 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
                 calls.call(f, first, Arguments(given.site, [_some_child(f, receiver)]))
             return receiver
     return Unknown()
+
+
+def _may_be_true(given: Arguments, where: Argument) -> bool:
+    value = given.get(where.position, where.keyword) or given.double_star
+    return value is not None and not (type(value) is Const and not value.value)
 
 
 def _register(f: Frame, module: Value, what: str, given: Arguments, written: Site | None) -> None:

@@ -32,8 +32,8 @@ from devlint.summaries.core.values import (
     name_of,
     options_of,
 )
-from devlint.summaries.python import access, assignment
-from devlint.summaries.tensors import beliefs, machine, modules, places, types
+from devlint.summaries.python import access, assignment, classes
+from devlint.summaries.tensors import beliefs, hooks, machine, modules, places, types
 
 _WHERE = {"host": "on the host", "card": "on a GPU", "named": "on the chosen device"}
 
@@ -233,6 +233,9 @@ def _is_wrapper(value: Value) -> bool:
 def replay(f: Frame, step: Move, target: Value, place: Place | None, guard: Guard) -> None:
     """`guard` is what the callee still has to assume to get there."""
     for _, each in options_of(target):
+        if step.adds_hook:
+            hooks.add(f, each, step.site)
+            continue
         if not step.is_seen:
             modules.hand_over(f, [each], step.site)
             continue
@@ -242,10 +245,15 @@ def replay(f: Frame, step: Move, target: Value, place: Place | None, guard: Guar
             f.state[each.key] = places.joined_moves(f, [(guard, after), ((), before)])
 
 
-def _apply(f: Frame, step: Move, value: Value, place: Place | None) -> None:
+def innermost(value: Value) -> Value:
+    """What is under any wrappers and earlier moves."""
     while _is_wrapper(value) or type(value) is Moved:
         value = value.inner if type(value) is Moved else value.content or NONE  # type: ignore[attr-defined]
-    step.target = value
+    return value
+
+
+def _apply(f: Frame, step: Move, value: Value, place: Place | None) -> None:
+    step.target = value = innermost(value)
     if type(value) is Either:
         for _, each in value.options:
             _apply(f, Move(site=step.site, target=each, place=place), each, place)
@@ -253,12 +261,23 @@ def _apply(f: Frame, step: Move, value: Value, place: Place | None) -> None:
         _move_module(f, step, value, place)
     elif type(value) is Instance:
         modules.hand_over(f, [value], step.site)
+        _move_behind_proxy(f, value)
     elif type(value) is Tensor and value.form == "tensors":
         places.lose(f, value)
     elif type(value) is Tensor and value.form in ONE_TENSOR and step.dropped:
         _drop_copy(f, step, value, place)
     elif value.is_symbolic:
         f.emit(step, ("move", value.key, place and place.identity, step.dropped))
+
+
+def _move_behind_proxy(f: Frame, proxy: Instance) -> None:
+    """An object that looks up what it lacks on another may have passed a move on to any module in it."""
+    names = classes.built(f.program, proxy.cls) if classes.method(f.program, proxy.cls, "__getattr__") else ()
+    held = (
+        access.attribute(f, proxy, name, None) for name in names if type(name) is str and name.isidentifier()
+    )
+    for each in [each for value in held for each in places.holders_in(value) if types.is_module(f, each)]:
+        f.state[each.key] = Device(None)
 
 
 def _move_module(f: Frame, step: Move, module: Value, place: Place | None) -> None:
@@ -268,6 +287,8 @@ def _move_module(f: Frame, step: Move, module: Value, place: Place | None) -> No
             _note_own_move(f, Move(site=step.site, target=f.own or module, place=None))
         elif not (place and place.kind == before.kind == "card"):
             f.state[before.weights] = Device(None)
+            for whole in before.sources if before.kind == "like" else ():
+                f.emit(Move(site=step.site, target=whole, place=None), ("move", whole.key, None, None))
     f.state[module.key] = Device(places.fixed(place))
     if module is f.own:
         _note_own_move(f, step)

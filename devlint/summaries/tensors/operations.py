@@ -19,6 +19,7 @@ from devlint.summaries.core.values import (
     Device,
     Either,
     Entries,
+    Field,
     Form,
     Instance,
     Items,
@@ -38,7 +39,7 @@ from devlint.summaries.core.values import (
     usual,
 )
 from devlint.summaries.python import access, assignment, calls
-from devlint.summaries.tensors import layers, loaders, meetings, moves, places, suppliers, types
+from devlint.summaries.tensors import hooks, layers, loaders, meetings, moves, places, suppliers, types
 
 _MOST_SIZES = 2
 """A layer's further positional arguments may be options."""
@@ -54,7 +55,7 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
     fact = f.catalog.operation(callee.name)
     if fact is None:
         return loaders.dataset(f, callee, given) or loaders.transformed(f, callee, given)
-    if not applies(fact, given, callee):
+    if not applies(fact, given):
         return calls.unseen(f, given) if fact.does in suppliers.OPERATIONS else None
     match fact.does:
         case "make" if not all(map(is_plain, callee.options.values())):
@@ -72,8 +73,14 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
             return layers.build(f, fact, callee.name, given)
         case "same":
             return given.get(0, "module") or Unknown()
+        case "hook":
+            module = given.get(0, "module") or given.get(0, "model") or Unknown()
+            hooks.add(f, module, given.site)
+            return module if fact.gives == "same kind" else Unknown(name_of(callee))
+        case "bundle":
+            return _bundle(f, fact, given)
         case "batch":
-            return loaders.made_on_host(f, fact, given.site)
+            return loaders.prepared(f, fact, callee, given)
         case "collate":
             return loaders.collated(f, access.element(f, given.get(0) or Unknown(), None), given.site)
         case "set default":
@@ -96,7 +103,7 @@ def _device(f: Frame, callee: Library, given: Arguments) -> Value | None:
     return Device(place)
 
 
-def applies(fact: OperationFact, given: Arguments, callee: Library | None = None) -> bool:
+def applies(fact: OperationFact, given: Arguments) -> bool:
     if fact.needs:
         value = usual(given.get(fact.needs.position, fact.needs.keyword))
         if not (value in fact.equals if fact.equals else value):
@@ -126,7 +133,7 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
     in_place = name.endswith("_")
     if fact is None and in_place:
         fact = f.catalog.operation_method(name[:-1])
-    if fact is None or not applies(fact, given):
+    if fact is None or fact.does == "set default" or not applies(fact, given):
         return Unknown(name) if type(receiver) is Tensor and receiver.form in ONE_TENSOR else None
     given = calls.with_first(given, receiver, written=written)
     if fact.does == "convert":
@@ -144,19 +151,26 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
     return receiver
 
 
-def _written(given: Arguments) -> list[Given]:
+def _written(given: Arguments, only: tuple[str, ...] = ()) -> list[Given]:
     found = [Given(value, given.sites.get(at)) for at, value in enumerate(given.positional)]
-    found += [
-        Given(value, given.sites.get(name)) for name, value in given.keywords.items() if name != "device"
-    ]
+    keywords = (name for name in given.keywords if (name in only if only else name != "device"))
+    found += [Given(given.keywords[name], given.sites.get(name)) for name in keywords]
     return [*found, Given(given.star)] if given.star else found
 
 
 def _convert(f: Frame, fact: OperationFact, given: Arguments, consumer: str) -> None:
     if fact.unless_reached and fact.unless_reached in f.program.setting.may_reach:
         return
-    for operand in _written(given)[: fact.operands]:
+    for operand in _written(given, fact.only)[: fact.operands]:
         meetings.need_on_host(f, operand, given.site, "conversion", consumer, fact.converts)
+
+
+def _bundle(f: Frame, fact: OperationFact, given: Arguments) -> Value:
+    """An object of tensors has a place only if they share one."""
+    found = [tensor.place for each in given.values if (tensor := places.as_tensor(f, each))]
+    kinds = {each and (each.kind, each.card, each.sources) for each in found}
+    place = places.fixed(found[0]) if len(kinds) == 1 else None
+    return Tensor(place and place._replace(is_made=False), types.given_operand(fact, 0), "tensors")
 
 
 def on_each(f: Frame, values: list[Value], result: Callable[[list[Tensor]], Value]) -> Value:
@@ -179,7 +193,7 @@ def _compute(
 ) -> Value:
     if fact.on_host and (value := given.get(fact.on_host.position, fact.on_host.keyword)):
         written = given.site_of(fact.on_host.position, fact.on_host.keyword)
-        meetings.need_on_host(f, Given(value, written), given.site, "argument")
+        meetings.need_on_host(f, Given(value, written), given.site, "argument", reads="tensor")
     counted = _written(given)[: 1 if fact.does == "follow" else fact.operands]
     operands = [each for each in counted if not is_plain(each.value) and type(each.value) is not Library]
     takes_number = fact.does == "combine" and fact.scalars_cross and fact.dims in ("same", "any")
@@ -209,7 +223,9 @@ def _compute(
         is_sure = not is_method or f.catalog.looks_like("tensor_only", name)
         is_sure = (is_sure and fact.gives != "same kind") or tensors[0].form in ONE_TENSOR
         keeps = best.keeps_dims and fact.dims in _KEEPS_DIMS and not device
-        return Tensor(place, dims, types.form_of(fact) if is_sure else "unsure", keeps)
+        return Tensor(
+            place, dims, types.form_of(fact) if is_sure else "unsure", keeps, in_tuple=fact.in_tuple
+        )
 
     made = on_each(f, [each.value for each in operands], result)
     return Items((made, Unknown()), True, "tuple") if fact.gives == "pair" else made
@@ -236,7 +252,7 @@ def _make(f: Frame, fact: OperationFact, given: Arguments) -> Value:
         return Tensor(place._replace(is_made=True) if place and is_made else place, dims)
     if fact.device and given.double_star:
         return Tensor(None, dims)
-    if fact.to:
+    if fact.to and fact.unless_reached not in f.program.setting.may_reach:
         place = moves.place_named(f, None, site, "makes a tensor", fact.to)
         place = place and place._replace(is_made=True)
     else:
@@ -262,6 +278,8 @@ def _adopted(f: Frame, fact: OperationFact, data: Value, made: Tensor, given: Ar
     ):
         place = made.place and made.place._replace(data=data if source and data.is_symbolic else None)
         return replace(made, place=place, is_empty=_is_empty(fact, given))
+    if f.has_default_device and not fact.to:  # That takes the place of the argument `device`.
+        return Tensor(None, max(made.dims, source.dims))
     if (
         data.is_symbolic
         and made.place
@@ -362,7 +380,7 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value | N
         )
     for fact in f.catalog.operation_attribute(name):
         if fact.does == "field" and tensor.form not in ONE_TENSOR:
-            return _member(tensor, name, types.given_operand(fact, tensor.dims), "unsure")
+            return _member(tensor, name, types.given_operand(fact, tensor.dims), "unsure", is_field=True)
         if fact.does == "follow" and tensor.form != "tensors":
             form = "tensor" if tensor.form in ONE_TENSOR else tensor.form
             return Tensor(tensor.place, types.given_operand(fact, tensor.dims), form, tensor.keeps_dims)
@@ -377,11 +395,11 @@ def of_library(f: Frame, owner: Library, name: str, site: Site | None) -> Value 
     return suppliers.device(f, owner, name, site) if owner.name.endswith(")") else None
 
 
-def _member(whole: Tensor, key: object, dims: int, form: Form) -> Tensor:
+def _member(whole: Tensor, key: object, dims: int, form: Form, *, is_field: bool = False) -> Tensor:
     """Each member of a batch can be moved, or forgotten, alone."""
     place = whole.place
     if place and places.is_host(place):
-        place = place._replace(member=(place.member, key))
+        place = place._replace(member=Field(place.member, str(key)) if is_field else (place.member, key))
     return Tensor(place, max(dims, 0), form)
 
 
@@ -402,7 +420,10 @@ def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value | None:
     if tensor.form == "batch" and (is_field or type(key) is Const):
         return _member(tensor, constant(key), tensor.dims - (not is_field and site is not None), "batch")
     form = "tensor" if tensor.form in ONE_TENSOR else tensor.form
-    return Tensor(places.fixed(tensor.place), types.after_index(tensor.dims, key), form)
+    made = Tensor(places.fixed(tensor.place), types.after_index(tensor.dims, key), form)
+    if tensor.in_tuple == "nested" or (tensor.in_tuple != "never" and key is access.SLICE):
+        made.in_tuple = "sometimes"
+    return made
 
 
 def check_index(f: Frame, owner: Value, key: Value, site: nodes.Subscript) -> None:

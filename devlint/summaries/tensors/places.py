@@ -209,14 +209,24 @@ def joined_moves(f: Frame, ends: list[tuple[Guard, Value | None]]) -> Value:
     return Device(away[0] if len(away) == 1 else away[-1]._replace(card=None, is_current=False, when=()))
 
 
+def obeys_default(place: Place) -> bool:
+    """A factory without a device put it there, whatever that was given."""
+    return place.is_default or (place.is_made and place.kind == "like")
+
+
 def sets_default_device(f: Frame, manager: Value) -> bool:
-    return any(
-        not is_host(each.place)
-        if type(each) is Device
-        else name_of(each).rpartition("_")[2] == "device"
-        and not (type(each) is Library and f.catalog.looks_like("moves_nothing", each.name))
-        for _, each in options_of(manager)
-    )
+    return any(_sets_default_device(f, each) for _, each in options_of(manager))
+
+
+def _sets_default_device(f: Frame, manager: Value) -> bool:
+    if type(manager) is Device:
+        return not is_host(manager.place)
+    fact = f.catalog.operation(manager.name) if type(manager) is Library else None
+    fact = fact or f.catalog.operation_method(name_of(manager))
+    if fact and fact.does == "set default":
+        return True
+    is_harmless = type(manager) is Library and f.catalog.looks_like("moves_nothing", manager.name)
+    return name_of(manager).rpartition("_")[2] == "device" and not is_harmless
 
 
 def moved(value: Value, place: Place | None) -> Value:
@@ -334,7 +344,9 @@ def like(f: Frame, template: Tensor, sources: list[Value]) -> Value:
     dims = max(template.dims, *(each.dims for each in found)) if template.keeps_dims else template.dims
     form = "tensor" if template.form == "unsure" and best.form in (*ONE_TENSOR, "batch") else template.form
     keeps_dims = template.keeps_dims and best.keeps_dims
-    return Tensor(_followed(template.place, best.place), dims, form, keeps_dims, best.is_empty)
+    return Tensor(
+        _followed(template.place, best.place), dims, form, keeps_dims, best.is_empty, template.in_tuple
+    )
 
 
 def of_sources(f: Frame, place: Place, sources: Iterable[Value]) -> Place | None:

@@ -7,6 +7,7 @@ from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
     FALSE,
+    HIDDEN_OPTIONS,
     Arguments,
     Device,
     Instance,
@@ -28,7 +29,8 @@ OPERATIONS = ("place", "drive")
 def _card(f: Frame, fact: OperationFact, built: Iterable[Value], site: Site, verb: str) -> Place | None:
     """None if the object, or one that it is given, was built with an option that may keep it off the GPU."""
     options = (pair for each in built if type(each) is Library for pair in each.options.items())
-    if any(not _allows_gpu(f, name, value) for name, value in options if name in fact.unless_built_with):
+    deciding = (*fact.unless_built_with, HIDDEN_OPTIONS) if fact.unless_built_with else ()
+    if any(not _allows_gpu(f, name, value) for name, value in options if name in deciding):
         return None
     return moves.new_place(f, "card", site, verb)
 
@@ -61,21 +63,36 @@ def call(f: Frame, fact: OperationFact, callee: Library, given: Arguments) -> Va
         if card is None:
             modules.hand_over(f, [value], given.site)
             return places.off_the_host(places.settled(f, value))
-        return value if type(value) is Library else moves.move(f, value, card, Arguments(given.site))
+        return value if type(value) is Library else _move(f, fact, value, card, given.site)
 
     values = [f.each(each, placed) for each in given.positional[: fact.operands]]
     return values[0] if len(values) == 1 else Items(tuple(values), True, "tuple")
 
 
+def _move(f: Frame, fact: OperationFact, value: Value, card: Place, site: Site) -> Value:
+    """A model that has its own method for moves decides what goes along."""
+    own = (
+        fact.moves_with and type(value) is Instance and classes.method(f.program, value.cls, fact.moves_with)
+    )
+    if not own:
+        return moves.move(f, value, card, Arguments(site))
+    calls.call_function(f, own, Arguments(site, [value, Device(card)]))
+    return value
+
+
 def _drive(f: Frame, fact: OperationFact, card: Place | None, given: Arguments) -> None:
     """Run a model's hooks with the model and a batch on the card. With `to`, it stays there."""
     model = given.get(0, "model") or FALSE
+    objects = [each for value in given.values for _, each in options_of(value) if type(each) is Instance]
+    places_batch = not any(
+        classes.method(f.program, each.cls, name) for each in objects for name in fact.unless_defined
+    )
     for _, each in options_of(model):
         if card and type(each) is Instance:
-            moves.move(f, each, card, Arguments(given.site))
+            _move(f, fact, each, card, given.site)
             for name in fact.run_by:
                 if hook := classes.method(f.program, each.cls, name):
-                    batch = Tensor(card, 1, "batch")
+                    batch = Tensor(card if places_batch else None, 1, "batch")
                     rest = Unknown()
                     calls.call_function(f, hook, Arguments(given.site, [each, batch], star=rest))
         moves.move(f, each, card if fact.to else None, Arguments(given.site))

@@ -51,6 +51,10 @@ def is_instance(f: Frame, value: Value, tested: Value) -> Value:
     wanted = tested.values if type(tested) is Items else (tested,)
     names = [each.name for each in wanted if type(each) is Library]
     wants_tensor = any(f.catalog.looks_like("tensor_type", each) for each in names)
+    if type(value) is Tensor and value.in_tuple != "never":
+        is_sure = value.in_tuple != "sometimes" and value.form in ONE_TENSOR and len(names) == len(wanted)
+        is_tuple = any(name_of(each) in ("tuple", "Sequence", "Iterable") for each in wanted)
+        return Const(is_tuple) if is_sure else Unknown()
     if type(value) is Tensor and value.form in ONE_TENSOR and len(names) == len(wanted):
         return Const(wants_tensor)
     is_host_type = any(f.catalog.looks_like("host_type", each) for each in names)

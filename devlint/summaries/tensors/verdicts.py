@@ -24,6 +24,7 @@ from devlint.summaries.core.steps import ON_HOST, Fault, Given, Meeting, Step
 from devlint.summaries.core.values import (
     ONE_TENSOR,
     Derived,
+    Field,
     Pending,
     Place,
     Symbol,
@@ -305,14 +306,15 @@ class _Verdicts:
             else place.chosen_at or place.site
         )
         options = tuple(each for each in stray[0].guard if _is_about_options(each.subject))
-        return Fault(event, (cause or step.site, str(place.member)), _held_in(stray[0], other[0]), options)
+        member = place.member.whole if type(place.member) is Field else place.member
+        return Fault(event, (cause or step.site, str(member)), _held_in(stray[0], other[0]), options)
 
     def _device_where_made(self, step: Meeting, place: Place, other: Tensor, given: Given) -> str:
         f, site = self._f, place.site
         if (
             step.trace
             or site is None
-            or not place.is_default
+            or not (place.is_default and place.is_made)
             or place.holding
             or site.piece is not step.site.piece
         ):
@@ -349,8 +351,15 @@ class _Verdicts:
         assert tensor.place is not None
         if step.how != "conversion" or not self._f.program.setting.is_meant_for_gpu:
             return ""
+        if tensor.place.kind == "named" and self._is_guessed(tensor.place.sources[0]):
+            return ""
         follows = self._follows(tensor)
         return follows if follows == ITS_MODULE or self._is_moved(tensor) else ""
+
+    def _is_guessed(self, device: Value) -> bool:
+        """Unseen code works it out, and only one word of its name says that it is a device."""
+        is_unseen = type(device) is Derived and not device.is_symbolic and not any(map(name_of, device.parts))
+        return is_unseen and not self._f.catalog.looks_like("machine_test", name_of(device))
 
     def _is_moved(self, tensor: Tensor) -> bool:
         """It was moved to a chosen device, or a model made it of something that was."""
