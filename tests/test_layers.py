@@ -45,7 +45,7 @@ MAY_USE = {
         *WALK_BASE, "walk.python", "walk.process", "walk.ranks", "walk.launches",
     },
     "walk.stdlib": {
-        *WALK_BASE, "walk.python", "walk.process", "walk.external", "walk.launches",
+        *WALK_BASE, "walk.python", "walk.process", "walk.external", "walk.ranks", "walk.launches",
     },
     "fixes.proofs": {*WALK_BASE, "walk.python", "walk.process", "walk.entries"},
     "walk.entries": {

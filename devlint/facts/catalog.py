@@ -21,6 +21,7 @@ from devlint.model.facts import (
     NamingFact,
     NamingRole,
     OperationFact,
+    OverrideFact,
     ProgramFact,
     Quantity,
     RankFact,
@@ -30,6 +31,7 @@ from devlint.model.facts import (
 )
 
 F = TypeVar("F", bound=Fact)
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 class Catalog:
@@ -50,6 +52,7 @@ class Catalog:
         self._variants = {frozenset(self._hinted.items()): self}
         self._repinned: dict[frozenset[tuple[str, str]], Catalog] = {}
         self._canonical: dict[str, str] = {}
+        self._worded: dict[tuple[NamingRole, str], bool] = {}
         self._guesses: dict[tuple[NamingRole, str], bool] = {}
 
     def release(self, library_name: str) -> Version:
@@ -115,6 +118,10 @@ class Catalog:
     def methods(self, method: str) -> tuple[CallFact, ...]:
         return self._methods.find(method)
 
+    def overrides(self, library_name: str) -> tuple[OverrideFact, ...]:
+        """Those that the project's requirements do not rule out."""
+        return self._overrides.find(library_name)
+
     def operation(self, name: str) -> OperationFact | None:
         return _last(self._operations.find(name))
 
@@ -162,6 +169,14 @@ class Catalog:
             )
         return known
 
+    def has_word(self, role: NamingRole, name: str) -> bool:
+        """Whether a name or a word of it, as `gpu` is of `use_gpu` and `useGPU`, is listed for a role."""
+        known = self._worded.get((role, name))
+        if known is None:
+            words = [name, *(word.lower() for word in _WORD.findall(name))]
+            known = self._worded[role, name] = any(self.looks_like(role, word) for word in words)
+        return known
+
     def names(self, role: NamingRole) -> list[str]:
         """The names that are listed for a role, in order. Patterns are left out."""
         return [name for fact in self._namings.find(role) for name in fact.names]
@@ -171,7 +186,8 @@ class Catalog:
         """Those that some fact depends on."""
         names = [name for library in self.libraries for name in library.distributions]
         for library in self.libraries:
-            guarded: tuple[ImportFact | CallFact, ...] = (*library.imports, *library.calls)
+            guarded: tuple[ImportFact | CallFact | OverrideFact, ...]
+            guarded = (*library.imports, *library.calls, *library.overrides)
             conditions = [each for fact in guarded for each in (fact.when, *fact.unless)]
             conditions += [each for fact in library.launchers for each in (fact.when, fact.command_when)]
             names += [each.distribution for each in conditions if each and each.distribution]
@@ -221,6 +237,17 @@ class Catalog:
         """How the operations spell devices."""
         names = dict.fromkeys(fact.syntax for fact in self._in_force(lambda lib: lib.operations))
         return [syntax for name in names if name and (syntax := self.syntax(name))]
+
+    @cached_property
+    def tensor_attributes(self) -> frozenset[str]:
+        """Those of a tensor or a layer that are tensors in the same place."""
+        facts = self._in_force(lambda lib: lib.operations)
+        kept = (
+            fact
+            for fact in facts
+            if fact.does == "parameters" or (fact.does, fact.dims) == ("follow", "same")
+        )
+        return frozenset(name for fact in kept for name in fact.attributes)
 
     @cached_property
     def _model_methods(self) -> frozenset[str]:
@@ -286,6 +313,14 @@ class Catalog:
     @cached_property
     def _methods(self) -> NameTable[CallFact]:
         return NameTable(self._in_force(lambda lib: lib.calls), lambda fact: fact.methods)
+
+    @cached_property
+    def _overrides(self) -> NameTable[OverrideFact]:
+        facts = self._in_force(lambda lib: lib.overrides)
+        possible = [
+            fact for fact in facts if not fact.when.distribution or self.is_required(fact.when.distribution)
+        ]
+        return NameTable(possible, lambda fact: [fact.library])
 
     @cached_property
     def _operations(self) -> NameTable[OperationFact]:

@@ -21,6 +21,7 @@ from devlint.model.facts import (
     Library,
     NamingFact,
     OperationFact,
+    OverrideFact,
     ProgramFact,
     RankFact,
     ReleaseHint,
@@ -33,6 +34,7 @@ _HEADER = ("name", "distributions", "newest")
 _TABLES: dict[str, tuple[str, type[Fact]]] = {
     "import": ("imports", ImportFact),
     "call": ("calls", CallFact),
+    "override": ("overrides", OverrideFact),
     "operation": ("operations", OperationFact),
     "rank": ("ranks", RankFact),
     "variable": ("variables", VariableFact),

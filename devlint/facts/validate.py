@@ -52,6 +52,9 @@ def check_fact(fact: Fact) -> None:
             _check_names("names", fact.names + fact.methods + fact.attributes + fact.run_by)
         case ProgramFact() if not fact.names and not fact.modules:
             raise Invalid("give 'names', 'modules' or both")
+        case ProgramFact():
+            for pattern, replacement in fact.respell:
+                _check_pattern("respell", pattern, replacement)
         case AliasFact():
             _check_names("names", [*fact.names, *fact.names.values()])
         case VariableFact():
@@ -102,7 +105,7 @@ def _check_part(key: str, part: Argument | Condition) -> None:
         _check_part(key, part.argument)
     elif part.equals:
         raise Invalid(f"{key}: 'equals' needs an 'argument'")
-    elif not (part.env or part.milestone or part.distribution):
+    elif not (part.env or part.env_other_than or part.milestone or part.distribution):
         raise Invalid(f"{key}: give 'env', 'milestone', 'distribution' or 'argument'")
 
 

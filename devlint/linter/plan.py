@@ -23,6 +23,7 @@ from devlint.sources.project.layout import import_checkers, source_roots
 from devlint.sources.project.manifests import read_manifest
 from devlint.sources.project.pins import (
     default_start_method,
+    is_only_for_macos,
     pinned_versions,
     pythons_by_folder,
     script_locks,
@@ -189,15 +190,16 @@ class Planner:
         files = targets.union(found.files)
         named = (*options.source_roots, *source_roots(root, manifests))
         roots = tuple(dict.fromkeys(spelled_from(root.path, each) for each in named))
+        fixed_method = options.start_method or ("spawn" if is_only_for_macos(root.path, manifests) else None)
         project = Project(
             root=root.path,
             files=tuple(sorted(files, key=str)),
             source_roots=roots,
             versions=pinned_versions(root.path, manifests, self._notes.warn) | dict(options.versions),
-            start_method=options.start_method or default_start_method(root.path, manifests),
+            start_method=fixed_method or default_start_method(root.path, manifests),
             pythons=pythons_by_folder(root.path, manifests),
             script_locks=script_locks(manifests),
-            start_method_is_set=bool(options.start_method),
+            start_method_is_set=bool(fixed_method),
             versions_set=frozenset(dict(options.versions)),
             fact_files=options.extend_facts,
             import_checkers=import_checkers(root.path),

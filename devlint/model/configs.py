@@ -40,6 +40,8 @@ class Setting(NamedTuple):
     value: object
     file: ConfigFile | None = None
     line: int = 1
+    declared: str = ""
+    """The annotation that a schema gives it, which its value may be converted to."""
 
     @property
     def site(self) -> Site | None:

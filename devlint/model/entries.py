@@ -51,6 +51,12 @@ class Launch(NamedTuple):
     """The last is the launch line."""
     asked_at: LaunchStep | None = None
     """The line with the launcher of ranks, if there is one. Its message is the flag that gives `ranks`."""
+    local_rank_variable: str | None = ""
+    """Where each rank finds its local rank. Empty if no launcher says, and None if the lines disagree."""
+    lacks_variable: bool = False
+    """It is known that nothing sets `LOCAL_RANK`."""
+    lacks_argument: bool = False
+    """It is known that no argument gives the local rank."""
 
 
 class Export(NamedTuple):

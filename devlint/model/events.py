@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from devlint.model.facts import DeviceSyntax, VariableFact
+from devlint.model.facts import LOCAL_RANK, DeviceSyntax, VariableFact
 from devlint.model.intents import DeclaredOption
 from devlint.model.sites import Site, Trace
 from devlint.model.values import Shape, Value
@@ -83,6 +83,8 @@ class EnvWrite(Event):
     is_only_write: bool = True
     differs_by_rank: bool = False
     """The value, or whether it is written, is seen to depend on the rank."""
+    local_rank_variable: str = LOCAL_RANK
+    """Where the program's launcher puts the local rank."""
     overwrites: "tuple[EnvWrite, ...]" = ()
     """The writes whose value can stand when this one runs."""
     other_names: frozenset[str] = frozenset()
@@ -98,10 +100,14 @@ class EnvWrite(Event):
     """On a path where no child inherits the value, this process runs a child's job itself."""
     places_child: bool = False
     """A child that takes its cards from nothing else was started while the value stood."""
+    used_before_child: bool = False
+    """On some path, this process used a device before any such child had started."""
 
     @property
     def is_for_child(self) -> bool:
-        return self.places_child or (self.inherited and not self.used_here and not self.works_without_child)
+        if self.places_child and not self.used_before_child:
+            return True
+        return self.inherited and not self.used_here and not self.works_without_child
 
     def alike(self) -> object:
         """Equal for two runs of a write that are late in the same way."""

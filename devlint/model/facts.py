@@ -21,6 +21,8 @@ CONTEXT = "cuda.context"
 """A device context exists. Reaching it reaches `DRIVER` too."""
 HPU = "hpu"
 TPU = "tpu"
+LOCAL_RANK = "LOCAL_RANK"
+"""The variable in which most launchers number the ranks of one machine."""
 MPI = "mpi"
 
 Scalar = str | int | float | bool
@@ -61,6 +63,8 @@ class Condition:
 
     env: Mapping[str, str] = field(default_factory=dict)
     """Variables that the program has set to exactly these values."""
+    env_other_than: Mapping[str, str] = field(default_factory=dict)
+    """Variables that the program has set, to anything that is not known to be these values."""
     milestone: str | None = None
     distribution: str | None = None
     """One that the project requires, at any release."""
@@ -123,6 +127,8 @@ class CallFact(Fact):
     """The call returns None, except in a worker."""
     returns_card_count: bool = False
     """The call returns how many CUDA cards the mask shows."""
+    returns_cards: bool = False
+    """The call returns a list of the CUDA cards, which is empty where there are none to see."""
     iterates: Argument | None = None
     """What the result passes on, item by item, when it is iterated."""
     calls: Argument | None = None
@@ -133,6 +139,15 @@ class CallFact(Fact):
     """The effects come on entering the result in a `with`, not at the call."""
     example: str = ""
     """Python that makes such a call, for the oracle."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OverrideFact(Fact):
+    """A build or a setting under which none of the library's imports and calls reach some milestones."""
+
+    withholds: tuple[str, ...]
+    when: Condition
+    unless: tuple[Condition, ...] = ()
 
 
 Operation = Literal[
@@ -233,6 +248,8 @@ class RankFact(Fact):
     address_variables: tuple[str, ...] = ()
     sharing_variables: tuple[str, ...] = ()
     selects: bool = False
+    sets_local_rank: bool = False
+    nccl_unless: tuple[str, ...] | None = None
     attributes: Mapping[str, Quantity] = field(default_factory=dict)
 
 
@@ -268,6 +285,8 @@ class DeviceSyntax(Fact):
     integers: Literal["cuda", "invalid", "ignored"] = "ignored"
     respell: tuple[tuple[str, str], ...] = ()
     """Invalid spellings that have one reading: a pattern and its replacement."""
+    renumbered_at: str | None = None
+    """A milestone after which an index no longer counts the cards of the mask."""
     expected: str = ""
     """Valid examples, for messages."""
 
@@ -282,6 +301,8 @@ class LauncherFact(Fact):
     """What messages call it: `DataLoader`."""
     functions: tuple[Argument, ...] = ()
     """Functions that the workers call."""
+    initializer: Argument | None = None
+    """A function that each worker calls before anything else."""
     arguments: Argument | None = None
     """A tuple of arguments for the first of `functions`."""
     keywords: Argument | None = None
@@ -328,7 +349,9 @@ class ProgramFact(Fact):
 
     names: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
-    runs: Literal["script", "command", "application"] = "command"
+    runs: Literal["script", "command", "application", "library"] = "command"
+    respell: tuple[tuple[str, str], ...] = ()
+    settings_file: tuple[str, ...] = ()
     valued: tuple[str, ...] = ()
     module: tuple[str, ...] = ()
     command: tuple[str, ...] = ()
@@ -338,18 +361,27 @@ class ProgramFact(Fact):
     sets: tuple[str, ...] = ()
     starts_ranks: bool = False
     default_ranks: int | None = None
+    changes_default_ranks: tuple[str, ...] = ()
+    spreads_ranks: tuple[str, ...] = ()
     ranks: tuple[str, ...] = ()
     total_ranks: tuple[str, ...] = ()
+    alone: tuple[str, ...] = ()
     alone_on_one_card_unless: tuple[str, ...] = ()
     machines: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
+    host_list: tuple[str, ...] = ()
     spans_job: bool = False
     mask: tuple[str, ...] = ()
+    host_cards: tuple[str, ...] = ()
+    first_cards: tuple[str, ...] = ()
     changes_mask: tuple[str, ...] = ()
     always_changes_mask: bool = False
     own_masks: tuple[str, ...] = ()
     adds: str | None = None
     adds_unless: tuple[str, ...] = ()
+    local_rank_variable: str = ""
+    delegates: tuple[str, ...] = ()
+    card_factors: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -374,6 +406,7 @@ class ReleaseHint(Fact):
 
 NamingRole = Literal[
     "all_ranks",
+    "amount",
     "array",
     "batch",
     "command_ignores_environment",
@@ -461,6 +494,7 @@ class Library:
     """The release to assume when nothing says otherwise."""
     imports: tuple[ImportFact, ...] = ()
     calls: tuple[CallFact, ...] = ()
+    overrides: tuple[OverrideFact, ...] = ()
     operations: tuple[OperationFact, ...] = ()
     ranks: tuple[RankFact, ...] = ()
     variables: tuple[VariableFact, ...] = ()

@@ -55,7 +55,7 @@ class Project:
     """The requirements that are locked for one script."""
     start_method_is_set: bool = False
     versions_set: frozenset[str] = frozenset()
-    """What the settings give, no folder and no script overrides."""
+    """What the settings or the platform give, no folder and no script overrides."""
 
     def installed_in(self, path: Path) -> Path | None:
         """The package folder that a file lies in."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from devlint.model.events import Event
-from devlint.model.facts import Quantity
+from devlint.model.facts import LOCAL_RANK, Quantity
 from devlint.model.placements import Operand, Placement
 from devlint.model.sites import Site, Step
 from devlint.model.values import Value
@@ -50,6 +50,10 @@ class CardShared(Event):
     """A launcher or `spawned_as` numbers the ranks of one machine."""
     spawned_as: str | None
     """The expression for the rank in the call that joins, if that is the number of a spawned worker."""
+    variable: str | None = LOCAL_RANK
+    """Where its launcher puts the local rank. None if its launchers differ in that."""
+    fallback: Step | None = None
+    """Where it takes a default for its local rank, since the launcher gives none that way."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -85,6 +89,8 @@ class RankNamesCard(Event):
     is_text: bool
     has_several_machines: bool
     """The launch line says so."""
+    variable: str | None = LOCAL_RANK
+    """Where its launcher puts the local rank. None if its launchers differ in that."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -120,7 +120,7 @@ class Shell:
         if name in self._watched or catalog.variable(name) or near_miss(name, catalog.variable_names):
             self._watched[name] = None
         elif variable.is_exported:
-            latest = self._latest[catalog.looks_like("launch_option", name)]
+            latest = self._latest[catalog.has_word("launch_option", name)]
             latest[name] = latest.pop(name, None)
             if len(latest) > _LATEST:
                 del latest[next(iter(latest))]

@@ -1,14 +1,13 @@
-"""Read the options of a launcher, and what they say about its ranks."""
+"""Read the options of a launcher."""
 
 import posixpath
 import re
 from collections.abc import Container, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from devlint.model.configs import Config, Setting
 from devlint.model.facts import ProgramFact
 from devlint.model.shell import is_known
-from devlint.shell.arithmetic import number
-from devlint.shell.records import Ranks
 
 SHELLS = ("bash", "sh", "dash", "zsh")
 SCRIPT_SUFFIXES = (".sh", ".bash", ".sbatch", ".slurm")
@@ -54,7 +53,7 @@ def read_options(fact: ProgramFact, words: Sequence[str], programs: Container[st
                 has_others = fact.starts_ranks or fact.runs != "script" or not fact.valued
                 if _spelling(flag) in fact.valued or (has_others and not is_operand):
                     value, at = after, at + 1
-            given.append((flag, value))
+            given += _respelled(fact, flag, value)
             if _spelling(flag) in fact.other_work or (flag in fact.module and not fact.starts_ranks):
                 break
         elif fact.runs == "command" and not _is_program(word, programs) and (given or word[:1].isdigit()):
@@ -68,29 +67,26 @@ def read_options(fact: ProgramFact, words: Sequence[str], programs: Container[st
     return Options(given, list(words[at:]), is_open)
 
 
+def with_settings(fact: ProgramFact, options: Options, settings: Config) -> Options:
+    """Each key of the launcher's file stands for its flag, unless the line gives that."""
+    stated = [
+        pair
+        for key, entry in settings.items()
+        if isinstance(entry, Setting) and isinstance(entry.value, (str, int)) and entry.value is not False
+        for pair in _respelled(fact, f"--{key}", str(entry.value))
+    ]
+    given = [each for each in options.given if _spelling(each[0]) not in fact.settings_file]
+    return options._replace(given=[*stated, *given])
+
+
+def _respelled(fact: ProgramFact, flag: str, value: str) -> list[tuple[str, str]]:
+    for pattern, replacement in fact.respell:
+        if found := re.fullmatch(pattern, f"{_spelling(flag)} {value}".rstrip()):
+            flag, _, value = found.expand(replacement).partition(" ")
+            return [(flag, value)] if flag else []
+    return [(flag, value)]
+
+
 def _is_program(word: str, programs: Container[str]) -> bool:
     name = command_name(word)
     return word.endswith((".py", *SCRIPT_SUFFIXES)) or name in (*SHELLS, "env") or name in programs
-
-
-def ranks_of(fact: ProgramFact, name: str, options: Options, outer: Ranks, job: Options | None) -> Ranks:
-    """`job` is the options of the batch job, for a launcher that spreads over it."""
-    every = Options([*(job.given if job and fact.machines else ()), *options.given], [])
-    machines: Literal["one", "several", "unknown"] = "one"
-    count = None
-    if given := every.last(fact.machines) or (job and job.last(("-N", "--nodes"))):
-        bounds = [number(each) for each in re.split("[:-]", given[1])]
-        count = bounds[0] if len(set(bounds)) == 1 else None
-        machines = "one" if count == 1 else "several" if max(each or 0 for each in bounds) > 1 else "unknown"
-    elif options.is_open or job or every.last(fact.hosts) or fact.always_changes_mask:
-        machines = "unknown"
-    else:
-        count = 1
-    flag, ranks = "", fact.default_ranks
-    if given := every.last(fact.ranks):
-        flag, ranks = given[0], number(given[1])
-    elif given := every.last(fact.total_ranks):
-        flag, total = given[0], number(given[1])
-        ranks = 1 if total == 1 else total // count if total and count and total % count == 0 else None
-    own_masks = outer.has_own_masks or every.last(fact.own_masks) is not None
-    return Ranks(name, None if options.is_open else ranks, flag, machines, own_masks, None, outer.job)

@@ -2,15 +2,16 @@
 
 import posixpath
 import re
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from devlint.model.facts import ProgramFact
+from devlint.model.facts import LOCAL_RANK, ProgramFact
 from devlint.model.masks import MASK, visible_cards
 from devlint.model.shell import is_known
-from devlint.shell import paths
-from devlint.shell.options import SCRIPT_SUFFIXES, SHELLS, Options, command_name, ranks_of, read_options
-from devlint.shell.records import Lost, Start
+from devlint.shell import paths, resources
+from devlint.shell.options import SCRIPT_SUFFIXES, SHELLS, Options, command_name, read_options, with_settings
+from devlint.shell.records import Demand, Lost, Ranks, Start
 from devlint.shell.script import BatchJob, Extent, Script
 from devlint.shell.state import Assignment, State, Table, Variable
 
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
     from devlint.shell.interpreter import Shell
 
 _APPLICATION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_].*")
-_SUBMITTED = BatchJob((), has_gpus=True)
-"""A job whose script has not been read yet."""
+_LOCAL_RANK_FLAG = re.compile(r"(?i)local[-_]rank")
 _JOB = ProgramFact(library="", evidence=(), starts_ranks=True)
 
 
@@ -52,6 +52,8 @@ class _Command:
         self._shell, self._at = shell, at
         self._names = {name.split()[0] for name in shell.around.catalog.programs}
         self._added: list[str] = []
+        self._submitted_with: tuple[str, ...] | None = None
+        """The options of a scheduler's command, which override the directives of its script."""
 
     def run(self, words: list[str]) -> None:
         shell = self._shell
@@ -118,8 +120,10 @@ class _Command:
         shell.state = State(Table(exported), Table(), arguments, shell.state.folders, "a" in flags)
         if not all(map(is_known, arguments[-1:])) and re.search(r"\$\{?[@*]", self._at.text):
             shell.state.arguments = ord(shell.unknowns.new())
-        if shell.ranks.job == _SUBMITTED:  # Only then do its directives count.
-            shell.ranks = shell.ranks._replace(job=script.job)
+        if self._submitted_with is not None:  # Only then do its directives count.
+            directives = script.job.words if script.job else ()
+            job = BatchJob((*directives, *self._submitted_with), has_gpus=True)
+            shell.ranks = shell.ranks._replace(job=job)
         message = f"runs {script.path.name if script.path else 'a string'}"
         with shell.scoped(name=script.path, steps=(*shell.steps, (self._at, message))):
             return shell.enter(script)
@@ -130,8 +134,11 @@ class _Command:
         if fact.runs == "application":
             self._serve(name, fact, words)
             return []
+        if fact.runs == "library":
+            self._run_library(name, fact, words)
+            return []
         options = read_options(fact, words, self._names)
-        self._apply(name, fact, options)
+        self._apply(name, fact, self._with_settings(fact, options))
         target, *arguments = options.rest or [""]
         if options.last(fact.other_work):
             if fact.runs == "script":
@@ -146,6 +153,25 @@ class _Command:
             self._python(self._file(target), "script", arguments)
         return []
 
+    def _with_settings(self, fact: ProgramFact, options: Options) -> Options:
+        given = options.last(fact.settings_file)
+        settings = paths.find(self._shell, given[1], self._shell.around.read_settings) if given else None
+        return options if settings is None else with_settings(fact, options, settings)
+
+    def _run_library(self, name: str, fact: ProgramFact, words: list[str]) -> None:
+        """Its operands and its options may come in any order."""
+        options = Options([], [])
+        while words:
+            more = read_options(fact, words, ())
+            is_unknown = any(len(word) == 1 and not is_known(word) for word in more.rest[:1])
+            is_open = options.is_open or more.is_open or (is_unknown and bool(options.given or more.given))
+            options, words = Options([*options.given, *more.given], [], is_open), more.rest[1:]
+        flags, cards = resources.cards_needed(fact, options)
+        mask = self._shell.environment().get(MASK)
+        if flags and mask and is_known(str(mask.content)):
+            self._shell.reading.demands.append(Demand(self._at, name, flags, cards, str(mask.content)))
+        self._python(None, "script", [])
+
     def _apply(self, name: str, fact: ProgramFact, options: Options) -> None:
         shell, variables = self._shell, self._shell.state.variables
         for folder in options.values(fact.folder):
@@ -156,20 +182,27 @@ class _Command:
         if fact.starts_ranks:
             job = shell.ranks.job if fact.spans_job else None
             asked = job and read_options(_JOB, job.words, ())
-            shell.ranks = ranks_of(fact, name, options, shell.ranks, asked)._replace(asked_at=self._at)
+            is_plain = bool(fact.local_rank_variable) and not options.is_open
+            is_plain &= not any(each and each.last(fact.delegates) for each in (options, asked))
+            shell.ranks = resources.ranks_of(fact, name, options, shell.ranks, asked)._replace(
+                asked_at=self._at,
+                lacks_variable=is_plain and fact.local_rank_variable != LOCAL_RANK,
+                lacks_argument=is_plain,
+            )
         elif fact.always_changes_mask:
-            shell.ranks = shell.ranks._replace(job=_SUBMITTED)
-        chosen = options.last(fact.mask)
+            self._submitted_with = tuple(f"{flag}={value}" for flag, value in options.given)
+        chosen = resources.mask_of(fact, options)
         may_change = options.last(fact.changes_mask) or (options.is_open and fact.changes_mask)
-        if chosen and chosen[1] != "all":
+        if chosen is not None:
             shell.note_passed()
-            shell.put(MASK, Variable(chosen[1], True))
+            shell.put(MASK, Variable(chosen, True))
         elif fact.always_changes_mask or shell.ranks.has_own_masks or (may_change and MASK in variables):
             shell.note_passed()
             old = None if fact.always_changes_mask else variables.get(MASK)
             shell.put(MASK, (old or Variable(None, True))._replace(content=shell.unknowns.new()))
         has_one_card = len(visible_cards(str((variables.get(MASK) or Variable("")).content))) == 1
-        if has_one_card and fact.alone_on_one_card_unless and not options.last(fact.alone_on_one_card_unless):
+        may_be_alone = has_one_card or options.last(fact.alone)
+        if may_be_alone and fact.alone_on_one_card_unless and not options.last(fact.alone_on_one_card_unless):
             shell.ranks = shell.ranks._replace(each_machine=None)
         if fact.adds and not options.last(fact.adds_unless):
             self._added.append(f"{fact.adds}={shell.unknowns.new()}")
@@ -209,6 +242,15 @@ class _Command:
         )
         return next(filter(None, map(self._file, names)), None)
 
+    def _with_local_rank(self, ranks: Ranks, environment: Container[str], words: Sequence[str]) -> Ranks:
+        """A wrapper script runs once in each rank, and may pass on its number in ways that are not seen."""
+        is_direct, has_variable = ranks.asked_at == self._at, LOCAL_RANK in environment
+        is_given = any(map(_LOCAL_RANK_FLAG.search, words))
+        return ranks._replace(
+            lacks_variable=ranks.lacks_variable and is_direct and not has_variable,
+            lacks_argument=ranks.lacks_argument and not is_given and (is_direct or all(map(is_known, words))),
+        )
+
     def _python(
         self, path: Path | None, kind: Literal["script", "package script", "served"], arguments: list[str]
     ) -> None:
@@ -220,6 +262,7 @@ class _Command:
             # A wrapper script has worked out a mask, once in each rank.
             is_inner = mask.assignment is None or mask.assignment.at.script is not ranks.asked_at.script
             ranks = ranks._replace(has_own_masks=ranks.has_own_masks or is_inner)
+        ranks = self._with_local_rank(ranks, environment, (*self._added, *arguments))
         steps = (*shell.steps, (self._at, f"runs {path.name if path else 'Python'}"))
         shell.reading.starts.append(Start(path, kind, (*self._added, *arguments), environment, ranks, steps))
         for name, assignment in (

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from devlint.facts.catalog import Catalog
+from devlint.model.configs import Config
 from devlint.shell.script import BatchJob, Extent
 from devlint.shell.state import Assignment, Variable
 
@@ -18,6 +19,8 @@ class Surroundings(NamedTuple):
     is_file: Callable[[Path], bool]
     """For Python files."""
     is_thorough: bool = False
+    read_settings: Callable[[Path], Config | None] = lambda _: None
+    """The content of a launcher's YAML file."""
 
 
 class Ranks(NamedTuple):
@@ -30,6 +33,9 @@ class Ranks(NamedTuple):
     has_own_masks: bool = False
     asked_at: Extent | None = None
     job: BatchJob | None = None
+    local_rank_variable: str = ""
+    lacks_variable: bool = False
+    lacks_argument: bool = False
 
 
 class Start(NamedTuple):
@@ -43,6 +49,16 @@ class Start(NamedTuple):
     ranks: Ranks
     steps: tuple[tuple[Extent, str], ...]
     """The lines that lead to it, each with the name of what it runs."""
+
+
+class Demand(NamedTuple):
+    """A library's own command that needs a number of cards, under a known mask."""
+
+    at: Extent
+    name: str
+    flags: tuple[str, ...]
+    cards: int
+    mask: str
 
 
 class Lost(NamedTuple):
@@ -67,6 +83,7 @@ class Gap(NamedTuple):
 @dataclass
 class Reading:
     starts: list[Start] = field(default_factory=list)
+    demands: list[Demand] = field(default_factory=list)
     commands: list[tuple[str, ...]] = field(default_factory=list)
     """The words of each command that is no part of the shell."""
     assigned: dict[Assignment, None] = field(default_factory=dict)

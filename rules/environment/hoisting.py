@@ -38,7 +38,7 @@ def advice(write: EnvWrite, *causes: Reached | None) -> Help:
         )
     if _is_per_rank(write):
         return Help(
-            f"take the rank from the launcher's `LOCAL_RANK`, and set it above {where}",
+            f"take the rank from the launcher's `{write.local_rank_variable}`, and set it above {where}",
             ". Or drop the write, and have each rank pick its card by number",
         )
     if _is_loaded(write):

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import Help, NoRepair, Problem, RankNamesCard, Repair, Severity, intents, rule
 
-from .joining import LOCAL_RANK, TRIGGERS, importing
+from .joining import LAUNCHERS_DIFFER, TRIGGERS, importing, local_rank
 
 
 @rule("DEV804", "global-rank-as-device", Severity.WARNING, triggers=TRIGGERS)
@@ -39,14 +39,16 @@ def global_rank_as_device(named: RankNamesCard) -> Iterator[Problem]:
 
     ## Fix
 
-    Unsafe: the card is taken from `LOCAL_RANK`, which torchrun sets and some other launchers do not.
+    Unsafe: the card is taken from the variable that the launcher sets, as for DEV801. Where nothing shows
+    the launcher, that is torchrun's `LOCAL_RANK`.
     """
-    action, written = "use the local rank", named.written
-    fix: Repair | NoRepair = NoRepair("the number is not written out here")
-    if written:
-        text = '"cuda:" + os.environ["LOCAL_RANK"]' if named.is_text else LOCAL_RANK
+    action, written, variable = "use the local rank", named.written, named.variable
+    fix: Repair | NoRepair = NoRepair("the number is not written out here" if variable else LAUNCHERS_DIFFER)
+    if written and variable:
+        text = f'"cuda:" + os.environ["{variable}"]' if named.is_text else local_rank(variable)
         text = f"[{text}]" if written.text.startswith("[") else text
         fix = Repair(action, (intents.Replace(written.span, text), *importing(written, "os")), safe=False)
     where = "the second machine" if named.has_several_machines else "a second machine"
     message = f"this rank counts across machines, so on {where} it names a card that is not there"
-    yield Problem(named.site, message, Help(action, f", `{LOCAL_RANK}`"), named.trace, fix)
+    help_ = Help(action, f", `{local_rank(variable)}`" if variable else "")
+    yield Problem(named.site, message, help_, named.trace, fix)

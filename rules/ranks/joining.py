@@ -7,7 +7,11 @@ TRIGGERS = (
     Trigger(("deepspeed",), r"deepspeed\.init(?:ialize|_distributed)\(", ("deepspeed",), needs_callers=False),
 )
 """No rule fires in a program that is not seen to join a group."""
-LOCAL_RANK = 'int(os.environ["LOCAL_RANK"])'
+LAUNCHERS_DIFFER = "its launchers put the local rank in different variables"
+
+
+def local_rank(variable: str) -> str:
+    return f'int(os.environ["{variable}"])'
 
 
 def importing(at: Site, *modules: str) -> tuple[intents.Intent, ...]:

@@ -10,11 +10,12 @@ def more_ranks_than_devices(asked: CardsAsked) -> Iterator[Problem]:
     """A launcher or a library is asked for more cards than the mask shows.
 
     `torchrun` and its like start as many ranks as they are told to. A rank that has no card of its own fails
-    when it selects one by its local rank, and NCCL refuses two ranks on one card. Lightning's `devices` and
-    vLLM's `tensor_parallel_size` need that many visible cards too.
+    when it selects one by its local rank, and NCCL refuses two ranks on one card. Lightning's `devices`
+    needs that many visible cards too, and vLLM needs its tensor size times its pipeline size, in Python or on
+    a `vllm serve` line.
 
     A launcher is left alone if the script uses neither NCCL nor its plain local rank as a card, or writes the
-    mask itself. So is `deepspeed --num_gpus`, which ignores the mask, and vLLM in a program that uses Ray.
+    mask itself. So is `deepspeed --num_gpus`, which replaces the mask, and vLLM over Ray or several machines.
 
     ## Bad
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from devlint.rule_api import CardShared, Help, NoRepair, Problem, Repair, Severity, Step, intents, rule
 
-from .joining import LOCAL_RANK, TRIGGERS, importing
+from .joining import LAUNCHERS_DIFFER, TRIGGERS, importing, local_rank
 
 
 @rule("DEV801", "ranks-share-device", Severity.ERROR, triggers=TRIGGERS)
@@ -12,6 +12,9 @@ def ranks_share_device(shared: CardShared) -> Iterator[Problem]:
     `.cuda()` and `"cuda"` mean card 0 until the process selects another, and joining the group selects none.
     NCCL then fails with "Duplicate GPU detected" at the first collective; old releases hang. Collectives of
     objects use the current card too, wherever the model is.
+
+    The same happens where the program falls back on a default for its local rank: torchrun passes no
+    `--local_rank`, and `srun` and `mpirun` set no `LOCAL_RANK`.
 
     Not reported for Gloo, for one rank on each machine, where each rank has a mask of its own, or after a
     call that may select a card.
@@ -41,21 +44,23 @@ def ranks_share_device(shared: CardShared) -> Iterator[Problem]:
 
     ## Fix
 
-    Unsafe: the local rank's card is selected before the group is joined. There is none where the tensor's
-    card is named by a number.
+    Unsafe: the local rank's card is selected before the group is joined, from the variable that the
+    launcher sets: `LOCAL_RANK`, `SLURM_LOCALID` under `srun`, or `OMPI_COMM_WORLD_LOCAL_RANK` under `mpirun`.
+    There is none where the tensor's card is named by a number, or the script's launchers differ in that.
     """
     place, selected = shared.placement, shared.selected_at
-    card = shared.spawned_as or LOCAL_RANK
+    card = shared.spawned_as or (local_rank(shared.variable) if shared.variable else "")
     needed = () if shared.spawned_as else ("os",)
     call = f"torch.cuda.set_device({card})"
     action = f"select the local rank's card first, with `{call}`"
     fix: tuple[Repair | NoRepair, ...]
     if not place.is_current:
-        action = "name the local rank's card instead"
+        action = "name the local rank's card instead" + f", `{card}`" * bool(shared.fallback and card)
         fix = (NoRepair("other tensors may be put on that card too"),)
-    elif not shared.is_launched:
+    elif not shared.is_launched or not card:
         action = "select this rank's card first, with `torch.cuda.set_device`"
-        fix = (NoRepair("it is not clear which value numbers the ranks on one machine"),)
+        unclear = "it is not clear which value numbers the ranks on one machine"
+        fix = (NoRepair(unclear if card else LAUNCHERS_DIFFER),)
     elif selected and len(selected.children) == 2:
         edits = intents.Replace(selected.children[1].span, card), *importing(selected, *needed)
         fix = (Repair(action, edits, safe=False),)
@@ -68,5 +73,7 @@ def ranks_share_device(shared: CardShared) -> Iterator[Problem]:
         )
     which = "the same card" if selected and place.is_current else f"card {place.card or 0}"
     steps = (Step(selected, "selects that card"),) if selected and place.is_current else ()
+    cause = (shared.fallback,) if shared.fallback and (selected or not place.is_current) else ()
+    trace = (*cause, shared.joined, *steps, place.step, *shared.trace)
     message = f'every rank uses {which}, which NCCL refuses with "Duplicate GPU detected"'
-    yield Problem(shared.site, message, Help(action), (shared.joined, *steps, place.step, *shared.trace), fix)
+    yield Problem(shared.site, message, Help(action), trace, fix)

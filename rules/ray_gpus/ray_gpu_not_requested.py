@@ -12,6 +12,8 @@ def ray_gpu_not_requested(work: UnrequestedGpu) -> Iterator[Problem]:
     Up to Ray 2.55.1 it sees no card at all, and its first CUDA call fails. From 2.56.0 it sees every card,
     and uses one that Ray may have reserved for other work. Code that falls back to the CPU is left alone.
 
+    It counts as a use to be sent a tensor that is on a card, and to build a vLLM or SGLang engine.
+
     ## Bad
 
     ```python

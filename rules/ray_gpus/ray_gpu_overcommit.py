@@ -11,7 +11,8 @@ def ray_gpu_overcommit(demand: Overcommit) -> Iterator[Problem]:
 
     Nothing raises: the task, actor or trial stays PENDING for ever. The rule adds up a task with the live
     actors, the workers of a `ScalingConfig`, or one RLlib trial, on the old stack or the new. A demand that
-    fits exactly is fine, and so are many tasks or trials that each fit, since they queue.
+    fits exactly is fine, and so are many tasks or trials that each fit, since they queue. So is work that
+    waits for an actor which the program ends before it asks for the result.
 
     ## Bad
 

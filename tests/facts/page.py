@@ -82,6 +82,7 @@ _MOMENTS = {
     "tensorflow.devices": "TensorFlow has set up the GPUs",
     "tensorflow.graph_mode": "graph mode is on",
     "tensorflow.locked": "`tf.config` is locked",
+    "tensorflow.no_gpus": "`set_visible_devices` has hidden every GPU",
     "tensorflow.runtime": "TensorFlow has listed devices or run an operation",
     "tensorflow.session": "a `Session` is open",
     "torch.init": "`torch.cuda` is initialised",
@@ -158,7 +159,7 @@ def _launcher_row(fact: LauncherFact) -> list[str]:
 
 def _program_row(fact: ProgramFact) -> list[str]:
     names = [*fact.names, *(f"-m {module}" for module in fact.modules if module not in fact.names)]
-    runs = ("an " if fact.runs == "application" else "a ") + fact.runs
+    runs = {"application": "an application", "library": "its own code"}.get(fact.runs, f"a {fact.runs}")
     command, does, _, evidence = _row(fact, _code(names), runs + ", once for each rank" * fact.starts_ranks)
     return [command, does, evidence]
 
@@ -176,6 +177,10 @@ def _start_rows(library: Library) -> Iterator[list[str]]:
         was_seen_harmless = call.example and not call.when and call.result not in ("host", "same")
         if _EFFECTS.keys() & call.reaches or was_seen_harmless:
             yield _row(call, _called(call), _effect(call))
+    for override in library.overrides:
+        unless = f", unless {' or '.join(map(_condition, override.unless))}" if override.unless else ""
+        effect = f"does not reach {_code(override.withholds)} if {_condition(override.when)}{unless}"
+        yield _row(override, "Any of these", effect)
 
 
 def _effect(fact: ImportFact | CallFact) -> str:
@@ -197,6 +202,7 @@ def _effect(fact: ImportFact | CallFact) -> str:
 
 def _condition(condition: Condition) -> str:
     parts = [f"`{name}={value}`" for name, value in condition.env.items()]
+    parts += [f"`{name}` is set, and not to `{value}`" for name, value in condition.env_other_than.items()]
     if condition.milestone:
         parts.append(_moment(condition.milestone))
     if condition.distribution:

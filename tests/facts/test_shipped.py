@@ -15,6 +15,7 @@ NEWEST = Catalog(LIBRARIES, {})
 GROUPS = (
     "imports",
     "calls",
+    "overrides",
     "operations",
     "ranks",
     "variables",
@@ -46,13 +47,17 @@ def test_every_fact_has_evidence():
 
 def test_every_milestone_that_is_asked_for_can_be_reached():
     effects = facts("imports", "calls")
-    conditions = [each for fact in effects for each in (fact.when, *fact.unless) if each]
+    conditions = [
+        each for fact in (*effects, *facts("overrides")) for each in (fact.when, *fact.unless) if each
+    ]
     asked = {each.milestone for each in conditions}
     asked |= {milestone for fact in facts("variables") for milestone in fact.read_at}
     for call in facts("calls"):
         asked |= {*call.leaves, call.returns_milestone, call.default_device}
     reachable = {milestone for fact in (*effects, *facts("ranks")) for milestone in fact.reaches}
     reachable |= {None, "cpu", "cuda"}
+    models = "".join(path.read_text("utf-8") for path in (ROOT / "rules/libraries").rglob("*.py"))
+    reachable |= set(re.findall(r'call\.reach\("([\w.]+)"', models))
     assert {name for name in asked - reachable if not name.startswith(("import:", "set:"))} == set()
     assert {FRAMEWORK, DRIVER, CONTEXT, HPU, TPU, MPI} <= reachable
 

@@ -26,8 +26,6 @@ _COMPARED_NUMBER = re.compile(r"\.(\w+)\s*(?:[=!]=|\bin\b)\s*[\[({]?([0-9][0-9, 
 _KEY = re.compile(r"""["']([A-Za-z][\w.-]*)["']\s*:""")
 _QUOTED = re.compile(r"""["']([\w.-]+)["']""")
 _PLAIN_NAME = re.compile(r"[A-Za-z]+(?::[0-9]+)?")
-_AMOUNT = re.compile(r"(?i)num|per[_-]|size|count|mem|util|(?<![a-z])n[_-]?gpu")
-"""Without a mask to compare it with, an amount shows no fault."""
 _SETTINGS = (".yaml", ".yml", ".json", ".toml", ".py")
 
 
@@ -59,8 +57,15 @@ def usual_launches(entries: Iterable[Entry]) -> dict[str, Launch]:
 
 def _agreed(launches: list[Launch]) -> Launch:
     ranks = launches[0].ranks if len({each.ranks for each in launches}) == 1 else None
+    variables = {each.local_rank_variable for each in launches}
     return Launch(
-        launches[0].launcher, ranks, _machines(launches), any(each.has_own_masks for each in launches)
+        launches[0].launcher,
+        ranks,
+        _machines(launches),
+        any(each.has_own_masks for each in launches),
+        local_rank_variable=variables.pop() if len(variables) == 1 else None,
+        lacks_variable=all(each.lacks_variable for each in launches),
+        lacks_argument=all(each.lacks_argument for each in launches),
     )
 
 
@@ -111,8 +116,8 @@ class LikeLines:
         told = frozenset(
             (name, re.sub(r"[0-9]{1,9}", lambda number: str(min(int(number[0]), cards or 2)), text))
             for name, text in named
-            if self._catalog.looks_like("launch_option", name) or self._catalog.variable(name)
-            if mask is not None or (text and is_known(text) and not _AMOUNT.search(name))
+            if self._catalog.has_word("launch_option", name) or self._catalog.variable(name)
+            if mask is not None or (text and is_known(text) and not self._is_amount(name))
         )
         launch = entry.launch or Launch()
         if entry.kind != "served" and not told and (mask is None or not mask.strip()):
@@ -129,6 +134,10 @@ class LikeLines:
             own_line,
             entry.argv if entry.kind == "served" else (),
         )
+
+    def _is_amount(self, name: str) -> bool:
+        """Without a mask to compare it with, an amount shows no fault."""
+        return self._catalog.has_word("amount", name)
 
     def _about_work(self, entry: Entry) -> Hashable:
         """Switches, files of settings, and the words that the program tells apart."""

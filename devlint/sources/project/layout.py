@@ -7,7 +7,7 @@ from pathlib import Path
 
 from devlint.sources.project.config_text import read_config_or_nothing
 from devlint.sources.project.manifests import Manifest
-from devlint.sources.project.projects import PACKAGING_FILES, Reason, Root, repository_of
+from devlint.sources.project.projects import Reason, Root, is_packaging_file, repository_of
 from devlint.tree import tree
 
 # pycodestyle and autopep8 act on E402, so they need flake8's guard.
@@ -27,9 +27,9 @@ def source_roots(root: Root, manifests: Sequence[Manifest]) -> list[Path]:
         found.append(next((folder for folder in root.path.parents if not _is_package(folder)), root.path))
     for manifest in sorted(manifests, key=lambda manifest: (len(manifest.path.parts), manifest.path)):
         folder = manifest.path.parent
-        # Inside a package, `setup.py` is an ordinary module.
-        is_module = manifest.path.name == "setup.py" and folder != root.path and _is_package(folder)
-        if manifest.path.name in PACKAGING_FILES and not is_module:
+        # Inside a package, `setup.py` builds at most an extension.
+        is_inner = manifest.path.name == "setup.py" and folder != root.path and _is_package(folder)
+        if not is_inner and is_packaging_file(manifest.path):
             found += [Path(os.path.normpath(folder / name)) for name in manifest.package_folders]
             found += [folder, _src_layout(folder)]
     return [folder for folder in dict.fromkeys(found) if folder != root.path and tree().is_dir(folder)]

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from devlint.sources.project.requirements import Pin
 
 _SCRIPT_LOCK = ".py.lock"
+_MACOS_WHEEL = re.compile(r"(?i)tensorflow[-_](?:macos|metal)(?![\w.-])[^;]*")
+"""A marker may leave it out elsewhere."""
+_LINUX_WHEEL = re.compile(r"(?i)tensorflow(?:[-_](?:gpu|cpu|rocm))?(?![\w.-])")
 _MANUALS = ("doc", "docs")
 
 
@@ -68,6 +71,19 @@ def pythons_by_folder(root: Path, manifests: Sequence[Manifest]) -> dict[Path, P
 def default_start_method(root: Path, manifests: Sequence[Manifest]) -> str:
     """`forkserver` if every Python that the project may run on has it as its default."""
     return start_method_of(pythons_by_folder(root, manifests)[root])
+
+
+def is_only_for_macos(root: Path, manifests: Sequence[Manifest]) -> bool:
+    """Its main requirements name a wheel that installs nowhere else, and no file names another build."""
+    listed = [
+        line for each in manifests if each.path == root / "requirements.txt" for line in each.requirements
+    ]
+    if not any(_MACOS_WHEEL.fullmatch(line) for line in listed):
+        return False
+    others = (
+        line for each in manifests if each.path.name != "requirements.txt" for line in each.requirements
+    )
+    return not any(map(_LINUX_WHEEL.match, others))
 
 
 def versions_in(

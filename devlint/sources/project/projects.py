@@ -14,6 +14,7 @@ from devlint.tree import tree
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _MARKERS = (".git", "devlint.toml", *PACKAGING_FILES)
+_BUILDS = re.compile(r"(?m)\b(?:setuptools|distutils|skbuild)\b|^(?:\w+\.)?setup\(\s*\w+\s*=")
 
 
 class Reason(Enum):
@@ -38,11 +39,19 @@ def root_below(above: Root | None, folder: Path, names: Container[str]) -> Root:
         return Root(folder, Reason.MARKED)
     if above and above.reason in (Reason.MARKED, Reason.PACKAGED):
         return above
-    if any(name in names for name in PACKAGING_FILES):
+    if any(name in names and is_packaging_file(folder / name) for name in PACKAGING_FILES):
         return Root(folder, Reason.PACKAGED)
     if above and above.reason is Reason.WORKING_DIRECTORY:
         return above
     return Root(folder, Reason.WORKING_DIRECTORY if _is_working_directory(folder) else Reason.LOOSE)
+
+
+def is_packaging_file(path: Path) -> bool:
+    """A module that happens to be called `setup.py` has code, but none that builds a distribution."""
+    if path.name != "setup.py":
+        return path.name in PACKAGING_FILES
+    text = read_config_or_nothing(path)
+    return not text.strip() or _BUILDS.search(text) is not None
 
 
 class Roots:

@@ -1,6 +1,5 @@
 """All that has been worked out about a project, and the files that each result was read from."""
 
-import re
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import AbstractContextManager
@@ -24,7 +23,6 @@ _T = TypeVar("_T")
 _BYTES_OF_A_RESULT = 500
 _BYTES_OF_A_SUMMARY = 20_000
 """With the parsed function."""
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 class Files(Protocol):
@@ -71,7 +69,6 @@ class Program:
         self._recent: list[int] = []
         """The files of each job."""
         self._modules: dict[Hashable, Module] = {}
-        self._worded: dict[tuple[str, str], bool] = {}
 
     def once(self, key: Hashable, work: Callable[[], _T], *, even_in_cycle: bool = False) -> _T | None:
         """The result of some work, which is done the first time.
@@ -140,12 +137,7 @@ class Program:
         self.answers.clear()
 
     def has_word(self, role: NamingRole, name: str) -> bool:
-        """Whether a name or a word of it, as `gpu` is of `use_gpu` and `useGPU`, is listed for a role."""
-        known = self._worded.get((role, name))
-        if known is None:
-            words = [name, *(word.lower() for word in _WORD.findall(name))]
-            known = self._worded[role, name] = any(self.catalog.looks_like(role, word) for word in words)
-        return known
+        return self.catalog.has_word(role, name)
 
     def _recorded(self, read: Callable[[], _T]) -> _T:
         seen: dict[str, str] = {}

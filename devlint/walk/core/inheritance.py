@@ -21,6 +21,8 @@ CHOSEN_MODULE = "<module chosen at run time>"
 """The name of such a module. Its code counts as a child's job: no launcher needs it just to print."""
 _HAS_CHILD = History[None]("has a child")
 """By the write."""
+_HAS_PLACED_CHILD = History[None]("has placed a child")
+"""By the write."""
 _MAX_PATHS = 4
 
 
@@ -59,6 +61,27 @@ def note_child(w: "Walker") -> None:
         for paths in work.childless[write].values():
             paths[:] = [path for path in paths if not possible(path)]  # The others get a child after all.
         work.judge(write)
+
+
+def note_placed_child(w: "Walker") -> None:
+    """The child that was just started takes its cards from the driver's variables alone."""
+    for write in standing_writes(w):
+        # A worker whose imports started the driver meant the write for itself too.
+        is_for_worker = write.in_worker and write.deadline and write.deadline.on_import
+        if write.deadline_fact and write.deadline_fact.driver and not is_for_worker:
+            write.places_child = True
+            w.store.set(w.process.notes, _HAS_PLACED_CHILD.at(write), NONE)
+
+
+def note_use(w: "Walker") -> None:
+    """This process uses a device."""
+    for write in standing_writes(w):
+        write.used_here = True
+        if write.deadline and not write.used_before_child:
+            placed = w.store.get(w.process.notes, _HAS_PLACED_CHILD.at(write))
+            for _, held in w.cases(w.store.get(w.process.writes, WRITE.at(write.name))):
+                if getattr(held, "content", None) is write:
+                    write.used_before_child |= any(each is MISSING for _, each in w.store.options(placed))
 
 
 def note_jobs(w: "Walker", given: Iterable[Value]) -> None:

@@ -13,6 +13,7 @@ from devlint.walk.core.slots import SUPPLIED
 from devlint.walk.external import callbacks, workers
 from devlint.walk.process import environment, placement, start_methods
 from devlint.walk.python import attributes, calls, imports, loops
+from devlint.walk.ranks import cards
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -138,12 +139,14 @@ class Actions:
     def leave_late_writes_to_child(self) -> None:
         """The child that was just started picks its cards by the driver's variables, and takes no other hint.
 
-        So a write that is too late for this process is meant for it, whatever this process does next. But a
-        worker whose imports started the driver meant the write for itself too, so its own use still counts.
+        So a write that is too late for this process is meant for it, unless this process has used a device
+        since the write. What it does after the child has started does not count.
         """
-        for write in inheritance.standing_writes(self._w):
-            if not (write.in_worker and write.deadline and write.deadline.on_import):
-                write.places_child |= bool(write.deadline_fact and write.deadline_fact.driver)
+        inheritance.note_placed_child(self._w)
+
+    def communicate(self) -> None:
+        """Send tensors to the other ranks, in the group that the library has joined."""
+        cards.communicate(self._w, self._site)
 
     def executor(
         self, keyword: str, context: Value | None, initializer: Value | None, initargs: Value | None

@@ -9,7 +9,7 @@ from devlint.model.events import EnvWrite
 from devlint.model.sites import Site
 from devlint.model.values import Value
 from devlint.walk.core import inheritance
-from devlint.walk.core.objects import Frame, Generator, Module
+from devlint.walk.core.objects import Frame, Module
 from devlint.walk.python import calls, loops
 
 if TYPE_CHECKING:
@@ -45,8 +45,7 @@ def serve(w: "Walker", functions: list[Value], site: Site, times: int) -> None:
 
         with w.in_mode(w.mode._replace(admits=admits)):
             result = calls.call(w, function, calls.with_unknown_arguments(site))
-            if isinstance(result, Generator):
-                loops.iterate(w, result, site)
+            w.each(result, lambda each: loops.consume(w, each, site))
 
     # What each request does after its own writes. Another request's work does not show what they are for.
     own_use: dict[EnvWrite, bool] = {}

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
-from typing import TYPE_CHECKING
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from devlint.index.effects import USES_DEVICE
 from devlint.model.facts import (
@@ -14,6 +14,7 @@ from devlint.model.facts import (
     Condition,
     ImportFact,
     LauncherFact,
+    OverrideFact,
 )
 from devlint.model.values import (
     MISSING,
@@ -32,6 +33,8 @@ from devlint.walk.python import skipping
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
+
+_Reaching = TypeVar("_Reaching", CallFact, ImportFact)
 
 
 def argument(w: "Walker", call: Arguments, where: Argument | None) -> Value | None:
@@ -75,6 +78,54 @@ def when_it_applies(
     return result if ran else None
 
 
+def as_overridden(
+    w: "Walker",
+    fact: _Reaching,
+    call: Arguments,
+    run: Callable[[_Reaching], Value | None],
+    overrides: tuple[OverrideFact, ...] | None = None,
+) -> Value | None:
+    """Run what is left of a fact on each path, given its library's overrides."""
+    if overrides is None:
+        overrides = w.catalog.overrides(fact.library) if fact.reaches else ()
+    for at, override in enumerate(overrides):
+        if not any(each in override.withholds for each in _implied(fact.reaches)):
+            continue
+        applies = _applies(w, fact, override, call)
+        if not (isinstance(applies, Const) and not applies.value):
+            rest = overrides[at + 1 :]
+            narrowed = partial(as_overridden, w, _without(fact, override.withholds), call, run, rest)
+            return w.decide(applies, narrowed, partial(as_overridden, w, fact, call, run, rest))
+    return run(fact)
+
+
+def _implied(reaches: tuple[str, ...]) -> tuple[str, ...]:
+    return (*reaches, DRIVER) if CONTEXT in reaches else reaches
+
+
+def _without(fact: _Reaching, withheld: tuple[str, ...]) -> _Reaching:
+    withheld = (*withheld, CONTEXT) if DRIVER in withheld else withheld
+    left = tuple(each for each in _implied(fact.reaches) if each not in withheld)
+    changes: dict[str, Any] = {"reaches": left}
+    if isinstance(fact, CallFact) and DRIVER in withheld:
+        changes |= {"returns": None, "uses_device": False}
+    return replace(fact, **changes)
+
+
+def _applies(w: "Walker", fact: CallFact | ImportFact, override: OverrideFact, call: Arguments) -> Value:
+    def unless(so_far: Value, condition: Condition) -> Value:
+        def otherwise(each: Value) -> Value:
+            if not constant(w, each):
+                return each
+            return w.map(holds(w, condition, call), lambda held: Const(not constant(w, held)))
+
+        return w.map(so_far, otherwise)
+
+    if asked := [each.milestone for each in (override.when, *override.unless) if each.milestone]:
+        note_dependence(w, fact, *asked)
+    return reduce(unless, override.unless, holds(w, override.when, call))
+
+
 def note_dependence(w: "Walker", fact: CallFact | ImportFact | LauncherFact, *asked: str) -> None:
     """What a fact does depends on some milestones, which matters only if that is asked about in turn."""
     if isinstance(fact, CallFact) and not w.process.is_worker and not w.mode.names_only:
@@ -89,6 +140,7 @@ def note_dependence(w: "Walker", fact: CallFact | ImportFact | LauncherFact, *as
 
 def holds(w: "Walker", condition: Condition, call: Arguments) -> Value:
     parts = [_has_value(w, name, wanted) for name, wanted in condition.env.items()]
+    parts += [_has_other_value(w, name, usual) for name, usual in condition.env_other_than.items()]
     if condition.milestone:
         parts.append(milestones.has_reached(w, condition.milestone))
     if condition.distribution:
@@ -109,6 +161,11 @@ def _has_value(w: "Walker", variable: str, wanted: str) -> Value:
     return w.map(
         w.store.get(w.process.environment, variable), lambda value: Const(constant(w, value) == wanted)
     )
+
+
+def _has_other_value(w: "Walker", variable: str, usual: str) -> Value:
+    written = w.store.get(w.process.environment, variable)
+    return w.map(written, lambda value: Const(value is not MISSING and constant(w, value) != usual))
 
 
 def _is_among(w: "Walker", value: Value, wanted: tuple[object, ...]) -> bool:

@@ -34,8 +34,9 @@ def _run_import(w: "Walker", dotted: str, site: Site, cause: str) -> None:
             w, f"import:{name}", site, cause, _loads(cause, name), is_import=True
         ):
             for fact in known:
+                given, apply = Arguments(site), partial(_apply, w, site, name, cause)
                 conditions.when_it_applies(
-                    w, fact, Arguments(site), partial(_apply, w, fact, site, name, cause)
+                    w, fact, given, partial(conditions.as_overridden, w, fact, given, apply)
                 )
 
 
@@ -43,7 +44,7 @@ def _loads(cause: str, name: str) -> str:
     return f"imports {name}" if name.partition(".")[0] == cause else f"imports {cause}, which imports {name}"
 
 
-def _apply(w: "Walker", fact: ImportFact, site: Site, name: str, cause: str) -> None:
+def _apply(w: "Walker", site: Site, name: str, cause: str, fact: ImportFact) -> None:
     environment = w.process.environment
     for variable, value in fact.sets.items():
         current = w.store.get(environment, variable)
@@ -86,7 +87,7 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
     elif (
         receiver
         and (device := placement.device_of(w, receiver))
-        and not w.catalog.looks_like("host_part", method)
+        and not w.catalog.has_word("host_part", method)
     ):
         result = placement.operate(
             w, device, arguments.site, f"calling {method or 'a model'} on a value that lives there"

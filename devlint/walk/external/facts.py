@@ -23,7 +23,7 @@ from devlint.model.values import (
     Test,
     Value,
 )
-from devlint.walk.core.computing import lift
+from devlint.walk.core.computing import lift, sequence
 from devlint.walk.core.slots import WRAPPED
 from devlint.walk.external import conditions, device_arguments, results
 from devlint.walk.process import milestones, placement, unseen_starts
@@ -42,7 +42,8 @@ def apply_call(
         if fact.enters and not entering:
             device_arguments.on_each_device(w, fact, call, lambda device: None)
             continue
-        outcome = conditions.when_it_applies(w, fact, call, partial(_apply, w, fact, call, made))
+        apply = partial(conditions.as_overridden, w, fact, call, lambda left: _apply(w, left, call, made))
+        outcome = conditions.when_it_applies(w, fact, call, apply)
         if outcome is not None and outcome is not made and result is made:
             result = outcome
     return result
@@ -93,6 +94,12 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
         return w.unknown("object") if w.process.is_worker else NONE
     if fact.returns_card_count:
         return w.map(milestones.mask_in_force(w), lambda mask: _card_count(w, mask, call))
+    if fact.returns_cards:
+        has_none = DRIVER not in fact.reaches
+        return w.map(
+            milestones.mask_in_force(w),
+            lambda mask: sequence(w, "list", ()) if has_none or milestones.hides_every_card(mask) else made,
+        )
     if fact.returns is True:
         return w.map(
             milestones.mask_in_force(w),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from devlint.index.effects import ACTS
 from devlint.model.events import ContextOption, Event
-from devlint.model.facts import Argument, LauncherFact
+from devlint.model.facts import CONTEXT, Argument, LauncherFact
 from devlint.model.sites import Site
 from devlint.model.values import NONE, Arguments, Cell, Const, Sequence, Unknown, Value
 from devlint.walk.core import containers
@@ -13,7 +13,7 @@ from devlint.walk.core.computing import constant, sequence
 from devlint.walk.core.objects import Instance, Partial
 from devlint.walk.core.slots import Note
 from devlint.walk.external import commands, conditions, workers
-from devlint.walk.process import placement, start_methods
+from devlint.walk.process import milestones, placement, start_methods
 from devlint.walk.process.start_methods import Spawns
 from devlint.walk.python import attributes, calls, loops
 from devlint.walk.ranks import groups
@@ -80,7 +80,7 @@ def _start(w: "Walker", launch: _Launch, site: Site, provisional: bool = False) 
     def with_workers() -> None:
         w.each(
             _method(w, launch, site),
-            lambda method: _run_workers(w, launch, start_methods.name_of(w, method), site),
+            lambda method: _run_workers(w, launch, start_methods.name_of(w, method), site, provisional),
         )
 
     def with_count(count: Value) -> None:
@@ -126,7 +126,7 @@ def _method(w: "Walker", launch: _Launch, site: Site) -> Value:
     return start_methods.of_context(w, chosen, start_methods.STANDARD, site, f"the {fact.label}")
 
 
-def _run_workers(w: "Walker", launch: _Launch, method: str | None, site: Site) -> None:
+def _run_workers(w: "Walker", launch: _Launch, method: str | None, site: Site, provisional: bool) -> None:
     fact = launch.fact
     keyword = fact.start_method_argument.keyword if fact.start_method_argument else None
     count = launch.call.site_of(fact.count.position, fact.count.keyword) if fact.count else None
@@ -139,16 +139,29 @@ def _run_workers(w: "Walker", launch: _Launch, method: str | None, site: Site) -
     if birth.event:
         follows_default = fact.start_method == "default"
         birth.event.default_set_by = start_methods.STANDARD if follows_default else fact.start_method_of
-    places = (*fact.functions, fact.arguments, fact.keywords, fact.dataset)
+    places = (*fact.functions, fact.initializer, fact.arguments, fact.keywords, fact.dataset)
     handed = [value for where in places if (value := _given(w, launch, where)) is not None]
-    workers.work(w, birth, launch.site, lambda: _job(w, launch, launch.site, in_worker=True), handed)
+    sends_from_card = False
+
+    def job() -> None:
+        nonlocal sends_from_card
+        batch = _job(w, launch, launch.site, in_worker=True)
+        sends_from_card = batch is not None and placement.is_surely_on_card(w, batch)
+
+    workers.work(w, birth, launch.site, job, handed)
+    if sends_from_card and not provisional:
+        milestones.start_cuda(w, CONTEXT, site, f"receiving a batch from the {fact.label}'s workers")
 
 
-def _job(w: "Walker", launch: _Launch, site: Site, in_worker: bool) -> None:
+def _job(w: "Walker", launch: _Launch, site: Site, in_worker: bool) -> Value | None:
+    """Returns the batch, if the workers make batches."""
     fact = launch.fact
+    if in_worker and (initializer := _given(w, launch, fact.initializer)) is not None:
+        calls.call(w, initializer, Arguments(site, [w.unknown("int")]))
     item = None
     if (dataset := _given(w, launch, fact.dataset)) is not None:
         item = w.each(dataset, lambda each: _read_dataset(w, each, site))
+    batch = item
     for position, where in enumerate(fact.functions):
         if (function := _given(w, launch, where)) is None:
             continue
@@ -163,10 +176,12 @@ def _job(w: "Walker", launch: _Launch, site: Site, in_worker: bool) -> None:
         if position == 0 and (keywords := _given(w, launch, fact.keywords)) is not None:
             calls.spread_keywords(w, arguments, keywords)
         if in_worker or not fact.data_workers or position == 0:
-            calls.call(w, function, arguments)
+            result = calls.call(w, function, arguments)
+            batch = result if position == 0 and function is not NONE else batch
     receiver = launch.call.receiver
     if fact.runs_receiver and receiver is not None and (kind := placement.device_of(w, receiver)):
         placement.operate(w, kind, site, fact.label)
+    return batch if fact.pins else None
 
 
 def _read_dataset(w: "Walker", dataset: Value, site: Site) -> Value:

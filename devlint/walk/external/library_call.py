@@ -9,6 +9,7 @@ from devlint.index.effects import ACTS, MODELLED, USES_DEVICE
 from devlint.ir.nodes import Parameter
 from devlint.model.configs import Config
 from devlint.model.events import DeviceUse, Event, Reached
+from devlint.model.placements import CUDA
 from devlint.model.sites import Site, Trace
 from devlint.model.values import (
     MISSING,
@@ -31,7 +32,7 @@ from devlint.walk.core.slots import ITEM, Note, Slot
 from devlint.walk.external import config_values, declarations, facts, workers
 from devlint.walk.external.actions import Actions
 from devlint.walk.external.new_values import NewValues
-from devlint.walk.process import milestones, start_methods
+from devlint.walk.process import milestones, placement, start_methods
 from devlint.walk.process.placement import Moves
 from devlint.walk.python import attributes, calls
 from devlint.walk.python.definitions import STANDS_FOR_DECORATED
@@ -177,6 +178,10 @@ class LibraryCall:
 
     def is_project_code(self, value: Value | None) -> bool:
         return isinstance(value, (Function, Partial, Class, Instance))
+
+    def is_on_card(self, value: Value) -> bool:
+        """Whether a value is, or holds, something on a CUDA card on every path."""
+        return placement.is_surely_on_card(self._w, value)
 
     def is_class(self, value: Value | None) -> bool:
         return isinstance(value, Class)
@@ -364,17 +369,24 @@ class LibraryCall:
         w.each(start_methods.fix_default(w, start_methods.STANDARD, self.site, label), run)
 
     def run_elsewhere(
-        self, job: Callable[[], object], mask: str | None = None, started_by: "LibraryCall | None" = None
+        self,
+        job: Callable[[], object],
+        mask: str | None = None,
+        started_by: "LibraryCall | None" = None,
+        *,
+        gets_tensor: bool = False,
     ) -> list[DeviceUse]:
         """Run a job in a fresh process, and say how it uses CUDA there.
 
         If an earlier call started that process, it has the program's models as they were then. Without a
-        `mask`, a long walk may skip uses.
+        `mask`, a long walk may skip uses. With `gets_tensor`, it first unpickles a tensor that is on a card.
         """
         given = MISSING if mask is None else Const(mask)
 
         def watched() -> None:
             self._w.process.wanted |= USES_DEVICE * (mask is not None)
+            if gets_tensor:
+                placement.operate(self._w, CUDA, self.site, "receiving a value that lives there")
             job()
 
         child = workers.run_afresh(self._w, self.site, watched, given, (started_by or self)._moves)

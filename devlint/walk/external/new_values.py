@@ -15,6 +15,7 @@ from devlint.walk.core.keys import key_of
 from devlint.walk.core.slots import OPEN
 from devlint.walk.external import config_values
 from devlint.walk.launches import command_line
+from devlint.walk.ranks import local_rank
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -108,6 +109,16 @@ class NewValues:
         if given is not None or not isinstance(option, Unknown) or option.example is None:
             return given or option
         return self.constant(option.example.value) if is_sure else self._w.unknown(key=option.key)
+
+    def without_launcher(self, option: Value) -> Value:
+        """An option that only the command line sets. A local rank that is not passed keeps its default."""
+        formula = self._w.formulas.get(key_of(option))
+        if not (formula and formula.quantity == "local rank" and isinstance(option, Unknown)):
+            return option
+        declared = option.declaration and option.declaration.declaration
+        site = declared if isinstance(declared, Site) else self._site
+        is_default = option.example is not None and local_rank.lacks_argument(self._w, site)
+        return self.constant(option.example.value) if is_default and option.example else option
 
     def _is_for_launcher(self, name: str) -> bool:
         return self._w.catalog.looks_like("local_rank_option", name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,15 @@ from devlint.facts.near_misses import near_miss
 from devlint.model.entries import Entry, Launch
 from devlint.model.events import EnvWrite
 from devlint.model.masks import MASK
-from devlint.model.shell import FIRST_UNKNOWN, UNKNOWN_PART, MaskNotPassed, MaskSplit, is_known, step_at
+from devlint.model.shell import (
+    FIRST_UNKNOWN,
+    UNKNOWN_PART,
+    CardsAsked,
+    MaskNotPassed,
+    MaskSplit,
+    is_known,
+    step_at,
+)
 from devlint.model.sites import Site
 from devlint.model.values import Shape
 from devlint.shell import paths, reader
@@ -50,7 +59,8 @@ def _surroundings(w: "Walker") -> Surroundings:
             w.visit(path, ())
         return text
 
-    return Surroundings(w.catalog, w.host.project.root, read, w.files.is_file, w.host.project.thorough)
+    project, read_settings = w.host.project, partial(w.files.config, syntax="yaml")
+    return Surroundings(w.catalog, project.root, read, w.files.is_file, project.thorough, read_settings)
 
 
 def _report(w: "Walker", reading: Reading, call: Site | None) -> None:
@@ -77,6 +87,9 @@ def _report(w: "Walker", reading: Reading, call: Site | None) -> None:
                 is_prefix=assignment.form == "prefix",
             )
         )
+    for at, name, flags, cards, mask in reading.demands:
+        site, asker, setting = places.shown(at, at), f"{name} is asked for {cards} cards", " or ".join(flags)
+        w.emit(CardsAsked(site=site, trace=w.trace(), asker=asker, count=cards, mask=mask, setting=setting))
     launched = w.part(Launched).entries
     for start in reading.starts:
         if start.path is not None:
@@ -174,5 +187,8 @@ def _entry(w: "Walker", places: Places, start: Start) -> Entry:
             ranks.has_own_masks,
             (*by_line.values(),),
             asked_at,
+            ranks.local_rank_variable,
+            ranks.lacks_variable,
+            ranks.lacks_argument,
         ),
     )

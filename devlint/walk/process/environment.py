@@ -64,6 +64,8 @@ def write(w: "Walker", name: str, value: Value, sites: EntrySites, is_statement:
             current.wanted |= LAUNCHES
             event.options, event.under_main_guard = _options_in_view(w), w.mode.under_main_guard
             event.differs_by_rank = _differs_by_rank(w, value)
+            if w.program.launch and w.program.launch.local_rank_variable:
+                event.local_rank_variable = w.program.launch.local_rank_variable
             event.has_plain_callers = is_statement and _has_plain_callers(w)
         if any(fact.read_at for fact in event.facts):  # With another unknown value, it could be late.
             w.store.unrepeatable += not (
@@ -281,7 +283,7 @@ def settle(w: "Walker", events: list[Event]) -> None:
     for event in writes:
         event.is_only_write &= len(sites[event.name]) == 1
         if (event.deadline or event.framework) and not event.restores:  # What came later may excuse it.
-            later = USES_DEVICE if event.inherited and not event.used_here else 0
+            later = USES_DEVICE if event.inherited and (not event.used_here or event.is_for_child) else 0
             readers = [
                 fact
                 for fact in event.facts

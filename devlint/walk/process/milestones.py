@@ -8,7 +8,7 @@ from devlint.model.facts import CONTEXT, DRIVER
 from devlint.model.masks import MASK
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Choice, Const, Unknown, Value
-from devlint.walk.core.inheritance import standing_writes
+from devlint.walk.core.inheritance import note_use, standing_writes
 from devlint.walk.process import forks
 
 if TYPE_CHECKING:
@@ -107,8 +107,7 @@ def use_device(
 ) -> None:
     """Note that the running process works on a device, which fails in a child forked too late."""
     process = w.process
-    for write in standing_writes(w):
-        write.used_here = True
+    note_use(w)
     process.wanted &= ~LAUNCHES  # No launch can excuse those writes now.
     if not process.is_worker and forks.RAW_FORKS not in process.notes.slots:
         return

@@ -117,16 +117,30 @@ def holds_device_value(w: "Walker", value: Value, depth: int = 0) -> str | None:
     if kind := device_of(w, value):
         return kind
     for _, option in w.store.options(value) if depth < 3 else ():
-        inner: tuple[Value, ...] = ()
-        if isinstance(option, Sequence):
-            inner = containers.known_items(w, option).values
-        elif isinstance(option, Mapping):
-            inner = tuple(entry for _, entry in containers.entries(w, option))
-        elif isinstance(option, Partial):
-            inner = (*option.positional, *option.keywords.values())
+        inner = _parts(w, option)
         if kind := next(filter(None, (holds_device_value(w, each, depth + 1) for each in inner)), None):
             return kind
     return None
+
+
+def is_surely_on_card(w: "Walker", value: Value, depth: int = 0) -> bool:
+    """Whether a value is, or holds, something on a CUDA card on every path."""
+
+    def holds(each: Value) -> bool:
+        if isinstance(each, Cell) and LIVES_ON in each.slots:
+            places = w.store.options(each.slots[LIVES_ON])
+            return all(isinstance(place, Const) and place.value == CUDA for _, place in places)
+        return depth < 3 and any(is_surely_on_card(w, part, depth + 1) for part in _parts(w, each))
+
+    return all(holds(each) for _, each in w.store.options(value))
+
+
+def _parts(w: "Walker", value: Value) -> tuple[Value, ...]:
+    if isinstance(value, Sequence):
+        return containers.known_items(w, value).values
+    if isinstance(value, Mapping):
+        return tuple(entry for _, entry in containers.entries(w, value))
+    return (*value.positional, *value.keywords.values()) if isinstance(value, Partial) else ()
 
 
 def description(w: "Walker", device: Device, key: int) -> Unknown:
@@ -177,6 +191,10 @@ def attribute(w: "Walker", value: Cell, name: str) -> Value | None:
     """The attributes that say where a value lives, if it is known to live on an accelerator."""
     if name == "device" and (kind := device_of(w, value)):
         return description(w, Device(kind, is_copied=True), hash((value.key, "device")))
+    if name in w.catalog.tensor_attributes and device_of(w, value):
+        part = w.unknown(key=hash((value.key, name)))
+        part.slots[LIVES_ON] = value.slots[LIVES_ON]
+        return part
     is_on_cuda = name == "is_cuda" and isinstance(value, Unknown) and device_of(w, value) == CUDA
     return Const(True) if is_on_cuda else None
 
@@ -267,6 +285,8 @@ def announce(
         return
     if device.index and device.index.value != 0 and device.index.type == "int":
         w.part(NamedCards).first = w.part(NamedCards).first or site
+    if device.is_valid and syntax.renumbered_at and milestones.reached(w, syntax.renumbered_at):
+        return
     for _, mask in w.cases(milestones.mask_in_force(w)):
         handed = (named.origin or named.key, named.key, key_of(mask))
         first = device.first_site or next(iter(_HANDED_AT.kept(w.store, w.process.notes, handed)), site)

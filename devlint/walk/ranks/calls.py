@@ -59,14 +59,18 @@ def _unknown_call(w: "Walker", call: Arguments) -> None:
     if placement.is_module(w, receiver) or getattr(receiver, "type", None) == "str":
         return
     is_function = bool(name) and "(" not in name
-    if is_function or w.catalog.looks_like("may_select_card", call.method or _spelled(call)):
+    if is_function or _may_select(w, call.method or _spelled(call)):
         cards.lose_track(w)
 
 
 def not_followed(w: "Walker", call: Arguments) -> None:
     """A call of the project's was skipped. It selects no card itself, but may call what is not seen."""
-    if w.catalog.looks_like("may_select_card", _spelled(call)):
+    if _may_select(w, _spelled(call)):
         cards.lose_track(w)
+
+
+def _may_select(w: "Walker", name: str) -> bool:
+    return w.catalog.has_word("may_select_card", name) and not w.catalog.looks_like("ignores_ranks", name)
 
 
 def _spelled(call: Arguments) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from devlint.model.events import Event
 from devlint.model.facts import RankFact
 from devlint.model.masks import MASK
-from devlint.model.placements import CUDA, Placement
+from devlint.model.placements import CUDA, HOST, Placement
 from devlint.model.ranks import CardShared, RankNamesCard
 from devlint.model.shell import CardsAsked, site_of
 from devlint.model.sites import Site
@@ -85,6 +85,13 @@ def need_own(w: "Walker", reason: Literal["nccl", "local rank"], site: Site) -> 
         )
 
 
+def communicate(w: "Walker", site: Site) -> None:
+    """A library that has chosen the backend itself uses the group. Until then, ranks may share a card."""
+    for group in list(job.groups(w)):
+        if group.has_chosen_nccl:
+            need_own(w, "nccl", site)
+
+
 def _once_launched(w: "Walker") -> Guard:
     """The path, without the tests that a launcher of ranks has set its variables."""
     names = (name for name in w.catalog.rank_variables if name in w.catalog.variable_names)
@@ -95,6 +102,14 @@ def _once_launched(w: "Walker") -> Guard:
 def note_named(w: "Walker", device: Device, site: Site, written: Site | None) -> None:
     """A library is handed a card's number."""
     index = device.index
+    if (
+        device.kind != HOST
+        and device.named_by
+        and (index or device.kind is None or not device.named_by.known)
+    ):
+        card = index.value if index and isinstance(index.value, int) else None
+        is_fixed = card is not None and not scenarios.varies(w.formulas, job.path_of(w))
+        job.rank_of(w).named_cards.setdefault(card if is_fixed else None, site)
     formula = w.formulas.get(index.root.key) if index and not index.known else None
     if formula is None or not job.is_judged(w) or device.first_site or index is None:
         return
@@ -114,6 +129,17 @@ def note_named(w: "Walker", device: Device, site: Site, written: Site | None) ->
             has_several_machines=False,
         )
         job.rank_of(w).card_by_rank.append((job.path_of(w), event))
+
+
+def place_by_default(w: "Walker", tensor: Value | None) -> Placement | None:
+    """A tensor's card, if the local rank has kept its default and the process names no card but one."""
+    rank = job.rank_of(w)
+    if not w.part(Job).fallback or rank.may_have_selected or len(rank.named_cards) != 1:
+        return None
+    ((card, site),) = rank.named_cards.items()
+    is_only = card is not None and (rank.fixed_cards.keys() or {0}) == {card}
+    is_there = is_only and tensor is not None and placement.device_of(w, tensor) == CUDA
+    return Placement(CUDA, site, f"names card {card}", card=card) if is_there else None
 
 
 def note_sent(w: "Walker", group: Group, place: Placement | None, site: Site) -> None:
@@ -160,6 +186,8 @@ def shared(w: "Walker", rank: Rank) -> Iterator[Event]:
                 selected_at=next(iter(rank.fixed_cards.values()), None),
                 is_launched=bool(group.spawned_as) or not (rank.process.is_worker or group.rank),
                 spawned_as=group.spawned_as,
+                variable=group.local_rank_variable,
+                fallback=w.part(Job).fallback,
             )
 
 
@@ -172,6 +200,7 @@ def named_by_rank(w: "Walker", rank: Rank, lasting: Guard) -> Iterator[Event]:
                 continue
             if isinstance(event, RankNamesCard) and scenarios.taken_by_all(w.formulas, group, path):
                 event.has_several_machines = group.has_several_machines
+                event.variable = group.local_rank_variable
                 yield event
                 return
 

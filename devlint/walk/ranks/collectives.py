@@ -18,6 +18,8 @@ def enter(w: "Walker", fact: RankFact, call: Arguments) -> None:
     is_switched_off = any(_may_be(w, call, name, value) for name, value in fact.unless_given.items())
     if not job.is_judged(w) or not groups.is_whole(w, fact, call) or is_switched_off:
         return
+    if call.name.partition(".")[0] == fact.library and fact.kind:
+        cards.communicate(w, call.site)
     # Placing a tensor takes the summaries, and no job is judged in a function that nothing calls.
     has_tensor = groups.given(call, fact.tensor) is not None and not w.mode.in_uncalled_function
     for group in job.groups(w) if has_tensor else ():
@@ -33,7 +35,10 @@ def enter(w: "Walker", fact: RankFact, call: Arguments) -> None:
             )
             job.rank_of(w).host_tensors += [] if w.handles_wrong_values() else [event]
         if "nccl" in group.backends and fact.kind:
-            cards.note_sent(w, group, tensor and tensor.placement, call.site)
+            place = tensor.placement if tensor else None
+            if place is None or place.kind is None or (place.kind == CUDA and not place.is_current):
+                place = cards.place_by_default(w, groups.given(call, fact.tensor)) or place
+            cards.note_sent(w, group, place, call.site)
     if any(True for _ in job.groups(w)):
         w.each(w.store.get(w.process.notes, job.GROUP), lambda _: _use_nccl(w, fact, call))
 

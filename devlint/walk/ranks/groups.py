@@ -17,7 +17,7 @@ from devlint.walk.core.objects import Frame
 from devlint.walk.core.process import WRITE
 from devlint.walk.core.shapes import shape
 from devlint.walk.process import milestones
-from devlint.walk.ranks import cards, job
+from devlint.walk.ranks import cards, job, local_rank
 from devlint.walk.ranks.job import GROUP, Group, Job
 
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ def given(call: Arguments, where: Argument | None) -> Value | None:
 def join(w: "Walker", fact: RankFact, call: Arguments, made: Cell) -> None:
     for name, meaning in fact.attributes.items():
         made.slots[name] = number(w, meaning)
+    if fact.sets_local_rank or fact.selects:
+        local_rank.may_be_set(w)
     if not job.is_judged(w):
         return
     if not w.mode.in_uncalled_function:  # No job is judged there.
@@ -116,6 +118,8 @@ def _become_member(w: "Walker", fact: RankFact, call: Arguments, backend: str, *
         launch.machines == "several",
         launch.has_own_masks,
     )
+    group.has_chosen_nccl = _chooses_nccl(w, fact, call)
+    group.local_rank_variable = local_rank.variable(w, given(call, fact.rank) or _written_rank(w))
     if w.process.is_worker:
         _place_worker(w, group)
     _read_rank(
@@ -132,6 +136,19 @@ def _become_member(w: "Walker", fact: RankFact, call: Arguments, backend: str, *
         cards.need_own(w, "nccl", call.site)
     elif "nccl" in group.backends:
         group.has_own_masks = True
+
+
+def _chooses_nccl(w: "Walker", fact: RankFact, call: Arguments) -> bool:
+    if fact.nccl_unless is None or call.more_keywords or cards.may_share(w, fact):
+        return False
+    chosen = (call.keywords[name] for name in fact.nccl_unless if name in call.keywords)
+    return all(isinstance(each, Const) and not each.value for each in chosen)
+
+
+def _written_rank(w: "Walker") -> Value | None:
+    names = (name for name, meaning in w.catalog.rank_variables.items() if meaning == "rank")
+    written = (w.store.present(w.process.environment, name) for name in names)
+    return next((each for each in written if each is not MISSING), None)
 
 
 def _place_worker(w: "Walker", group: Group) -> None:

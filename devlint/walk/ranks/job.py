@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from devlint.model.entries import Launch
 from devlint.model.events import Event
+from devlint.model.facts import LOCAL_RANK
 from devlint.model.placements import Placement
 from devlint.model.ranks import CardShared
 from devlint.model.sites import Site, Step, Trace
@@ -38,6 +39,10 @@ class Group:
     spawned_as: str | None = None
     may_have_own_masks: bool = False
     """A scheduler that is not seen starts the ranks."""
+    has_chosen_nccl: bool = False
+    """The library that joined it takes NCCL for tensors on a card."""
+    local_rank_variable: str | None = LOCAL_RANK
+    """None if the launchers that start it differ in that."""
     is_rank_fixed: bool = False
     """The walk follows one rank that it knows, so it cannot compare them."""
 
@@ -82,6 +87,8 @@ class Rank:
     """The paths on which it is seen to take a card that may be its own."""
     fixed_cards: dict[int, Site] = field(default_factory=dict)
     """The constants that it has made the current card."""
+    named_cards: dict[int | None, Site] = field(default_factory=dict)
+    """The numbers of the cards that it hands to libraries. None stands for those that are not known."""
     may_have_selected: bool = False
     """It may have made any other card the current one."""
     placed_before: dict[Site, bool] = field(default_factory=dict)
@@ -92,6 +99,10 @@ class Rank:
 class Job:
     def __init__(self) -> None:
         self.launch: Launch | None = None
+        self.may_have_variable = False
+        """The program may have set `LOCAL_RANK` in a way that is not seen."""
+        self.fallback: Step | None = None
+        """Where the program takes a default for its local rank, since the launcher gives none that way."""
         self.ranks: dict[int, Rank] = {}
         self.spawned: dict[int, int | None] = {}
         """By the key of a worker's number: how many there are."""

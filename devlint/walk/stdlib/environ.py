@@ -10,6 +10,7 @@ from devlint.walk.core.process import WRITE
 from devlint.walk.core.slots import OPEN
 from devlint.walk.core.tables import Table
 from devlint.walk.process import environment
+from devlint.walk.ranks import local_rank
 from devlint.walk.stdlib.builtin_functions import fill
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def _set(w: "Walker", call: Arguments) -> Value | None:
 
     def write(key: Value) -> None:
         if (name := _name(w, key)) is None:
+            local_rank.may_be_set(w)
             return
         current = w.store.get(w.process.environment, name) if call.name.endswith("setdefault") else MISSING
         w.each(
@@ -47,6 +49,8 @@ def _set(w: "Walker", call: Arguments) -> Value | None:
 def _update(w: "Walker", call: Arguments) -> Value:
     given = containers.new_mapping(w, call.site)
     fill(w, given, call)
+    if not containers.is_closed(given):
+        local_rank.may_be_set(w)
     for name, value in containers.entries(w, given):
         if not isinstance(name, str):
             continue
@@ -81,9 +85,13 @@ def _get(w: "Walker", call: Arguments) -> Value | None:
         inherited.optional = call.name != ""  # Indexing raises rather than give None.
     else:
         with_default(w, inherited, default).type = "str" if type_of(default) == "str" else None
+
+    def unwritten() -> Value:
+        is_unset = call.name != "" and local_rank.lacks_variable(w, name, call.site)
+        return (default or NONE) if is_unset else refined(w, inherited)
+
     value = w.map(
-        w.store.get(w.process.environment, name),
-        lambda each: refined(w, inherited) if each is MISSING else each,
+        w.store.get(w.process.environment, name), lambda each: unwritten() if each is MISSING else each
     )
     environment.note_read(w, name, value)
     if call.name.endswith(("pop", "unsetenv")):
@@ -98,9 +106,13 @@ def _contains(w: "Walker", call: Arguments) -> Value | None:
     environment.note_read(w, name, w.unknown())
     inherited = w.unknown("bool")
     inherited.answers = Assumption(environment.inherited_key(name), Test("==", None), False)
-    return w.map(
-        w.store.get(w.process.environment, name), lambda each: inherited if each is MISSING else Const(True)
-    )
+
+    def is_set(written: Value) -> Value:
+        if written is not MISSING:
+            return Const(True)
+        return Const(False) if local_rank.lacks_variable(w, name, call.site) else inherited
+
+    return w.map(w.store.get(w.process.environment, name), is_set)
 
 
 @native("os.environ.copy")

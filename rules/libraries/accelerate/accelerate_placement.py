@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from devlint.rule_api import Value, model
 
-from ..common.placing import ACCELERATE_LOADER, place, sees_a_card, set_device
+from ..common.placing import ACCELERATE_LOADER, is_model, place, sees_a_card, set_device
 
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
@@ -35,4 +36,6 @@ def build(call: LibraryCall) -> None:
 def prepare(call: LibraryCall) -> Value | None:
     given = call.arguments.positional if call.method == "prepare" else call.arguments.positional[:1]
     on_gpu = bool(call.kept(_Places, call.receiver)) and call.get(None, "device_placement") is None
+    if on_gpu and any(map(partial(is_model, call), given)):
+        call.do.communicate()  # It wraps the model, which sends its weights to the other ranks.
     return place(call, given, ACCELERATE_LOADER, on_gpu=on_gpu) if given else None

@@ -161,6 +161,8 @@ def parse(call: LibraryCall) -> Value:
     elif call.constant(call.get(0, "args")):  # The arguments are given, so no default is sure to be used.
         options = {name: call.new.unknown(call.type_of(option)) for name, option in options.items()}
     _complete_declarations(call, list(options.values()))
+    if call.built_with(call.receiver, "argparse.ArgumentParser") and call.get(0, "args") is None:
+        options = {name: call.new.without_launcher(option) for name, option in options.items()}
     namespace = call.new.namespace(options, made_like=call.receiver)
     return call.new.constant((namespace, call.new.unknown("list"))) if "known" in call.method else namespace
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from devlint.rule_api import Config, Value, model
+from devlint.rule_api import Config, Setting, Value, model
 
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
@@ -46,15 +47,24 @@ def opened_path(call: LibraryCall, value: Value | None) -> str | None:
 
 
 def merged(base: Config, other: Config) -> Config:
-    """Tables are merged, and anything else is replaced."""
+    """Tables are merged, and anything else is replaced. What a schema declares stays."""
     found = dict(base)
     for key, entry in other.items():
         old = found.get(key)
         if isinstance(old, dict) and isinstance(entry, dict):
             found[key] = merged(old, entry)
         elif old is None or isinstance(entry, dict) or entry.value != "???":  # OmegaConf's missing value.
-            found[key] = entry
+            found[key] = (
+                _declared_as(old.declared, entry) if isinstance(old, Setting) and old.declared else entry
+            )
     return found
+
+
+def _declared_as(annotation: str, entry: Setting | Config) -> Setting | Config:
+    if isinstance(entry, Setting):
+        return entry._replace(declared=annotation)
+    mapping = re.fullmatch(r"(?i)dict\[\w+,(.*)\]", annotation)
+    return {key: _declared_as(mapping[1] if mapping else annotation, each) for key, each in entry.items()}
 
 
 @model(*_LOADERS, only_values=True)

@@ -1,11 +1,13 @@
 """Engines that serve a model from processes of their own. None was run.
 
-Read in vLLM 0.7.3 to 0.35.0 (`get_mp_context`, engine/arg_utils.py, v1/engine/utils.py) and in SGLang 0.4.0,
-0.4.6 and 1.0.1 (srt/entrypoints/engine.py, lang/backend/runtime_endpoint.py).
+Read in vLLM 0.7.3 to 0.36.0 (`get_mp_context`, engine/arg_utils.py, v1/engine/utils.py, config/parallel.py)
+and in SGLang 0.4.0, 0.4.6 and 1.0.1 (srt/entrypoints/engine.py, lang/backend/runtime_endpoint.py).
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from math import prod
 from typing import TYPE_CHECKING
 
 from devlint.rule_api import Trigger, Value, model
@@ -16,8 +18,8 @@ if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
 
 _VLLM_METHOD = "VLLM_WORKER_MULTIPROC_METHOD"
-_SIZE = "tensor_parallel_size"
-_ELSEWHERE = frozenset({"nnodes", "worker_use_ray", "data_parallel_backend", "device"})
+_SIZES = ("tensor_parallel_size", "pipeline_parallel_size", "prefill_context_parallel_size")
+_ELSEWHERE = frozenset({"worker_use_ray", "placement_group", "data_parallel_backend", "device"})
 _MAY_NEED_THE_OLD_ENGINE = frozenset(
     {
         "device",
@@ -53,19 +55,35 @@ def _may_fall_back(call: LibraryCall) -> bool:
     return call.release_is("vllm", "<0.11") and not _MAY_NEED_THE_OLD_ENGINE.isdisjoint(given.keywords)
 
 
-def _ask_for_cards(call: LibraryCall) -> None:
+def _is_on_this_machine(call: LibraryCall, given: Mapping[str, Value]) -> bool:
     """Over Ray or several machines, the cards need not be this process's."""
+    backend, machines = given.get("distributed_executor_backend"), given.get("nnodes")
+    return (
+        (backend is None or (call.is_constant(backend) and call.constant(backend) in (None, "mp", "uni")))
+        and (machines is None or call.usual(machines) == 1)
+        and _ELSEWHERE.isdisjoint(given)
+    )
+
+
+def _ask_for_cards(call: LibraryCall) -> None:
     given = call.built_with(call.get(0, "engine_args"), "EngineArgs") or call.arguments
-    count, backend = call.usual(given.get(None, _SIZE)), given.get(None, "distributed_executor_backend")
-    is_here = backend is None or call.constant(backend) == "mp"
-    is_here &= not given.more_keywords and _ELSEWHERE.isdisjoint(given.keywords) and not call.in_worker
-    if (
-        is_here
-        and isinstance(count, int)
-        and not call.reached("import:ray")
-        and not call.variable("RAY_ADDRESS")
-    ):
-        ask_for_cards(call, f"vLLM is asked for {count} cards", count, _SIZE)
+    is_seen = given is not call.arguments or call.name == "vllm.LLM"
+    if not is_seen or given.more_keywords or not _is_on_this_machine(call, given.keywords):
+        return
+    sizes = {name: call.usual(given.keywords[name]) for name in _SIZES if name in given.keywords}
+    count = prod(size for size in sizes.values() if isinstance(size, int))
+    is_old = call.release_is("vllm", "<0.12")  # With too few cards, it may turn to Ray unasked.
+    if call.in_worker:
+        if not is_old or all(size == 1 for size in sizes.values()):
+            _need_a_card(call, "vllm.v1.engine.core.EngineCore")
+    elif count > 1 and not (is_old and (call.reached("import:ray") or call.variable("RAY_ADDRESS"))):
+        ask_for_cards(call, f"vLLM is asked for {count} cards", count, " or ".join(sizes))
+
+
+def _need_a_card(call: LibraryCall, work: str) -> None:
+    """The engine inherits a worker's mask, so where that hides every card, its failure is the worker's."""
+    if call.in_worker and {each.text for each in call.visible_cards()} == {""}:
+        call.do.call_library(work)
 
 
 @model(
@@ -113,6 +131,8 @@ def start_vllm(call: LibraryCall) -> None:
     triggers=(Trigger(("Engine", "Runtime", "launch_server"), only_with=("sglang",)),),
 )
 def start_sglang(call: LibraryCall) -> None:
+    if "device" not in call.arguments.keywords and not call.arguments.more_keywords:
+        _need_a_card(call, "sglang.srt.managers.scheduler.run_scheduler_process")
     is_server_in_child = call.name == "sglang.Runtime"
     if call.release_is("sglang", "<1" if is_server_in_child else "<0.4"):
         return _start_somehow(call)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from devlint.rule_api import Event, Reached, Site, Trigger, model, visible_cards
+from devlint.rule_api import Event, Reached, Site, Trigger, Value, model, visible_cards
 
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
@@ -81,13 +81,26 @@ def configure_tensorflow(call: LibraryCall) -> None:
         devices = call.get(0, "devices")
         value: object = devices and call.identity(devices)
         _note_growth(call, None)
+        if _hides_gpus(call, devices):
+            call.reach("tensorflow.no_gpus", "hides every GPU from TensorFlow")
     else:
         given = call.get(1, "enable") or call.get(1, "logical_devices")
         value = given and call.identity(given)
+        if setter != "set_memory_growth" and len(call.items(given) or ()) != 1:
+            call.reach("tensorflow.split", "may split a card into several devices")
     if setter == "set_memory_growth" and call.constant(call.get(1, "enable")) is True:
         index = call.built_with(call.get(0, "device"))
         _note_growth(call, call.constant(index.get(0)) if index and not index.name else None)
     _check(call, setter, value, "tensorflow.locked", "TensorFlow", "raises RuntimeError")
+
+
+def _hides_gpus(call: LibraryCall, devices: Value | None) -> bool:
+    """Without a type of device, the call hides all that it is not given."""
+    kind = call.get(1, "device_type")
+    if kind is not None and call.constant(kind) != "GPU":
+        return False
+    listed = call.built_with(devices, "list_physical_devices")
+    return call.items(devices) == () or bool(listed and call.constant(listed.get(0, "device_type")) == "CPU")
 
 
 def _note_growth(call: LibraryCall, card: object) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 ACCELERATE_LOADER = "accelerate.data_loader.DataLoaderShard"
 FABRIC_LOADER = "lightning.fabric.wrappers._FabricDataLoader"
-_MODEL = re.compile(r"\.nn\.|Module|Model|[a-z\d]For[A-Z]|\.models\.|_model\(|^torch\.compile")
+_MODEL = re.compile(r"\.nn\.|Mod(?:ule|el)(?![a-z])|[a-z\d]For[A-Z]|\.models\.|_model\(|^torch\.compile")
 """The names of torch's modules. Whatever else is handed over, such as a tokenizer, comes back as it was."""
 
 
@@ -47,12 +47,20 @@ def run_hook(call: LibraryCall, owner: Value | None, name: str, *given: Value) -
     )
 
 
+def is_model(call: LibraryCall, value: Value) -> bool:
+    return any(_MODEL.search(_kind(call, each)) for each in call.cases(value))
+
+
+def _kind(call: LibraryCall, value: Value) -> str:
+    return call.name_of(value) or call.base_of(call.do.attribute(value, "__class__"))
+
+
 def place(call: LibraryCall, values: list[Value], loader_class: str, *, on_gpu: bool) -> Value:
     """Move the models among some values, and wrap the loaders, whose batches are then of no known place."""
 
     def one(value: Value) -> Value:
-        kind = call.name_of(value) or call.base_of(call.do.attribute(value, "__class__"))
-        if "Loader" in kind:
+        kind = _kind(call, value)
+        if re.search("Loader(?![a-z])", kind):
             wrapper = call.do.call_library(loader_class)
             call.store("wraps", "loader", value, wrapper)
             return wrapper

@@ -1,4 +1,8 @@
-"""Hydra's defaults lists, as from 1.1. Read in hydra-core 1.3.8 (_internal/defaults_list.py, main.py)."""
+"""Hydra's defaults lists.
+
+Read in hydra-core 1.3.8 (_internal/defaults_list.py, main.py) and 1.0.7 (_internal/config_loader_impl.py,
+plugins/config_source.py).
+"""
 
 from __future__ import annotations
 
@@ -31,6 +35,7 @@ class _Composer:
         self._stored = call.stored(_STORED, call.do.import_module("hydra"))
         self._overrides: dict[str, object] = {}
         self._files = 0
+        self._is_old = call.release_is("hydra", "<1.1")
 
     def compose(self, name: str) -> Config | None:
         try:
@@ -70,6 +75,10 @@ class _Composer:
             return content_of(self._call, self._stored[stem]) if stem in self._stored else None, None
         if content is None:
             raise _Unknown
+        if stem in self._stored:  # A stored schema of the same name gives the file its types.
+            if (schema := content_of(self._call, self._stored[stem])) is None:
+                raise _Unknown
+            content = merged(schema, content)
         header = re.match(r"(?:[ \t]*(?:#.*)?\n)*?[ \t]*#[ \t]*@package[ \t]+(\S+)", text[:_MAX_HEADER])
         return content, header and header[1]
 
@@ -83,12 +92,20 @@ class _Composer:
         if content is None or self._files > _MAX_FILES or depth > _MAX_DEPTH:
             raise _Unknown
         group = posixpath.dirname(name)
+        if self._is_old:
+            header = header or "_global_"
         if header and not is_placed:
+            header = header.replace("_name_", posixpath.basename(name))
             package = _within("", header.replace("_group_", group.replace("/", ".")))
         listed = content.get("defaults", Setting([]))
         if not isinstance(listed, Setting) or not isinstance(listed.value, list):
             raise _Unknown
-        for entry in reversed(listed.value if "_self_" in listed.value else [*listed.value, "_self_"]):
+        others = [entry for entry in listed.value if entry != "_self_"]
+        if self._is_old:  # The list overrides the file that holds it.
+            order = ["_self_", *others]
+        else:
+            order = listed.value if "_self_" in listed.value else [*others, "_self_"]
+        for entry in reversed(order):
             if entry == "_self_":
                 yield (
                     package,

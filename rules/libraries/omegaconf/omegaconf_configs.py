@@ -1,9 +1,10 @@
-"""OmegaConf and its interpolations. Read in omegaconf 2.4.0 (omegaconf.py, basecontainer.py)."""
+"""OmegaConf and its interpolations. Read in omegaconf 2.4.0 (omegaconf.py, basecontainer.py, nodes.py)."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ _REFERENCE = r"\$\{(\.*\w[\w.]*)\}"
 _MAX_REFERENCES = 32
 """For one read. References can form a circle, or double at each step."""
 _MAX_NESTING = 4
+_CONVERTERS: dict[str, type] = {"str": str, "int": int, "float": float}
 
 
 class _Interpolating:
@@ -34,6 +36,8 @@ class _Interpolating:
 
     def _read(self, name: str, setting: Setting) -> Value:
         new, text = self._call.new, setting.value
+        if setting.declared and text != "???":
+            return self._read_declared(name, setting)
         if text == "???" or (isinstance(text, list) and "${" in repr(text)):
             return new.setting(name, setting._replace(value=...))
         if not isinstance(text, str) or "${" not in text:
@@ -54,12 +58,46 @@ class _Interpolating:
             self._depth -= 1
         return parts[0] if len(parts) == 1 else new.text(parts)
 
+    def _read_declared(self, name: str, setting: Setting) -> Value:
+        """A schema converts a value to the type that it declares."""
+        call, plain = self._call, setting._replace(declared="")
+        if isinstance(setting.value, (str, int, float, list, tuple)) and "${" not in repr(setting.value):
+            return self._read(name, plain._replace(value=_converted(setting.value, setting.declared)))
+        found = self._read(name, plain)
+        if call.type_of(found) in (setting.declared, "NoneType") or setting.value in (None, ...):
+            return found
+        if setting.declared == "str":
+            return call.new.text([found]) if call.type_of(found) else call.new.unknown(same_as=found)
+        return call.new.unknown(same_as=found)
+
     def _find(self, name: str, reference: str) -> Value:
         dots = len(reference) - len(reference.lstrip("."))
         found: Value | None = self.root
         for key in (*(name.split(".")[:-dots] if dots else ()), *reference[dots:].split(".")):
             found = self._call.setting_of(found, key)
         return found or self._call.new.unknown()
+
+
+def _converted(value: object, annotation: str) -> object:
+    """`...` where it is not known what the schema makes of it."""
+    if listed := re.fullmatch(r"(?i)(?:list|tuple)(?:\[(\w+)(?:,\.\.\.)?\])?", annotation):
+        if not isinstance(value, (list, tuple)):
+            return ...
+        items = [_converted(each, listed[1] or "Any") for each in value]
+        return ... if ... in items else type(value)(items)
+    if annotation in ("Any", type(value).__name__):
+        return value
+    if annotation in _CONVERTERS and isinstance(value, (str, int, float)):
+        with suppress(ValueError, OverflowError):
+            return _CONVERTERS[annotation](value)
+    return ...
+
+
+def _plain_annotation(annotation: str) -> str:
+    """Empty for one that converts nothing."""
+    text = re.sub(r"typing\.|[\"']|\|None|None\|", "", annotation)
+    text = re.sub(r"^Optional\[(.*)\]$", r"\1", text)
+    return "" if re.fullmatch(r"Any|[Dd]ict(\[\w+,Any\])?|Union\[.*|\w+\|.*", text) else text
 
 
 def new_config(call: LibraryCall, content: Config | None) -> Value | None:
@@ -71,16 +109,18 @@ def content_of(call: LibraryCall, value: Value, depth: int = 0) -> Config | None
     if (content := call.config_of(value)) is not None or depth > _MAX_NESTING:
         return content
     entries: Mapping[Any, Value | None] | None = call.entries(value)
+    annotations: dict[object, str] = {}
     if entries is None and call.is_project_code(value) and not call.signature(value):
-        entries = {name: default for name, _, default in call.declared_by(value)}
+        fields = call.declared_by(value)
+        entries = {name: default for name, _, default in fields}
+        annotations = {name: _plain_annotation(annotation) for name, annotation, _ in fields}
     if entries is None:
         return None
     content = {}
     for key, each in entries.items():
         inner = content_of(call, each, depth + 1) if each else None
-        content[key] = (
-            Setting(call.constant(each) if call.is_constant(each) else ...) if inner is None else inner
-        )
+        known = call.constant(each) if call.is_constant(each) else ...
+        content[key] = Setting(known, declared=annotations.get(key, "")) if inner is None else inner
     return content
 
 
