@@ -109,6 +109,11 @@ class EffectIndex:
         self._star_imports: dict[Path, _StarImports] = {}
         self._chains: dict[tuple[Path, int, str], list[Found] | None] = {}
 
+    @property
+    def size(self) -> int:
+        """How many files it has met."""
+        return len(self._paths)
+
     def part(self, path: Path, part: Part) -> Reach:
         return self._answer(_Code(path, part))
 

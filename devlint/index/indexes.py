@@ -7,8 +7,10 @@ from devlint.index.graph import EffectIndex, Shared
 from devlint.index.texts import Texts
 from devlint.ir.resolver import Found, SearchPath
 
-_KEPT = 16
+_KEPT = 32
 """Each round of entry points goes through every library again, and an index takes seconds to make anew."""
+_RECENT = 4
+"""These stay, however small."""
 _Sightings = dict[str, tuple[tuple[Found, bool], ...]]
 """For each top-level name on a search path: its modules in order, and whether each is in the front."""
 
@@ -39,7 +41,9 @@ class Indexes:
             )
             index = self._current = index or EffectIndex(self.shared, path)
             index.search_path = path
-            self._recent = [index, *(each for each in self._recent if each is not index)][:_KEPT]
+            self._recent = [index, *(each for each in self._recent if each is not index)]
+            if len(self._recent) > _KEPT:  # The many small ones of scripts must not push out a library's.
+                self._recent.remove(min(self._recent[_RECENT:], key=lambda each: each.size))
         return self._current
 
     def note_dependencies(self) -> None:

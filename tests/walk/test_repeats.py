@@ -131,3 +131,13 @@ def test_a_module_of_a_package_does_not_shadow_pythons_library(tmp_path):
         "main.py": "import app.masks\n",
     }
     assert devlint.lint(write(tmp_path, files), fixes=False) == []
+
+
+def test_each_child_that_uses_a_held_device_is_seen_to(tmp_path):
+    code = (
+        f"import torch_xla.core.xla_model as xm\ndef use():\n{COSTLY}    xm.xla_device()\ndef work(): use()\n"
+        "long.long(1)\nxm.xla_device()\n"
+        + "multiprocessing.get_context('spawn').Process(target=work).start()\n"
+        * 3
+    )
+    assert found(tmp_path, code).count("DEV503") == 3

@@ -111,6 +111,8 @@ def use_device(
     process.wanted &= ~LAUNCHES  # No launch can excuse those writes now.
     if not process.is_worker and forks.RAW_FORKS not in process.notes.slots:
         return
+    if w.store.watch is not None:  # A use is noted for each child by itself.
+        w.store.watch.effects |= USES_DEVICE
     trace = w.trace(site, f"{what} uses the device in the child")
     if (process.shares_driver or device != DRIVER) and w.host.judges(WorkersStarted):
         w.ask(device)

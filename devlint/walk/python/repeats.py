@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
-from devlint.index.effects import USES_DEVICE, Effects
+from devlint.index.effects import Effects
 from devlint.ir import nodes
 from devlint.model.values import (
     MISSING,
@@ -100,7 +100,7 @@ def run_if_new(
     given = _given(w, function, arguments)
     if match := _repeated(w, history, given, function, arguments):
         return _replay(w, history, match)
-    uses, unrepeatable = len(w.process.uses), store.unrepeatable
+    unrepeatable = store.unrepeatable
     mark, assumed = store.mark(), list(store.path.log)
     with store.watching() as watch:
         result = run()
@@ -114,7 +114,7 @@ def run_if_new(
     }
     if store.unrepeatable != unrepeatable or w.process.has_changed(store, before):
         return result
-    history.had |= watch.effects | USES_DEVICE * (len(w.process.uses) > uses)
+    history.had |= watch.effects
     history.asked |= watch.asked
     history.possible |= skipping.effects_of(w, function, arguments)
     copier = Copier(w, watch.since, {})
