@@ -134,7 +134,7 @@ class Walker:
 
     def ask_about_calls(self, hidden_calls: int) -> None:
         """The same, for what skipped calls have put on a device."""
-        if self._heeds_questions and not self.mode.names_only and not self.mode.reimports_script:
+        if not self.mode.names_only and not self.mode.reimports_script:
             self.demand.ask_about_calls(hidden_calls)
 
     def give_up(self, site: Site, reason: str, *, is_budget: bool = False) -> None:

@@ -20,8 +20,7 @@ def enter(w: "Walker", fact: RankFact, call: Arguments) -> None:
         return
     if call.name.partition(".")[0] == fact.library and fact.kind:
         cards.communicate(w, call.site)
-    # Placing a tensor takes the summaries, and no job is judged in a function that nothing calls.
-    has_tensor = groups.given(call, fact.tensor) is not None and not w.mode.in_uncalled_function
+    has_tensor = groups.given(call, fact.tensor) is not None and job.compares_ranks(w)
     for group in job.groups(w) if has_tensor else ():
         tensor = w.host.sent(call.site) if "nccl" in group.backends else None
         is_on_host = tensor is not None and tensor.placement.kind == HOST and group.has_only_nccl

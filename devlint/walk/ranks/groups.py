@@ -60,7 +60,7 @@ def join(w: "Walker", fact: RankFact, call: Arguments, made: Cell) -> None:
         local_rank.may_be_set(w)
     if not job.is_judged(w):
         return
-    if not w.mode.in_uncalled_function:  # No job is judged there.
+    if job.compares_ranks(w):
         w.ask(effects=TAKES_CARD)
         w.process.wanted |= RANKS | TAKES_CARD
     if fact.selects:

@@ -131,10 +131,9 @@ def path_of(w: "Walker") -> Guard:
 
 
 def is_judged(w: "Walker") -> bool:
-    mode = w.mode
-    return (
-        mode.is_reported
-        and not mode.on_other_machine
-        and not mode.reimports_script
-        and w.host.judges(CardShared)
-    )
+    return w.mode.is_reported and not w.mode.on_other_machine and not w.mode.reimports_script
+
+
+def compares_ranks(w: "Walker") -> bool:
+    """Elsewhere a group is joined only for the answers that it gives the program."""
+    return not w.mode.in_uncalled_function and w.host.judges(CardShared)
