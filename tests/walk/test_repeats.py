@@ -141,3 +141,15 @@ def test_each_child_that_uses_a_held_device_is_seen_to(tmp_path):
         * 3
     )
     assert found(tmp_path, code).count("DEV503") == 3
+
+
+def test_each_rank_selects_its_own_card(tmp_path):
+    code = (
+        f"def select(rank):\n{COSTLY}    torch.cuda.set_device(rank)\n"
+        "def work(rank):\n    select(rank); select(rank)\n"
+        "    torch.distributed.init_process_group('nccl', rank=rank, world_size=2)\n"
+        "    torch.distributed.all_reduce(torch.ones(1).cuda())\n"
+        "if __name__ == '__main__':\n" + "    torch.multiprocessing.spawn(work, nprocs=2)\n" * 3
+    )
+    assert found(tmp_path / "own", code) == []
+    assert found(tmp_path / "shared", code.replace("select(rank); select(rank)", "pass")) != []

@@ -98,8 +98,10 @@ class Process:
             if not _is_history(slot):
                 found.update((slot, _alike(each)) for _, each in store.options(value) if each is not MISSING)
         start = self.started_by
-        birth = start and (start.data_workers, *start.held, None, *start.child_reached)
-        return self.is_worker, self.shares_driver, birth, frozenset(found)
+        birth = start and (*start.held, None, *start.child_reached)
+        # Any other process may be a rank, whose choice of a card is noted for it alone.
+        identity = None if start and start.data_workers else self.id
+        return identity, self.shares_driver, birth, frozenset(found)
 
     def has_changed(
         self, store: Store, before: Mapping[tuple[Cell, object], Value], *, or_passed_more: bool = False

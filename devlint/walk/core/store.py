@@ -63,7 +63,7 @@ class Watch:
         self.asked = 0
         """The effects that it asked about."""
         self.effects = 0
-        """Its milestones, its uses of a device in a child, and all the effects of the code that it skipped."""
+        """Its milestones, its uses of a device in a child, and all that the code it skipped may do."""
         self.reads: dict[tuple[Cell, object], Value] = {}
         """What each slot held when it was first read."""
         self.subjects: set[int] = set()
