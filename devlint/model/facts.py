@@ -361,7 +361,6 @@ class ProgramFact(Fact):
     sets: tuple[str, ...] = ()
     starts_ranks: bool = False
     default_ranks: int | None = None
-    changes_default_ranks: tuple[str, ...] = ()
     spreads_ranks: tuple[str, ...] = ()
     ranks: tuple[str, ...] = ()
     total_ranks: tuple[str, ...] = ()
@@ -369,6 +368,7 @@ class ProgramFact(Fact):
     alone_on_one_card_unless: tuple[str, ...] = ()
     machines: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
+    host_file: tuple[str, ...] = ()
     host_list: tuple[str, ...] = ()
     spans_job: bool = False
     mask: tuple[str, ...] = ()
@@ -418,6 +418,7 @@ NamingRole = Literal[
     "device_option",
     "expects_failure",
     "gives_task",
+    "gives_tensors",
     "has_buffers",
     "holds_code",
     "holds_objects",

@@ -138,7 +138,7 @@ class _Command:
             self._run_library(name, fact, words)
             return []
         options = read_options(fact, words, self._names)
-        self._apply(name, fact, self._with_settings(fact, options))
+        self._apply(name, fact, self._with_hosts(fact, self._with_settings(fact, options)))
         target, *arguments = options.rest or [""]
         if options.last(fact.other_work):
             if fact.runs == "script":
@@ -157,6 +157,13 @@ class _Command:
         given = options.last(fact.settings_file)
         settings = paths.find(self._shell, given[1], self._shell.around.read_settings) if given else None
         return options if settings is None else with_settings(fact, options, settings)
+
+    def _with_hosts(self, fact: ProgramFact, options: Options) -> Options:
+        given = options.last(fact.host_file)
+        text = paths.find(self._shell, given[1], self._shell.around.read_hosts) if given else None
+        hosts = re.findall(r"(?m)^[ \t]*([^#\s]+)", text or "")
+        listed = [(flag, ",".join(hosts)) for flag in fact.host_list[:1] if hosts]
+        return options._replace(given=[*listed, *options.given])
 
     def _run_library(self, name: str, fact: ProgramFact, words: list[str]) -> None:
         """Its operands and its options may come in any order."""

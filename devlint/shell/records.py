@@ -21,6 +21,8 @@ class Surroundings(NamedTuple):
     is_thorough: bool = False
     read_settings: Callable[[Path], Config | None] = lambda _: None
     """The content of a launcher's YAML file."""
+    read_hosts: Callable[[Path], str | None] = lambda _: None
+    """The text of a launcher's list of machines."""
 
 
 class Ranks(NamedTuple):

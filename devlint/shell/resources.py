@@ -19,7 +19,7 @@ def ranks_of(fact: ProgramFact, name: str, options: Options, outer: Ranks, job: 
     """`job` is the options of the batch job, for a launcher that spreads over it."""
     every = Options([*(job.given if job and fact.machines else ()), *options.given], [], options.is_open)
     machines, count = _machines(fact, every, job)
-    flag, ranks = "", None if options.last(fact.changes_default_ranks) else fact.default_ranks
+    flag, ranks = "", fact.default_ranks
     total = every.last(fact.total_ranks)
     if given := every.last(fact.ranks):
         flag, ranks = given[0], number(given[1])
@@ -31,7 +31,7 @@ def ranks_of(fact: ProgramFact, name: str, options: Options, outer: Ranks, job: 
         ranks, machines = None, machines if every.last(fact.machines) else "unknown"
     elif total:
         flag, size = total[0], number(total[1])
-        is_one_each = size == 1 or total[1] in every.values(fact.machines)[-1:]
+        is_one_each = 0 < (size or 0) <= (count or 1) or total[1] in every.values(fact.machines)[-1:]
         ranks = 1 if is_one_each else size // count if size and count and size % count == 0 else None
     return outer._replace(
         launcher=name,
@@ -54,7 +54,13 @@ def _machines(fact: ProgramFact, options: Options, job: Options | None) -> tuple
     if hosts and is_known(hosts):
         count = len({each.partition(":")[0] for each in re.split("[,@]", hosts)})
         return "one" if count == 1 else "several", count
-    if hosts or options.is_open or job or options.last(fact.hosts) or fact.always_changes_mask:
+    if (
+        hosts
+        or options.is_open
+        or job
+        or options.last((*fact.hosts, *fact.host_file))
+        or fact.always_changes_mask
+    ):
         return "unknown", None
     return "one", 1
 

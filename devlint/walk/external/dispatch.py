@@ -89,9 +89,9 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
         and (device := placement.device_of(w, receiver))
         and not w.catalog.has_word("host_part", method)
     ):
-        result = placement.operate(
-            w, device, arguments.site, f"calling {method or 'a model'} on a value that lives there"
-        )
+        what = f"calling {method or 'a model'} on a value that lives there"
+        placed = placement.operate(w, device, arguments.site, what)
+        result = made if _may_be_getter(w, arguments) else placed
     if launcher := (name and w.catalog.launcher(name)) or (method and w.catalog.launcher_method(method)):
         launchers.call(w, launcher, arguments, made)
     elif not known and not special:
@@ -107,6 +107,15 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
     ):
         return carried if result is made and placement.LIVES_ON not in made.slots else result
     return result
+
+
+def _may_be_getter(w: "Walker", call: Arguments) -> bool:
+    """A method that is given nothing may only read a setting, unless it is known to give tensors."""
+    if not call.method or call.positional or call.keywords or call.more_positional or call.more_keywords:
+        return False
+    catalog = w.catalog
+    is_known = catalog.operation_method(call.method) or catalog.operation_method(f"module.{call.method}")
+    return not is_known and not catalog.looks_like("gives_tensors", call.method)
 
 
 def _as_construction(name: str, arguments: Arguments) -> str:

@@ -60,7 +60,9 @@ def _surroundings(w: "Walker") -> Surroundings:
         return text
 
     project, read_settings = w.host.project, partial(w.files.config, syntax="yaml")
-    return Surroundings(w.catalog, project.root, read, w.files.is_file, project.thorough, read_settings)
+    return Surroundings(
+        w.catalog, project.root, read, w.files.is_file, project.thorough, read_settings, w.files.text
+    )
 
 
 def _report(w: "Walker", reading: Reading, call: Site | None) -> None:

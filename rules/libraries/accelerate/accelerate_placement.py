@@ -13,6 +13,8 @@ from ..common.placing import ACCELERATE_LOADER, is_model, place, sees_a_card, se
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
 
+_CHOOSE_DEVICE = ("ACCELERATE_USE_CPU", "ACCELERATE_TORCH_DEVICE")
+
 
 @dataclass(frozen=True)
 class _Places:
@@ -22,7 +24,9 @@ class _Places:
 @model("accelerate.Accelerator", "accelerate.PartialState", only_values=True)
 def build(call: LibraryCall) -> None:
     cpu, placement = call.get(None, "cpu"), call.get(0, "device_placement")
-    may_want_cpu = (cpu is not None and call.usual(cpu) is not False) or call.variable("ACCELERATE_USE_CPU")
+    may_want_cpu = (cpu is not None and call.usual(cpu) is not False) or any(
+        map(call.variable, _CHOOSE_DEVICE)
+    )
     if not may_want_cpu and not call.reached("accelerate.cpu") and sees_a_card(call):
         set_device(call)
         if placement is None or call.usual(placement):
