@@ -32,11 +32,12 @@ _DEVICE_KINDS = ("cuda", "hpu", "tpu")
 
 
 def check_fact(fact: Fact) -> None:
-    if fact.releases:
+    for key in ("releases", "gpu_by_default"):
         try:
-            SpecifierSet(fact.releases)
+            if specifier := getattr(fact, key, ""):
+                SpecifierSet(specifier)
         except InvalidSpecifier:
-            raise Invalid(f"releases: {fact.releases!r} is not a specifier such as '>=2.1,<3'") from None
+            raise Invalid(f"{key}: {specifier!r} is not a specifier such as '>=2.1,<3'") from None
     for key, value in vars(fact).items():
         for part in value if key in ("unless", "functions") else [value]:
             if isinstance(part, Argument | Condition):

@@ -211,6 +211,8 @@ class OperationFact(Fact):
     """Keywords. With any of them, nothing is known of the call."""
     unless_built_with: tuple[str, ...] = ()
     """Keywords of the object's constructor that may keep it off the GPU."""
+    gpu_by_default: str = ""
+    """The releases in which it takes a GPU without any of those keywords. Empty means all."""
     unless_defined: tuple[str, ...] = ()
     """Methods with which a model, or another argument, decides where its batches go."""
 

@@ -39,13 +39,14 @@ def commit(folder: Path, files: dict[str, str]) -> str:
 def test_each_repository_is_pinned_once() -> None:
     repositories = read_repositories()
     assert len({repository.name for repository in repositories}) == len(repositories)
-    assert all(re.fullmatch("[0-9a-f]{40}", repository.commit) for repository in repositories)
+    assert all(re.fullmatch(r"[0-9a-f]{40}|v\d+\.\d+\.\d+", repository.commit) for repository in repositories)
     assert {repository.set for repository in repositories} == {
         "labelled",
         "wide",
         "heldout",
         "launched",
         "unseen",
+        "examples",
     }
 
 
@@ -60,6 +61,22 @@ def test_the_pinned_commit_is_cloned_once_and_checked_later(tmp_path: Path) -> N
     assert checkout(Repository("lab/net", pinned, "wide"), checkouts, str(tmp_path / "gone")) == folder
     with pytest.raises(EcosystemError, match=f"{newest} is pinned"):
         checkout(Repository("lab/net", newest, "wide"), checkouts, remote.as_uri())
+
+
+def test_only_the_pinned_folders_of_a_release_are_checked_out(tmp_path: Path) -> None:
+    remote, checkouts = tmp_path / "remote", tmp_path / "checkouts"
+    (remote / "lab/net/examples").mkdir(parents=True)
+    commit(remote / "lab/net", {"setup.py": "", "examples/train.py": "old"})
+    run("git", "update-ref", "refs/tags/v1.0.0", "HEAD", cwd=remote / "lab/net")
+    commit(remote / "lab/net", {"examples/train.py": "new"})
+    pinned = Repository("lab/net", "v1.0.0", "examples", ("examples",))
+
+    folder = checkout(pinned, checkouts, remote.as_uri())
+
+    assert {path.name: path.read_text() for path in folder.rglob("*.py")} == {"train.py": "old"}
+    assert checkout(pinned, checkouts, str(tmp_path / "gone")) == folder
+    with pytest.raises(EcosystemError, match=r"v2\.0\.0 is pinned"):
+        checkout(Repository("lab/net", "v2.0.0", "examples"), checkouts, remote.as_uri())
 
 
 def test_a_crash_is_not_taken_for_a_clean_run(tmp_path: Path) -> None:

@@ -1,5 +1,6 @@
 """What a dataset, a loader or a tokenizer gives."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from devlint.ir import nodes
@@ -8,12 +9,13 @@ from devlint.model.placements import CUDA
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
-from devlint.summaries.core.scopes import Class
+from devlint.summaries.core.scopes import Class, Function
 from devlint.summaries.core.steps import Given, Meeting
 from devlint.summaries.core.values import (
     NONE,
     ONE_TENSOR,
     Arguments,
+    Bound,
     Const,
     Defined,
     Either,
@@ -61,7 +63,10 @@ def _may_be_off_host(value: Value) -> bool:
 
 def row(f: Frame, source: Library, site: Site | None) -> Value | None:
     fact = f.catalog.operation(f"{source.name}[]")
-    return made_on_host(f, fact, site) if fact and site and _gives_host_rows(fact, source) else None
+    if not (fact and site and _gives_host_rows(fact, source)):
+        return None
+    made = made_on_host(f, fact, site)
+    return made.at(None) if moves_rows(f, source) else made
 
 
 def _gives_host_rows(fact: OperationFact, source: Library) -> bool:
@@ -157,6 +162,9 @@ def moves_rows(f: Frame, source: Value) -> bool:
         inner = each.options if type(each) is Library else each.built_with if type(each) is Instance else {}
         if any(moves_rows(f, part) for part in inner.values()):
             return True
+        code = each.callee if type(each) is Bound else each
+        if type(code) is Defined and isinstance(code.what, Function) and _names_device([code.what]):
+            return True
         for cls in classes.lineage(f.program, each.cls).classes if type(each) is Instance else ():
             if names_device(f, cls):
                 return True
@@ -164,11 +172,11 @@ def moves_rows(f: Frame, source: Value) -> bool:
 
 
 def names_device(f: Frame, cls: Class) -> bool:
-    return bool(f.program.once(("names a device", cls), partial(_names_device, cls)))
+    return bool(f.program.once(("names a device", cls), partial(_names_device, cls.methods.values())))
 
 
-def _names_device(cls: Class) -> bool:
-    found = (node for method in cls.methods.values() for node in nodes.walk(method.scope.body))
+def _names_device(functions: Iterable[Function]) -> bool:
+    found = (node for each in functions for node in nodes.walk(each.scope.body))
     names = {node.name for node in found if isinstance(node, (nodes.Name, nodes.Attribute))}
     return not names.isdisjoint(("to", CUDA, "device"))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from devlint.facts.releases import admits
 from devlint.model.facts import OperationFact
 from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
@@ -30,7 +31,8 @@ def _card(f: Frame, fact: OperationFact, built: Iterable[Value], site: Site, ver
     """None if the object, or one that it is given, was built with an option that may keep it off the GPU."""
     options = (pair for each in built if type(each) is Library for pair in each.options.items())
     deciding = (*fact.unless_built_with, HIDDEN_OPTIONS) if fact.unless_built_with else ()
-    if any(not _allows_gpu(f, name, value) for name, value in options if name in deciding):
+    choices = [_allows_gpu(f, name, value) for name, value in options if name in deciding]
+    if not all(choices) or not (choices or admits(fact.gpu_by_default, f.catalog.release(fact.library))):
         return None
     return moves.new_place(f, "card", site, verb)
 
