@@ -28,6 +28,7 @@ from devlint.summaries.core.values import (
     Tensor,
     Unknown,
     Value,
+    options_of,
     usual,
 )
 from devlint.summaries.python import access, calls, classes
@@ -158,9 +159,10 @@ def of_subclass(f: Frame, cls: Class, given: Arguments) -> Value | None:
 
 def moves_rows(f: Frame, source: Value) -> bool:
     """Whether a dataset, or a transform in it, names a device anywhere in its code."""
-    for each in places.holders_in(source):
+    for _, each in options_of(source):
         inner = each.options if type(each) is Library else each.built_with if type(each) is Instance else {}
-        if any(moves_rows(f, part) for part in inner.values()):
+        parts = each.values if isinstance(each, (Items, Entries)) else inner.values()
+        if any(moves_rows(f, part) for part in parts):
             return True
         code = each.callee if type(each) is Bound else each
         if type(code) is Defined and isinstance(code.what, Function) and _names_device([code.what]):

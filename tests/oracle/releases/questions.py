@@ -14,7 +14,7 @@ CLAIMS: dict[str, dict[str, Any]] = tomllib.loads(Path(__file__).with_name("clai
 
 
 def names(catalog: Catalog) -> Iterator[dict[str, Any]]:
-    """Each exact name of a fact that is in force, with the arguments that it finds by position and keyword."""
+    """Each exact name of a fact that is in force, with the positions and keywords of its arguments."""
     for library in catalog.libraries:
         for fact in (*library.operations, *library.ranks, *library.launchers):
             if admits(fact.releases, catalog.release(library.name)):
