@@ -136,3 +136,21 @@ class Parent(nn.Module):
 Parent()(torch.ones(3).cuda())
 """
     assert check(main=MODULE + code)[0] == codes
+
+
+def test_a_child_that_enters_a_collective_counts_for_its_parent(check):
+    code = """
+import torch.distributed as dist
+class Child(nn.Module):
+    def __init__(self):
+        super().__init__()
+        dist.barrier()
+class Parent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.child = Child()
+def main():
+    if dist.get_rank() == 0:
+        Parent().cuda()
+"""
+    assert check(main=MODULE + code)[0] == ["DEV802"]

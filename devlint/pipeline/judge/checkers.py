@@ -31,6 +31,10 @@ class Checkers:
             for each in programs:
                 each.shrink(each.size * limit * 3 // (4 * size))
 
+    @property
+    def are_large(self) -> bool:
+        return sum(each.program.size for each in self._unedited.values()) > _KEPT_BESIDE_WALKS
+
     def get(self, catalog: Catalog, setting: Setting) -> Checker:
         if (catalog, setting) not in self._current:
             program = Program(self._project, self._workspace, catalog, setting)

@@ -117,6 +117,9 @@ class Workspace:
                 self._size -= len(oldest.source.code)
                 oldest.release()
 
+    def forget_indexed(self) -> None:
+        self._only_indexed, self._indexed_size = {}, 0
+
     def summary(self, path: Path) -> ModuleSummary | None:
         loaded = self._load(path)
         if loaded.fault:

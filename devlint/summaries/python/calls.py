@@ -325,6 +325,10 @@ def _construct(f: Frame, cls: Class, given: Arguments) -> Value:
     made = modules.new_instance(f, cls, values, given.site)
     if constructor and (application := _application(f, constructor, with_first(given, made), None)):
         application.replay()  # Its attributes come from the class's summary.
+        for part in modules.children(f.program, cls) if entering.on_rank(f, f.path) else ():
+            f.nesting += 1  # A child that was not built with it may enter a collective.
+            _construct(f, part, Arguments(given.site, star=Unknown()))
+            f.nesting -= 1
     elif constructor is None and (hook := classes.method(f.program, cls, "__post_init__")):
         call_function(f, hook, Arguments(given.site, [made]))
     return made

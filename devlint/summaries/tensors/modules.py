@@ -269,10 +269,15 @@ def _is_setting(value: Value) -> bool:
     return not any(isinstance(each, (Tensor, Moved, Device)) or name_of(each) == "device" for each in found)
 
 
+def children(program: Program, cls: Class) -> list[Class]:
+    """Those that `new_child` has left unbuilt."""
+    return [each for each in classes.built(program, cls) if type(each) is Class]
+
+
 def _is_placed(program: Program, cls: Class) -> bool:
     def find() -> bool:
-        built = classes.built(program, cls)
-        return IS_PLACED in built or any(_is_placed(program, each) for each in built if type(each) is Class)
+        is_own = IS_PLACED in classes.built(program, cls)
+        return is_own or any(_is_placed(program, each) for each in children(program, cls))
 
     return bool(program.once(("is placed", cls), find, even_in_cycle=True))
 
