@@ -423,6 +423,7 @@ NamingRole = Literal[
     "gives_tensors",
     "has_buffers",
     "holds_code",
+    "holds_numbers",
     "holds_objects",
     "hook",
     "attribute_table",

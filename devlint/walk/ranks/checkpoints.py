@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from devlint.index.effects import RESTORES
+from devlint.ir import nodes
 from devlint.model.events import Event
 from devlint.model.facts import CONTEXT, RankFact
 from devlint.model.placements import HOST
@@ -75,6 +76,10 @@ def _is_host_copy(value: Value | None) -> bool:
 
 
 def restore(w: "Walker", fact: RankFact, call: Arguments) -> None:
+    callee = call.site.callee if type(call.site) is nodes.Call else None
+    receiver = getattr(callee.owner, "name", "") if type(callee) is nodes.Attribute else ""
+    if w.catalog.has_word("holds_numbers", receiver):
+        return
     loads, state = job.rank_of(w).loads, groups.given(call, fact.tensor)
     for cell in _contents(w, state) if state and loads else ():
         value: Value | None = cell
