@@ -30,6 +30,9 @@ _MAX_PATHS = 16
 def select(w: "Walker", device: Value | None, site: Site) -> None:
     """Make a card the current one."""
     named = placement.described(device) if device else None
+    if named is None and device and isinstance(constant(w, device), str):
+        read = (placement.read_device(w, device, syntax) for syntax in w.catalog.tensor_syntaxes)
+        named = next((each for each in read if each.index), None)
     card = named.index.value if named and named.index else constant(w, device)
     if type(card) is int and not scenarios.varies(w.formulas, job.path_of(w)):
         job.rank_of(w).fixed_cards.setdefault(card, site)

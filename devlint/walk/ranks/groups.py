@@ -10,7 +10,8 @@ from devlint.model.facts import Argument, Quantity, RankFact
 from devlint.model.masks import MASK
 from devlint.model.ranks import quantity
 from devlint.model.sites import Step
-from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Unknown, Value
+from devlint.model.values import MISSING, NONE, Arguments, Cell, Const, Held, Sequence, Unknown, Value
+from devlint.walk.core import containers
 from devlint.walk.core.computing import constant, formula_of
 from devlint.walk.core.keys import inherited_key, key_of
 from devlint.walk.core.objects import Frame
@@ -141,8 +142,19 @@ def _become_member(w: "Walker", fact: RankFact, call: Arguments, backend: str, *
 def _chooses_nccl(w: "Walker", fact: RankFact, call: Arguments) -> bool:
     if fact.nccl_unless is None or call.more_keywords or cards.may_share(w, fact):
         return False
-    chosen = (call.keywords[name] for name in fact.nccl_unless if name in call.keywords)
-    return all(isinstance(each, Const) and not each.value for each in chosen)
+    keywords = fact.nccl_unless
+
+    def leaves_choice(value: Value) -> bool:
+        """It is false, or holds only the library's own settings, built without any of those keywords."""
+        if isinstance(value, Sequence):
+            items = containers.known_items(w, value)
+            return items.complete and all(map(leaves_choice, items.values))
+        built = value.made_by if isinstance(value, Unknown) else None
+        if built is None or not built.name.startswith(f"{fact.library}."):
+            return isinstance(value, Const) and not value.value
+        return not (built.positional or built.more_keywords) and built.keywords.keys().isdisjoint(keywords)
+
+    return all(leaves_choice(call.keywords[name]) for name in keywords if name in call.keywords)
 
 
 def _written_rank(w: "Walker") -> Value | None:
