@@ -173,23 +173,20 @@ class Checker:
 
     def sent(self, script: Path, call: Site) -> Operand | None:
         """The place of the tensor or model that a collective is given, if it is the same on every path."""
-        for path in dict.fromkeys((script, call.path)):
-            module = self._module(path)
-            unit = TOP_LEVEL
-            if path == call.path and not self._collectives(module, unit, call):
-                unit = units.at(module, _offset_of(call))
-            if found := self._collectives(module, unit, call):
-                operands = [_sent(Frame(self.program, module), each) for each in found]
-                on_host = (each for each in operands if each and each.placement.kind == "cpu")
-                return next(on_host, None) or operands[0]
-        return None
+        home = self._module(call.path)
+        alone = self._sent_in(home, units.at(home, _offset_of(call)), call)
+        if alone and all(alone):  # Its callers, who cost far more to summarise, cannot change that.
+            found = alone
+        else:
+            found = self._sent_in(self._module(script), TOP_LEVEL, call) or alone
+        on_host = (each for each in found if each and each.placement.kind == "cpu")
+        return next(on_host, None) or next(iter(found), None)
 
-    def _collectives(self, module: Module, unit: Unit, call: Site) -> list[Collective]:
+    def _sent_in(self, module: Module, unit: Unit, call: Site) -> list[Operand | None]:
         steps = (step for root in self._roots(module, unit) for step in root.summary.steps)
-        found = (
-            each for each in steps if type(each) is Collective and each.tensor and each.site.path == call.path
-        )
-        return [each for each in found if each.site.span == call.span]
+        found = (each for each in steps if type(each) is Collective and each.tensor)
+        own = (each for each in found if each.site.path == call.path and each.site.span == call.span)
+        return [_sent(Frame(self.program, module), each) for each in own]
 
 
 def _is_unreadable(module: Module, unit: Unit) -> bool:

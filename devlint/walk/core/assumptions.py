@@ -128,9 +128,14 @@ class Assumptions:
 
 
 def _is_denied(claim: Assumption, known: list[Assumption]) -> bool:
-    if len(known) == 1:
-        return known[0] is not claim and _contradict(known[0], claim)
-    return any(map(_contradict, known[-_MAX_CHECKED:], repeat(claim)))
+    _, test, outcome = claim
+    for each in known if len(known) <= _MAX_CHECKED else known[-_MAX_CHECKED:]:
+        if each[1] == test:
+            if each[2] != outcome:
+                return True
+        elif (outcome or each[2]) and _contradict(each, claim):
+            return True
+    return False
 
 
 def guard_key(guard: Guard) -> int:
@@ -151,8 +156,7 @@ def subjects_of(guards: Iterable[Guard]) -> frozenset[int]:
 
 
 def _contradict(first: Assumption, second: Assumption) -> bool:
-    if first.test == second.test:
-        return first.outcome != second.outcome
+    """Of two with different tests."""
     for one, other in ((first, second), (second, first)):
         if not one.outcome:
             continue

@@ -85,6 +85,9 @@ def _on_another_machine(w: "Walker", block: nodes.Block) -> None:
 
 
 def _is_type_checking(test: nodes.Expression) -> bool:
+    """`TYPE_CHECKING or EAGER` is how a lazy package offers, for debugging, to import all of itself."""
+    if isinstance(test, nodes.Logical) and not test.is_and and isinstance(test.right, nodes.Name):
+        return _is_type_checking(test.left) and test.right.name.isupper()
     return isinstance(test, (nodes.Name, nodes.Attribute)) and test.name == "TYPE_CHECKING"
 
 
