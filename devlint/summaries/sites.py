@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from typing import NamedTuple
 
 from devlint.facts.catalog import Catalog
+from devlint.facts.names import top_level
 from devlint.ir.outline import Outline
 from devlint.ir.outline_imports import scan_imports
 from devlint.model.facts import NamingRole, OperationFact
 
 _BRACKET = re.compile(r"[()]")
 _METHOD_CALL = re.compile(r"\.(\w+)\(")
+_CHAIN = re.compile(r"(\w+)\.[\w.]*$")
 _SCREENED = ("factory", "move", "conversion")
 _NAMES_CARD = (
     re.compile(r"""cuda(?<=["']cuda)(?<![=!]= .cuda)(?!["'] (?:not )?in )"""),
@@ -35,6 +37,25 @@ def _last_parts(names: Iterable[str]) -> str:
     return "|".join(sorted(part for part in parts if part.strip(r"\w*")))
 
 
+class _Imports(NamedTuple):
+    names: dict[str, str]
+    """For each name that a file's imports bind, what it is called where it comes from."""
+    libraries: dict[str, str]
+    """And the top-level package that it comes from."""
+
+    @classmethod
+    def of(cls, masked: str) -> "_Imports":
+        found = [(alias or name, name, line) for line in scan_imports(masked) for name, alias in line.names]
+        return cls(
+            {bound: name for bound, name, _ in found},
+            {
+                top_level(bound): top_level(line.module or name)
+                for bound, name, line in found
+                if not line.level
+            },
+        )
+
+
 class SiteSearch:
     def __init__(self, catalog: Catalog) -> None:
         facts = [fact for library in catalog.libraries for fact in library.operations]
@@ -49,7 +70,20 @@ class SiteSearch:
         self._catalog = catalog
         self._owners = {name.split(".")[-2][:4].lower() for name in collectives if "." in name}
         """How the name of a collective's module or object begins."""
-        others = (name for fact in named("place", "drive", "wrap") for name in fact.names)
+        movers = (fact for fact in named("wrap") if fact.to or fact.device)
+        others = [name for fact in (*named("place", "drive"), *movers) for name in fact.names]
+        self._suppliers = {(top_level(name), _last_parts([name])) for name in others}
+        aliases = (
+            pair for library in catalog.libraries for fact in library.aliases for pair in fact.names.items()
+        )
+        other_names = {(top_level(alias), top_level(name)) for alias, name in aliases}
+        self._suppliers |= {
+            (alias, last) for alias, own in other_names for top, last in self._suppliers if top == own
+        }
+        self._readers = {top_level(name) for fact in named("convert") for name in fact.names} - {
+            "math",
+            "torch",
+        }
         self._tests = {
             "factory": _last_parts(name for fact in named("make") for name in fact.names),
             "move": _last_parts(name for fact in named("move") for name in fact.methods if name != "type_as"),
@@ -66,9 +100,11 @@ class SiteSearch:
         """The offset of each, and whether it is of a kind that mostly comes to nothing."""
         code, masked = outline.code, outline.masked
         ruled_out = "" if any(each in masked for each in (*self._makers, "import *")) else "factory"
-        for name, found in self._calls(masked):
+        imports = _Imports.of(masked)
+        for name, found in self._calls(masked, imports):
             for kind in self._kinds_of(name):
-                if kind != ruled_out and self._is_site(kind, masked, found):
+                is_foreign = kind == "supplier" and not self._may_supply(name, imports)
+                if kind != ruled_out and not is_foreign and self._is_site(kind, masked, found, imports):
                     yield found.start(1), kind in _SCREENED
         for found in (each for pattern in _NAMES_CARD for each in pattern.finditer(code)):
             yield from () if outline.is_prose(found.start()) else ((found.start(), False),)
@@ -77,17 +113,24 @@ class SiteSearch:
                 if not outline.is_prose(found.start()) and not _is_only_data(outline, found):
                     yield found.start(), True
 
-    def _calls(self, masked: str) -> Iterator[tuple[str, re.Match[str]]]:
+    def _calls(self, masked: str, imports: _Imports) -> Iterator[tuple[str, re.Match[str]]]:
         """Those that may be a site. A pattern that starts with plain text is many times quicker."""
         for name in set(_METHOD_CALL.findall(masked)):
             for found in re.finditer(rf"({name})\((?<=\.{name}\()", masked) if self._kinds_of(name) else ():
                 yield name, found
-        imported = {alias or name: name for line in scan_imports(masked) for name, alias in line.names}
+        imported = imports.names
         if "*" in imported:
             imported = {name: name for name in re.findall(r"\b(\w+)\(", masked)} | imported
         for alias, name in imported.items():
             if alias != "*" and self._kinds_of(name):
                 yield from ((name, each) for each in re.finditer(rf"({alias})\((?<![\w.]{alias}\()", masked))
+
+    def _may_supply(self, name: str, imports: _Imports) -> bool:
+        """Many things have a `fit` or a `from_pretrained`, so the file must import such a library."""
+        libraries = set(imports.libraries.values())
+        return "*" in imports.names or any(
+            library in libraries and re.fullmatch(last, name) for library, last in self._suppliers
+        )
 
     def _is_near_tensors(self, masked: str, offset: int) -> bool:
         """NumPy is called everywhere, so a call counts only in a function that shows a tensor."""
@@ -98,13 +141,16 @@ class SiteSearch:
             self._kinds[name] = [kind for kind, names in self._tests.items() if re.fullmatch(names, name)]
         return self._kinds[name]
 
-    def _is_site(self, kind: str, masked: str, call: re.Match[str]) -> bool:
+    def _is_site(self, kind: str, masked: str, call: re.Match[str], imports: _Imports) -> bool:
         before = masked[max(0, call.start() - _NEAR) : call.start()]
         owner = re.search(r"(\w*)\.$", before[-24:])
         if before.endswith("def "):
             return False
+        head = "".join(_CHAIN.findall(before[-40:])[-1:]) or call[1]
+        library = imports.libraries.get(head)
         if kind == "factory":
-            is_foreign = owner[1] in ("np", "numpy", "jnp", "tf") if owner else call[1] == "range"
+            is_other = library is not None and library not in self._makers and head not in self._makers
+            is_foreign = is_other or head in ("np", "range")
             is_placed = _is_placed(masked, call)
             return not (is_foreign or is_placed or _REGISTERS.search(before))
         if kind == "move":
@@ -114,15 +160,19 @@ class SiteSearch:
             is_passed = _READ_AT_ONCE.match(masked, call.end()) or _FOLLOWS_A_TENSOR.match(masked, call.end())
             return owner is not None and not is_passed and not self._follows_tensor(masked, call, before)
         if kind == "conversion":
-            is_of_torch = owner is not None and owner[1] in ("torch", "math", "F")
             is_plot = "matplotlib" in masked and self._catalog.operation(f"matplotlib.pyplot.{call[1]}")
-            is_of_library = call[1] == "numpy" or owner is None or is_plot or _is_imported(masked, owner[1])
+            is_usual = owner is not None and owner[1] in ("np", "plt", "ax", "axes")
             if owner and owner[1] in ("np", "numpy") and not self._is_near_tensors(masked, call.start()):
                 return False
-            return not (is_of_torch or not is_of_library or _ON_HOST_ALREADY.search(before[:-1])) and (
-                owner is not None or _is_imported(masked, call[1])
+            is_read = (
+                call[1] == "numpy"
+                or is_plot
+                or is_usual
+                or (library or imports.libraries.get("*")) in self._readers
             )
-        if kind == "collective" and owner and self._catalog.operation_method(call[1]):  # Such as `gather`.
+            return bool(is_read) and not _ON_HOST_ALREADY.search(before[:-1])
+        is_common = self._catalog.operation_method(call[1]) or len(self._kinds_of(call[1])) > 1
+        if kind == "collective" and owner and is_common:  # Such as `gather` and `save`.
             return any(each in owner[1].lower() for each in self._owners)
         return owner is None or owner[1] not in ("torch", "re", "functools", "operator")
 
@@ -151,11 +201,6 @@ def _is_placed(masked: str, call: re.Match[str]) -> bool:
     start = masked.rfind("def ", 0, call.start()) + 1
     header = _arguments(masked, masked.find("(", start) + 1) if start and given[1].isidentifier() else ""
     return not re.search(rf"\b{given[1]}\s*(?::[^=]{{1,60}})?=\s*None", header)
-
-
-@lru_cache(maxsize=32)
-def _is_imported(masked: str, name: str) -> bool:
-    return name in ("np", "plt") or bool(name and re.search(rf"import [^\n]*\b{name}\b", masked))
 
 
 def _arguments(masked: str, start: int) -> str:

@@ -47,9 +47,13 @@ def with_sites(program: Program, module: Module, search: SiteSearch) -> set[Unit
     def passes(name: QualifiedName) -> bool:
         found = list(definitions(module, name[:2]))
         only = found[0] if len(found) == 1 else None
-        if not is_screened[name] or not isinstance(only, Function) or len(name) > 1 + bool(only.owner):
-            return True
-        return screen.may_lead_to_fault(program, only)
+        for inner in name[1 + isinstance(getattr(only, "owner", None), Class) :]:
+            bound = only.scope.bindings.get(inner, ()) if isinstance(only, Function) else ()
+            first = bound[0] if len(bound) == 1 else None
+            only = only.scope.defined(first) if only and type(first) is nodes.FunctionDef else None
+        return not (is_screened[name] and isinstance(only, Function)) or screen.may_lead_to_fault(
+            program, only
+        )
 
     return {name[:2] for name in is_screened if passes(name)}
 

@@ -157,7 +157,7 @@ def shadows(f: Frame, manager: Value) -> bool:
 
 
 def note_raise(f: Frame, site: Site) -> None:
-    if not f.is_muted and on_rank(f, f.path):
+    if not f.is_muted and scenarios.is_about_real_rank(f.program, on_rank(f, f.path)):
         f.emit(Raise(site=site), site)
 
 

@@ -38,7 +38,7 @@ class _Turn(NamedTuple):
 def judge(program: Program, steps: list[Step], launch: Launch | None = None) -> None:
     log = [each for each in steps if type(each) is Collective and each.kind != ""]
     suspects = [at for at, each in enumerate(log) if each.is_counted and _is_suspect(program, each.guard)]
-    raises = [each for each in steps if type(each) is Raise] if log else []
+    raises = [each for each in steps if type(each) is Raise and any(step.is_counted for step in log)]
     if not suspects and not raises:
         return
     joins = [each for each in steps if type(each) is Join]
@@ -51,7 +51,7 @@ def judge(program: Program, steps: list[Step], launch: Launch | None = None) -> 
     for raised in raises:
         in_other_branch = (each for each in log if any(-test in each.guard for test in raised.guard))
         later = {*steps[steps.index(raised) :], *in_other_branch} - abandoned
-        abandoned |= _judge_raise(program, raised, log, later, views, joined)
+        abandoned |= _judge_raise(raised, log, later, views, joined)
     for at in suspects:
         entered = log[at]
         coming = [world for world in views if any(each.paths[at] is not None for each in world)]
@@ -72,7 +72,6 @@ def judge(program: Program, steps: list[Step], launch: Launch | None = None) -> 
 
 
 def _judge_raise(
-    program: Program,
     raised: Raise,
     log: list[Collective],
     later: set[Step],
@@ -82,7 +81,7 @@ def _judge_raise(
     """Blame an exception that some ranks surely raise. Returns the collectives that others wait in."""
     raised.fault, found = None, []
     awaiting = [at for at, each in enumerate(log) if each.is_counted and each.members is None]
-    for at in awaiting if scenarios.is_about_real_rank(program, raised.guard) else ():
+    for at in awaiting:
         pairs = [_parted_by(raised, at, world) for world in views]
         if all(pairs) and pairs[0] and log[at] in later:
             found.append((log[at], pairs[0]))

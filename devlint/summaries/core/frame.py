@@ -1,5 +1,6 @@
 """The state of one function while it is summarised."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
@@ -54,6 +55,7 @@ class Frame:
         self.call_depth = 0
         self.nesting = 0
         """How many summaries are being applied, one inside another."""
+        self.nested_calls: defaultdict[Function, int] = defaultdict(int)
         self.is_muted = False
         """An error here is expected, or is caught at once."""
         self.has_default_device = program.setting.sets_default_device

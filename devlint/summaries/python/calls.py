@@ -46,6 +46,8 @@ from devlint.summaries.tensors import (
 
 _DEEPEST_NESTING = 8
 """Past that, an application has come round to itself, through a property or an index."""
+_MOST_NESTED_CALLS = 16
+"""Of one function, by the callees of another. Alternatives of objects multiply such calls."""
 DEEPEST_PENDING = 4
 """A call whose callee is still symbolic after so many callers is taken for code that is not seen."""
 
@@ -271,7 +273,8 @@ def _application(
     stage = Stage.BUILDING if is_building else f.stage if first is f.own else Stage.WHOLE
     stage = Stage.OPEN if cls and (first, modules.SET_FROM_OUTSIDE) in f.state else stage
     summary = functions.summary(f.program, function, cls, stage)
-    if summary is None:
+    f.nested_calls[function] += bool(f.nesting)
+    if summary is None or (f.nesting and f.nested_calls[function] > _MOST_NESTED_CALLS):
         return None
     access.note_own(f, first or Unknown(), *summary.own_names)
     values = bind(f, function, given)

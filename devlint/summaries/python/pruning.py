@@ -37,7 +37,7 @@ def pruned(f: Frame) -> list[Step]:
         elif step.fault or not isinstance(step, (Call, Meeting, Collective)):
             kept.append(step)
         elif isinstance(step, Collective):
-            if not is_spare or entering.on_rank(f, step.guard):
+            if not is_spare or (step.kind is not None and entering.on_rank(f, step.guard)):
                 kept.append(step)
             elif not hides_collectives:
                 kept.append(Collective(site=step.site, kind=None))
