@@ -154,3 +154,19 @@ def main():
         Parent().cuda()
 """
     assert check(main=MODULE + code)[0] == ["DEV802"]
+
+
+def test_a_subclass_that_only_passes_its_arguments_on_clears_no_warning(check):
+    code = """
+class Base:
+    def __call__(self, x):
+        return x.to(self.device)
+    def run(self, steps):
+        return torch.cat((steps.times[1:], torch.tensor([0])))
+class Latent(Base):
+    def __call__(self, x):
+        return x
+    def run(self, steps):
+        return super().run(steps)
+"""
+    assert check(main=MODULE + code)[0] == ["DEV705"]

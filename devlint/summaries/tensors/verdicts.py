@@ -239,7 +239,9 @@ class _Verdicts:
         if f.own and f.own.cls and not self._is_in_module:
             lineage = classes.lineage(f.program, f.own.cls)
             names += [*(each.name for each in lineage.classes), *lineage.libraries]
-            if "__call__" in f.own.cls.methods and not loaders.names_device(f, f.own.cls):
+            if "__call__" in f.own.cls.methods and not any(
+                loaders.names_device(f, each) for each in lineage.classes
+            ):
                 return True
         return any(f.program.has_word("host_code", each) for each in names)
 
