@@ -27,7 +27,9 @@ def of(f: Frame, name: str, member: str, summary: Summary) -> Concern:
     is_latent = any(map(_depends_on_caller, summary.steps))
     has_collective = any(type(each) is Collective and each.is_counted for each in summary.steps)
     is_shown = has_collective or _is_fixed(summary.result) or any(each.fault for each in summary.steps)
-    in_class = {member} if member and (is_shown or is_latent) else set()
+    objects = (each for each in places.holders_in(summary.result) if type(each) is Instance)
+    is_wrapped = any(_is_fixed(value) for each in objects for value in each.built_with.values())
+    in_class = {member} if member and (is_shown or is_latent or is_wrapped) else set()
     outside = {member} if member and is_shown else set()
     is_for_bases = False
     for owner, attribute, value in summary.stores:

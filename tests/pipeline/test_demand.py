@@ -170,3 +170,17 @@ class Latent(Base):
         return super().run(steps)
 """
     assert check(main=MODULE + code)[0] == ["DEV705"]
+
+
+def test_a_tensor_in_a_returned_object_leads_to_the_callers(check):
+    code = """
+from typing import NamedTuple
+class Batch(NamedTuple):
+    score: torch.Tensor
+class Search(nn.Module):
+    def batch(self):
+        return Batch(score=torch.zeros(3))
+    def forward(self, x):
+        return torch.relu(x) + self.batch().score
+"""
+    assert check(main=MODULE + code)[0] == ["DEV705"]
