@@ -31,14 +31,13 @@ def of(f: Frame, name: str, member: str, summary: Summary) -> Concern:
     is_wrapped = any(_is_fixed(value) for each in objects for value in each.built_with.values())
     in_class = {member} if member and (is_shown or is_latent or is_wrapped) else set()
     outside = {member} if member and is_shown else set()
-    is_for_bases = False
     for owner, attribute, value in summary.stores:
         if type(owner) is Symbol and owner.cls and type(attribute) is str and attribute.isidentifier():
             outside.update([attribute] if _stays_behind(value) else ())
             if _has_own_place(f, owner, value):
                 in_class.add(attribute)
-                is_for_bases |= _inherits_run(f.program, owner.cls)
     own = next(iter(summary.symbols.values()), None)
+    is_for_bases = bool(in_class and type(own) is Symbol and own.cls and _inherits_run(f.program, own.cls))
     is_plain_constructor = member == classes.CONSTRUCTOR and not (own and types.is_module(f, own))
     is_run = not member or is_plain_constructor or member in ("__call__", *f.catalog.names("run_by_call"))
     if (is_shown and (is_run or member.startswith("__"))) or (is_latent and is_run):

@@ -184,3 +184,18 @@ class Search(nn.Module):
         return torch.relu(x) + self.batch().score
 """
     assert check(main=MODULE + code)[0] == ["DEV705"]
+
+
+def test_an_override_leads_to_the_inherited_method_that_calls_it(check):
+    code = """
+class Base(nn.Module):
+    def forward(self, x):
+        return torch.relu(x) + self.offset()
+    def offset(self):
+        return 0
+class Net(Base):
+    def offset(self):
+        return torch.ones(3)
+"""
+    base, _, net = code.partition("class Net")
+    assert check(base=MODULE + base, net=f"{MODULE}from base import Base\nclass Net{net}")[0] == ["DEV705"]
