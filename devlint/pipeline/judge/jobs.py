@@ -99,9 +99,10 @@ class JobRunner:
         path, checker = Path(job.path), self._checkers.get(self._catalog_of(job), job.setting)
         report = checker.check(job.entry, is_whole=not self._workspace.use_outline)
         checker.program.note_dependencies()
-        if self._checkers.are_large:  # The walks are over, and only a fix could need their index again.
+        if self._indexes and self._checkers.are_large:  # The walks are over. Only a fix could need it again.
             self._indexes.clear()
             self._workspace.forget_indexed()
+            gc.collect()
         drafts = [
             replace(draft_of(rule, found), cause=each.cause, open_at=each.open_at, held_in=each.held_in)
             for each in report.verdicts
