@@ -74,9 +74,7 @@ def _is_optional(place: Place) -> bool:
 
 
 def _depends_on_caller(step: Step) -> bool:
-    if (
-        type(step) is Call
-    ):  # A tensor on a card goes to an argument, which may be a model that was never moved.
+    if type(step) is Call:  # It may run a model that the caller never moved on a tensor that is on a card.
         given = filter(None, map(_place, step.pending.arguments.values))
         return type(step.pending.callee) is Symbol and any(each.kind == "card" for each in given)
     if type(step) is not Meeting:

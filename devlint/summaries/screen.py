@@ -25,7 +25,7 @@ def may_lead_to_fault(program: Program, function: Function) -> bool:
     stored = [value for key, value in f.state.items() if type(key) is tuple]
     return (
         any(_is_open(f, step) for step in f.steps)
-        or any(is_placed(f, value) for value in (result, *stored))
+        or any(_has_chosen_place(f, value) for value in (result, *stored))
         or (_is_in_module(f) and any(map(_may_list_layers, stored)))
     )
 
@@ -35,11 +35,13 @@ def _is_open(f: Frame, step: Step) -> bool:
         case Meeting():
             has_scalars = step.how == "in place" or not step.scalars_cross
             values = (each.value for each in step.operands)
-            return step.how in ON_HOST or any(is_placed(f, each, scalars=has_scalars) for each in values)
+            return step.how in ON_HOST or any(
+                _has_chosen_place(f, each, scalars=has_scalars) for each in values
+            )
         case Call():
             called = step.pending.callee
             receiver = called.parts[0] if type(called) is Derived else called
-            return any(is_placed(f, each) for each in (receiver, *step.pending.arguments.values))
+            return any(_has_chosen_place(f, each) for each in (receiver, *step.pending.arguments.values))
         case Move():
             return step.is_seen and bool(step.dropped or step.place is None or step.place.kind == "card")
         case Collective():
@@ -47,7 +49,7 @@ def _is_open(f: Frame, step: Step) -> bool:
     return type(step) is Join
 
 
-def is_placed(f: Frame, value: Value, *, scalars: bool = True) -> bool:
+def _has_chosen_place(f: Frame, value: Value, *, scalars: bool = True) -> bool:
     """Whether it holds something whose place need not be that of the function's other operands."""
     return any(_is_own_choice(f, place) for place in _places(f, value, scalars))
 

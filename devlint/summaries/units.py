@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from devlint.ir import nodes
 from devlint.model.entries import Export, QualifiedName
@@ -45,17 +46,23 @@ def with_sites(program: Program, module: Module, search: SiteSearch) -> set[Unit
         is_screened[name] = is_screened.get(name, True) and mostly_harmless
 
     def passes(name: QualifiedName) -> bool:
-        found = list(definitions(module, name[:2]))
-        only = found[0] if len(found) == 1 else None
-        for inner in name[1 + isinstance(getattr(only, "owner", None), Class) :]:
-            bound = only.scope.bindings.get(inner, ()) if isinstance(only, Function) else ()
-            first = bound[0] if len(bound) == 1 else None
-            only = only.scope.defined(first) if only and type(first) is nodes.FunctionDef else None
-        return not (is_screened[name] and isinstance(only, Function)) or screen.may_lead_to_fault(
-            program, only
-        )
+        function = _function_called(module, name) if is_screened[name] else None
+        return function is None or screen.may_lead_to_fault(program, function)
 
     return {name[:2] for name in is_screened if passes(name)}
+
+
+def _function_called(module: Module, name: QualifiedName) -> Function | None:
+    """None unless exactly one has that name."""
+    found = list(definitions(module, name[:2]))
+    if len(found) != 1 or not isinstance(function := found[0], Function):
+        return None
+    for inner in name[2 if function.owner else 1 :]:
+        first, *others = function.scope.bindings.get(inner, [None])
+        if others or type(first) is not nodes.FunctionDef:
+            return None
+        function = cast(Function, function.scope.defined(first))
+    return function
 
 
 def naming(module: Module, members: Iterable[str]) -> set[Unit]:

@@ -90,7 +90,7 @@ def _is_shared(program: Program, subject: Value) -> bool:
         or (type(each) is Unknown and each.kind == "result")
         or (type(each) is Library and each.name.endswith(")"))
         or meaning(program, each) in _VARYING
-        or program.has_word("per_rank_option", name_of(each))
+        or program.catalog.has_word("per_rank_option", name_of(each))
         for each in guards.leaves(subject)
     )
 

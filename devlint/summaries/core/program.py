@@ -14,7 +14,6 @@ from devlint.ir.module import ModuleSummary
 from devlint.ir.resolver import Found
 from devlint.model.bits import positions
 from devlint.model.entries import Setting
-from devlint.model.facts import NamingRole
 from devlint.model.project import Project
 from devlint.summaries.core.scopes import Class, Function, Module
 from devlint.summaries.core.steps import Summary
@@ -135,9 +134,6 @@ class Program:
                 self._modules.pop(key).release()
             del self._recent[: (len(self._recent) + 1) // 2 * (self.size > size)]
         self.answers.clear()
-
-    def has_word(self, role: NamingRole, name: str) -> bool:
-        return self.catalog.has_word(role, name)
 
     def _recorded(self, read: Callable[[], _T]) -> _T:
         seen: dict[str, str] = {}

@@ -56,7 +56,7 @@ def unmoved_member(f: Frame, value: Value) -> Tensor | None:
     if whole is None or not moved or type(value) is not Derived:
         return None
     source = _source_of(whole)
-    is_batch = f.program.has_word("loader" if source else "batch", name_of(source or whole))
+    is_batch = f.catalog.has_word("loader" if source else "batch", name_of(source or whole))
     if not (is_batch or source or len(moved) > 1):
         return None
     message = "moves another member of the batch, but not this one"
@@ -97,7 +97,7 @@ def _called(f: Frame, callee: Value, given: Arguments) -> str:
 
 def _is_model(f: Frame, callee: Value, given: Arguments) -> bool:
     """A library's object that has been moved may be a pipeline, which takes and gives anything."""
-    is_named = f.program.has_word("model", _called(f, callee, given))
+    is_named = f.catalog.has_word("model", _called(f, callee, given))
     return is_named or (type(callee) is Moved and type(callee.inner) is not Library)
 
 
@@ -137,10 +137,10 @@ def check_call(f: Frame, callee: Value, given: Arguments, *, is_pending: bool = 
     operands = [
         each
         for each in operands
-        if not f.program.has_word("host_argument", getattr(each.expression, "name", ""))
+        if not f.catalog.has_word("host_argument", getattr(each.expression, "name", ""))
         and all(not side.is_item and not side.is_module for side in meetings.sides(f, each.value))
     ]
-    if f.program.has_word("loss", name):
+    if f.catalog.has_word("loss", name):
         operands = operands[:2]
     elif not operands or not _is_model(f, callee, given) or _may_move_inputs(f, callee, given):
         return
@@ -164,7 +164,7 @@ def check_layer(f: Frame, callee: Library, given: Arguments) -> None:
         return
     is_own = type(written.owner) is nodes.Name and f.state.get(written.owner.name) is f.own
     is_object = callee.name.endswith(")") and name_of(callee)[:1].isupper()
-    is_for_data = any(f.program.has_word("host_code", each) for each in (written.name, name_of(callee)))
+    is_for_data = any(f.catalog.has_word("host_code", each) for each in (written.name, name_of(callee)))
     if is_own and is_object and not is_for_data and first.is_symbolic and types.is_module(f, f.own):
         operands = Given(f.own, written), Given(first, given.sites.get(0))
         step = Meeting(site=given.site, operands=operands, scalars_cross=True, is_belief=True)
@@ -182,7 +182,7 @@ def result(f: Frame, callee: Value, given: Arguments, *, is_layer: bool = False)
     ):
         return Tensor(callee.place, 0, "unsure")
     is_layer |= f.own is not None and types.is_module(f, f.own)
-    is_layer |= f.program.has_word("model", name := _called(f, callee, given)) or f.program.has_word(
+    is_layer |= f.catalog.has_word("model", name := _called(f, callee, given)) or f.catalog.has_word(
         "loss", name
     )
     tensor = first_input(f, given) if is_layer else None

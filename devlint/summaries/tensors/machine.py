@@ -39,7 +39,7 @@ def _asks_for_gpu(f: Frame, condition: Condition, shown: Guard) -> bool:
     if type(subject) is AnyOf:
         return not all(may_rule_out_gpu(f, each, shown) for each in subject.guards)
     is_count = type(subject) is Derived and subject.operator == ">" and constant(subject.parts[1]) == 1
-    if is_count or f.program.has_word("several_cards", name_of(subject)):
+    if is_count or f.catalog.has_word("several_cards", name_of(subject)):
         return True
     if type(subject) is Derived and subject.operator == "==":
         compared = constant(subject.parts[1])
@@ -85,7 +85,7 @@ def _has_word(f: Frame, subject: Value, role: NamingRole) -> bool:
     known, key = f.program.answers, (subject.key, role)
     if key not in known:
         known[key] = any(
-            type(each) is Device or f.program.has_word(role, each.value if _is_text(each) else name_of(each))  # type: ignore[attr-defined]
+            type(each) is Device or f.catalog.has_word(role, each.value if _is_text(each) else name_of(each))  # type: ignore[attr-defined]
             for each in guards.leaves(subject)
         )
     return known[key]

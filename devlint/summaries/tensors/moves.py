@@ -118,7 +118,7 @@ def _read(f: Frame, device: Value, site: Site, verb: str) -> Place | None:
         return new_place(f, "card", site, verb)
     elif type(device) is Derived and device.operator == "str":
         return place_named(f, device.parts[0], site, verb)
-    is_named = device.is_symbolic or f.program.has_word("machine_test", name_of(device))
+    is_named = device.is_symbolic or f.catalog.has_word("machine_test", name_of(device))
     return new_place(f, "named", site, verb, sources=(device,)) if is_named else None
 
 

@@ -43,7 +43,7 @@ def is_setting(f: Frame, value: Value) -> bool:
         type(value) is Derived
         and is_attribute
         and value.parts[0] is not f.own
-        and f.program.has_word("settings", name_of(value.parts[0]))
+        and f.catalog.has_word("settings", name_of(value.parts[0]))
     )
 
 

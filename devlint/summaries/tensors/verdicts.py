@@ -156,7 +156,7 @@ class _Verdicts:
         return (
             type(device) is Derived
             and is_attribute
-            and not self._f.program.has_word("settings", name_of(device.parts[0]))
+            and not self._f.catalog.has_word("settings", name_of(device.parts[0]))
         )
 
     def _is_by_mistake(self, card: Place) -> bool:
@@ -175,7 +175,7 @@ class _Verdicts:
                 return self._chosen(source.parts[0], is_tensor=True, is_shown=True)
             if source == self._input:
                 return self._chosen(source, is_tensor=True)
-            is_device = f.program.has_word("machine_test", name_of(source)) or source in f.tensors
+            is_device = f.catalog.has_word("machine_test", name_of(source)) or source in f.tensors
             return f"`{name_of(source)}`" if is_device and name_of(source) else ""
         if place.is_made:
             return ""
@@ -189,7 +189,7 @@ class _Verdicts:
         if source is f.own:
             return ITS_MODULE
         if is_tensor and getattr(source, "operator", "") == "built with":
-            return _ITS_MODEL if f.program.has_word("model", name_of(source)) else ""
+            return _ITS_MODEL if f.catalog.has_word("model", name_of(source)) else ""
         root, is_tensor = source, is_tensor or source in f.tensors or source == self._input
         while (
             type(root) is Derived
@@ -203,7 +203,7 @@ class _Verdicts:
             return self._of_result(root) if is_tensor else ""
         is_on_host = root in f.on_host and not is_shown
         is_argument = type(root) is Symbol and root is not f.own and not is_on_host
-        is_size = any(f.program.has_word("host_argument", name_of(each)) for each in (source, root))
+        is_size = any(f.catalog.has_word("host_argument", name_of(each)) for each in (source, root))
         if not (is_argument and is_tensor) or is_size:
             return ""
         return f"`{name_of(root)}`"
@@ -243,7 +243,7 @@ class _Verdicts:
                 loaders.names_device(f, each) for each in lineage.classes
             ):
                 return True
-        return any(f.program.has_word("host_code", each) for each in names)
+        return any(f.catalog.has_word("host_code", each) for each in names)
 
     def _can_happen(self, step: Meeting, *found: Side) -> bool:
         f, known = self._f, step.guard
@@ -330,7 +330,7 @@ class _Verdicts:
         for each in (each for each in sources if type(each) is Symbol):
             if each in f.tensors:
                 return f"{each.name}.device"
-            if other.place and other.place.kind == "named" and f.program.has_word("machine_test", each.name):
+            if other.place and other.place.kind == "named" and f.catalog.has_word("machine_test", each.name):
                 return each.name
         return ""
 
@@ -369,7 +369,7 @@ class _Verdicts:
         root = place.sources[0] if place and place.kind == "like" else None
         while type(root) is Derived and root.operator in ("item", "attribute"):
             root = root.parts[0]
-        if type(root) is Pending and self._f.program.has_word("model", name_of(root.callee)):
+        if type(root) is Pending and self._f.catalog.has_word("model", name_of(root.callee)):
             first = beliefs.first_input(self._f, root.arguments)
             return first is not None and self._is_moved(first)
         return place is not None and place.kind in ("named", "card")
