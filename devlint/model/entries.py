@@ -106,7 +106,7 @@ class Setting(NamedTuple):
     has_chosen_cuda: bool = False
     """Some file needs CUDA whatever the machine, so a fixed card here loses nothing."""
     may_reach: tuple[str, ...] = ()
-    """Those of the milestones that turn an operation off which the project may reach."""
+    """Those of the milestones and variables that turn an operation off which the project may reach or set."""
 
 
 class Prospect(NamedTuple):

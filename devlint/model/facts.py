@@ -207,6 +207,7 @@ class OperationFact(Fact):
     """The entry applies only if this argument is known to be true, or to be among `equals`."""
     equals: tuple[Scalar, ...] = ()
     unless_reached: str | None = None
+    unless_set: tuple[str, ...] = ()
     unless_given: tuple[str, ...] = ()
     """Keywords. With any of them, nothing is known of the call."""
     unless_built_with: tuple[str, ...] = ()

@@ -68,6 +68,7 @@ class Traits:
             name: re.compile(rf"""{name}\((?!\s*(?:None|["']cpu["']|["']?torch\.\w+Tensor["']?)\s*\))""")
             for name in (each.rpartition(".")[2] for each in setters if not each.endswith(")"))
         }
+        self._variables = {name for fact in operations for name in fact.unless_set}
         milestones = {fact.unless_reached for fact in operations}
         self._milestones = [
             (milestone, name.partition(".")[0], name.rpartition(".")[2])
@@ -78,7 +79,10 @@ class Traits:
         ]
 
     def of(self, code: str, words: str) -> Iterator[str]:
-        """The constants above, and the milestones that turn an operation off. `words` are those of `code`."""
+        """The constants above, and the milestones and variables that turn an operation off.
+
+        `words` are those of `code`.
+        """
         if any(each in words for each in self._libraries) or any(each in code for each in _MOVES):
             yield MAY_HOLD_TENSORS
             if self._names_device.search(words):
@@ -98,6 +102,7 @@ class Traits:
                 yield SETS_DEFAULT_DEVICE
         elif any(each in words for each in self._readers):
             yield MAY_CONVERT
+        yield from (name for name in self._variables if name in words)
         yield from {
             each for each, library, call in self._milestones if each and call in words and library in words
         }
