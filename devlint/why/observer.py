@@ -14,6 +14,7 @@ from devlint.model.spans import Span
 from devlint.summaries import Checker, Program
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.hooks import Hooks
 from devlint.summaries.core.scopes import path_of, targets_of
 from devlint.summaries.core.steps import Observed, Summary
 from devlint.summaries.core.values import (
@@ -56,9 +57,9 @@ class Observer(Checker):
         """Those of the running node so far, each with whether it was a module with a place."""
         self._loops: dict[Site, tuple[nodes.For, list[tuple[Value, bool]]]] = {}
         """By the first statement of the body, which is where a loop's variables have their values."""
-        program.handlers = {
-            kind: partial(self._run, run) for kind, run in {**EVALUATORS, **EXECUTORS}.items()
-        }
+        program.hooks = Hooks(
+            {kind: partial(self._run, run) for kind, run in (EVALUATORS | EXECUTORS).items()}
+        )
 
     def observed(self, path: Path, unit: Unit) -> Iterator[tuple[Summary, Observed]]:
         for root in self._roots(self._module(path), unit):

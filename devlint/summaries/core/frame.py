@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from devlint.model.sites import Site, Trace
 from devlint.summaries.core import guards
@@ -11,9 +11,6 @@ from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Function, Scope
 from devlint.summaries.core.steps import Step
 from devlint.summaries.core.values import Either, Guard, Place, Symbol, Value
-
-if TYPE_CHECKING:
-    from devlint.summaries.tracking.tracker import Tracker
 
 State = dict[Any, Value]
 """A variable by its name, an attribute by its object and name, and a module's place by `Place.weights`."""
@@ -37,7 +34,7 @@ class Frame:
     def __init__(self, program: Program, scope: Scope, function: Function | None = None) -> None:
         self.program = program
         self.catalog = program.catalog
-        self.watcher = program.watcher
+        self.hooks = program.hooks
         self.scope = scope
         self.function = function
         self.symbols: dict[str, Symbol] = {}
@@ -46,10 +43,6 @@ class Frame:
         self.stage = Stage.WHOLE
         self.is_alone = False
         """No call of the project's code is followed, and the class is not looked at. See `screen.py`."""
-        self.handlers = program.handlers
-        """For each kind of node, what runs it in place of the usual code. See `flows/`."""
-        self.tracker: Tracker | None = None
-        """It takes over calls and attributes. See `tracking/`."""
         self.state: State = {}
         self.path: Guard = ()
         self.is_live = True

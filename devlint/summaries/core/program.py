@@ -17,9 +17,9 @@ from devlint.ir.resolver import Found
 from devlint.model.bits import positions
 from devlint.model.entries import Reading, Setting
 from devlint.model.project import Project
+from devlint.summaries.core.hooks import Hooks
 from devlint.summaries.core.scopes import Class, Function, Module
 from devlint.summaries.core.steps import Summary
-from devlint.summaries.core.watcher import Watcher
 
 _T = TypeVar("_T")
 _BYTES_OF_A_RESULT = 500
@@ -60,9 +60,8 @@ class Program:
         self.project = project
         self.catalog = catalog
         self.setting = setting
-        self.watcher: Watcher | None = None
-        self.handlers: Mapping[type, Callable[[Any, Any], Any]] | None = None
-        """Those that each frame begins with. See `why/`."""
+        self.hooks = Hooks()
+        """Those that each frame begins with."""
         self.size = 0
         """Roughly how many bytes it holds."""
         self.answers: dict[tuple[int, str], bool] = {}

@@ -89,7 +89,7 @@ class Raise(Step, kw_only=True):
 
 
 class Noted(Step, kw_only=True):
-    """A step of a watcher's own. A call fills in its values, and hands it back."""
+    """A step that hooks have added. A call fills in its values, and hands it back."""
 
     kind: int
     values: tuple[Value, ...] = ()

@@ -221,7 +221,7 @@ class Moved(Value):
 class Device(Value):
     place: Place | None
     named: Value | None = None
-    """For a watcher: what it was made of, or the tensor that it belongs to."""
+    """Only in `machines/`: what it was made of, or the tensor that it belongs to."""
 
     def __post_init__(self) -> None:
         identity = self.named.key if self.named else self.place.identity if self.place else new_key()
@@ -229,7 +229,7 @@ class Device(Value):
 
 
 class Probe(Value):
-    """For a watcher: whether the machine has a type of device, or how many of them."""
+    """Only in `machines/`: whether the machine has a type of device, or how many of them."""
 
     name: str
     site: Site

@@ -9,6 +9,7 @@ from devlint.model.sites import Site, Step
 from devlint.summaries.collectives import entering, scenarios
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
+from devlint.summaries.core.hooks import Hooks
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, Module, Scope, bound_by, statements_in
 from devlint.summaries.core.values import (
@@ -75,7 +76,7 @@ class Recorder(Frame):
     ) -> None:
         super().__init__(flow.program, scope, function)
         self.flow, self.context, self.follows = flow, context, follows
-        self.handlers, self.is_alone, self.stage, self.own = _HANDLERS, True, Stage.BUILDING, flow.own
+        self.hooks, self.is_alone, self.stage, self.own = Hooks(_HANDLERS), True, Stage.BUILDING, flow.own
         self.knows = Stage.WHOLE
         """Which attributes it looks up in the methods that assign them."""
         self.variables = Unknown()

@@ -1,6 +1,6 @@
 """Follow the paths that a project offers for a machine without CUDA.
 
-The same interpreter makes these summaries, with a `Watcher`. The answer to "is CUDA there?" stays open, and
+The same interpreter makes these summaries, with other hooks. The answer to "is CUDA there?" stays open, and
 only the calls that lead to a site, or that may choose a device, are followed.
 """
 

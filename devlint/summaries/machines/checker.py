@@ -13,7 +13,7 @@ from devlint.summaries.core.steps import Summary
 from devlint.summaries.core.values import Symbol, constant
 from devlint.summaries.machines.notes import Note, notes_in
 from devlint.summaries.machines.verdicts import Judge
-from devlint.summaries.machines.watching import MachineWatcher
+from devlint.summaries.machines.watching import MachineHooks
 from devlint.summaries.python.classes import CONSTRUCTOR
 from devlint.summaries.roots import Checker, Report, Verdict, position
 from devlint.summaries.units import Unit
@@ -31,7 +31,7 @@ class MachineChecker(Checker):
     def __init__(self, program: Program, setting: OtherMachines) -> None:
         super().__init__(program)
         self._numbers_cards = setting.numbers_cards
-        program.watcher = MachineWatcher(setting)
+        program.hooks = MachineHooks(setting)
 
     def check(self, entry: Entry, *, is_whole: bool = False, judged: Container[type] = ()) -> Report:
         module, report = self._module(Path(entry.path)), Report()

@@ -2,7 +2,6 @@
 
 from devlint.ir import nodes
 from devlint.model.placements import HOST, DeviceNeverEqual
-from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.scopes import bound_by, statements_in
@@ -27,8 +26,8 @@ from devlint.summaries.tensors import types
 _TESTS = ("==", "!=", "in", "not in", "is", "is not")
 
 
-def note(f: Frame, left: Value, right: Value, site: Site) -> None:
-    if type(site) is not nodes.Binary or site.operator not in _TESTS:
+def note(f: Frame, left: Value, right: Value, site: nodes.Binary) -> None:
+    if site.operator not in _TESTS:
         return
     is_reversed = "in" not in site.operator and bool(_spellings(left)) and type(site.left) is nodes.Constant
     device, other = (right, left) if is_reversed else (left, right)

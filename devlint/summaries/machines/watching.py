@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import cast
 
 from devlint.ir import nodes
 from devlint.model.entries import OtherMachines
@@ -10,6 +11,7 @@ from devlint.model.placements import CUDA, HOST, MPS
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.hooks import Handlers, Hooks
 from devlint.summaries.core.scopes import Function, path_of
 from devlint.summaries.core.steps import Call, Noted, Step
 from devlint.summaries.core.values import (
@@ -35,7 +37,7 @@ from devlint.summaries.core.values import (
 )
 from devlint.summaries.machines import choices, comparisons, loads, notes, precision, saves, shelter
 from devlint.summaries.machines.notes import Note
-from devlint.summaries.python import access, classes
+from devlint.summaries.python import access, classes, expressions, statements
 from devlint.summaries.tensors import machine, moves, places, types
 
 _MAY_CHOOSE = re.compile(
@@ -48,8 +50,12 @@ _MOST_NOTES = 1_000
 _NEVER_RAISE = (Note.OFFER, Note.TAKE, Note.STOP, Note.WRITE, Note.COMPARISON)
 
 
-class MachineWatcher:
+class MachineHooks(Hooks):
+    judges_places = False
+
     def __init__(self, setting: OtherMachines) -> None:
+        own: Handlers = {nodes.Binary: _binary, nodes.Raise: _raise, nodes.Assert: _assert}
+        super().__init__({**expressions.EVALUATORS, **statements.EXECUTORS, **own})
         self._leads = frozenset(setting.leads)
         self._methods = {each.rpartition(".")[2] for each in setting.leads}
         self._setting = setting
@@ -66,17 +72,20 @@ class MachineWatcher:
             for start, end in function.bodies
         )
 
-    def passed(self, f: Frame, call: nodes.Call, given: Arguments) -> None:
+    def passed(self, f: Frame, given: Arguments) -> None:
+        call = cast(nodes.Call, given.site)
         for each in given.values:
             notes.offer(f, each, call)
         saves.note_call(f, "".join(path_of(call.callee)[-1:]), given)
 
-    def call(self, f: Frame, callee: Library, given: Arguments) -> Value | None:
+    def call(self, f: Frame, callee: Value, given: Arguments) -> Value | None:
+        if type(callee) is not Library:
+            return None
         catalog, name = f.catalog, callee.name
         if catalog.looks_like("asks_for_cuda", name) or catalog.looks_like("asks_for_mps", name):
             return Probe(CUDA if catalog.looks_like("asks_for_cuda", name) else MPS, given.site)
         if catalog.looks_like("ends_program", name):
-            self.stopped(f, given.site)
+            _stop(f, given.site)
         count = _given(given, launcher.count) if (launcher := catalog.launcher(name)) else None
         if count and Probe in map(type, guards.leaves(count)):  # It starts a worker for each card.
             return Unknown()
@@ -99,7 +108,7 @@ class MachineWatcher:
         loads.note_call(f, name, given)
         return precision.call(f, name, given, device) if self._setting.names_mps else None
 
-    def method(
+    def call_method(
         self, f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None
     ) -> Value | None:
         if name == "add_argument" and type(receiver) is Entries:
@@ -127,13 +136,6 @@ class MachineWatcher:
             return precision.method(f, receiver, name, given, written, device)
         return found
 
-    def compared(self, f: Frame, left: Value, right: Value, site: Site) -> None:
-        comparisons.note(f, left, right, site)
-
-    def stopped(self, f: Frame, site: Site) -> None:
-        if machine.conditions(f, f.path):
-            notes.add(f, Note.STOP, site)
-
     def replay(self, f: Frame, step: Noted, values: Sequence[Value]) -> None:
         notes.add(f, Note(step.kind), step.site, *values)
 
@@ -149,6 +151,29 @@ class MachineWatcher:
             return False
         callee = step.pending.callee
         return type(callee) is not Derived or callee.operator != "method" or callee.name in self._methods
+
+
+def _stop(f: Frame, site: Site) -> None:
+    if machine.conditions(f, f.path):
+        notes.add(f, Note.STOP, site)
+
+
+def _raise(f: Frame, node: nodes.Raise) -> None:
+    _stop(f, node)
+    f.is_live = False
+
+
+def _assert(f: Frame, node: nodes.Assert) -> None:
+    if (failing := guards.assuming(expressions.evaluate(f, node.test), False)) is not None:
+        path, f.path = f.path, f.path + failing
+        _stop(f, node)
+        f.path = path
+
+
+def _binary(f: Frame, node: nodes.Binary) -> Value:
+    left, right = expressions.evaluate(f, node.left), expressions.evaluate(f, node.right)
+    comparisons.note(f, left, right, node)
+    return expressions.operate(f, node.operator, left, right, None)
 
 
 def _given(given: Arguments, where: Argument | None) -> Value | None:

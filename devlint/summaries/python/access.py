@@ -52,8 +52,8 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value:
     stored = f.state.get((owner, name))
     if stored is not None:
         return modules.read(f, guards.narrowed(stored, f.path))
-    if f.tracker:
-        return f.tracker.attribute(f, owner, name, site)
+    if hooked := f.hooks.attribute(f, owner, name, site):
+        return hooked
     if site and isinstance(owner, (Instance, Layer)) and moves.is_move(f.program, name):
         modules.hand_over(f, [owner], site)  # The method is kept, to be called later.
     if cls := class_of(owner):
@@ -140,7 +140,7 @@ def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value:
     if cls := class_of(owner):
         note_own(f, owner, "__getitem__")
         if method := classes.method(f.program, cls, "__getitem__"):
-            return calls.call_function(f, method, Arguments(site or method.definition, [owner, key]))
+            return calls.call(f, Defined(method), Arguments(site or method.definition, [owner, key]))
         listed = classes.fields(f.program, cls) if type(key) is Const else []
         is_field = type(key) is Const and type(key.value) is int and 0 <= key.value < len(listed)
         return attribute(f, owner, listed[key.value], site) if is_field else Unknown()  # type: ignore[attr-defined]
@@ -188,7 +188,7 @@ def element(f: Frame, source: Value, site: Site | None) -> Value:
     """What one turn of a loop gets."""
     if type(source) is Either:
         return f.each(guards.present(source), lambda each: element(f, each, site))
-    if f.tracker and site and (found := f.tracker.element(f, source, site)):
+    if site and (found := f.hooks.element(f, source, site)):
         return found
     if type(source) is Loader:
         return source.batch
@@ -199,7 +199,7 @@ def element(f: Frame, source: Value, site: Site | None) -> Value:
     if type(source) is Entries or (type(source) is Tensor and source.form == "tensors"):
         return Unknown(kind="text")
     if (cls := class_of(source)) and (method := classes.method(f.program, cls, "__iter__")):
-        made = calls.call_function(f, method, Arguments(site or method.definition, [source]))
+        made = calls.call(f, Defined(method), Arguments(site or method.definition, [source]))
         return Unknown() if class_of(made) else element(f, made, site)
     if type(source) is Moved:
         return places.moved(element(f, source.inner, site), source.place)

@@ -285,8 +285,8 @@ class Application(Substitution):
                 moves.replay(f, step, self(step.target), self.place(step.place), guards.without(f.path, path))
             case Call():
                 self._call(step.pending)
-            case Noted() if f.watcher:
-                f.watcher.replay(f, step, [self(each) for each in step.values])
+            case Noted():
+                f.hooks.replay(f, step, [self(each) for each in step.values])
             case Raise():
                 entering.note_raise(f, step.site)
             case Join():

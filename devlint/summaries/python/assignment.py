@@ -59,8 +59,8 @@ def rebind(f: Frame, written: Site | None, value: Value, statement: Site) -> Non
 
 
 def store(f: Frame, owner: Value, name: object, value: Value, statement: Site) -> None:
-    if f.tracker:
-        return f.tracker.store(f, owner, name, value, statement)
+    if f.hooks.store(f, owner, name, value, statement):
+        return
     for _, each in options_of(owner):
         if not is_plain(each) and not (type(each) is Library and not each.name.endswith(")")):
             f.state[each, name] = modules.assigned(f, each, name, value, statement)
@@ -123,9 +123,8 @@ def _set_item(f: Frame, target: nodes.Subscript, value: Value, statement: Site) 
             if isinstance(holder, Entries):
                 return with_entry(holder, key, value)
             return sampled([value, *map(places.off_the_host, holder.values)], holder.kind)
-        if f.tracker:
-            f.tracker.store(f, holder, key, value, statement)
-        elif not operations.set_item(f, holder, key, value, statement):
+        is_stored = f.hooks.store(f, holder, key, value, statement)
+        if not (is_stored or operations.set_item(f, holder, key, value, statement)):
             if type(key) is Const or f.is_alone:
                 f.state[holder, key] = value
             modules.hand_over(f, [holder, value], statement, replaces=value)

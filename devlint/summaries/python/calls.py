@@ -79,8 +79,7 @@ def arguments(f: Frame, node: nodes.Call, is_statement: bool) -> Arguments:
             sites[len(made.positional)] = written
             made.positional.append(value)
     made.sites = sites
-    if f.watcher:
-        f.watcher.passed(f, node, made)
+    f.hooks.passed(f, made)
     return spread(made)
 
 
@@ -101,8 +100,8 @@ def with_first(given: Arguments, *first: Value, written: Site | None = None) -> 
 
 
 def call(f: Frame, callee: Value, given: Arguments) -> Value:
-    if f.tracker and type(callee) is not Bound:
-        return f.tracker.call(f, callee, given)
+    if hooked := f.hooks.call(f, callee, given):
+        return hooked
     if type(callee) is Library:
         return _call_library(f, callee, given)
     if type(callee) is Bound:
@@ -139,15 +138,13 @@ def _call_on(f: Frame, method: Function, receiver: Value, given: Arguments) -> V
 
 
 def call_method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None = None) -> Value:
-    if f.watcher and (watched := f.watcher.method(f, receiver, name, given, written)):
-        return watched
+    if hooked := f.hooks.call_method(f, receiver, name, given, written):
+        return hooked
     receiver = guards.present(receiver) if type(receiver) is Either else receiver
     if type(receiver) is Either and operations.is_operation_on_all(f, receiver, name):
         return operations.method(f, receiver, name, given, written) or Unknown(name)
     if type(receiver) is Either:
         return f.each(receiver, lambda each: _call_on_alternative(f, each, name, given, written))
-    if f.tracker:
-        return f.tracker.call_method(f, receiver, name, given, written)
     cls = access.class_of(receiver)
     access.note_own(f, receiver, name)
     is_object = type(receiver) is Library and receiver.name.endswith(")")
@@ -207,8 +204,8 @@ def _call_inherited(f: Frame, receiver: Value, name: str, given: Arguments, writ
 
 
 def _call_super(f: Frame, name: str, given: Arguments) -> Value:
-    if f.tracker:
-        return f.tracker.call_super(f, name, given)
+    if hooked := f.hooks.call_super(f, name, given):
+        return hooked
     owner = f.function.owner if f.function else None
     if f.own is None or f.own.cls is None or owner is None:
         return unseen(f, given, name)
@@ -224,8 +221,7 @@ def _call_super(f: Frame, name: str, given: Arguments) -> Value:
 
 def _call_library(f: Frame, callee: Library, given: Arguments) -> Value:
     return (
-        (f.watcher and f.watcher.call(f, callee, given))
-        or natives.call(f, callee, given)
+        natives.call(f, callee, given)
         or entering.call(f, callee, given)
         or operations.call(f, callee, given)
         or natives.call_by_facts(f, callee, given)
@@ -265,11 +261,9 @@ def put_off(f: Frame, callee: Value, given: Arguments) -> Value:
 
 
 def call_function(f: Frame, function: Function, given: Arguments, closure: Defined | None = None) -> Value:
-    if f.tracker:
-        return f.tracker.call(f, closure or Defined(function), given)
     if f.is_alone:
         return put_off(f, Defined(function), given)
-    is_needed = f.watcher or not relevance.can_be_passed_over(f, function, given)
+    is_needed = not (f.hooks.judges_places and relevance.can_be_passed_over(f, function, given))
     application = _application(f, function, given, closure) if is_needed else None
     return application.finish() if application else unseen(f, given, function.name)
 
@@ -284,7 +278,7 @@ def _application(
     if function.owner and not (cls and function.owner in classes.lineage(f.program, cls).classes):
         cls = None
     is_building = function.name == classes.CONSTRUCTOR
-    if f.watcher and not (is_building and first is f.own) and not f.watcher.follows(function):
+    if not ((is_building and first is f.own) or f.hooks.follows(function)):
         return None
     stage = Stage.BUILDING if is_building else f.stage if first is f.own else Stage.WHOLE
     stage = Stage.OPEN if cls and (first, modules.SET_FROM_OUTSIDE) in f.state else stage

@@ -193,7 +193,7 @@ def _later_values(
         if plain := _plain_values(changer, name):
             yield from plain
             continue
-        is_followed = program.watcher is None or program.watcher.follows(changer)
+        is_followed = program.hooks.follows(changer)
         summary = functions.summary(program, changer, cls, Stage.BUILT) if is_followed else None
         if summary is None:
             yield Unknown(name)

@@ -49,7 +49,7 @@ _LONGEST_LITERAL = 64
 
 
 def evaluate(f: Frame, node: nodes.Expression) -> Value:
-    run = (f.handlers or EVALUATORS).get(type(node))
+    run = (f.hooks.handlers or EVALUATORS).get(type(node))
     return run(f, node) if run else Unknown()
 
 
@@ -68,9 +68,7 @@ def negation(value: Value) -> Value:
 
 def operate(f: Frame, symbol: str, left: Value, right: Value, site: Site | None) -> Value:
     """Without a `site`, it has been checked before and only its value is wanted."""
-    if site and f.watcher:
-        f.watcher.compared(f, left, right, site)
-    elif site and symbol not in ("is", "is not", "in", "not in"):
+    if f.hooks.judges_places and site and symbol not in ("is", "is not", "in", "not in"):
         operations.check_operator(f, symbol, left, right, site)
     if symbol in _NEGATED:
         return negation(operate(f, _NEGATED[symbol], left, right, None))
@@ -227,8 +225,6 @@ def _interpolation(f: Frame, node: nodes.Interpolation) -> Value:
     parts = [Const(each) if isinstance(each, str) else evaluate(f, each) for each in node.parts]
     if all(type(each) is Const for each in parts):
         return Const("".join(str(each.value) for each in parts if type(each) is Const))
-    if f.tracker:  # All parts of a file's name matter.
-        return Derived("str", tuple(parts), "joined")
     return (
         Derived("str", (parts[0], parts[-1]), "joined") if type(parts[0]) is Const else Unknown(kind="text")
     )

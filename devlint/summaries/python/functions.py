@@ -117,9 +117,7 @@ def _finished(frame: Frame, result: Value) -> Summary:
         for key, value in list(frame.state.items())
         if type(key) is tuple and (key[0].is_symbolic or key[0] in returned)
     ]
-    if frame.watcher:
-        steps = frame.watcher.finished(frame)
-    else:
+    if (steps := frame.hooks.finished(frame)) is None:
         verdicts.judge(frame, frame.steps)
         sequences.judge(frame.program, frame.steps)
         steps = pruning.pruned(frame)

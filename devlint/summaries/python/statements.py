@@ -35,7 +35,7 @@ def run(f: Frame, block: nodes.Block) -> None:
     for statement in block:
         if not f.is_live:
             return
-        if execute := (f.handlers or EXECUTORS).get(type(statement)):
+        if execute := (f.hooks.handlers or EXECUTORS).get(type(statement)):
             execute(f, statement)
 
 
@@ -262,16 +262,7 @@ def _delete(f: Frame, node: nodes.Delete) -> None:
 
 def _raise(f: Frame, node: nodes.Raise) -> None:
     entering.note_raise(f, node)
-    if f.watcher:
-        f.watcher.stopped(f, node)
     f.is_live = False
-
-
-def _assert(f: Frame, node: nodes.Assert) -> None:
-    if f.watcher and (failing := guards.assuming(expressions.evaluate(f, node.test), False)) is not None:
-        path, f.path = f.path, f.path + failing
-        f.watcher.stopped(f, node)
-        f.path = path
 
 
 EXECUTORS: dict[type, Callable[[Frame, Any], object]] = {
@@ -291,5 +282,5 @@ EXECUTORS: dict[type, Callable[[Frame, Any], object]] = {
     nodes.Jump: _jump,
     nodes.Delete: _delete,
     nodes.Raise: _raise,
-    nodes.Assert: _assert,
+    nodes.Assert: lambda f, node: None,
 }

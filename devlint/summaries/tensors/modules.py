@@ -248,7 +248,7 @@ def new_instance(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -
         if lineage.is_opaque:
             hand_over(f, given.values(), site)
         return Instance(cls, given, None, new_key())
-    return _new_module(f, cls, given, site, not f.watcher and _is_placed(f.program, cls))
+    return _new_module(f, cls, given, site, f.hooks.judges_places and _is_placed(f.program, cls))
 
 
 def new_child(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -> Instance | None:
@@ -259,7 +259,7 @@ def new_child(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -> I
     is_in_constructor = f.stage is Stage.BUILDING and f.own is not None and types.is_module(f, f.own)
     if not is_in_constructor or not classes.lineage(f.program, cls).is_module or entering.on_rank(f, f.path):
         return None
-    if f.watcher or not all(map(_is_setting, given.values())):
+    if not (f.hooks.judges_places and all(map(_is_setting, given.values()))):
         return None
     f.state[f.own, cls] = NONE
     return _new_module(f, cls, given, site, False)

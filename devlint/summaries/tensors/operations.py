@@ -354,7 +354,7 @@ def operator_result(f: Frame, symbol: str, left: Value, right: Value) -> Value:
 
 def device_of(f: Frame, value: Value) -> Value:
     tensor = places.as_tensor(f, value)
-    return Device(places.fixed(tensor.place) if tensor else None, tensor if f.watcher else None)
+    return Device(places.fixed(tensor.place) if tensor else None, None if f.hooks.judges_places else tensor)
 
 
 def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value | None:
@@ -367,7 +367,8 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value | N
         return _number(f, Arguments(site or nodes.Opaque(), [owner]), name)
     is_computed = type(owner) is Derived and owner.is_symbolic and owner.operator not in places.ACCESS
     if type(owner) not in (Tensor, Moved) and not (is_computed and name == "device"):
-        is_in_question = f.watcher and name == "device"  # Any object may have one, and it may be a string.
+        # Any object may have a `device`, and it may be a string.
+        is_in_question = name == "device" and not f.hooks.judges_places
         if owner.is_symbolic and f.catalog.looks_like("tensor_only", name) and not is_in_question:
             places.note_tensor(f, owner)
         return None

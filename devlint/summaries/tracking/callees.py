@@ -33,7 +33,7 @@ def call(
     f: Frame,
     function: Function,
     given: Arguments,
-    closure: Defined | None,
+    closure: Defined | None = None,
     *,
     is_needed: bool = False,
 ) -> Value:
@@ -146,7 +146,7 @@ def _used(f: Frame, method: Function, receiver: Instance) -> list[Value]:
 
 def begin(t: "Tracker", scope: Scope, function: Function | None = None) -> Frame:
     frame = Frame(t.program, scope, function)
-    frame.tracker, frame.handlers, frame.is_alone = t, t.handlers, True
+    frame.hooks, frame.is_alone = t, True
     t.stack.append(frame)
     return frame
 
@@ -179,7 +179,7 @@ def run(
     if not exits:  # An abstract method, which a subclass that is not seen overrides.
         return t.unseen(f, given, function.name)
     made = guards.either([(guards.without(guard, f.path), value) for guard, value, _ in exits])
-    inner.path, inner.tracker = f.path, t
+    inner.path = f.path
     statements.join(inner, [(guards.without(guard, f.path), state) for guard, _, state in exits])
     f.state = {key: value for key, value in f.state.items() if type(key) is str} | _objects(inner.state)
     _hand_back(t, f, inner, shared, given, values)

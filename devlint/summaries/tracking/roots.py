@@ -69,6 +69,7 @@ def _check(t: Tracker, module: Module, unit: Unit, tracking: Tracking, report: R
         statements.run(f, module.body)
     for root in roots:
         is_open |= _run_function(t, f, root) if isinstance(root, Function) else _run_class(t, f, root)
+    t.stack.clear()  # Its frames refer back to it, and a cycle would wait for the collector.
     name = f"{module.prefix}{''.join(unit)}"
     for at in (each.at for each in t.acts["enter"]):
         callers = {_name_of_unit(each) for each in at.stack[1:]} - {name}
@@ -94,7 +95,7 @@ def _unknown_arguments(function: Function, *first: Value) -> Arguments:
 
 
 def _run(t: Tracker, f: Frame, function: Function, given: Arguments) -> Value:
-    return callees.call(t, f, function, given, None, is_needed=True)
+    return callees.call(t, f, function, given, is_needed=True)
 
 
 def _run_function(t: Tracker, f: Frame, function: Function) -> bool:

@@ -1,13 +1,14 @@
 """What the interpreter does otherwise while objects are tracked: it runs callees, and notes each act."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from devlint.ir import nodes
 from devlint.model.sites import Site, Trace
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.hooks import Handlers, Hooks
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, statements_in
 from devlint.summaries.core.values import (
@@ -25,6 +26,7 @@ from devlint.summaries.core.values import (
     Library,
     Unknown,
     Value,
+    constant,
     is_plain,
     new_key,
     options_of,
@@ -44,17 +46,14 @@ _Kind = TypeVar("_Kind", bound=Value)
 _MOST_STATEMENTS = 30_000
 
 
-class Tracker:
+class Tracker(Hooks):
     def __init__(self, program: Program, closed: set[Function], is_sharded: bool) -> None:
+        super().__init__(_HANDLERS)
         self.program = program
         self.is_sharded = is_sharded
         self.acts: defaultdict[Verb, list[Act]] = defaultdict(list)
         self.wrappers: defaultdict[Value, list[Wrapped]] = defaultdict(list)
         """For each model, the wrappers around it."""
-        self.handlers: dict[type, Callable[[Frame, Any], Any]] = {
-            **expressions.EVALUATORS,
-            **dict.fromkeys((*statements.EXECUTORS, nodes.Assert), self.execute),
-        }
         self.stack: list[Frame] = []
         self.entered: list[Guard] = [()]
         """The path on which each function of the stack was called."""
@@ -224,8 +223,7 @@ class Tracker:
         is_loader = type(source) is Batches
         return builtins.drawn(self, f, builtins.started(self, f, source, site), site) if is_loader else None
 
-    def store(self, f: Frame, owner: Value, name: object, value: Value, statement: Site) -> None:
-        """`name` is an attribute's, or the value of a key."""
+    def store(self, f: Frame, owner: Value, name: object, value: Value, statement: Site) -> bool:
         for each in objects.alternatives(owner):
             if type(name) is str:
                 conditions.note_name(self, name, value)
@@ -235,6 +233,7 @@ class Tracker:
             if not is_plain(each) and not (type(each) is Library and not each.name.endswith(")")):
                 f.state[each, name] = value
                 self._assigned[each][name] = None
+        return True
 
     def attribute(self, f: Frame, owner: Value, name: str, site: Site | None) -> Value:
         if type(owner) is Library:
@@ -249,10 +248,12 @@ class Tracker:
         if cls and (method := classes.method(f.program, cls, name)):
             if not method.is_property:
                 return access.bound(method, owner, cls)
-            return self.call(f, Defined(method), Arguments(site or method.definition, [owner]))
+            return callees.call(self, f, method, Arguments(site or method.definition, [owner]))
         return effects.attribute(self, f, owner, name, site) or access.derived("attribute", (owner,), name)
 
-    def call(self, f: Frame, callee: Value, given: Arguments) -> Value:
+    def call(self, f: Frame, callee: Value, given: Arguments) -> Value | None:
+        if type(callee) is Bound:
+            return None
         if type(callee) is Either:
             return f.each(guards.present(callee), lambda each: calls.call(f, each, given))
         if type(callee) is Library:
@@ -267,7 +268,10 @@ class Tracker:
 
     def call_method(
         self, f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None
-    ) -> Value:
+    ) -> Value | None:
+        receiver = guards.present(receiver) if type(receiver) is Either else receiver
+        if type(receiver) is Either:
+            return None
         if isinstance(receiver, (Library, Defined)) or (receiver, name) in f.state:
             return calls.call(f, access.attribute(f, receiver, name, given.site), given)
         cls = receiver.cls if type(receiver) is Instance else None
@@ -285,7 +289,7 @@ class Tracker:
             return self.unseen(f, given, name)
         if method := classes.method(f.program, own.cls, name, after=function.owner):
             is_needed = name == classes.CONSTRUCTOR and not self.is_model(own)  # It stores the settings.
-            return callees.call(self, f, method, calls.with_first(given, own), None, is_needed=is_needed)
+            return callees.call(self, f, method, calls.with_first(given, own), is_needed=is_needed)
         is_opaque = classes.lineage(f.program, own.cls).is_opaque
         return self.unseen(f, given, name, *[own] * is_opaque)
 
@@ -300,12 +304,12 @@ class Tracker:
         ):
             self.note(f, "escape", made, given.site, objects.MAY_BE_PLACED)
         if constructor := classes.method(f.program, cls, classes.CONSTRUCTOR):
-            self.call(f, Defined(constructor), calls.with_first(given, made))
+            callees.call(self, f, constructor, calls.with_first(given, made))
         elif fields := classes.fields(f.program, cls):
             for name, value in (dict(zip(fields, given.positional, strict=False)) | given.keywords).items():
                 self.store(f, made, name, value, given.site)
             if hook := classes.method(f.program, cls, "__post_init__"):
-                self.call(f, Defined(hook), Arguments(given.site, [made]))
+                callees.call(self, f, hook, Arguments(given.site, [made]))
         else:
             self.unseen(f, given, cls.name)
         return made
@@ -325,3 +329,18 @@ def _unwraps(loop: nodes.While) -> bool:
     """As `while hasattr(model, "module")` does."""
     is_test = not {"hasattr", "isinstance"}.isdisjoint(nodes.names_in(loop.test))
     return is_test and nodes.Jump not in map(type, statements_in(loop.body))
+
+
+def _interpolation(f: Frame, node: nodes.Interpolation) -> Value:
+    """It keeps every part, for the sake of a file's name."""
+    parts = [Const(each) if isinstance(each, str) else expressions.evaluate(f, each) for each in node.parts]
+    if all(type(each) is Const for each in parts):
+        return Const("".join(str(constant(each)) for each in parts))
+    return Derived("str", tuple(parts), "joined")
+
+
+_HANDLERS: Handlers = {
+    **expressions.EVALUATORS,
+    nodes.Interpolation: _interpolation,
+    **dict.fromkeys(statements.EXECUTORS, lambda f, node: f.hooks.execute(f, node)),
+}
