@@ -25,6 +25,8 @@ _DEFINITION = re.compile(r"(?:async[ \t]+)?(def|class)[ \t]+(\w+)")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 COMPOUND = re.compile(r"(?:async|class|def|elif|else|except|finally|for|if|try|while|with|match|case)\b")
 _COLON_AT_LINE_END = re.compile(r":[ \t]*\n")
+_WORD = re.compile(r"\w")
+_NO_USE = re.compile(r"(?:\w|\b(?:def|class)[ \t]+)\Z")
 _INDENT = re.compile(r"^[ \t\f]*(?=[^ \t\f\n])", re.MULTILINE)
 
 
@@ -129,6 +131,14 @@ class Outline:
     def is_only_text(self, chunk: Chunk) -> bool:
         """Whether a statement is a docstring, or a string used as a comment."""
         return not self.masked[chunk.start : chunk.end].lstrip().lstrip("rRuU").strip(f"{STRINGS} \t\n")
+
+    def uses(self, name: str, following: str = "") -> Iterator[int]:
+        """Where the code has a name, or with a dot before it an attribute, other than to define it."""
+        masked, at = self.masked, -1
+        while (at := masked.find(name + following, at + 1)) >= 0:
+            is_whole = not _WORD.match(masked, at + len(name))
+            if is_whole and (name[0] == "." or not _NO_USE.search(masked, max(0, at - 12), at)):
+                yield at
 
     def function_at(self, offset: int) -> tuple[str, ...]:
         """The qualified name of the innermost function around an offset.

@@ -83,6 +83,16 @@ class Export(NamedTuple):
     """How many calls lie between it and the function that the question is about."""
 
 
+class Proviso(NamedTuple):
+    """What must be true of the whole project for a finding to stand."""
+
+    kind: Literal["answered", "saved", "saved nearby", "unchanged", "unread", "not launched with"]
+    name: str
+    """A question to callers, a kind of file that is saved from a GPU, an attribute, or a variable."""
+    path: str = ""
+    """For an attribute: the file that fills it."""
+
+
 class Transfer(NamedTuple):
     """A model's state dict on its way to a file, or from one. Text of the checked code is only a digest."""
 

@@ -9,8 +9,6 @@ from devlint.model.sites import Site, Step
 HOST = "cpu"
 CUDA = "cuda"
 MPS = "mps"
-SAVED_NEARBY = "saved nearby"
-"""Among the kinds of a loaded file: the others count only if a file in the same folder saves them."""
 
 
 class Holding(NamedTuple):

@@ -14,6 +14,7 @@ from devlint.model.entries import (
     EntryKind,
     Export,
     Followed,
+    Proviso,
     QualifiedName,
     Reading,
     Setting,
@@ -223,7 +224,6 @@ class Draft:
 
     finding: Finding
     proposals: tuple[Proposal, ...] = ()
-    unless_read: str | None = None
     kind: str | None = None
     help: Help | None = None
     """The finding's help, in its parts."""
@@ -231,13 +231,7 @@ class Draft:
     """Drafts with one cause are one finding."""
     open_at: str = ""
     """The function and the step that it was found at. It is void if a caller has `answered` that."""
-    held_in: tuple[tuple[str, str], ...] = ()
-    """The attributes that it rests on, each with the file that fills it."""
-    unless_launched_with: tuple[str, ...] = ()
-    awaits: str = ""
-    """It stands only if some caller has `answered` this."""
-    if_saved: tuple[str, ...] = ()
-    """It stands only if each of these is among what the outcomes have `saved`."""
+    provisos: tuple[Proviso, ...] = ()
 
     @property
     def repairs(self) -> list[Proposal]:

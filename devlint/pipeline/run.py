@@ -144,7 +144,12 @@ class Run:
         dependent = self._depending_on(causes, outcomes, graph)
 
         def is_cleared(draft: Draft) -> bool:
-            return reads.clears(draft) or definitions.clears(draft) or machines.clears(draft)
+            return not all(
+                reads.holds(each, draft.finding)
+                and definitions.holds(each)
+                and machines.holds(each, draft.finding)
+                for each in draft.provisos
+            )
 
         def is_shown(each: Merged) -> bool:
             finding = each.draft.finding

@@ -7,6 +7,6 @@ unless a caller has judged the same step again with what it passes.
 """
 
 from devlint.summaries.core.program import Program
-from devlint.summaries.roots import Checker, Report, Verdict
+from devlint.summaries.roots import Checker
 
-__all__ = ["Checker", "Program", "Report", "Verdict"]
+__all__ = ["Checker", "Program"]

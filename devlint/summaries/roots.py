@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -12,8 +12,7 @@ from zlib import crc32
 from devlint.ir import nodes
 from devlint.ir.pieces import Piece
 from devlint.ir.resolver import PACKAGE_FILE, Found
-from devlint.model.entries import Entry, Export, Launch, Transfer, is_test_file
-from devlint.model.events import Event
+from devlint.model.entries import Entry, Export, Launch, is_test_file
 from devlint.model.placements import DeviceNotFollowed, Operand
 from devlint.model.ranks import CollectiveMissed
 from devlint.model.sites import Site
@@ -26,35 +25,10 @@ from devlint.summaries.core.scopes import Class, Function, Module, Scope, statem
 from devlint.summaries.core.steps import Collective, Fault, Step, Summary
 from devlint.summaries.flows import sites as flow_sites
 from devlint.summaries.python import classes, functions
+from devlint.summaries.reports import Report, Verdict, position, unchanged
 from devlint.summaries.sites import SiteSearch
 from devlint.summaries.tensors import machine, meetings, places, verdicts
 from devlint.summaries.units import TOP_LEVEL, Unit
-
-
-class Verdict(NamedTuple):
-    event: Event
-    cause: str
-    open_at: str
-    """The function and the step. It is void if a caller has answered that."""
-    held_in: tuple[tuple[str, str], ...]
-    """The attributes through which the places are known, each with the file that fills it."""
-    awaits: str = ""
-    """It stands only if this is among the answers of callers."""
-    if_saved: tuple[str, ...] = ()
-    """It stands only if the project saves each of these kinds of file from a GPU."""
-
-
-@dataclass
-class Report:
-    verdicts: list[Verdict] = field(default_factory=list)
-    answered: set[str] = field(default_factory=set)
-    exported: list[Export] = field(default_factory=list)
-    checked: list[Unit] = field(default_factory=list)
-    transfers: list[Transfer] = field(default_factory=list)
-    saved: set[str] = field(default_factory=set)
-    cut: tuple[Site, str] | None = None
-    is_unreadable: bool = False
-    """Some of what was to be checked could not be parsed."""
 
 
 class _Root(NamedTuple):
@@ -129,14 +103,10 @@ class Checker:
             return
         from devlint.summaries.flows import checks  # Many runs never need it.
 
-        answers = checks.Answers(report.answered, report.exported)
         for each in questions:
-            checks.answer(self.program, module, each, answers)
-        for fault, question in checks.faults(self.program, module, starts, answers) if starts else ():
-            held_in = tuple([(name, str(statement.path)) for name, statement in fault.held_in])
-            cause = f"{position(fault.cause)} {type(fault.event).__name__}"
-            awaits = checks.called(question) if fault.needs_caller else ""
-            report.verdicts.append(Verdict(fault.event, cause, question, held_in, awaits=awaits))
+            checks.answer(self.program, module, each, report)
+        if starts:
+            checks.check(self.program, module, starts, report)
 
     def _module(self, path: Path) -> Module:
         return self.program.module(Found(path, (path.parent,) if path.name == PACKAGE_FILE else ()))
@@ -281,12 +251,9 @@ def _step_name(function: str, site: Site) -> str:
     return f"{function} {site.path} {crc32(text)} {site.index}"
 
 
-def position(site: Site) -> str:
-    return f"{site.path}:{site.span.line}:{site.span.column}:{site.span.end_line}:{site.span.end_column}"
-
-
 def _verdict(root: _Root, step: Step, fault: Fault) -> Verdict:
     site, detail = fault.cause
     event = replace(fault.event, trace=step.trace)
-    held_in = tuple([(name, str(statement.path)) for name, statement in fault.held_in])
-    return Verdict(event, f"{position(site)} {detail}", _step_name(root.name, step.site), held_in)
+    return Verdict(
+        event, f"{position(site)} {detail}", _step_name(root.name, step.site), unchanged(fault.held_in)
+    )

@@ -76,9 +76,7 @@ def function_called(module: Module, name: QualifiedName) -> Function | None:
 
 
 def naming(module: Module, members: Iterable[str]) -> set[Unit]:
-    masked = module.outline.masked
-    uses = (each for name in members if name in masked for each in re.finditer(rf"\.{name}\b", masked))
-    return {at(module, each.start()) for each in uses}
+    return {at(module, each) for name in members for each in module.outline.uses(f".{name}")}
 
 
 def using(module: Module, exports: Iterable[Export]) -> set[Unit]:
@@ -86,13 +84,12 @@ def using(module: Module, exports: Iterable[Export]) -> set[Unit]:
     found: set[Unit] = set()
     for name, members, concerns_holders, *_ in (each for each in exports if each.name in masked):
         found |= naming(module, members)
-        pattern = rf"{name}\b(?<!\w{name})(?<!def {name})(?<!class {name})"
-        for each in re.finditer(pattern, masked) if concerns_holders else ():
-            line = masked[masked.rfind("\n", 0, each.start()) + 1 : each.end() + 2]
+        for each in module.outline.uses(name) if concerns_holders else ():
+            line = masked[masked.rfind("\n", 0, each) + 1 : each + len(name) + 2]
             if subclass := re.match(r"class (\w+)", line):
                 found |= set() if members else whole(module, subclass[1])
-            elif not re.match(r"\s*(?:from|import)\s", line) and not _is_annotation(module, each.start()):
-                found |= _with_keepers(module, at(module, each.start()), line)
+            elif not re.match(r"\s*(?:from|import)\s", line) and not _is_annotation(module, each):
+                found |= _with_keepers(module, at(module, each), line)
     return found
 
 

@@ -1,6 +1,7 @@
 """Turn a rule's problem into a finding with positions, and its repairs into plain data."""
 
 from devlint.fixes.stored import store
+from devlint.model.entries import Proviso
 from devlint.model.findings import Finding, Help, TraceStep
 from devlint.model.sites import Trace
 from devlint.pipeline.records import Draft, Proposal, mark
@@ -24,14 +25,9 @@ def draft_of(rule: Rule, problem: Problem) -> Draft:
         statement_lines=(statement.line, statement.end_line),
     )
     proposals = tuple(map(_proposal, problem.fix if isinstance(problem.fix, tuple) else (problem.fix,)))
-    return Draft(
-        finding,
-        proposals,
-        problem.unless_read,
-        problem.kind and mark(problem.kind),
-        help_,
-        unless_launched_with=problem.unless_launched_with,
-    )
+    provisos = [Proviso("not launched with", each) for each in problem.unless_launched_with]
+    provisos += [Proviso("unread", problem.unless_read)] if problem.unless_read else []
+    return Draft(finding, proposals, problem.kind and mark(problem.kind), help_, provisos=tuple(provisos))
 
 
 def _proposal(repair: Repair | NoRepair) -> Proposal:

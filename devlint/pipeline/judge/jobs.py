@@ -20,7 +20,7 @@ from devlint.model.sites import Site, Step
 from devlint.pipeline.judge.checkers import Checkers
 from devlint.pipeline.judge.drafts import draft_of
 from devlint.pipeline.judge.workspace import Workspace
-from devlint.pipeline.records import Draft, Job, Outcome, mark, unreadable_finding
+from devlint.pipeline.records import Draft, Job, Outcome, unreadable_finding
 from devlint.pipeline.survey.triggers import (
     OWN_PROCESSES,
     SETS_START_METHOD,
@@ -115,18 +115,9 @@ class JobRunner:
             self._workspace.forget_indexed()
             gc.collect()
         drafts = [
-            replace(
-                draft_of(rule, found),
-                cause=each.cause,
-                open_at=each.open_at,
-                held_in=each.held_in,
-                awaits=each.awaits,
-                if_saved=tuple(map(mark, each.if_saved)),
-            )
+            replace(draft, cause=each.cause, open_at=each.open_at, provisos=draft.provisos + each.provisos)
             for each in report.verdicts
-            for rule in self._rules
-            for found in (self._check(rule, each.event) if isinstance(each.event, rule.events) else ())
-            if isinstance(found, Problem)
+            for draft in self._drafts(each.event)
         ]
         if (report.is_unreadable or edits) and (fault := self._workspace.fault(path)):
             drafts.append(Draft(unreadable_finding(path, fault)))
@@ -141,8 +132,13 @@ class JobRunner:
             exported=tuple(report.exported),
             checked=tuple(report.checked),
             transfers=tuple(report.transfers),
-            saved=tuple(sorted(map(mark, report.saved))),
+            saved=tuple(sorted(report.saved)),
         )
+
+    def _drafts(self, event: Event) -> list[Draft]:
+        rules = (rule for rule in self._rules if isinstance(event, rule.events))
+        found = ((rule, each) for rule in rules for each in self._check(rule, event))
+        return [draft_of(rule, each) for rule, each in found if isinstance(each, Problem)]
 
     def prove(self, job: Job, edits: tuple[Edit, ...], intents: tuple[StoredIntent, ...]) -> str:
         """Why a repair is not shown to be safe for this entry point, or nothing."""

@@ -59,7 +59,7 @@ def _first_of_each_cause(found: list[tuple[Job, Draft]]) -> list[tuple[Job, Draf
         is_elsewhere = not draft.cause.startswith(f"{finding.path}:")
         return (
             finding.severity is not Severity.ERROR,
-            bool(draft.awaits),
+            any(each.kind == "answered" for each in draft.provisos),
             is_elsewhere,
             finding.path,
             finding.cell or 0,

@@ -29,7 +29,6 @@ from devlint.pipeline.records import (
     unreadable_finding,
 )
 from devlint.pipeline.survey.distributions import loaded_with, read_distribution
-from devlint.pipeline.survey.mentions import mentions
 from devlint.pipeline.survey.surveyor import Surveyor
 from devlint.pipeline.survey.triggers import all_triggers
 from devlint.plugins import plugins
@@ -98,7 +97,9 @@ class Tasks:
             return (), {path: self._disk.state(path)}
         outline = source and Outline(source.code, source.blocks)
         found = (
-            mentions(outline, name) if outline and is_there else ()
+            tuple(sorted(set(filter(None, map(outline.function_at, outline.uses(name))))))
+            if outline and is_there
+            else ()
             for (name, _), is_there in zip(asked, present, strict=True)
         )
         return tuple(found), {path: digest(data)}

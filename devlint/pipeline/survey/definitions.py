@@ -5,10 +5,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from devlint.facts.training_sites import RESTORES, STARTS, TRANSFERS
-from devlint.model.entries import Entry, Export, Launch, QualifiedName, Setting, Tracking, is_test_file
+from devlint.model.entries import (
+    Entry,
+    Export,
+    Launch,
+    Proviso,
+    QualifiedName,
+    Setting,
+    Tracking,
+    is_test_file,
+)
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk
-from devlint.pipeline.records import Draft, Job, Outcome, Survey
+from devlint.pipeline.records import Job, Outcome, Survey
 from devlint.pipeline.survey import checkpoints, traits
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.release_hints import ReleaseHints
@@ -46,7 +55,7 @@ class Definitions:
         self._with_wrapper = self._run_with(self._with[traits.HAS_WRAPPER])
         self._may_reach = tuple(sorted(self._with.keys() - traits.ALL - variables.keys()))
         self._may_set = tuple(name for name, is_set in variables.items() if is_set or name in self._with)
-        self._changed: dict[tuple[str, str], bool] = {}
+        self._changed: dict[Proviso, bool] = {}
         self._answered: set[str] = set()
 
     def setting(self, path: str) -> Setting:
@@ -152,16 +161,15 @@ class Definitions:
         runtime = runtime_of(entry, self._project, self._surveys)
         return Job(entry, self._hints.of(path), setting=self.setting(path), runtime=runtime)
 
-    def clears(self, draft: Draft) -> bool:
-        """Whether it lacks a caller, or code outside a class may change an attribute on which it rests."""
-        if draft.awaits and draft.awaits not in self._answered:
-            return True
-        for name, path in draft.held_in:
-            if (name, path) not in self._changed:
-                self._changed[name, path] = self._is_changed(name, path)
-        return any(self._changed[each] for each in draft.held_in)
+    def holds(self, proviso: Proviso) -> bool:
+        if proviso.kind == "unchanged" and proviso not in self._changed:
+            self._changed[proviso] = self._is_changed(proviso.name, proviso.path)
+        return (
+            proviso.name in self._answered if proviso.kind == "answered" else not self._changed.get(proviso)
+        )
 
     def _is_changed(self, name: str, path: str) -> bool:
+        """Whether code outside its class may change an attribute."""
         move = r"\.(?:to|cuda|cpu|type_as)\("
         from_outside = rf"(?<!\bself)\.{name}(?:\s*=(?!=)|{move}.*\)\s*$)"
         by_subclass = rf"\bself\.{name}\s*=\s*self\.{name}\b.*{move}"

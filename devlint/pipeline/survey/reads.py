@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 
 from devlint.ir.outline import STRINGS, Outline
+from devlint.model.entries import Proviso
+from devlint.model.findings import Finding
 from devlint.pipeline.disk import Disk
-from devlint.pipeline.records import Draft
 from devlint.sources.text.source import load_or_salvage
 from devlint.sources.text.unreadable import UnreadableFile
 
@@ -24,25 +25,20 @@ class ProjectReads:
         self._launch_files = launch_files
         self._known: dict[tuple[str, Path | None], bool] = {}
 
-    def clears(self, draft: Draft) -> bool:
-        if draft.unless_launched_with and any(
-            self._names(file, draft.unless_launched_with) for file in self._launch_files
-        ):
+    def holds(self, proviso: Proviso, finding: Finding) -> bool:
+        name, path = proviso.name, finding.path
+        if proviso.kind == "not launched with":
+            return not any(self._names(file, name) for file in self._launch_files)
+        if proviso.kind != "unread":
             return True
-        name = draft.unless_read
-        if name is None:
-            return False
-        path = draft.finding.path
-        is_variable = (
-            re.match(rf"{re.escape(name)}\b", draft.finding.statement) and draft.finding.code != "DEV106"
-        )
+        is_variable = re.match(rf"{re.escape(name)}\b", finding.statement) and finding.code != "DEV106"
         variable_in = path if is_variable else None
         if (name, variable_in) not in self._known:
             self._known[name, variable_in] = any(self._reads(file, name, variable_in) for file in self._files)
-        return self._known[name, variable_in]
+        return not self._known[name, variable_in]
 
-    def _names(self, file: str, variables: tuple[str, ...]) -> bool:
-        mention = rf"(?m)^[^#\n]*\b(?:{'|'.join(map(re.escape, variables))})\b"
+    def _names(self, file: str, variable: str) -> bool:
+        mention = rf"(?m)^[^#\n]*\b{re.escape(variable)}\b"
         try:
             return re.search(mention.encode(), self._disk.consult(file)) is not None
         except UnreadableFile:

@@ -111,10 +111,10 @@ class Function:
     def note_reading(self) -> None:
         """A nested function is part of the one around it, which was read to find it."""
         if self.outer is self.outer.module:
-            self.outer.module.note_reading(self._qualified_name)
+            self.outer.module.note_reading(self.qualified_name)
 
     @cached_property
-    def _qualified_name(self) -> QualifiedName:
+    def qualified_name(self) -> QualifiedName:
         return (self.owner.name, self.name) if self.owner else (self.name,)
 
     @cached_property
@@ -145,10 +145,20 @@ class Function:
         self.note_reading()
         return self._bodies
 
+    @property
+    def code(self) -> str:
+        """The text of its `bodies`, each after a line break."""
+        return "".join([f"\n{self.outline.code[start:end]}" for start, end in self.bodies])
+
+    @property
+    def masked(self) -> str:
+        """The same without strings and comments, and with every bracket round."""
+        return "".join([f"\n{self.outline.masked[start:end]}" for start, end in self.bodies])
+
     @cached_property
     def _bodies(self) -> list[tuple[int, int]]:
         module = self.outer.module
-        return module._outline.bodies.get(self._qualified_name, []) if self.outer is module else []
+        return module._outline.bodies.get(self.qualified_name, []) if self.outer is module else []
 
     def _may_name(self, words: tuple[str, ...]) -> bool:
         code = self.outline.code

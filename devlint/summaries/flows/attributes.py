@@ -7,7 +7,6 @@ from typing import NamedTuple
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function
 from devlint.summaries.flows.graph_sites import BUFFER
-from devlint.summaries.flows.texts import text_of
 from devlint.summaries.python import classes
 
 _ASSIGNMENT = re.compile(
@@ -26,18 +25,17 @@ class Writers(NamedTuple):
 def writers(program: Program, cls: Class, name: str) -> Writers:
     def find() -> dict[str, Writers]:
         found: defaultdict[str, Writers] = defaultdict(lambda: Writers([], []))
-        for owner in classes.lineage(program, cls).classes:
-            for method in owner.methods.values():
-                text = text_of(method)
-                lines = _ASSIGNMENT.findall(text) + [(each, "") for each in _BOUND.findall(text)]
-                assigned = {
-                    (name, bool(none))
-                    for targets, none in lines
-                    if "(" not in targets[1:]
-                    for name in _ATTRIBUTE.findall(targets)
-                }
-                for attribute, is_none in assigned:
-                    found[attribute][is_none].append(method)
+        for method in classes.methods(program, cls):
+            text = method.masked
+            lines = _ASSIGNMENT.findall(text) + [(each, "") for each in _BOUND.findall(text)]
+            assigned = {
+                (name, bool(none))
+                for targets, none in lines
+                if "(" not in targets[1:]
+                for name in _ATTRIBUTE.findall(targets)
+            }
+            for attribute, is_none in assigned:
+                found[attribute][is_none].append(method)
         return dict(found)
 
     return (program.once(("writers", cls), find) or {}).get(name) or Writers([], [])
@@ -51,6 +49,4 @@ def only_writer(program: Program, cls: Class, name: str) -> Function | None:
 
 
 def buffers(program: Program, cls: Class) -> set[str]:
-    methods = (each for owner in classes.lineage(program, cls).classes for each in owner.methods.values())
-    spans = ((each.outline.code, span) for each in methods for span in each.bodies)
-    return {name for code, span in spans for name in BUFFER.findall(code, *span)}
+    return {name for each in classes.methods(program, cls) for name in BUFFER.findall(each.code)}

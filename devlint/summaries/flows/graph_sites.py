@@ -7,7 +7,7 @@ from functools import cached_property
 from devlint.model.entries import QualifiedName
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Function
-from devlint.summaries.flows.texts import Texts, is_short, qualified
+from devlint.summaries.flows.texts import Texts, is_short
 from devlint.summaries.python import classes
 
 BUFFER = re.compile(r"""register_buffer\(\s*(?:["'](\w+)|\w)""")
@@ -41,7 +41,7 @@ def may_keep_or_freeze(text: str) -> bool:
 
 def trains(program: Program, function: Function) -> bool:
     module = function.outer.module
-    return qualified(function) in (
+    return function.qualified_name in (
         program.once(("training", module), lambda: GraphSites(program, module).training) or ()
     )
 

@@ -16,7 +16,7 @@ from devlint.summaries.core.values import (
     name_of,
     options_of,
 )
-from devlint.summaries.flows import terms, texts
+from devlint.summaries.flows import terms
 from devlint.summaries.flows.gradients import Gradients
 from devlint.summaries.flows.terms import Action, Flow
 from devlint.summaries.python import classes
@@ -140,17 +140,11 @@ def _may_come_frozen(flow: Flow, model: Value) -> bool:
         else terms.class_of(model)
     )
     if isinstance(maker, Class):
-        methods = (
-            each for cls in classes.lineage(flow.program, maker).classes for each in cls.methods.values()
-        )
-        makers = [
-            each
-            for each in methods
-            if each.name in (classes.CONSTRUCTOR, *flow.program.catalog.names("run_by_call"))
-        ]
+        names = (classes.CONSTRUCTOR, *flow.program.catalog.names("run_by_call"))
+        makers = [each for each in classes.methods(flow.program, maker) if each.name in names]
     else:
         makers = [maker] if isinstance(maker, Function) else []
-    if any(_MANAGES_AUTOGRAD.search(f"{texts.text_of(each)} {each.decorators}") for each in makers):
+    if any(_MANAGES_AUTOGRAD.search(f"{each.masked} {each.decorators}") for each in makers):
         return True
     return model not in flow.actions and _FREEZES.search(flow.module.outline.masked) is not None
 

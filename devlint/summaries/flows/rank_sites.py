@@ -7,7 +7,7 @@ from functools import cached_property
 from devlint.model.entries import QualifiedName
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Function
-from devlint.summaries.flows.texts import Texts, is_short, qualified
+from devlint.summaries.flows.texts import Texts, is_short
 
 _OF_A_JOB = (
     "distributed",
@@ -64,7 +64,9 @@ def may_join(text: str) -> bool:
 def matters(program: Program, function: Function) -> bool:
     """It may write a file on every rank, or return None on some."""
     sites = _around(program, function)
-    return function.name in sites.returning_on_some or sites.may_write(qualified(function), _DEEPEST_WRITE)
+    return function.name in sites.returning_on_some or sites.may_write(
+        function.qualified_name, _DEEPEST_WRITE
+    )
 
 
 def _around(program: Program, function: Function) -> "RankSites":
@@ -149,6 +151,8 @@ class RankSites(Texts):
             ):
                 return True
             callees = self.callees(name, text) if depth else ()
-            return any(_around(self.program, each).may_write(qualified(each), depth - 1) for each in callees)
+            return any(
+                _around(self.program, each).may_write(each.qualified_name, depth - 1) for each in callees
+            )
 
         return bool(self.program.once(("may write", self.module, name, depth), find))

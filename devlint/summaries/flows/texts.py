@@ -17,18 +17,8 @@ _SHORT = 400
 """Characters, without white space: a getter, a meter, a wrapper."""
 
 
-def text_of(function: Function) -> str:
-    """Empty for a nested one."""
-    masked = function.outline.masked
-    return "".join(f"\n{masked[start:end]}" for start, end in function.bodies)
-
-
 def is_short(text: str) -> bool:
     return len("".join(text.split())) <= _SHORT
-
-
-def qualified(function: Function) -> QualifiedName:
-    return (function.owner.name, function.name) if function.owner else (function.name,)
 
 
 class Texts:

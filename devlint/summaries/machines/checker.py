@@ -15,7 +15,8 @@ from devlint.summaries.machines.notes import Note, notes_in
 from devlint.summaries.machines.verdicts import Judge
 from devlint.summaries.machines.watching import MachineHooks
 from devlint.summaries.python.classes import CONSTRUCTOR
-from devlint.summaries.roots import Checker, Report, Verdict, position
+from devlint.summaries.reports import Report, mark
+from devlint.summaries.roots import Checker
 from devlint.summaries.units import Unit
 
 _SAVES = re.compile(r"save\w*\(")
@@ -39,15 +40,12 @@ class MachineChecker(Checker):
             saving = {units.at(module, each.start()) for each in _SAVES.finditer(module.outline.masked)}
             for _, summary in self._summaries(module, sorted(saving), report):
                 steps = (each for each in notes_in(summary, Note.WRITE) if not each.trace)
-                report.saved.update(str(constant(kind)) for each in steps for kind in each.values)
+                report.saved.update(mark(str(constant(kind))) for each in steps for kind in each.values)
             return report
         chosen = [each for each in entry.functions if _may_offer(module, each)]
         for f, summary in self._summaries(module, chosen, report):
             judge = Judge(f, summary, self._numbers_cards)
-            for event, cause, if_saved, question in judge.faults():
-                within = event.site.path if if_saved else ""  # Each file has its own loads to mend.
-                shared = f"{type(event).__name__} {position(cause)} {within}"
-                report.verdicts.append(Verdict(event, shared, question, (), if_saved=if_saved))
+            report.verdicts += judge.faults()
             report.answered.update(judge.cleared())
         return report
 

@@ -1,7 +1,8 @@
 """Note the loads that leave each tensor on the device that saved it, with the kind of file that they read."""
 
 from devlint.ir import nodes
-from devlint.model.placements import HOST, SAVED_NEARBY
+from devlint.model.entries import Proviso
+from devlint.model.placements import HOST
 from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.scopes import path_of, statements_in, targets_of
@@ -9,6 +10,7 @@ from devlint.summaries.core.steps import Noted
 from devlint.summaries.core.values import NONE, Arguments, Const, constant
 from devlint.summaries.machines import files, notes, saves
 from devlint.summaries.machines.notes import Note
+from devlint.summaries.reports import mark
 
 
 def note_call(f: Frame, name: str, given: Arguments) -> None:
@@ -29,14 +31,15 @@ def note_call(f: Frame, name: str, given: Arguments) -> None:
     notes.add(f, Note.LOAD, given.site, path, Const(tuple(kinds)), Const(None, uses.moved_to_host))
 
 
-def kinds_read(f: Frame, load: Noted) -> tuple[str, ...]:
-    """A caller may have named the file."""
+def saves_needed(f: Frame, load: Noted) -> tuple[Proviso, ...]:
+    """None if the file is not the project's own. A caller may have named the file."""
     path, kinds = load.values[0], constant(load.values[1])
     assert isinstance(kinds, tuple)
     if not kinds or files.is_foreign(f, path, ()):
         return ()
     kinds = tuple(files.names(map(constant, files.parts(path)))) or kinds
-    return (*kinds, SAVED_NEARBY) if files.is_common(f, kinds) else kinds
+    is_common = files.is_common(f, kinds)
+    return tuple([Proviso("saved nearby" if is_common else "saved", mark(each)) for each in kinds])
 
 
 def moved_to_host(load: Noted) -> Site | None:

@@ -1,7 +1,6 @@
 """Decide which of a function's steps fail on a path that it offers."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from devlint.ir import nodes
 from devlint.model import sites
@@ -16,17 +15,8 @@ from devlint.summaries.core.values import Library, constant, options_of
 from devlint.summaries.machines import choices, comparisons, loads, precision, requests
 from devlint.summaries.machines.notes import Note, notes_in
 from devlint.summaries.machines.offers import Offers, Source
-from devlint.summaries.roots import position
+from devlint.summaries.reports import Verdict, position
 from devlint.summaries.tensors import machine
-
-
-class Found(NamedTuple):
-    event: Event
-    cause: Site
-    """Faults of one kind with one cause are one finding."""
-    if_saved: tuple[str, ...] = ()
-    question: str = ""
-    """It is void if a caller has cleared this."""
 
 
 class Judge:
@@ -34,15 +24,15 @@ class Judge:
         self._f, self._summary, self._numbers_cards = f, summary, numbers_cards
         self._offers = Offers(f, summary)
 
-    def faults(self) -> Iterator[Found]:
+    def faults(self) -> Iterator[Verdict]:
         for step in notes_in(self._summary, Note.COMPARISON):
             if event := comparisons.judge(self._f, step, self._summary.tensors):
-                yield Found(event, step.site)
+                yield _verdict(event, step.site)
         own = [each for each in notes_in(self._summary, *Note) if not each.trace]
         chosen = [each for each in own if _is_written_in(self._f, each)]
         by_number = requests.unused_number(self._f) if self._numbers_cards else None
         if ignored := requests.unread_parameter(self._f, chosen) or by_number:
-            yield Found(ignored, ignored.site)
+            yield _verdict(ignored, ignored.site)
         yield from self._needs()
         yield from self._loads()
         yield from self._float64()
@@ -60,7 +50,7 @@ class Judge:
             if self._f.own and site not in reached:
                 yield _question(site, Source.CONSTRUCTOR)
 
-    def _needs(self) -> Iterator[Found]:
+    def _needs(self) -> Iterator[Verdict]:
         steps, reported = self._summary.steps, set[Site]()
         needs = [
             each
@@ -85,9 +75,9 @@ class Judge:
                     device="" if first.trace else self._device_at(first.site),
                     package=str(package or ""),
                 )
-                yield Found(event, offer.shown.site, question=_question(first.site, offer.source))
+                yield _verdict(event, offer.shown.site, _question(first.site, offer.source))
 
-    def _loads(self) -> Iterator[Found]:
+    def _loads(self) -> Iterator[Verdict]:
         """Each load is found, since only the project's saves can tell which is the first that fails."""
         f = self._f
         steps = (
@@ -96,7 +86,7 @@ class Judge:
         read = {
             each: kinds
             for each in steps
-            if (kinds := loads.kinds_read(f, each)) and not self._is_preceded(each)
+            if (kinds := loads.saves_needed(f, each)) and not self._is_preceded(each)
         }
         offers = {
             each: offer
@@ -112,7 +102,8 @@ class Judge:
             event = LoadedOntoMissingCard(
                 site=load.site, trace=load.trace, offer=offer.shown, others=(*dict.fromkeys(near),)
             )
-            yield Found(event, offer.shown.site, read[load], _question(load.site, offer.source))
+            cause = f"load {position(offer.shown.site)} {load.site.path}"  # Each file has its own to mend.
+            yield Verdict(event, cause, _question(load.site, offer.source), read[load])
 
     def _is_preceded(self, load: Noted) -> bool:
         """By training or saving in the same run, or by a call at which such a machine fails first."""
@@ -125,7 +116,7 @@ class Judge:
             for each in notes_in(self._summary, Note.WRITE, Note.MOVE)
         )
 
-    def _float64(self) -> Iterator[Found]:
+    def _float64(self) -> Iterator[Verdict]:
         f = self._f
         for step in notes_in(self._summary, Note.FLOAT64):
             (device, held), call = step.values, step.site
@@ -137,7 +128,7 @@ class Judge:
             if chosen and any(not machine.may_concern(f, path + each) for each in wide):
                 offer = sites.Step(chosen.site or call, "chooses MPS")
                 moved = None if type(held) is Library else _moved(f, call)
-                yield Found(Float64OnMps(site=call, trace=step.trace, offer=offer, moved=moved), call)
+                yield _verdict(Float64OnMps(site=call, trace=step.trace, offer=offer, moved=moved), call)
 
     def _device_at(self, call: Site) -> str:
         """A variable called `device` that is assigned before a call, or given."""
@@ -151,6 +142,10 @@ class Judge:
         return next(assigned, "") or next(
             (each.name for _, each, found in self._offers.parameters() if found is self._summary), ""
         )
+
+
+def _verdict(event: Event, cause: Site, question: str = "") -> Verdict:
+    return Verdict(event, f"{type(event).__name__} {position(cause)}", question)
 
 
 def _question(site: Site, source: Source) -> str:

@@ -61,7 +61,7 @@ class MachineHooks(Hooks):
         self._setting = setting
 
     def follows(self, function: Function) -> bool:
-        if (f"{function.owner.name}." if function.owner else "") + function.name in self._leads:
+        if ".".join(function.qualified_name) in self._leads:
             return True
         if not function.bodies:
             return True

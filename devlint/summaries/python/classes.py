@@ -73,6 +73,11 @@ def method(program: Program, cls: Class, name: str, after: Class | None = None) 
     return next((each.methods[name] for each in classes[start:] if name in each.methods), None)
 
 
+def methods(program: Program, cls: Class) -> list[Function]:
+    """With those of its bases, overridden or not."""
+    return [each for owner in lineage(program, cls).classes for each in owner.methods.values()]
+
+
 def own_symbol(program: Program, cls: Class) -> Symbol:
     """`self`, in every method of a class."""
     return program.once(("self", cls), lambda: Symbol("self", cls)) or Symbol("self", cls)

@@ -163,10 +163,6 @@ def argument(given: Arguments, where: Argument | None) -> Value | None:
     return given.get(where.position, where.keyword) if where else None
 
 
-def position(site: Site) -> str:
-    return f"{site.path}:{site.span.line}:{site.span.column}"
-
-
 def alternatives(value: Value) -> list[Value]:
     return [each for _, each in options_of(value)]
 

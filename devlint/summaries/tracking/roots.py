@@ -22,7 +22,7 @@ from devlint.summaries.core.values import (
     new_key,
 )
 from devlint.summaries.python import classes, statements
-from devlint.summaries.roots import Report, Verdict
+from devlint.summaries.reports import Report, Verdict
 from devlint.summaries.tracking import callees, objects, reach
 from devlint.summaries.tracking.faults import attributes, bypasses, checkpoints, optimizers, samplers
 from devlint.summaries.tracking.objects import Batches, Loaded, Optimizer, Sampler, StateDict, Wrapped
@@ -48,10 +48,10 @@ def check(program: Program, module: Module, entry: Entry) -> Report:
 
 def _users(module: Module, exports: Iterable[Export]) -> set[Unit]:
     """A function may also pass a definition on. At the top level, a bare name is mostly in an import."""
-    masked, found = module.outline.masked, set()
-    for name in (each.name for each in exports if each.name in masked):
-        for use in re.finditer(rf"{name}\b(?<!\w{name})(?<!def {name})(?<!class {name})(\(|\.)?", masked):
-            if (unit := _unit_at(module, use.start())) or use[1]:
+    outline, found = module.outline, set()
+    for name in {each.name for each in exports}:
+        for at in outline.uses(name):
+            if (unit := _unit_at(module, at)) or outline.masked.startswith(("(", "."), at + len(name)):
                 found.add(unit)
     return found
 
@@ -78,7 +78,7 @@ def _check(t: Tracker, module: Module, unit: Unit, tracking: Tracking, report: R
     found = (each.find(t) for each in (attributes, bypasses, optimizers, samplers) if not t.cut)
     for each in (*(one for part in found for one in part), *checkpoints.find(t, tracking.mismatches)):
         open_at = f"tracked {name} {each.open_at.scope.prefix}" if each.open_at else ""
-        report.verdicts.append(Verdict(each.event, each.cause, open_at, ()))
+        report.verdicts.append(Verdict(each.event, each.cause, open_at))
     report.transfers += dict.fromkeys(transfer for transfer, _ in checkpoints.transfers(t))
     return is_open
 
@@ -167,12 +167,8 @@ def _run_class(t: Tracker, f: Frame, cls: Class) -> bool:
     return _concerns_users(t, f, kept, given)
 
 
-def _methods(program: Program, cls: Class) -> list[Function]:
-    return [each for owner in classes.lineage(program, cls).classes for each in owner.methods.values()]
-
-
 def _entries(program: Program, cls: Class) -> Iterator[Function]:
-    methods = _methods(program, cls)
+    methods = classes.methods(program, cls)
     called = {name for each in methods for name in reach.own_names(program, each) if name != each.name}
     return (
         each
@@ -190,7 +186,9 @@ def _is_setup(program: Program, method: Function, cls: Class) -> bool:
 def _settled(t: Tracker, own: Instance, built: State, method: Function, ran: set[Function]) -> State:
     """What a method can count on, whichever others were called before it."""
     program = t.program
-    others = set(_methods(program, own.cls)).difference(ran, reach.with_own_methods(program, method, own.cls))
+    others = set(classes.methods(program, own.cls)).difference(
+        ran, reach.with_own_methods(program, method, own.cls)
+    )
     others = {each for each in others if each.name != classes.CONSTRUCTOR}
     changed = {(own, name) for each in others for name in reach.assigned_by(program, each)}
     return {key: value for key, value in built.items() if key not in changed}

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
-from devlint.model.entries import Entry, OtherMachines, QualifiedName, Setting, is_test_file
-from devlint.model.placements import SAVED_NEARBY
-from devlint.pipeline.records import Draft, Job, MachineSigns, Outcome, Survey, Unit, mark
+from devlint.model.entries import Entry, OtherMachines, Proviso, QualifiedName, Setting, is_test_file
+from devlint.model.findings import Finding
+from devlint.pipeline.records import Job, MachineSigns, Outcome, Survey, Unit
 from devlint.pipeline.survey import traits
 from devlint.pipeline.survey.callers import Mentions, Question
 from devlint.pipeline.survey.import_graph import ImportGraph
@@ -44,9 +44,8 @@ class OtherMachineJobs:
         for path, name in sorted(roots):
             by_file[path].append(name)
         outcomes = run([_job(path, names, setting) for path, names in by_file.items() if path in files])
-        loading = {
-            str(draft.finding.path) for each in outcomes.values() for draft in each.drafts if draft.if_saved
-        }
+        drafts = (draft for each in outcomes.values() for draft in each.drafts)
+        loading = {str(each.finding.path) for each in drafts if each.provisos}
         if saving := {each for path in loading for each in self._savers(path)}:
             saves = run([_job(path, [], OtherMachines()) for path in sorted(saving)])
             self._saved = {job.path: each.saved for job, each in saves.items()}
@@ -64,15 +63,16 @@ class OtherMachineJobs:
 
     def _without_cleared(self, outcome: Outcome) -> Outcome:
         """Or the first load of a cause would hide the others, though it is no fault."""
-        return replace(outcome, drafts=tuple(each for each in outcome.drafts if not self.clears(each)))
+        kept = (
+            each for each in outcome.drafts if all(self.holds(one, each.finding) for one in each.provisos)
+        )
+        return replace(outcome, drafts=tuple(kept))
 
-    def clears(self, draft: Draft) -> bool:
-        path, kinds = draft.finding.path, set(draft.if_saved)
-        savers = self._savers(str(path)) if kinds else []
-        if mark(SAVED_NEARBY) in kinds:
-            kinds.remove(mark(SAVED_NEARBY))
-            savers = [each for each in savers if PurePath(each).parent == path.parent]
-        return not kinds.issubset(kind for each in savers for kind in self._saved.get(each, ()))
+    def holds(self, proviso: Proviso, load: Finding) -> bool:
+        if proviso.kind not in ("saved", "saved nearby"):
+            return True
+        savers = (each for each in self._savers(str(load.path)) if proviso.name in self._saved.get(each, ()))
+        return any(proviso.kind == "saved" or PurePath(each).parent == load.path.parent for each in savers)
 
     def _savers(self, path: str) -> list[str]:
         """A repository may hold many projects. Files of one share a package, a folder or an import."""

@@ -9,8 +9,9 @@ from devlint.summaries.core import guards
 from devlint.summaries.core.scopes import Scope
 from devlint.summaries.core.values import Instance, Value, name_of
 from devlint.summaries.python import classes
+from devlint.summaries.reports import position
 from devlint.summaries.tracking import conditions, objects, reach, wrapping
-from devlint.summaries.tracking.objects import Act, Finding, LibraryModel, Optimizer, Wrapped, position
+from devlint.summaries.tracking.objects import Act, Finding, LibraryModel, Optimizer, Wrapped
 from devlint.summaries.tracking.tracker import Tracker
 
 

@@ -6,9 +6,10 @@ from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.training import WrapperBypassed
 from devlint.summaries.core import guards
+from devlint.summaries.reports import position
 from devlint.summaries.tracking import conditions, objects
 from devlint.summaries.tracking.faults.attributes import is_real
-from devlint.summaries.tracking.objects import Act, Finding, Optimizer, Output, Weights, Wrapped, position
+from devlint.summaries.tracking.objects import Act, Finding, Optimizer, Output, Weights, Wrapped
 from devlint.summaries.tracking.tracker import Tracker
 
 

@@ -1,6 +1,5 @@
 """Describe each state dict that is saved or loaded. The pipeline compares those of the whole project."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 
@@ -22,6 +21,7 @@ from devlint.summaries.core.values import (
     name_of,
     options_of,
 )
+from devlint.summaries.reports import mark, position
 from devlint.summaries.tracking import builtins, conditions, effects, objects, wrapping
 from devlint.summaries.tracking.faults.attributes import is_real
 from devlint.summaries.tracking.objects import (
@@ -31,7 +31,6 @@ from devlint.summaries.tracking.objects import (
     Loaded,
     StateDict,
     Wrapped,
-    position,
 )
 from devlint.summaries.tracking.tracker import Tracker
 
@@ -174,12 +173,10 @@ def _transfer(
             is_load,
             f"{act.at.scope.prefix} {getattr(site.piece, 'start', 0)} {site.index}",
             LaunchStep(str(site.path), site.piece.label, site.location, "", "") if is_shown else None,
-            _digest(last)
-            if re.search(r"[A-Za-z]", last.rpartition(".")[0] or last.partition(".")[0])
-            else "",
-            "" if _ANY in folder or _ANY in last[:1] else _digest(f"/{folder.removeprefix('.').strip('/')}"),
-            _digest(repr(keys)) if keys else "",
-            _digest(min(kinds)) if len(kinds) == 1 else "",
+            mark(last) if re.search(r"[A-Za-z]", last.rpartition(".")[0] or last.partition(".")[0]) else "",
+            "" if _ANY in folder or _ANY in last[:1] else mark(f"/{folder.removeprefix('.').strip('/')}"),
+            mark(repr(keys)) if keys else "",
+            mark(min(kinds)) if len(kinds) == 1 else "",
             () if None in prefixes else tuple([each for each in prefixes if each is not None]),
             any(t.program.catalog.has_word("pretrained", each) for each in words),
         )
@@ -187,10 +184,6 @@ def _transfer(
 
 def _kind_of(model: Value) -> str:
     return model.kind if type(model) is LibraryModel and isinstance(model.kind, str) else ""
-
-
-def _digest(text: str) -> str:
-    return text and hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
 
 
 def _texts(file: Value) -> list[str]:

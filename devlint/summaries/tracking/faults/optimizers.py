@@ -6,8 +6,9 @@ from devlint.ir import nodes
 from devlint.model.training import StateLeftOnHost
 from devlint.summaries.core.scopes import bound_by, statements_in
 from devlint.summaries.core.values import Value
+from devlint.summaries.reports import position
 from devlint.summaries.tracking import effects, objects
-from devlint.summaries.tracking.objects import Act, Finding, Optimizer, Verb, position
+from devlint.summaries.tracking.objects import Act, Finding, Optimizer, Verb
 from devlint.summaries.tracking.tracker import Tracker
 
 

@@ -8,7 +8,8 @@ from devlint.model.training import OrderRepeated
 from devlint.summaries.core import guards
 from devlint.summaries.core.scopes import statements_in
 from devlint.summaries.core.values import Const, Derived, Value
-from devlint.summaries.tracking.objects import Act, Finding, Loop, Sampler, position
+from devlint.summaries.reports import position
+from devlint.summaries.tracking.objects import Act, Finding, Loop, Sampler
 from devlint.summaries.tracking.tracker import Tracker
 
 

@@ -6,7 +6,8 @@ from devlint.ir import nodes
 from devlint.model.training import GraphKept
 from devlint.summaries.core.scopes import Class
 from devlint.summaries.core.values import Derived, Value
-from devlint.summaries.flows import attributes, graphs
+from devlint.summaries.flows import attributes
+from devlint.summaries.flows.faults import graphs
 from devlint.summaries.flows.gradients import Gradients
 from devlint.summaries.flows.terms import IN_PLACE, Fault, Store
 from devlint.summaries.python import classes

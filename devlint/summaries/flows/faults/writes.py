@@ -6,7 +6,7 @@ from devlint.model.ranks import FileShared
 from devlint.model.sites import Step
 from devlint.summaries.core import guards
 from devlint.summaries.core.values import Defined, Derived, Pending, Symbol, Unknown, Value, constant
-from devlint.summaries.flows import attributes, rank_sites, recording, terms, texts
+from devlint.summaries.flows import attributes, rank_sites, recording, terms
 from devlint.summaries.flows.gradients import Gradients
 from devlint.summaries.flows.ranks import Ranks
 from devlint.summaries.flows.terms import Action, Fault, Flow
@@ -48,13 +48,10 @@ def _sign_of_job(ranks: Ranks, write: Action) -> Action | None:
 
 def _wrapped_by_class(flow: Flow) -> Action | None:
     cls = flow.own.cls if flow.own else None
-    methods = (
-        (each for owner in classes.lineage(flow.program, cls).classes for each in owner.methods.values())
-        if cls
-        else ()
-    )
-    for method in (each for each in methods if rank_sites.may_join(texts.text_of(each))):
-        other = recording.of_method(flow.program, cls, method) if cls else None
+    if cls is None:
+        return None
+    for method in (each for each in classes.methods(flow.program, cls) if rank_sites.may_join(each.masked)):
+        other = recording.of_method(flow.program, cls, method)
         if other and (found := Ranks(other).common_collectives):
             return found[0]
     return None

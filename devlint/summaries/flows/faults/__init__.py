@@ -1,0 +1,1 @@
+"""Judge a flow. Each file finds one kind of fault."""

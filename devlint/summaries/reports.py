@@ -1,0 +1,45 @@
+"""What the check of a file's definitions hands to the pipeline."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from devlint.model.entries import Export, Proviso, QualifiedName, Transfer
+from devlint.model.events import Event
+from devlint.model.sites import Site
+
+
+class Verdict(NamedTuple):
+    event: Event
+    cause: str
+    open_at: str = ""
+    """The function and the step. It is void if a caller has answered that."""
+    provisos: tuple[Proviso, ...] = ()
+
+
+@dataclass
+class Report:
+    verdicts: list[Verdict] = field(default_factory=list)
+    answered: set[str] = field(default_factory=set)
+    exported: list[Export] = field(default_factory=list)
+    checked: list[QualifiedName] = field(default_factory=list)
+    transfers: list[Transfer] = field(default_factory=list)
+    saved: set[str] = field(default_factory=set)
+    cut: tuple[Site, str] | None = None
+    is_unreadable: bool = False
+    """Some of what was to be checked could not be parsed."""
+
+
+def position(site: Site) -> str:
+    return f"{site.path}:{site.span.line}:{site.span.column}:{site.span.end_line}:{site.span.end_column}"
+
+
+def mark(text: str) -> str:
+    """Stands for text that is only ever compared, so that the cache holds no string of the user's code."""
+    return text and hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
+
+
+def unchanged(held_in: Iterable[tuple[str, Site]]) -> tuple[Proviso, ...]:
+    """For a fault that rests on some attributes, each with the statement that fills it."""
+    return tuple([Proviso("unchanged", name, str(statement.path)) for name, statement in held_in])
