@@ -31,6 +31,12 @@ def test_a_run_that_follows_nothing_says_so(tmp_path):
     assert devlint(write(tmp_path, {"a.py": "print(1)\n"})).err == said
 
 
+def test_a_top_level_that_is_checked_by_itself_counts(tmp_path):
+    run = devlint(write(tmp_path, {"a.py": "import torch\ntorch.ones(3).cuda() + torch.ones(3)\n"}))
+    assert "DEV701" in run.out
+    assert run.err.startswith("Checked 1 file, and followed 1 entry point.\n")
+
+
 def test_hidden_findings_count_only_if_their_rule_is_selected(tmp_path):
     write(tmp_path, {"a.py": LATE, "b.py": LATE, "c.py": f"{LATE[:-1]}  # noqa: DEV101\n"})
     devlint(tmp_path, "--write-baseline", "known.json")

@@ -18,6 +18,10 @@ def coverage(wanted: Set[str], outcomes: Mapping[Job, Outcome]) -> Coverage:
         for job, outcome in outcomes.items()
         if outcome.cuts or job.kind not in ("definitions", "launch file")
     }
+    walked = {unit for job, each in outcomes.items() if job.kind != "definitions" for unit in each.visited}
+    starts |= {
+        job.path for job, each in outcomes.items() if () in each.checked and (job.path, ()) not in walked
+    }
     lines = {
         (step.path, step.location.cell, step.location.line)
         for outcome in outcomes.values()
