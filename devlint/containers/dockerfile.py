@@ -75,7 +75,7 @@ class _Build:
         self._stage = self._preamble = _Stage()
         unused_before = dict(shell.reading.unused)
         with shell.scoped(state=State(folders=tuple(contexts))):
-            for each in instructions(file):
+            for each in instructions(file.path, file.code):
                 if running.TEMPLATE_ACTION.match(each.whole.text):
                     shell.give_up(extent_of(each.whole), TEMPLATE)
                     break

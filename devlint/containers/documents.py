@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import yaml
+from msgspec.structs import replace
 
 from devlint.shell.embedded import Embedded
 from devlint.sources.project.config_files import yaml_tree

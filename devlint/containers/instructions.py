@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from devlint.shell.embedded import Embedded
@@ -40,7 +42,12 @@ def _unescaped(escape: re.Match[str]) -> str:
     return str(json.loads(f'"{escape[0]}"')).encode(errors="replace").decode()
 
 
-def instructions(file: Embedded) -> Iterator[Instruction]:
+@lru_cache(maxsize=256)  # Many compose files build the same images.
+def instructions(path: Path, code: str) -> tuple[Instruction, ...]:
+    return tuple(_cut_up(Embedded.whole(path, code)))
+
+
+def _cut_up(file: Embedded) -> Iterator[Instruction]:
     escape = "`" if _DIRECTIVES.match(file.text) else r"\\"
     continuation = re.compile(rf"{escape}[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
     line = re.compile(rf"(?m)^[ \t]*([^#\s](?:{continuation.pattern}|.)*)")

@@ -13,6 +13,7 @@ _IN_COMPOSE = re.compile(rf"\$(?P<escaped>\$)|{_REFERENCE}")
 _DOUBLE_QUOTED = r'"(?:\\.|[^"\\])*"'
 _WORD = re.compile(rf"""(?:\\.|'[^']*'|{_DOUBLE_QUOTED}|{_REFERENCE}|\S)+""", re.DOTALL)
 _PART = re.compile(rf"""'[^']*'|{_DOUBLE_QUOTED}|(?:\\.|{_REFERENCE}|[^'"])+|.""", re.DOTALL)
+_SPECIAL = re.compile(r"""['"\\$]""")
 _UNQUOTED = re.compile(rf"\\(?P<escaped>.)|{_REFERENCE}", re.DOTALL)
 _IN_QUOTES = re.compile(rf'\\(?P<escaped>["$\\])|{_REFERENCE}')
 
@@ -24,6 +25,8 @@ def words(text: Embedded) -> list[Embedded]:
 
 def unquoted(word: Embedded, variables: "Variables | None" = None) -> Embedded:
     """With `variables`, the references outside single quotes are expanded."""
+    if not _SPECIAL.search(word.text):
+        return word
     parts = []
     for found in _PART.finditer(word.text):
         quote = found[0][0] if found[0][0] in "'\"" and found[0][1:] else ""

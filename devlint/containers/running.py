@@ -77,6 +77,9 @@ class Layer:
         is_editable: bool,
     ) -> None:
         """A finding points to `at`."""
+        if not shell.is_watched(name):
+            self.environment[name] = exported(value.text)
+            return
         literal = extent_of(value) if is_editable and value.text == value.written else None
         assignment = Assignment(name, "exported", extent_of(at), extent_of(statement), literal)
         shell.reading.assigned[assignment] = shell.reading.passed[assignment, value.text] = None

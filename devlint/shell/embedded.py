@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 
-@dataclass(frozen=True, eq=False)
-class Embedded:
+
+class Embedded(Struct, frozen=True, eq=False):
     """A string that knows where in a file each of its characters comes from."""
 
     text: str

@@ -118,7 +118,7 @@ def _under_unknown(shell: "Shell", place: Path) -> Iterator[Path]:
 
 def _endings(shell: "Shell", place: Path, word: str) -> Iterator[Path]:
     """Each holds all of a relative word, so that `python -m other.train` never means `train.py`."""
-    parts = Path(os.path.normpath(place)).parts[1:]
+    parts = _normal(place, "").parts[1:]
     is_relative = is_known(word[:1]) and not word.startswith("/")
     shortest = len([part for part in Path(word).parts if part != ".."]) if is_relative else 1
     if not is_relative and len(parts) > 2 and not is_known(parts[-2]):

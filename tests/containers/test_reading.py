@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from devlint.containers import commands, dockerfile, manifests
+from devlint.containers import commands, dockerfile, instructions, manifests
 from devlint.shell import reader
 from devlint.shell.embedded import Embedded
 from devlint.shell.records import Surroundings
@@ -17,7 +17,7 @@ from tests.containers.projects import spelled_out
 from tests.containers.test_findings import CASES
 from tests.oracle.compose.projects import SEEDS, Generator
 from tests.oracle.compose.services import OUTCOMES, by_devlint, digest_of
-from tests.scratch import fuzz, write
+from tests.scratch import devlint, fuzz, write
 from tests.shell.scripts import CATALOG, MASK
 
 ROOT = Path("/project").absolute()
@@ -75,3 +75,12 @@ def test_what_is_found_in_a_damaged_file_lies_in_it(sample, random):
 )
 def test_what_doubles_or_goes_round_comes_to_an_end(name, text):
     assert MASK in {each.name for each in read(name, text).assigned}
+
+
+def test_a_dockerfile_is_cut_up_once_however_many_services_build_it(tmp_path):
+    services = "services:\n  a:\n    build: ..\n  b:\n    build: ..\n"
+    files = {f"{name}/compose.yaml": services for name in "xyz"}
+    write(tmp_path, files | {"Dockerfile": f"FROM x\nENV {MASK}=all\nCMD python a.py\n"})
+    instructions.instructions.cache_clear()
+    assert "DEV104" in devlint(tmp_path, "--jobs", "1").out
+    assert instructions.instructions.cache_info().misses == 1
