@@ -15,7 +15,7 @@ from devlint.model.shell import is_known
 from devlint.shell import branching, conditions, simple_commands, words
 from devlint.shell.embedded import Embedded
 from devlint.shell.records import Gap, Mount, Ranks, Reading, Surroundings
-from devlint.shell.script import Extent, Script, Unfollowable, assigned_in
+from devlint.shell.script import Extent, Script, Unfollowable, assigned_in, is_stray_keyword
 from devlint.shell.state import Assignment, Body, Content, Form, State, TooLong, Unknowns, Variable, joined
 
 Status = bool | None
@@ -469,5 +469,5 @@ def _before_first_keyword(node: Node) -> list[Node]:
     if node.parent is not None:
         return []
     children = node.children
-    stray = (at for at, each in enumerate(children) if not each.is_named and each.type not in (";", "&"))
+    stray = (at for at, each in enumerate(children) if is_stray_keyword(each))
     return children[: max(next(stray, 0) - 1, 0)]

@@ -21,6 +21,10 @@ _ASKS_FOR_GPU = re.compile(
     re.IGNORECASE,
 )
 _ASSIGNED = re.compile(r"\b(\w+)(?:\[[^\[\]\n]*\])?\s*(?:[-+*/%:]?=(?!=)|\+\+|--)|(?:\+\+|--)(\w+)")
+_LOOP_WITHOUT_DO = re.compile(
+    rb"""[ \t]*for[ \t]+\w+[ \t]+in\b(?:[^\n;#'"`(]|"[^\n"`(]*"|'[^\n']*')*[;\n](?:\s|#.*\n)*(?!do\b)[\w$]"""
+)
+"""A sure syntax error. Where the parser fails for any other cause, the text may still be valid bash."""
 
 Word = tuple[Node, ...]
 """tree-sitter cuts some words in two."""
@@ -37,6 +41,27 @@ def _language() -> Language:
 
 def _parse(data: bytes) -> Node:
     return Parser(_language()).parse(data + b"\n").root_node
+
+
+def _first_error(node: Node) -> Node | None:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node if node.has_error else None
+
+
+def _first_broken(node: Node) -> Node:
+    """The outermost command with an error. The parser may put sound commands before it in an `ERROR` too."""
+    found = next((each for each in node.children if each.has_error or is_stray_keyword(each)), node)
+    return _first_broken(found) if found.is_error and found is not node else found
+
+
+def _line_start(data: bytes, node: Node) -> int:
+    return data.rfind(b"\n", 0, node.start_byte) + 1
+
+
+def is_stray_keyword(node: Node) -> bool:
+    """For a child of the root, which holds the pieces of a command that could not be put together."""
+    return not node.is_named and node.type not in (";", "&")
 
 
 class Script:
@@ -58,14 +83,18 @@ class Script:
 
     @cached_property
     def root(self) -> Node:
-        return _parse(bytes(self.respelling.spelled))
+        """bash runs the lines before a command that it rejects, and nothing else."""
+        spelled = bytes(self.respelling.spelled)
+        whole = _parse(spelled)
+        error = _first_error(whole)
+        if error is None or not _LOOP_WITHOUT_DO.match(spelled, _line_start(spelled, error)):
+            return whole
+        return _parse(spelled[: _line_start(spelled, _first_broken(whole))])
 
     @cached_property
     def first_error(self) -> "Extent | None":
-        node = self.root
-        while inner := next((child for child in node.children if child.has_error), None):
-            node = inner
-        return self.at(node) if node.has_error else None
+        error = _first_error(self.root)
+        return error and self.at(error)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -22,6 +22,7 @@ torch.cuda.set_device(parser.parse_args().gpu)
 """
 RUN = "CUDA_VISIBLE_DEVICES=2 python train.py"
 GOOD, BAD = f"{RUN} --gpu 0", f"{RUN} --gpu 2"
+TOO_MANY = "CUDA_VISIBLE_DEVICES=0 vllm serve m -tp 2"
 FOUND = ["train.py:5 DEV401"]
 
 
@@ -137,6 +138,20 @@ PROCESSES = (
 )
 def test_what_thorough_cannot_mend(shell, python, reason, tmp_path):
     assert_cut(check(tmp_path, shell, main=python), reason, offers_thorough=False)
+
+
+@pytest.mark.parametrize(
+    "rejected",
+    [
+        "for a in 1 2\n  for b in 3\n  do\n    BAD\n  done\ndone",
+        'if true; then\n  BAD\n  for a in "$b" c\n    d; do\n    BAD\n  done\nfi',
+        "for a in 1 2; BAD; done",
+    ],
+)
+def test_a_loop_that_bash_rejects_ends_the_script_and_leaves_nothing_out(rejected, tmp_path):
+    run = check(tmp_path, f"BAD\n{rejected}\nBAD".replace("BAD", TOO_MANY))
+    assert "cut short" not in run.err
+    assert [line.split(":")[1] for line in run.out.splitlines()] == ["1"]
 
 
 def test_a_budget_of_steps(tmp_path, monkeypatch):
