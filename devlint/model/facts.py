@@ -392,6 +392,7 @@ class ProgramFact(Fact, frozen=True, kw_only=True):
     every_card: tuple[str, ...] = ()
     machines: tuple[str, ...] = ()
     machine_rank: tuple[str, ...] = ()
+    meets_at: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     host_file: tuple[str, ...] = ()
     host_list: tuple[str, ...] = ()

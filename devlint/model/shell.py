@@ -216,9 +216,8 @@ class CardsAsked(Event):
     """The asker is torchrun, Lightning or the like, whose ranks a Slurm job has to match."""
 
 
-@dataclass(eq=False, kw_only=True)
-class LauncherInJob(Event):
-    """A Slurm job runs torchrun, or another launcher of one node's ranks. None is not known."""
+class JobNumbers(NamedTuple):
+    """Those of a Slurm job and of its launcher. None is not known."""
 
     launcher: str
     ranks: int | None
@@ -234,3 +233,10 @@ class LauncherInJob(Event):
     """How often the whole job starts it."""
     nodes: int | None
     is_under_srun: bool
+
+
+@dataclass(eq=False, kw_only=True)
+class LauncherInJob(Event):
+    """A Slurm job runs torchrun, or another launcher of one node's ranks."""
+
+    numbers: JobNumbers

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from devlint.model.facts import ProgramFact
 from devlint.model.masks import MASK, JobMask, visible_cards
+from devlint.model.shell import JobNumbers
 from devlint.shell import slurm
 from devlint.shell.arithmetic import number
 from devlint.shell.options import Options, command_name, read_options
@@ -24,6 +25,7 @@ _AS_FLAGS = (
 )  # fmt: skip
 """`srun` takes these variables for flags if `SLURM_` is in front, and `sbatch` some with `SBATCH_`."""
 _TESTS_THE_JOB = re.compile(r"(?:[\[(]|\btest|\bcase)\s[^\n;]*\$\{?SLURM_(?:JOB_?ID|\w*(?:NODES?|TASKS))\b")
+_OWN_ADDRESS = re.compile(r"localhost\b|127\.|0\.0\.0\.0|\[?::1\b|:|$")
 _REACHES_OTHER_NODES = re.compile(r"(?m)^[^#\n]*\b(?:srun|ssh|pdsh|clush|mpirun|mpiexec|ibrun|pbsdsh)\b")
 
 
@@ -113,9 +115,7 @@ def note_launcher(shell: "Shell", fact: ProgramFact, options: Options, outer: Ra
     takes_all = count[1] in fact.every_card if count else fact.default_ranks is None
     machines = _machines(fact, options, is_direct=outer.asked_at == at)
     tasks = given.each_node or (given.tasks if given.nodes is None and ranks.machines == "one" else None)
-    found = InJob(
-        at,
-        outer.allocated_at,
+    numbers = JobNumbers(
         ranks.launcher,
         ranks.each_machine or (cards if takes_all else None),
         bool(options.last((*fact.first_cards, *fact.host_cards))),
@@ -126,15 +126,20 @@ def note_launcher(shell: "Shell", fact: ProgramFact, options: Options, outer: Ra
         given.nodes,
         given.is_step,
     )
-    shell.reading.in_jobs[found] = None
+    shell.reading.in_jobs[InJob(at, outer.allocated_at, numbers)] = None
 
 
 def _machines(fact: ProgramFact, options: Options, *, is_direct: bool) -> tuple[int, int] | None:
-    """The least and the most that it waits for. A wrapper script may give each node work of its own."""
+    """The least and the most that it waits for.
+
+    Copies that are each set up for one node may be meant to work apart, unless all are told to meet at one.
+    """
     given = options.last(fact.machines)
     bounds = [number(each) for each in given[1].split(":")] if given else [None if fact.settings_file else 1]
     least, most = bounds[0], bounds[-1]
-    return (least, most) if fact.machine_rank and least and most and (most > 1 or is_direct) else None
+    address = options.last(fact.meets_at)
+    must_meet = is_direct and address is not None and not _OWN_ADDRESS.match(address[1])
+    return (least, most) if fact.machine_rank and least and most and (most > 1 or must_meet) else None
 
 
 def _started(

@@ -9,6 +9,7 @@ from devlint.facts.catalog import Catalog
 from devlint.model.configs import Config
 from devlint.model.entries import LaunchFormat
 from devlint.model.masks import Cards
+from devlint.model.shell import JobNumbers
 from devlint.shell.embedded import Embedded
 from devlint.shell.script import BatchJob, Extent
 from devlint.shell.slurm import Allocation
@@ -102,19 +103,11 @@ class Demand(NamedTuple):
 
 
 class InJob(NamedTuple):
-    """A launcher of ranks in a Slurm job. The rest is as in the event `LauncherInJob`."""
+    """A launcher of ranks in a Slurm job."""
 
     at: Extent
     allocated_at: Extent
-    launcher: str
-    ranks: int | None
-    names_cards: bool
-    machines: tuple[int, int] | None
-    tasks_per_node: int | None
-    cards: int | None
-    started: int | None
-    nodes: int | None
-    is_under_srun: bool
+    numbers: JobNumbers
 
 
 class Lost(NamedTuple):

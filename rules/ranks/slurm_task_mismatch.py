@@ -23,7 +23,7 @@ def slurm_task_mismatch(event: LauncherInJob | CardsAsked | TrainerInJob) -> Ite
 
     The numbers come from the `#SBATCH` lines, overridden by the flags of an `sbatch` line in the project and
     of `srun`. Lightning is left alone under torchrun, in a job named `bash` or `interactive`, and with a
-    cluster environment of its own.
+    cluster environment of its own. So is a launcher that each node runs by itself, as with `--standalone`.
 
     ## Bad
 
@@ -72,7 +72,8 @@ def _lacks_cards(asker: str, setting: str, count: int, given: int) -> tuple[str,
     )
 
 
-def _of_launcher(job: LauncherInJob) -> tuple[str, str] | None:
+def _of_launcher(event: LauncherInJob) -> tuple[str, str] | None:
+    job = event.numbers
     name, tasks, ranks, cards = job.launcher, job.tasks_per_node or 1, job.ranks or 1, job.cards
     if cards and tasks > 1 and tasks * ranks > cards:
         return (

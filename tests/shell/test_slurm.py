@@ -91,7 +91,10 @@ def test_what_the_reader_knows_is_what_a_real_slurm_did(tmp_path):
             "job.sbatch:3 DEV807",
         ),
         (TWO_NODES, "srun torchrun --nnodes=4 --nproc_per_node=4 train.py", "job.sbatch:3 DEV807"),
-        (TWO_NODES, "srun torchrun --standalone --nproc_per_node=4 train.py", "job.sbatch:3 DEV807"),
+        (TWO_NODES, "srun torchrun --standalone --nproc_per_node=4 train.py", ""),
+        (TWO_NODES, "srun torchrun --nnodes=1 --rdzv_endpoint=localhost:0 train.py", ""),
+        (TWO_NODES, "srun torchrun --rdzv_endpoint=$HEAD:29500 train.py", "job.sbatch:3 DEV807"),
+        (TWO_NODES, "srun torchrun --nnodes=1 --master_addr node07 train.py", "job.sbatch:3 DEV807"),
         (TWO_NODES, "torchrun --nnodes=$SLURM_NNODES --nproc_per_node=4 train.py", "job.sbatch:3 DEV807"),
         (
             TWO_NODES,

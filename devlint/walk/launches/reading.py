@@ -161,11 +161,9 @@ def _report(w: "Walker", reading: Reading, call: Site | None) -> None:
                 starts_ranks=starts_ranks,
             )
         )
-    for found in reading.in_jobs:
-        numbers = found._asdict()
-        site, asked = (places.shown(at, at) for at in (numbers.pop("at"), numbers.pop("allocated_at")))
-        steps = [Step(asked, _ASKS_SLURM)] * (found.at != found.allocated_at)
-        w.emit(LauncherInJob(site=site, trace=(*w.trace(), *steps), **numbers))
+    for at, allocated_at, numbers in reading.in_jobs:
+        steps = [Step(places.shown(allocated_at, allocated_at), _ASKS_SLURM)] * (at != allocated_at)
+        w.emit(LauncherInJob(site=places.shown(at, at), trace=(*w.trace(), *steps), numbers=numbers))
     launched = w.part(Launched).entries
     for start in reading.starts:
         if start.path is not None:
