@@ -4,18 +4,19 @@ import importlib
 import pkgutil
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from devlint.model.errors import DevlintError
 from devlint.rule_api import Model, Rule
 
 
-@dataclass(frozen=True)
-class Plugins:
+class Plugins(Struct, frozen=True):
     rules: tuple[Rule, ...]
     models: tuple[Model, ...]
     fact_files: tuple[Path, ...]

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+
+from msgspec import Struct
 
 from devlint.model import intents
 from devlint.model.configs import Config, Setting
@@ -153,8 +154,7 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(Struct, frozen=True):
     """Text that makes a place worth walking to. Code that leads to no trigger is never parsed."""
 
     words: tuple[str, ...]
@@ -171,8 +171,7 @@ class Trigger:
     """It is a site only in a program that imports one of `only_with`. For text that is all over a library."""
 
 
-@dataclass(frozen=True)
-class Repair:
+class Repair(Struct, frozen=True):
     """A fix, before it has been turned into edits and tried."""
 
     message: str
@@ -182,14 +181,12 @@ class Repair:
     """Only for a statement that always raises, and for a hoist, which must then be proved."""
 
 
-@dataclass(frozen=True)
-class NoRepair:
+class NoRepair(Struct, frozen=True):
     reason: str
     """A clause for the help: why there is no fix."""
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     site: Site
     message: str
     help: str | Help
@@ -204,8 +201,7 @@ class Problem:
     """Variables that clear the problem if any launch file of the project names one."""
 
 
-@dataclass(frozen=True)
-class Objection:
+class Objection(Struct, frozen=True):
     """Not a finding, but a fix that brings it about is withheld or, if it is only a doubt, unsafe."""
 
     site: Site
@@ -216,8 +212,7 @@ class Objection:
 Check = Callable[[Any], Iterable[Problem | Objection]]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     code: str
     name: str
     severity: Severity
@@ -234,8 +229,7 @@ class Rule:
         return " ".join(self.manual.split("\n\n")[0].split())
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     run: "Callable[[LibraryCall], Value | None]"
     names: tuple[str, ...]
     methods: tuple[str, ...]

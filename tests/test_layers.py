@@ -192,8 +192,9 @@ def test_only_the_ir_and_the_fixes_know_libcst(engine_imports):
     assert {top(layer(module)) for module, name in engine_imports if top(name) == "libcst"} == {"ir", "fixes"}
 
 
-def test_rules_import_only_the_rule_api_each_other_and_the_standard_library():
-    foreign = {name for _, name in imports("rules") if top(name) not in {"rules", *sys.stdlib_module_names}}
+def test_rules_import_nothing_of_devlint_but_the_rule_api():
+    allowed = {"rules", "msgspec", *sys.stdlib_module_names}
+    foreign = {name for _, name in imports("rules") if top(name) not in allowed}
     assert {".".join(name.split(".")[:2]) for name in foreign} == {"devlint.rule_api"}
 
 

@@ -9,9 +9,8 @@ _INTERRUPTED = 130
 
 
 def main() -> NoReturn:
-    gc.set_threshold(
-        0
-    )  # Outside its tasks, which collect for themselves, a run keeps nearly all that it makes.
+    # Outside its tasks, which collect for themselves, a run keeps nearly all that it makes.
+    gc.set_threshold(0)
     gc.callbacks.append(_spare_what_is_loaded)
     try:
         status = _run()

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, islice
+
+from msgspec import Struct
 
 from devlint.ir.outline import STRINGS, quick_mask
 
@@ -69,8 +70,7 @@ def _many_branches(masked: str) -> _Excess | None:
     return None
 
 
-@dataclass(slots=True)
-class _Level:
+class _Level(Struct):
     """A statement, or a bracket in it."""
 
     links: int = 0

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import stat
 import sys
 import time
@@ -21,7 +20,7 @@ _PAUSES = (0.05, 0.1, 0.2, 0.4)
 def write_atomically(path: Path, expected: bytes, content: bytes) -> None:
     """Write `content` if the file still holds `expected`. Raises DevlintError, with the file left whole."""
     target = Path(os.path.realpath(path))
-    spare = target.with_name(f".devlint-{secrets.token_hex(6)}.tmp")
+    spare = target.with_name(f".devlint-{os.urandom(6).hex()}.tmp")
 
     def check_unchanged() -> None:
         if target.read_bytes() != expected:

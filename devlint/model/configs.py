@@ -1,8 +1,9 @@
 """The content of a configuration file, and places in it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from devlint.model.sites import Place, Site
 from devlint.model.spans import Location, Span
@@ -11,8 +12,7 @@ UNREAD = Ellipsis
 """The value of a setting that only the program can work out, such as one with a tag of its own."""
 
 
-@dataclass(eq=False)
-class ConfigFile:
+class ConfigFile(Struct, eq=False):
     """What the sites of a configuration file were parsed from. A site's number is its line."""
 
     path: Path

@@ -4,14 +4,15 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec import Struct
+
 from devlint.model.facts import LOCAL_RANK, DeviceSyntax, VariableFact
 from devlint.model.intents import DeclaredOption
 from devlint.model.sites import Site, Trace
 from devlint.model.values import Shape, Value
 
 
-@dataclass(eq=False)
-class Reached(Value):
+class Reached(Value, Struct, eq=False):
     """A milestone that a process has passed."""
 
     milestone: str
@@ -29,8 +30,7 @@ class Reached(Value):
         return self.trace[-1].site
 
 
-@dataclass(frozen=True)
-class DeviceUse:
+class DeviceUse(Struct, frozen=True):
     trace: Trace
     library: str
     """Whose fact says so. Empty for an operation on a value that lives on the device."""
@@ -142,8 +142,7 @@ class Command(Event):
 UNKNOWN_WORD = "\ufffc"
 
 
-@dataclass(frozen=True)
-class Shared:
+class Shared(Struct, frozen=True):
     """A queue, lock or value of `multiprocessing`."""
 
     site: Site
@@ -151,8 +150,7 @@ class Shared:
     method: str | None
 
 
-@dataclass(frozen=True)
-class ContextOption:
+class ContextOption(Struct, frozen=True):
     """How the call that built some workers could be given another start method."""
 
     call: Site

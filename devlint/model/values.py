@@ -61,8 +61,7 @@ MISSING = Value()
 """The content of a slot that was never set."""
 
 
-@dataclass(slots=True, eq=False)
-class Const(Value):
+class Const(Value, Struct, eq=False):
     value: object
     origin: Site | None = None
     """The expression that made it."""
@@ -75,8 +74,7 @@ class Const(Value):
 NONE = Const(None)
 
 
-@dataclass(slots=True, eq=False)
-class Choice(Value):
+class Choice(Value, Struct, eq=False):
     """Different values on different paths. Never nested."""
 
     options: tuple[tuple[Guard, Value], ...]
@@ -87,8 +85,7 @@ class Choice(Value):
     """The options that are left on `seen_on`."""
 
 
-@dataclass(slots=True, eq=False)
-class Items(Value):
+class Items(Value, Struct, eq=False):
     """The content of a sequence. If incomplete, `values` are samples and the length is unknown."""
 
     values: tuple[Value, ...]
@@ -99,8 +96,7 @@ class Items(Value):
     """Stands for unseen content, once it has been asked for. A change makes new `Items`, and so a new key."""
 
 
-@dataclass(slots=True, eq=False)
-class Held(Value):
+class Held(Value, Struct, eq=False):
     """Any Python object that the walk keeps in a slot."""
 
     content: object
@@ -188,14 +184,13 @@ class Mapping(Cell):
     origin: Site | None = None
 
 
-@dataclass(slots=True, eq=False)
-class Arguments:
+class Arguments(Struct, eq=False):
     """One call."""
 
     site: Site
-    positional: list[Value] = field(default_factory=list)
-    keywords: dict[str, Value] = field(default_factory=dict)
-    sites: dict[int | str, Site] = field(default_factory=dict)
+    positional: list[Value] = []
+    keywords: dict[str, Value] = {}
+    sites: dict[int | str, Site] = {}
     """The expression of each argument that is written out in the call."""
     more_positional: bool = False
     more_keywords: bool = False

@@ -1,8 +1,9 @@
 """Set up both analyses for questions about one file. The cache is read, and never written."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from devlint.ir import nodes
 from devlint.ir.module import ModuleSummary

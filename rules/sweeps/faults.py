@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.rule_api import Help, NoRepair, Repair, Shape, Site, intents
 
@@ -31,8 +32,7 @@ _GROUPING = '["0", "1"] runs two trials at a time, and ["0,1"] one trial on both
 _AS_STRINGS = "give the ids as a list of strings"
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     message: str
     """It holds no position, so it serves as the problem's kind too."""
     help: Help

@@ -1,8 +1,7 @@
 """A rule that is off by default runs only when it is selected."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 import devlint
 from devlint import plugins

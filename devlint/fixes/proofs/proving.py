@@ -1,8 +1,9 @@
 """Walk an entry point once more, to show that a hoist is safe."""
 
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from devlint.fixes.proofs.hoists import HoistWitness
 from devlint.fixes.proofs.witness import Verdict

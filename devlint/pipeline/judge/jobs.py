@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from devlint.facts.catalog import Catalog
 from devlint.fixes.stored import StoredIntent, restore
 from devlint.index.edits import Rewrite
@@ -239,7 +241,7 @@ def _launched(problem: Problem, job: Job) -> Problem:
         return problem
     steps = (Step(site_of(step), step.message) for step in job.entry.launch.steps)
     trace = (*(step for step in steps if step.site != problem.site), *problem.trace)
-    return _in_doubt(replace(problem, trace=trace))
+    return _in_doubt(structs.replace(problem, trace=trace))
 
 
 def _with_settings(problem: Problem, event: Event) -> Problem:
@@ -247,7 +249,7 @@ def _with_settings(problem: Problem, event: Event) -> Problem:
     held = (getattr(event, each.name) for each in fields(event))
     values = (value for each in held for value in (each if type(each) is tuple else (each,)))
     steps = [step for value in values if isinstance(value, Shape) for step in value.given_at]
-    return replace(problem, trace=(*dict.fromkeys(steps), *problem.trace)) if steps else problem
+    return structs.replace(problem, trace=(*dict.fromkeys(steps), *problem.trace)) if steps else problem
 
 
 def _caution(problem: Problem) -> tuple[int, int]:
@@ -259,5 +261,5 @@ def _caution(problem: Problem) -> tuple[int, int]:
 def _in_doubt(problem: Problem) -> Problem:
     """A program that catches the error may be working, through its handler."""
     options = problem.fix if isinstance(problem.fix, tuple) else (problem.fix,)
-    unsafe = (replace(each, safe=False) if isinstance(each, Repair) else each for each in options)
-    return replace(problem, fix=tuple(unsafe))
+    unsafe = (structs.replace(each, safe=False) if isinstance(each, Repair) else each for each in options)
+    return structs.replace(problem, fix=tuple(unsafe))

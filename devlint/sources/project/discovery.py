@@ -6,8 +6,9 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from devlint.sources.project.config_text import cause_of
 from devlint.sources.project.ignoring import Ignoring
@@ -37,8 +38,7 @@ _MANIFEST = re.compile(
 )
 
 
-@dataclass
-class Listing:
+class Listing(Struct):
     """What a walk found. It stops at the folders where other projects begin."""
 
     files: list[Path] = field(default_factory=list)

@@ -6,11 +6,11 @@ import json
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import tomli
+from msgspec import Struct, field
 
 from devlint.model.errors import DevlintError
 from devlint.sources.project.config_text import read_config
@@ -22,8 +22,7 @@ from devlint.sources.project.pythons import from_version_file
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
 
-@dataclass
-class Manifest:
+class Manifest(Struct):
     path: Path
     requirements: list[str] = field(default_factory=list)
     """In pip's or conda's syntax, the more important first."""

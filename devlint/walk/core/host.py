@@ -2,9 +2,10 @@
 
 import fnmatch
 from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from devlint.facts.catalog import Catalog
 from devlint.index.indexes import Indexes
@@ -93,8 +94,7 @@ class Models:
         return self._described[name]
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(Struct, frozen=True):
     project: Project
     files: Files
     catalog: Catalog

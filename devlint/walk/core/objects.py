@@ -1,9 +1,10 @@
 """The project's own modules, classes and functions, and the frames that run them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from devlint.ir import nodes
 from devlint.model.sites import Site
@@ -82,8 +83,7 @@ class Function(Cell):
         self.module = module
 
 
-@dataclass(slots=True, eq=False)
-class Partial(Value):
+class Partial(Value, Struct, eq=False):
     """A callable with some arguments given: a bound method, or `functools.partial`."""
 
     function: Value
@@ -94,14 +94,12 @@ class Partial(Value):
     """Stands for the unseen keywords, once it has been asked for."""
 
 
-@dataclass(slots=True, eq=False)
-class Super(Value):
+class Super(Value, Struct, eq=False):
     after: Class
     instance: Value
 
 
-@dataclass(slots=True, eq=False)
-class Generator(Value):
+class Generator(Value, Struct, eq=False):
     """A generator's call. Its body runs when it is iterated or entered."""
 
     function: Function
@@ -129,8 +127,7 @@ class Lazy(Value):
         return self.value
 
 
-@dataclass(slots=True, eq=False)
-class Loop:
+class Loop(Struct, eq=False):
     breaks: Junction
     continues: Junction
     cleanups: int

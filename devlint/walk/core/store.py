@@ -7,9 +7,10 @@ paths, and values from branches that exclude each other are never combined.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import filterfalse
 from typing import cast
+
+from msgspec import Struct
 
 from devlint.model.values import (
     MISSING,
@@ -45,8 +46,7 @@ Mark = tuple[int, int]
 """The lengths of the trail and of the assumptions. A plain tuple, since every call and branch makes one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Skipped(Value):
+class Skipped(Value, Struct, frozen=True):
     """What the code that a path has skipped may have done. Where paths meet, theirs are added up."""
 
     effects: int = 0
@@ -307,8 +307,7 @@ def _identity(value: Value) -> object:
     return value
 
 
-@dataclass(slots=True, eq=False)
-class _Arm:
+class _Arm(Struct, eq=False):
     guard: Guard
     changes: dict[tuple[Cell, object], Value]
     result: Value

@@ -1,9 +1,10 @@
 """Walk one entry point."""
 
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, Followed, QualifiedName, is_test_file

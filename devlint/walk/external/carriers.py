@@ -1,7 +1,8 @@
 """A library's objects that hold the program's own functions or data, and use them when they are used."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from devlint.model.sites import Site
 from devlint.model.values import Arguments, Unknown, Value

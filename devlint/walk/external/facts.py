@@ -1,8 +1,9 @@
 """Apply the facts about one library call."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from devlint.model.facts import (
     CONTEXT,

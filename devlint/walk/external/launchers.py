@@ -1,7 +1,8 @@
 """Library calls that run the program's code in workers, as the facts describe them."""
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from devlint.index.effects import ACTS
 from devlint.model.events import ContextOption, Event
@@ -22,8 +23,7 @@ if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
 
-@dataclass
-class _Launch:
+class _Launch(Struct):
     fact: LauncherFact
     call: Arguments
     site: Site

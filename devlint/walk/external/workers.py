@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from devlint.index.effects import NAMES_CARD, USES_CONTEXT, USES_DEVICE
 from devlint.model.events import ContextOption, Reached, WorkersStarted
@@ -31,8 +33,7 @@ _SERVER = Slot("the fork server is running")
 _MAX_GENERATIONS = 3
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """What starts some workers."""
 
     site: Site
@@ -44,8 +45,7 @@ class Origin:
     start_method_from: Literal["call", "base class", "nowhere"] = "call"
 
 
-@dataclass(frozen=True)
-class Birth:
+class Birth(Struct, frozen=True):
     """The parent's state at the moment at which its children started."""
 
     event: WorkersStarted | None

@@ -1,8 +1,9 @@
 """Where values live, and how devices are named."""
 
 import re
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.index.effects import USES_DEVICE
 from devlint.model.events import DeviceNamed
@@ -32,8 +33,7 @@ _STAND_IN_INDEX = "987654"
 """Put in place of the unknown end of `f"cuda:{n}"`, to see whether a syntax reads that end as the index."""
 
 
-@dataclass(frozen=True)
-class Device:
+class Device(Struct, frozen=True):
     """A device, as far as it is known."""
 
     kind: str | None

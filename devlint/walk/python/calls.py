@@ -1,9 +1,10 @@
 """Calling: the project's functions and classes, and the way to everything else."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from devlint.ir import nodes
 from devlint.model.sites import Site

@@ -1,8 +1,9 @@
 """What a walk knows of the job that a process belongs to. No branch undoes it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct, field
 
 from devlint.model.entries import Launch
 from devlint.model.events import Event
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
 
-@dataclass(eq=False)
-class Group:
+class Group(Struct, eq=False):
     """The group of all ranks, as one call joins it."""
 
     step: Step
@@ -65,8 +65,7 @@ class Sent(NamedTuple):
     """Its place, if that is the same card in every rank."""
 
 
-@dataclass(eq=False)
-class Load:
+class Load(Struct, eq=False):
     site: Site
     trace: Trace
     path: Guard
@@ -74,8 +73,7 @@ class Load:
     restored_at: Site | None = None
 
 
-@dataclass(eq=False)
-class Rank:
+class Rank(Struct, eq=False):
     """One process."""
 
     process: Process

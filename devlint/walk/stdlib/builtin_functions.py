@@ -1,7 +1,8 @@
 """Built-in functions that convert, collect and iterate."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from devlint.ir import nodes
 from devlint.model.values import (

@@ -1,9 +1,11 @@
 """Processes, pools and executors."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from devlint.index.effects import ACTS
 from devlint.model.events import ContextOption, Event
@@ -47,8 +49,7 @@ _POOL_METHODS = [
 ]
 
 
-@dataclass
-class _Built:
+class _Built(Struct):
     call: Arguments
     origin: workers.Origin
     method: Value | None

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.rule_api import Value, model
 
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
 _CHOOSE_DEVICE = ("ACCELERATE_USE_CPU", "ACCELERATE_TORCH_DEVICE")
 
 
-@dataclass(frozen=True)
-class _Places:
+class _Places(Struct, frozen=True):
     """It moves what it prepares to a GPU."""
 
 

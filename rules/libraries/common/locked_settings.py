@@ -8,6 +8,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from devlint.rule_api import Event, Reached, Site, Trigger, Value, model, visible_cards
 
 if TYPE_CHECKING:
@@ -37,15 +39,13 @@ class GrowthOnOneCard(Event):
     """The `cards[0]` that is passed."""
 
 
-@dataclass(frozen=True)
-class _InTime:
+class _InTime(Struct, frozen=True):
     """The settings that were made before the lock, which may be repeated after it."""
 
     settings: frozenset[tuple[str, object]]
 
 
-@dataclass(frozen=True)
-class _Growing:
+class _Growing(Struct, frozen=True):
     cards: frozenset[object]
     event: GrowthOnOneCard | None
 

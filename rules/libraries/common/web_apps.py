@@ -6,8 +6,9 @@ From the source of Flask 3.1.3 (`Flask.run`), Werkzeug 3.1.9 (`make_server`), Fl
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.rule_api import Trigger, Value, model
 
@@ -28,8 +29,7 @@ _ADDERS = {
 }
 
 
-@dataclass(frozen=True)
-class Registers:
+class Registers(Struct, frozen=True):
     table: str
     owner: Value | None
 

@@ -5,22 +5,22 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from devlint.rule_api import Event, Site, Trace, Trigger, Value, model
 
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
 
 
-@dataclass(frozen=True)
-class KeptBooster:
+class KeptBooster(Struct, frozen=True):
     booster: Value
     card: object
     site: Site
     trace: Trace
 
 
-@dataclass(frozen=True)
-class _Kept:
+class _Kept(Struct, frozen=True):
     boosters: tuple[KeptBooster, ...]
 
 

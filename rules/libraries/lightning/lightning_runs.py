@@ -6,8 +6,9 @@ From trainer.py, accelerator_connector.py, strategies/ddp.py and fabric.py in 2.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.rule_api import Trigger, Value, model
 
@@ -34,8 +35,7 @@ _LOOPS = {
 _STAGES = {"fit": ("train", "val"), "validate": ("val",), "test": ("test",), "predict": ("predict",)}
 
 
-@dataclass(frozen=True)
-class _Setup:
+class _Setup(Struct, frozen=True):
     on_gpu: bool = False
     start_method: str | None = None
     """None if this process does the work."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.rule_api import Trigger, Value, model
 
@@ -13,8 +14,7 @@ if TYPE_CHECKING:
 _POOL = "pebble.ProcessPool"
 
 
-@dataclass(frozen=True)
-class Decorated:
+class Decorated(Struct, frozen=True):
     function: Value | None
     context: Value | None
 

@@ -6,9 +6,12 @@ Read in Ray 2.9.0 to 2.61.0 (_private/worker.py, _private/utils.py); never run.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from devlint.rule_api import Event, Site, Trace, Trigger, Value, model
 
@@ -41,15 +44,13 @@ class UnrequestedGpu(Event):
     """This release hides every card from it."""
 
 
-@dataclass(frozen=True)
-class _Cluster:
+class _Cluster(Struct, frozen=True):
     gpus: float | None
     site: Site
     has_own_environment: bool
 
 
-@dataclass(frozen=True)
-class _Remote:
+class _Remote(Struct, frozen=True):
     target: Value | None
     site: Site
     """The decorator, or the `.options` call that last spoke of GPUs."""
@@ -57,20 +58,17 @@ class _Remote:
     """None if it is not known."""
 
 
-@dataclass(frozen=True)
-class _Actor:
+class _Actor(Struct, frozen=True):
     remote: _Remote
     build: Callable[[], Value]
     started_by: LibraryCall
 
 
-@dataclass(frozen=True)
-class _LiveActors:
+class _LiveActors(Struct, frozen=True):
     actors: tuple[tuple[Value, float], ...]
 
 
-@dataclass(frozen=True)
-class _Queued:
+class _Queued(Struct, frozen=True):
     """Work that fits the cluster, but not beside the actors that were live. It runs once enough end."""
 
     event: Overcommit
@@ -78,8 +76,7 @@ class _Queued:
     actors: tuple[tuple[Value, float], ...]
 
 
-@dataclass(frozen=True)
-class _Queue:
+class _Queue(Struct, frozen=True):
     """The work that the program has not yet waited for."""
 
     work: tuple[_Queued, ...]
@@ -243,8 +240,7 @@ def wait(call: LibraryCall) -> None:
         call.keep(_Queue(tuple(work for work in queue if work not in awaited)))
 
 
-@dataclass(frozen=True)
-class _Exited:
+class _Exited(Struct, frozen=True):
     """The actor that this process runs has ended itself."""
 
 

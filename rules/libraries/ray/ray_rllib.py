@@ -7,8 +7,10 @@ never run.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from devlint.rule_api import Site, Value, model
 
@@ -29,8 +31,7 @@ _NEWER_NAMES = {
 _RUNNERS = {"PPO": 2}
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(Struct, frozen=True):
     algorithm: str
     settings: Mapping[str, Value]
     site: Site

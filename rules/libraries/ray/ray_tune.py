@@ -5,8 +5,10 @@ Read in Ray 2.61.0 (air/config.py, tune/trainable/util.py, tune/experiment/trial
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from devlint.rule_api import Site, Trigger, Value, model
 
@@ -19,15 +21,13 @@ if TYPE_CHECKING:
 _TUNERS = ("ray.tune.Tuner", "ray.tune.tuner.Tuner")
 
 
-@dataclass(frozen=True)
-class _Trainable:
+class _Trainable(Struct, frozen=True):
     target: Value | None
     gpus: float | None = 0
     site: Site | None = None
 
 
-@dataclass(frozen=True)
-class _Demand:
+class _Demand(Struct, frozen=True):
     site: Site
     terms: Terms
 

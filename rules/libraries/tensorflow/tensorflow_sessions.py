@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from devlint.rule_api import Event, Reached, Site, Trace, Trigger, Value, model
 
 from ..common.locked_settings import LateSetting
@@ -22,31 +24,27 @@ class SaverOnGpu(Event):
     session: Trace
 
 
-@dataclass(frozen=True)
-class _DeviceBlocks:
+class _DeviceBlocks(Struct, frozen=True):
     blocks: tuple[tuple[Site, bool], ...]
     """Each open `tf.device`, and whether it names a GPU."""
     on_host: tuple[bool, ...] = ()
     """Whether each surely names the CPU."""
 
 
-@dataclass(frozen=True)
-class _PinnedSaver:
+class _PinnedSaver(Struct, frozen=True):
     site: Site
     trace: Trace
     block: Site
 
 
-@dataclass(frozen=True)
-class _StrictSession:
+class _StrictSession(Struct, frozen=True):
     """One that has no soft placement."""
 
     trace: Trace
     has_own_graph: bool
 
 
-@dataclass(frozen=True)
-class _FirstCards:
+class _FirstCards(Struct, frozen=True):
     cards: str
     session: Reached
 

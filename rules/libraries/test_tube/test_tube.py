@@ -8,14 +8,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from devlint.rule_api import Event, Shape, Site, Trigger, Value, model
 
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall, Signature
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(Struct, frozen=True):
     required: tuple[str, ...]
     optional: tuple[str, ...]
     passes: int | None
@@ -47,8 +48,7 @@ _METHODS: dict[str, tuple[tuple[str, Method], ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(Struct, frozen=True):
     """One argument of the call."""
 
     at: int | str

@@ -5,8 +5,9 @@ From loader/node_loader.py, loader/link_loader.py and sampler/base.py in 2.1.0 t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.rule_api import Site, Trigger, Value, model
 
@@ -17,8 +18,7 @@ _CLASSES = ("NeighborLoader", "LinkNeighborLoader", "HGTLoader", "NodeLoader", "
 _LOADERS = [f"torch_geometric.loader.{name}" for name in _CLASSES]
 
 
-@dataclass(frozen=True)
-class _Workers:
+class _Workers(Struct, frozen=True):
     site: Site
     label: str
     context: Value | None

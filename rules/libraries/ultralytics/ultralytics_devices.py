@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from devlint.rule_api import DRIVER, MASK, Trigger, model
 
@@ -18,8 +19,7 @@ _GIVES_DEVICE = Trigger(
 )
 
 
-@dataclass(frozen=True)
-class _Chosen:
+class _Chosen(Struct, frozen=True):
     """The last device that was asked for. Later calls that name none may keep to it."""
 
     device: str
