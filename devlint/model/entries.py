@@ -66,7 +66,7 @@ class Launch(NamedTuple):
     has_unseen_variables: bool = False
     """Its container has variables that the project does not show, so no default of a variable stands."""
     is_sharded: bool = False
-    """Each line names a library, or a configuration file, that shards the model."""
+    """Each line, or the settings file of its launcher, names a library that shards the model."""
 
 
 class Export(NamedTuple):

@@ -241,6 +241,7 @@ class _Command:
                 asked_at=self._at,
                 lacks_variable=is_plain and fact.local_rank_variable != LOCAL_RANK,
                 lacks_argument=is_plain,
+                is_sharded=any(shell.around.catalog.has_word("sharded", flag) for flag, _ in options.given),
             )
             if fact.local_rank_variable == LOCAL_RANK:
                 jobs.note_launcher(shell, fact, options, outer, self._at)

@@ -75,6 +75,7 @@ class Ranks(NamedTuple):
     allocation: Allocation | None = None
     allocated_at: Extent | None = None
     has_unseen_variables: bool = False
+    is_sharded: bool = False
 
 
 class Start(NamedTuple):

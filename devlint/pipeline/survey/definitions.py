@@ -149,7 +149,8 @@ class Definitions:
     ) -> Job:
         if tracking and self._sharded:
             scripts = self._graph.reaching([path]).intersection(self._launches)
-            tracking = tracking._replace(is_sharded=bool(scripts) and scripts <= self._sharded)
+            # A script without a launch line is taken to be started as the others are.
+            tracking = tracking._replace(is_sharded=self._sharded.issuperset(scripts or self._launches))
         entry = Entry(
             "definitions",
             path,

@@ -66,7 +66,10 @@ def _agreed(launches: list[Launch], catalog: Catalog) -> Launch:
         local_rank_variables=tuple(sorted(variables)),
         lacks_variable=all(each.lacks_variable for each in launches),
         lacks_argument=all(each.lacks_argument for each in launches),
-        is_sharded=all(each.steps and catalog.has_word("sharded", each.steps[-1].text) for each in launches),
+        is_sharded=all(
+            each.is_sharded or (each.steps and catalog.has_word("sharded", each.steps[-1].text))
+            for each in launches
+        ),
     )
 
 

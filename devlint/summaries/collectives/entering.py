@@ -62,7 +62,7 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
         return None
     name = callee.name.rpartition(".")[2]
     if fact.does in ("rank", "size", "is joined"):
-        return quantity(fact.does) if _is_whole(f, fact, given) else Unknown(kind="result")
+        return quantity(fact.does) if _is_whole(f, fact, given) else Unknown(name, "result")
     if fact.does == "join":
         f.emit(Join(site=given.site, size=_given(given, fact.size)))
         if fact.rank and type(_given(given, fact.rank)) is Symbol:

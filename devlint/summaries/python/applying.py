@@ -179,7 +179,12 @@ class Substitution:
             found = found._replace(chosen_at=self._site) if found and places.is_host(found) else found
         else:
             found = place._replace(when=self.guard(place.when) or ()) if place.when else place
-        return found._replace(weights=self._own(place.weights)) if found and place.weights else found
+        if not (found and place.weights):
+            return found
+        module = self._done.get(place.weights)
+        if module and places.is_host(found):  # It put itself there, and may have been moved since.
+            return places.of_sources(f, Place("like", weights=place.weights), [module])
+        return found._replace(weights=module.key if type(module) is Symbol else self._own(place.weights))
 
     def guard(self, guard: Guard) -> Guard | None:
         if guard not in self._guards:

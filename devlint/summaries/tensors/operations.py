@@ -423,7 +423,10 @@ def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value | None:
     if tensor.form == "batch" and (is_field or type(key) is Const):
         return _member(tensor, constant(key), tensor.dims - (not is_field and site is not None), "batch")
     form = "tensor" if tensor.form in ONE_TENSOR else tensor.form
-    made = Tensor(places.fixed(tensor.place), types.after_index(tensor.dims, key), form)
+    place = places.fixed(tensor.place)
+    if is_field and form == "unsure" and place and place.kind == "card":
+        place = place._replace(is_believed=True)  # A model's dict may hold arrays and lists as well.
+    made = Tensor(place, types.after_index(tensor.dims, key), form)
     if tensor.in_tuple == "nested" or (tensor.in_tuple != "never" and key is access.SLICE):
         made.in_tuple = "sometimes"
     return made

@@ -23,12 +23,14 @@ from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import ON_HOST, Fault, Given, Meeting, Step
 from devlint.summaries.core.values import (
     ONE_TENSOR,
+    Condition,
     Derived,
     Field,
     Pending,
     Place,
     Symbol,
     Tensor,
+    Unknown,
     Value,
     name_of,
 )
@@ -76,6 +78,8 @@ class _Verdicts:
         if step.fault is None or type(step.fault.event) is not DeviceNotFollowed or self._runs_on_host:
             return None
         stray = step.fault.event.stray.placement
+        if stray.kind == HOST and self._is_in_module and self._is_constructor:
+            return None
         if machine.may_rule_out_gpu(self._f, step.guard) or not any(
             side.tensor.place and side.tensor.place.site is stray.site for side in found
         ):
@@ -125,6 +129,8 @@ class _Verdicts:
                     and not self._is_in_module
                 ):
                     continue  # A caller that passes a fixed card has chosen that for the callee too.
+                if kind and step.trace and not step.fault and self._follows_unseen_tensor(other.tensor):
+                    continue  # That tensor may well come of what this function passes.
                 if kind and (step.is_belief or place.is_believed):
                     is_shown = _bears_belief(step, stray, other) and not self._runs_on_host
                     kind = DeviceNotFollowed if is_shown else None
@@ -161,6 +167,15 @@ class _Verdicts:
             and not self._f.catalog.has_word("settings", name_of(device.parts[0]))
         )
 
+    def _follows_unseen_tensor(self, tensor: Tensor) -> bool:
+        device = tensor.place.sources[0] if tensor.place and tensor.place.kind == "named" else None
+        return (
+            type(device) is Derived
+            and not device.is_symbolic
+            and self._is_of_a_tensor(device)
+            and not self._f.catalog.has_word("model", name_of(device.parts[0]))
+        )
+
     def _is_by_mistake(self, card: Place) -> bool:
         return not card.when and not self._f.program.setting.has_chosen_cuda
 
@@ -186,8 +201,8 @@ class _Verdicts:
 
     def _chosen(self, source: Value, *, is_tensor: bool, is_shown: bool = False) -> str:
         f = self._f
-        if f.function and f.function.name == classes.CONSTRUCTOR:
-            return ""  # A module is built on the host, and moved afterwards.
+        if self._is_constructor:
+            return ""
         if source is f.own:
             return ITS_MODULE
         if is_tensor and getattr(source, "operator", "") == "built with":
@@ -206,7 +221,7 @@ class _Verdicts:
         is_on_host = root in f.on_host and not is_shown
         is_argument = type(root) is Symbol and root is not f.own and not is_on_host
         is_size = any(f.catalog.has_word("host_argument", name_of(each)) for each in (source, root))
-        if not (is_argument and is_tensor) or is_size:
+        if not (is_argument and is_tensor) or is_size or self._has_only_seen_callers:
             return ""
         return f"`{name_of(root)}`"
 
@@ -224,6 +239,16 @@ class _Verdicts:
         f = self._f
         runs = f.function and (f.function.name in f.catalog.names("run_by_call") or self._is_hook)
         return [*f.symbols.values(), None][1] if runs and self._is_in_module else None
+
+    @property
+    def _has_only_seen_callers(self) -> bool:
+        """Nothing imports a notebook, so its functions are judged at their calls."""
+        return not self._is_in_module and (self._f.scope.module.found.path or Path()).suffix == ".ipynb"
+
+    @property
+    def _is_constructor(self) -> bool:
+        """A module is built on the host, and moved afterwards."""
+        return bool(self._f.function and self._f.function.name == classes.CONSTRUCTOR)
 
     @property
     def _is_hook(self) -> bool:
@@ -363,10 +388,24 @@ class _Verdicts:
         if tensor.place.kind == "named" and self._is_guessed(tensor.place.sources[0]):
             return ""
         follows = self._follows(tensor)
-        return follows if follows == ITS_MODULE or self._is_moved(tensor) else ""
+        is_moved = self._is_moved(tensor) and not self._is_kept_with_input(step, tensor.place)
+        return follows if follows == ITS_MODULE or is_moved else ""
+
+    def _is_kept_with_input(self, step: Meeting, place: Place) -> bool:
+        """A callee that works on any device has put it where the tensor was that it got."""
+        device = place.sources[0] if place.kind == "named" else None
+        is_in_callee = place.site is not None and place.site.piece is not step.site.piece
+        return (
+            is_in_callee and type(device) is Derived and any(each in self._f.tensors for each in device.parts)
+        )
 
     def _is_guessed(self, device: Value) -> bool:
-        """Unseen code works it out, and only one word of its name says that it is a device."""
+        """Unseen code works it out, and only one word of its name says that it is a device.
+
+        So is the argument of an earlier call, by which a method has placed what it keeps.
+        """
+        if type(device) is Unknown and not device.kind:
+            return True
         is_unseen = type(device) is Derived and not device.is_symbolic and not any(map(name_of, device.parts))
         return is_unseen and not self._f.catalog.looks_like("machine_test", name_of(device))
 
@@ -387,8 +426,12 @@ class _Verdicts:
     def _is_read(self, step: Meeting, side: Side, found: list[tuple[Side, Given]]) -> bool:
         form, place = side.tensor.form, side.tensor.place
         is_by_function = step.how == "conversion" and not step.detail.startswith(".")
-        may_be_no_tensor = side.is_item or form == "tensors" or not place or bool(place.sources)
+        may_be_no_tensor = (
+            side.is_item or form == "tensors" or not place or place.sources or place.is_believed
+        )
         if is_by_function and form not in (*ONE_TENSOR, "batch") and may_be_no_tensor:
+            return False
+        if any(self._denies_tensor(each) for each in step.guard):
             return False
         if (
             step.how != "pinning"
@@ -397,6 +440,16 @@ class _Verdicts:
         ):
             return False
         return self._can_happen(step, side)
+
+    def _denies_tensor(self, condition: Condition) -> bool:
+        """What was only taken for a tensor has been found to be none."""
+        test = condition.subject
+        if condition.outcome or type(test) is not Derived or test.operator != "isinstance":
+            return False
+        value, tested = test.parts
+        return type(value) is Tensor and self._f.catalog.looks_like(
+            "tensor_type", getattr(tested, "name", "")
+        )
 
 
 def _bears_belief(step: Meeting, stray: Side, other: Side) -> bool:

@@ -190,6 +190,10 @@ def _isinstance(t: "Tracker", f: Frame, value: Value, given: Arguments) -> Value
     return conditions.tested(t, value, lambda each: _is_instance(t, f, each, given.get(1) or Unknown()))
 
 
+def _type(t: "Tracker", f: Frame, value: Value, given: Arguments) -> Value:
+    return conditions.tested(t, value, lambda each: Derived(TEST, (each,), "__class__"))
+
+
 def _copied(t: "Tracker", f: Frame, value: Value, given: Arguments) -> Value:
     def copy(each: Value) -> Value:
         if type(each) is Wrapped:
@@ -212,7 +216,7 @@ _OWN: dict[str, Callable[["Tracker", Frame, Value, Arguments], Value]] = {
     "builtins.hasattr": _hasattr,
     "builtins.setattr": _setattr,
     "builtins.isinstance": _isinstance,
-    "builtins.type": lambda t, f, value, given: Derived(TEST, (value,)),
+    "builtins.type": _type,
     "builtins.len": lambda t, f, value, given: access.derived("len", (value,)),
     "builtins.next": lambda t, f, value, given: drawn(t, f, value, given.site),
     **dict.fromkeys(("copy.copy", "copy.deepcopy"), _copied),

@@ -25,7 +25,7 @@ from devlint.model.values import (
 from devlint.walk.core.computing import MAX_ITEMS, constant, lift, refined, sequence, with_default
 from devlint.walk.core.keys import key_of
 from devlint.walk.core.objects import Class, Function, Instance
-from devlint.walk.core.slots import ITEMS, OPEN, Note, Slot, is_program_key
+from devlint.walk.core.slots import ITEM, ITEMS, OPEN, Note, Slot, is_program_key
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -246,6 +246,10 @@ def contains(w: "Walker", container: Value, item: Value, site: Site) -> Value | 
         special := w.language.natives.get(f"{container.name}.__contains__")
     ):
         return special(w, Arguments(site, [item]))
+    if isinstance(container, Unknown) and isinstance(item, Const) and isinstance(item.value, str):
+        stored = w.store.options(w.store.get(container, ITEM.at(key_of(item))))
+        if all(each is not MISSING for _, each in stored):
+            return Const(True)
     return None
 
 

@@ -290,5 +290,6 @@ def _entry(w: "Walker", places: Places, start: Start) -> Entry:
             cards,
             has_job_mask,
             ranks.has_unseen_variables,
+            ranks.is_sharded,
         ),
     )

@@ -13,6 +13,7 @@ from devlint.summaries.flows.terms import Action, Fault, Flow
 from devlint.summaries.python import classes
 
 _TRUNCATES = ("w", "wb", "wt", "w+")
+_STREAMS = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _FORGIVES = ("ignore_errors", "missing_ok", "onerror", "onexc")
 
 
@@ -20,7 +21,7 @@ def faults(ranks: Ranks) -> Iterator[Fault]:
     flow = ranks.flow
     for action in flow.actions.values():
         name, removes = _file(flow, action)
-        if name is None or (removes and action.context.is_caught):
+        if name is None or _is_no_file(name) or (removes and action.context.is_caught):
             continue
         if ranks.may_part(action.guard, action.context) or _may_be_switched_off(flow, action):
             continue
@@ -68,6 +69,10 @@ def _file(flow: Flow, action: Action) -> tuple[Value | None, bool]:
         return given.get(fact.file.position, fact.file.keyword), False
     removes = catalog.looks_like("removes_file", name) and given.keywords.keys().isdisjoint(_FORGIVES)
     return (owner or given.get(0)) if removes or catalog.looks_like("writes_file", name) else None, removes
+
+
+def _is_no_file(name: Value) -> bool:
+    return terms.library_name(name) == "os.devnull" or constant(name) in _STREAMS
 
 
 def _is_shared(ranks: Ranks, name: Value) -> bool:
