@@ -59,7 +59,7 @@ def analyse(
 
     from devlint.pipeline.run import Run  # With all that it imports, it is not needed for a cached answer.
 
-    results = Cache(cache_dir, f"results-{context}", disk)
+    results = _results(cache_dir, context, disk)
 
     def save_results() -> bool:
         """Not if a fact file has changed meanwhile."""
@@ -88,7 +88,11 @@ def analyse(
 
 def kept_results(project: Project, cache_dir: Path | None, disk: Disk) -> Cache:
     """What earlier runs have worked out."""
-    return Cache(cache_dir, f"results-{_context(project, True) if cache_dir else ''}", disk)
+    return _results(cache_dir, _context(project, True) if cache_dir else "", disk)
+
+
+def _results(cache_dir: Path | None, context: str, disk: Disk) -> Cache:
+    return Cache(cache_dir, f"results-{context}", disk)
 
 
 def _key(analysis: Analysis, chosen: Wanted, targets: set[str]) -> str:

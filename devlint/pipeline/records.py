@@ -1,5 +1,6 @@
 """What the stages of the pipeline hand each other, and the cache keeps: plain data only."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,13 +21,14 @@ from devlint.model.entries import (
     Setting,
     Transfer,
 )
-from devlint.model.findings import Edit, Finding, Help, Severity
+from devlint.model.findings import Edit, Finding, Help, Severity, TraceStep
 from devlint.model.project import ScriptHeader
 from devlint.pipeline.disk import digest
 from devlint.sources.text.unreadable import UnreadableFile
 
 Unit = tuple[str, QualifiedName]
 """A function in a file."""
+_BEFORE_LINE = re.compile(r"\w+\.py(?=:\d)")
 
 
 def mark(text: str) -> str:
@@ -232,6 +234,8 @@ class Draft:
     open_at: str = ""
     """The function and the step that it was found at. It is void if a caller has `answered` that."""
     provisos: tuple[Proviso, ...] = ()
+    cause_at: tuple[Path, int, int] | None = None
+    """Where a finding on the cause itself would stand, which may replace this one."""
 
     @property
     def repairs(self) -> list[Proposal]:
@@ -263,6 +267,25 @@ class Outcome:
     transfers: tuple[Transfer, ...] = ()
     saved: tuple[str, ...] = ()
     """A `mark` of each kind of file that the job's file saves from a GPU."""
+
+    def cited(self, files: Iterable[str]) -> set[str]:
+        """Those of some files in which it gives a position, as data or in a message."""
+        places: list[object] = [path for path, _, _ in self.objections]
+        texts = [*self.warnings, *self.answered, *(reason for _, reason, _ in self.objections)]
+        for cut in self.cuts:
+            places.append(cut.path)
+            texts.append(cut.reason)
+        for draft in self.drafts:
+            steps: list[Finding | TraceStep] = [draft.finding, *draft.finding.trace]
+            places += (each.path for each in steps)
+            places += (intent.path for each in draft.proposals for intent in each.intents)
+            texts += (draft.cause, draft.open_at, draft.finding.help, *(each.message for each in steps))
+            texts += (each.message + each.refusal for each in draft.proposals)
+        places += (each.at.path for each in self.transfers if each.at)
+        places += (step.path for each in self.launched if each.launch for step in each.launch.steps)
+        labels = tuple(_BEFORE_LINE.findall("\n".join(texts)))
+        exact = set(map(str, places))
+        return {path for path in files if path in exact or path.endswith(labels)}
 
 
 def unreadable_finding(path: Path, fault: UnreadableFile) -> Finding:

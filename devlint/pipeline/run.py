@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from devlint.model.entries import Entry, Prospect, QualifiedName
 from devlint.model.findings import Applicability, Finding
@@ -39,7 +41,7 @@ _IMPORT_GRAPH = "import graph"
 """Its key in the cache. Most edits leave every import as it was."""
 
 
-class Surveyed(NamedTuple):
+class Surveyed(Struct, frozen=True, kw_only=True):
     """What is known before any Python is followed."""
 
     surveys: dict[str, Survey]
@@ -122,31 +124,39 @@ class Run:
             launches,
             definitions.setting,
         )
-        return Surveyed(surveys, graph, launch_files, outcomes, definitions, entry_points, wanted, causes)
+        return Surveyed(
+            surveys=surveys,
+            graph=graph,
+            launch_files=launch_files,
+            outcomes=outcomes,
+            definitions=definitions,
+            entry_points=entry_points,
+            wanted=wanted,
+            causes=causes,
+        )
 
     def analyse(self, targets: set[str], causes: set[str], everywhere: bool) -> Analysis:
         """The findings, with their fixes untried."""
-        surveys, graph, launch_files, outcomes, definitions, entry_points, wanted, causes = self.survey(
-            targets, causes, everywhere
-        )
-        catalog = self.tasks.catalog
-        outcomes |= self._walk_entry_points(entry_points)
-        like_lines = LikeLines(catalog, self._disk, graph, is_thorough=self._project.thorough)
+        surveyed = self.survey(targets, causes, everywhere)
+        surveys, graph, entry_points = surveyed.surveys, surveyed.graph, surveyed.entry_points
+        wanted, causes = surveyed.wanted, surveyed.causes
+        outcomes = surveyed.outcomes | self._walk_entry_points(entry_points)
+        like_lines = LikeLines(self.tasks.catalog, self._disk, graph, is_thorough=self._project.thorough)
         lines, no_room = like_lines.chosen(_launched(outcomes.values()))
         outcomes |= self._outcomes(entry_points.launched(lines))
         unwalked = {job: Outcome(cuts=(no_room[job.entry],)) for job in entry_points.launched(no_room)}
-        outcomes |= definitions.check(wanted | causes, self._outcomes)
+        outcomes |= surveyed.definitions.check(wanted | causes, self._outcomes)
         machines = OtherMachineJobs(surveys, graph, self._mentions)
         outcomes |= machines.check(graph.reaching(wanted | causes), self._outcomes)
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]
-        reads = ProjectReads(self._disk, list(surveys), launch_files)
+        reads = ProjectReads(self._disk, list(surveys), surveyed.launch_files)
 
         dependent = self._depending_on(causes, outcomes, graph)
 
         def is_cleared(draft: Draft) -> bool:
             return not all(
                 reads.holds(each, draft.finding)
-                and definitions.holds(each)
+                and surveyed.definitions.holds(each)
                 and machines.holds(each, draft.finding)
                 for each in draft.provisos
             )
@@ -161,7 +171,15 @@ class Run:
         cuts = Cuts(self._project, outcomes | unwalked, graph.importers)
         self._merged = {untried(each): each for each in merged}
         self._fixes = FixStage(
-            self._project.root, targets, outcomes, entry_points, like_lines, cuts, is_cleared, self._ask
+            self._project.root,
+            targets,
+            outcomes,
+            entry_points,
+            like_lines,
+            cuts,
+            is_cleared,
+            self._ask,
+            self._walk_unedited,
         )
         warnings = {text for outcome in outcomes.values() for text in outcome.warnings}
         errors = [*self._errors, *(text for outcome in outcomes.values() for text in outcome.errors)]
@@ -172,7 +190,7 @@ class Run:
             tuple(dict.fromkeys(errors)),
             warnings=tuple(sorted(warnings.union(header_warnings(surveys, wanted)))),
             may_suppress=tuple(
-                map(Path, (*launch_files, *(at for at in surveys if surveys[at].may_suppress)))
+                map(Path, (*surveyed.launch_files, *(at for at in surveys if surveys[at].may_suppress)))
             ),
             coverage=coverage(wanted, outcomes | unwalked),
         )

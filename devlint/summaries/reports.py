@@ -8,6 +8,7 @@ from typing import NamedTuple
 from devlint.model.entries import Export, Proviso, QualifiedName, Transfer
 from devlint.model.events import Event
 from devlint.model.sites import Site
+from devlint.summaries.core.scopes import Module
 
 
 class Verdict(NamedTuple):
@@ -16,10 +17,13 @@ class Verdict(NamedTuple):
     open_at: str = ""
     """The function and the step. It is void if a caller has answered that."""
     provisos: tuple[Proviso, ...] = ()
+    cause_at: Site | None = None
+    """Given if a finding of another rule on the cause itself may replace this one."""
 
 
 @dataclass
 class Report:
+    module: Module
     verdicts: list[Verdict] = field(default_factory=list)
     answered: set[str] = field(default_factory=set)
     exported: list[Export] = field(default_factory=list)
@@ -29,6 +33,12 @@ class Report:
     cut: tuple[Site, str] | None = None
     is_unreadable: bool = False
     """Some of what was to be checked could not be parsed."""
+
+    @property
+    def functions(self) -> list[QualifiedName]:
+        """What was checked, without the top level and the rest of each class."""
+        file = self.module.file
+        return [each for each in self.checked if file and each in file.outline.bodies]
 
 
 def position(site: Site) -> str:

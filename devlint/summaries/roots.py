@@ -56,7 +56,7 @@ class Checker:
         Work that only a rule which is off by default needs is done if its event is among those `judged`.
         """
         path, uses = Path(entry.path), entry.uses
-        module, report = self._module(path), Report()
+        report = Report(module := self._module(path))
         if module.file is None:
             return report
         if entry.tracking:
@@ -255,5 +255,5 @@ def _verdict(root: _Root, step: Step, fault: Fault) -> Verdict:
     site, detail = fault.cause
     event = replace(fault.event, trace=step.trace)
     return Verdict(
-        event, f"{position(site)} {detail}", _step_name(root.name, step.site), unchanged(fault.held_in)
+        event, f"{position(site)} {detail}", _step_name(root.name, step.site), unchanged(fault.held_in), site
     )

@@ -85,11 +85,12 @@ class Cache:
         for at in changed if len(changed) <= _MOST_EDITED else ():
             path, state = self._table[at]
             before = self._fingerprints.get(state)
-            if before and path in paths and (readings := touched_in(path, before, paths)):
-                touched[at] = set(map(mark_of, readings))
+            if before and path in paths and (found := touched_in(path, before, paths)):
+                touched[at] = set(map(mark_of, found))
         for key, entry in hopeful.items() if touched else ():
             own = [entry.first + at for at in positions(entry.among(self._stale))]
-            if all(at in touched and touched[at].isdisjoint(str(entry.readings).split()) for at in own):
+            readings = set(str(entry.readings).split())
+            if all(at in touched and touched[at].isdisjoint(readings) for at in own):
                 now = (
                     self._position((path, self._disk.state(path)))
                     for path, _ in map(self._table.__getitem__, own)

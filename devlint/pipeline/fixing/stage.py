@@ -47,6 +47,8 @@ class FixStage(Struct, frozen=True):
     cuts: Cuts
     is_cleared: Callable[[Draft], bool]
     ask: Ask
+    walk: Callable[[list[Job]], list[Outcome]]
+    """On the files as they are."""
 
     def fixed(self, wanted: Sequence[tuple[Merged, Applicability]]) -> list[Finding]:
         """With `SAFE`, a fix stays untried once it is known to be unsafe."""
@@ -61,7 +63,7 @@ class FixStage(Struct, frozen=True):
         candidates = plans.candidates(findings)
         edited = {str(edit.path) for each in candidates for fix in each.fixes for edit in fix.edits}
         bystanders = [job for job in self.entry_points.bystanders(edited) if job not in self.outcomes]
-        before = {**self.outcomes, **dict(zip(bystanders, self._walk(bystanders), strict=True))}
+        before = {**self.outcomes, **dict(zip(bystanders, self.walk(bystanders), strict=True))}
         trials = Trials(
             before, lambda walks: self._walk_edited(before, walks), self.is_cleared, self.cuts, self.ask
         )
@@ -86,9 +88,6 @@ class FixStage(Struct, frozen=True):
         why = f". Check first: {verdict.doubt}" if verdict.doubt else ""
         return replace(finding, fix=fix, help=f"{action} {HOW_TO_APPLY[fix.applicability]}{rest}{why}")
 
-    def _walk(self, jobs: list[Job]) -> list[Outcome]:
-        return self.ask("walk", Outcome, Outcome(), [(job.path, job, ()) for job in jobs])
-
     def _walk_edited(
         self, before: Mapping[Job, Outcome], walks: list[tuple[Job, tuple[Edit, ...]]]
     ) -> list[Outcome]:
@@ -100,7 +99,7 @@ class FixStage(Struct, frozen=True):
             changed = (each for each in outcomes[at].launched if _without_places(each) not in old)
             if lines := self.entry_points.launched(self.like_lines.chosen(changed)[0], only_wanted=False):
                 known = set(map(_fault, _drafts(before.values())))
-                brought = (draft for draft in _drafts(self._walk(lines)) if _fault(draft) not in known)
+                brought = (draft for draft in _drafts(self.walk(lines)) if _fault(draft) not in known)
                 outcomes[at] = replace(outcomes[at], drafts=(*outcomes[at].drafts, *brought))
         return outcomes
 

@@ -50,6 +50,7 @@ class JobRunner:
         self._workspace = workspace
         self._catalog = catalog
         self._rules = plugins.rules
+        self._judged = {kind for rule in self._rules for kind in rule.events}
         self._models = entries.Models(
             ((name, model.run) for model in plugins.models for name in model.names),
             ((method, model.run) for model in plugins.models for method in model.methods),
@@ -109,25 +110,23 @@ class JobRunner:
 
     def _check_definitions(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         path, checker = Path(job.path), self._checkers.get(self._catalog_of(job), job.setting)
-        judged = {kind for rule in self._rules for kind in rule.events}
-        report = checker.check(job.entry, is_whole=not self._workspace.use_outline, judged=judged)
+        report = checker.check(job.entry, is_whole=not self._workspace.use_outline, judged=self._judged)
         checker.program.note_dependencies()
         if self._indexes and self._checkers.are_large:  # The walks are over. Only a fix could need it again.
             self._indexes.clear()
             self._workspace.forget_indexed()
             gc.collect()
         drafts = [
-            replace(draft, cause=each.cause, open_at=each.open_at, provisos=draft.provisos + each.provisos)
+            replace(draft, cause=each.cause, open_at=each.open_at, provisos=draft.provisos + each.provisos,
+            cause_at=(site.path, *site.location[1:3]) if (site := each.cause_at) else None)
             for each in report.verdicts
             for draft in self._drafts(each.event)
         ]
         if (report.is_unreadable or edits) and (fault := self._workspace.fault(path)):
             drafts.append(Draft(unreadable_finding(path, fault)))
-        file = self._workspace.summary(path) if report.checked else None
-        functions = [(job.path, each) for each in report.checked if file and each in file.outline.bodies]
         return Outcome(
             tuple(drafts),
-            ((job.path, ()), *functions) if report.checked or edits else (),
+            tuple((job.path, each) for each in ((), *report.functions)) if report.checked or edits else (),
             cuts=tuple(Cut(at.path, *at.location[:2], why) for at, why in filter(None, [report.cut])),
             errors=tuple(self._errors),
             answered=tuple(sorted(report.answered)),

@@ -1,6 +1,5 @@
 """One finding for each rule and site, out of what all the entry points have."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
@@ -35,11 +34,11 @@ def merge(outcomes: Mapping[Job, Outcome], others: Iterable[Draft] = ()) -> list
     firsts = (draft.finding for (_, draft), *_ in by_site.values())
     replacing = [(each, code) for each in firsts for code in replaces.get(each.code, ())]
     replaced = {_statement(each, code) for each, code in replacing}
-    causes = {(code, f"{each.path}:{each.line}:{each.column - 1}") for each, code in replacing}
+    causes = {(code, (each.path, each.line, each.column)) for each, code in replacing}
     merged = []
     for key, reports in by_site.items():
         first = reports[0][1]
-        if key not in replaced and (first.finding.code, _start_of(first.cause)) not in causes:
+        if key not in replaced and (first.finding.code, first.cause_at) not in causes:
             # What is wrong however the program is started has nothing to do with a launch line.
             reports = [each for each in reports if not (each[0] and each[0].is_launched)] or reports
             jobs = tuple(dict.fromkeys(job for job, _ in reports if job))
@@ -70,11 +69,6 @@ def _first_of_each_cause(found: list[tuple[Job, Draft]]) -> list[tuple[Job, Draf
     for draft in sorted((draft for _, draft in found if draft.cause), key=rank):
         first.setdefault(draft.cause, rank(draft))
     return [(job, draft) for job, draft in found if not draft.cause or first[draft.cause] == rank(draft)]
-
-
-def _start_of(cause: str) -> str:
-    """Its file, line and column."""
-    return re.sub(r":\d+:\d+ [^/\\]*$", "", cause)
 
 
 def _statement(finding: Finding, code: str) -> tuple[object, ...]:

@@ -165,11 +165,6 @@ class Workspace:
                 functions = loaded.summary.parsed_functions() if loaded.summary and not is_whole else [()]
                 yield from (Reading(name, each) for each in functions)
 
-    def named_in(self, report: str) -> Iterator[Reading]:
-        """These files count whole, since any edit may move a line that the report gives."""
-        names = ((path, os.path.basename(path)) for path in self.looked_at)
-        return (Reading(path) for path, name in names if name and ascii(name)[1:-1] in report)
-
     def source(self, path: Path) -> Source:
         """Raises UnreadableFile."""
         loaded = self._load(path)

@@ -124,10 +124,9 @@ class Tasks:
         outcome, workspace = self._runner.run(job, edits, followed), self._workspace
         if edits or not workspace.use_outline:
             return outcome, workspace.looked_at, None
-        report = (outcome.drafts, outcome.objections, outcome.cuts, outcome.warnings, outcome.launched)
         own = [Reading(path)] if job.kind == "definitions" else [INDEX, *workspace.parsed_functions()]
-        named = workspace.named_in(ascii(report)) if any(report) else ()
-        return outcome, workspace.looked_at, " ".join(map(mark_of, {*own, *named, *workspace.readings}))
+        cited = map(Reading, outcome.cited(workspace.looked_at))  # Any edit may move a line that it gives.
+        return outcome, workspace.looked_at, " ".join(map(mark_of, {*own, *cited, *workspace.readings}))
 
     def touched(self, path: str, before: str, others: Collection[str]) -> set[Reading] | None:
         """See `index/edits.py`. `before` is the file's last fingerprint, and `others` the project's files."""

@@ -13,11 +13,11 @@ from devlint.model.project import Project
 from devlint.pipeline.records import Job, Outcome, Survey, Unit, mark
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.survey.import_graph import ImportGraph
-from devlint.pipeline.survey.needs import Needs
+from devlint.pipeline.survey.needs import LiveSites, Needs
 from devlint.pipeline.survey.release_hints import ReleaseHints
 from devlint.pipeline.survey.runtimes import runtime_of
 from devlint.pipeline.survey.site_search import NEAR_MISS
-from devlint.pipeline.survey.triggers import COMPUTED_WRITE, SETS_START_METHOD, names_a_variable
+from devlint.pipeline.survey.triggers import SETS_START_METHOD
 from devlint.rule_api import Trigger
 
 Prospects = Callable[[list[tuple[Job, ...]]], list[tuple[Prospect, ...]]]
@@ -58,32 +58,9 @@ class EntryPoints:
         self._prospects = prospects
         self._relevant = set(surveys) if wanted.issuperset(files) else _leading_to(wanted, surveys, graph)
         triggers = needs.triggers
-        matched = {number for survey in surveys.values() for number, _ in survey.sites}
-        is_variable_named = any(
-            number == NEAR_MISS or names_a_variable(triggers[number]) for number in matched
-        )
-        self._idle = tuple(
-            number
-            for number, each in enumerate(triggers)
-            if (each.only_with and not graph.libraries.keys() & each.only_with)
-            or (each is COMPUTED_WRITE and not is_variable_named)
-        )
-        self._idle_elsewhere = tuple(
-            number for number, each in enumerate(triggers) if number in self._idle or each.needs_program
-        )
-        """In a function, and in a program that imports none of the libraries which those triggers need."""
-        needed = {name for each in triggers if each.needs_program for name in each.only_with}
-        self._with_needed = graph.reaching(path for name in needed for path in graph.libraries.get(name, ()))
-        sites = [
-            ((path, function), number)
-            for path, survey in surveys.items()
-            for number, function in survey.sites
-            if number not in self._idle
-        ]
-        self._sites = {unit for unit, _ in sites}
-        self._sure_sites = {path for (path, _), number in sites if number not in self._idle_elsewhere}
-        self._ordered_sites = {unit for unit, number in sites if number not in needs.judged_in_place}
-        self._sets_start_method = triggers.index(SETS_START_METHOD) in matched
+        self._live = live = LiveSites(surveys, graph, triggers)
+        self._ordered_sites = {unit for unit, number in live.sites if number not in needs.judged_in_place}
+        self._sets_start_method = triggers.index(SETS_START_METHOD) in {number for _, number in live.sites}
         self._has_devices = (
             bool(installed)
             or not needs.device_libraries.isdisjoint(graph.libraries)
@@ -95,8 +72,8 @@ class EntryPoints:
         self._hints = ReleaseHints(surveys, graph)
         own = set(files)
         functions: dict[Unit, bool] = defaultdict(bool)
-        for unit, number in sites:
-            if unit[1] and unit[0] in own and number not in self._idle_elsewhere:
+        for unit, number in live.without_program():
+            if unit[1] and unit[0] in own:
                 functions[unit] |= number == NEAR_MISS or triggers[number].needs_callers
         self._callers = Callers(functions, own, graph, mentions)
 
@@ -104,8 +81,7 @@ class EntryPoints:
         self, visited: set[Unit], test_triggers: set[Trigger], exhaustive: bool
     ) -> Iterable[list[Job]]:
         """Each round is walked, and `visited` brought up to date, before the next is chosen."""
-        reach = self._graph.reaching(path for path, _ in self._sites) & self._with_needed
-        reach |= self._graph.reaching(self._sure_sites)
+        reach = self._live.reached_by()
         candidates = [path for path in self._files if exhaustive or path in reach]
         programs = [*filter(None, map(self._program, candidates))]
         yield [*self._worth_walking(programs, exhaustive), *self._test_run(test_triggers)]
@@ -116,7 +92,8 @@ class EntryPoints:
             if not (self._surveys[job.path].has_main_guard and (job.path, *job.entry.functions) in visited)
         ]
         yield self._worth_walking(commands, exhaustive)
-        stranded = [path for path in candidates if (path, ()) in self._sites and (path, ()) not in visited]
+        unreached = {unit for unit, _ in self._live.sites} - visited
+        stranded = [path for path in candidates if (path, ()) in unreached]
         yield self._worth_walking([self._job("module", path) for path in stranded], exhaustive)
         for round_ in range(ROUNDS):
             chosen = sorted(self._callers.uncalled(visited, round_))
@@ -249,7 +226,7 @@ class EntryPoints:
     def _test_run(self, test_triggers: set[Trigger]) -> list[Job]:
         """The test files that can launch something, with those that may take a device first."""
         triggers = self._needs.triggers
-        numbers = {number for number, each in enumerate(triggers) if each in test_triggers} - set(self._idle)
+        numbers = {number for number, each in enumerate(triggers) if each in test_triggers} - self._live.idle
         needed = {library for number in numbers for library in triggers[number].only_with}
         launching = self._graph.reaching(
             path
@@ -282,7 +259,7 @@ class EntryPoints:
         return Job(
             entry,
             self._hints.of(path),
-            self._idle if kind != "functions" and path in self._with_needed else self._idle_elsewhere,
+            self._live.idle_in(None if kind == "functions" else path),
             may_set_start_method,
             self._movable,
             self._installed,

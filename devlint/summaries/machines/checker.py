@@ -35,7 +35,7 @@ class MachineChecker(Checker):
         program.hooks = MachineHooks(setting)
 
     def check(self, entry: Entry, *, is_whole: bool = False, judged: Container[type] = ()) -> Report:
-        module, report = self._module(Path(entry.path)), Report()
+        report = Report(module := self._module(Path(entry.path)))
         if not entry.functions:
             saving = {units.at(module, each.start()) for each in _SAVES.finditer(module.outline.masked)}
             for _, summary in self._summaries(module, sorted(saving), report):

@@ -32,7 +32,7 @@ from devlint.summaries.units import TOP_LEVEL, Unit
 
 def check(program: Program, module: Module, entry: Entry) -> Report:
     """Each unit is a top-level function, a whole class or the top level."""
-    tracking, report = entry.tracking or Tracking(), Report()
+    tracking, report = entry.tracking or Tracking(), Report(module)
     starts = (at for at, kind in reach.sites(program, module) if kind in tracking.starts_at)
     pending = _users(module, entry.uses).union(_unit_at(module, each) for each in starts)
     closed: set[Function] = set()
