@@ -1,57 +1,138 @@
-"""Tell what an edit inside some functions touches, and whether all that the index says of them stays true."""
+"""Tell what an edit touches, and whether all that the index says of the file stays true."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import Protocol
 
 from devlint.index.effects import Vocabulary
 from devlint.index.texts import FileText
-from devlint.ir.fingerprints import Hunk
-from devlint.ir.layout import Stretch, mentioned
+from devlint.ir.fingerprints import Hunk, print_of_name
+from devlint.ir.layout import Stretch, has_call, mentioned
 from devlint.ir.module import ModuleSummary
-from devlint.ir.outline import STRINGS
-from devlint.model.entries import INDEX, QualifiedName, Reading
+from devlint.ir.outline import STRINGS, Chunk
+from devlint.ir.with_ast.parser import is_plainly_valid
+from devlint.model.entries import ALL_NAMES, INDEX, QualifiedName, Reading
 
 _WORD = re.compile(r"\w+")
 _TELLING = frozenset({"self", "super", "getattr", "globals", "yield"})
 """Naming one of these changes what a function may reach, or what calling it does."""
 _INDIRECT = re.compile(r"import|\bdef |\bclass |getattr")
 """In such a function the index goes by more than the names that it mentions."""
+_CONSTANT = re.compile(rf"(\w+)(?:: \w+)? *=(?:[-.,:()\s{STRINGS}]|\b(?:\d\w*|True|False|None)\b)+")
+_ABOUT_MODULE = re.compile(r"__all__|import \*|modules\[")
+"""The index looks for these even in comments."""
+
+
+class Others(Protocol):
+    """The project's Python files."""
+
+    def may_define(self, name: str) -> bool:
+        """As a function, a method or a class."""
+
+    def may_mention(self, name: str) -> bool:
+        """Apart from the edited file."""
 
 
 class Rewrite:
-    """`is_method` says whether any class of the project may have a method of some name."""
-
     def __init__(
-        self, file: FileText, summary: ModuleSummary, vocabulary: Vocabulary, is_method: Callable[[str], bool]
+        self, file: FileText, summary: ModuleSummary, vocabulary: Vocabulary, others: Others
     ) -> None:
         self._file = file
         self._outline = summary.outline
         self._vocabulary = vocabulary
-        self._is_method = is_method
+        self._others = others
         self._starts = summary.source.line_starts
 
     def touched(self, hunks: Iterable[Hunk]) -> set[Reading] | None:
-        """None unless the edit lies within the bodies of functions."""
+        """None unless the edit is only to the bodies of functions, and to what has no effect between them."""
         if not self._file.layout.is_sure:
             return None
         added: dict[tuple[QualifiedName, Stretch], list[Stretch]] = {}
-        for first, last, least_indent in hunks:
-            stretch = self._offset(first), self._offset(last)
-            home = self._body_around(stretch)
-            if not home or least_indent < len(self._outline.statements(*home[1])[0].indent):
+        found = {Reading(str(self._file.path))}
+        for hunk in hunks:
+            stretch = self._offset(hunk.first), self._offset(hunk.last)
+            if home := self._home_of(stretch, hunk.least_indent):
+                added.setdefault(home, []).append(stretch)
+            elif (outside := self._outside_functions(stretch, hunk.constants)) is not None:
+                found |= outside
+            else:
                 return None
-            if STRINGS[1] in self._outline.masked[slice(*stretch)]:
-                return None  # A string of several lines may hide code, or hold some in its fields.
-            added.setdefault(home, []).append(stretch)
-        path = str(self._file.path)
-        found = {Reading(path)}
         for (name, body), stretches in added.items():
             changed = self._statements_at(body, stretches)
-            words = {word for each in changed for word in _WORD.findall(self._outline.code, *each)}
-            found |= {Reading(path, word=each) for each in words}
-            found |= {Reading(path, name), Reading(path, name[-2:])}  # A summary names no outer class.
+            found |= self._words_in(changed) | self._function(name)
             found |= set() if self._is_plain(body, stretches, changed) else {INDEX}
         return found
+
+    def _home_of(self, stretch: Stretch, least_indent: int) -> tuple[QualifiedName, Stretch] | None:
+        """The function within which both the new and the removed lines lie."""
+        home = self._body_around(stretch)
+        if not home or least_indent < len(self._outline.statements(*home[1])[0].indent):
+            return None
+        # A string of several lines may hide code, or hold some in its fields.
+        return None if STRINGS[1] in self._outline.masked[slice(*stretch)] else home
+
+    def _function(self, name: QualifiedName) -> set[Reading]:
+        path = str(self._file.path)
+        return {Reading(path, name), Reading(path, name[-2:])}  # A summary names no outer class.
+
+    def _words_in(self, stretches: Iterable[Stretch]) -> set[Reading]:
+        words = {word for each in stretches for word in _WORD.findall(self._outline.code, *each)}
+        return {Reading(str(self._file.path), word=each) for each in words}
+
+    def _outside_functions(self, stretch: Stretch, removed: tuple[str, ...] | None) -> set[Reading] | None:
+        """Comments, constants and new functions touch only the code that looks up their names."""
+        outline, (start, end) = self._outline, stretch
+        is_line_start = not start or (outline.masked[start - 1] == "\n" and outline.code[start - 2] != "\\")
+        if removed is None or not is_line_start or _ABOUT_MODULE.search(outline.code, start, end):
+            return None
+        chunks = self._whole_statements(stretch) if removed or outline.masked[start:end].strip() else []
+        if chunks is None or self._file.marks_in([stretch]):
+            return None
+        names = list(map(self._bound_without_effect, chunks))
+        words = set(_WORD.findall(outline.code)) if removed else ()
+        former = [word for word in words if print_of_name(word) in removed]
+        if not all(names) or not set(removed) <= set(map(print_of_name, former)):
+            return None
+        found = {*self._words_in([stretch]), Reading(str(self._file.path), name=ALL_NAMES)}
+        for name in {*names, *former}:
+            homes = [self._body_around(each) for each in self._mentions(name) if not start <= each[0] < end]
+            if None in homes or name.startswith("__") or name in self._vocabulary.called_globals:
+                return None
+            found.add(Reading("", name=name))
+            found.update(each for home in homes if home for each in self._function(home[0]))
+            # A literal leads to no code, so the index says the same of those who name it.
+            if name in self._file.layout.definitions and (homes or self._others.may_mention(name)):
+                found.add(INDEX)
+        return found
+
+    def _whole_statements(self, stretch: Stretch) -> list[Chunk] | None:
+        """Those of the top level that make up a stretch. None if it begins or ends within one."""
+        masked, (start, end) = self._outline.masked, stretch
+        found = []
+        for chunk in self._outline.statements(0, len(masked)):
+            last = chunk.start + len(masked[chunk.start : chunk.end].rstrip())
+            if start <= chunk.start and last <= end:
+                found.append(chunk)
+            elif chunk.start < end and start < last:
+                return None
+        return found
+
+    def _bound_without_effect(self, chunk: Chunk) -> str:
+        """The name of a constant or of a plain function. Empty for any other statement."""
+        outline = self._outline
+        if not is_plainly_valid(outline.code[chunk.start : chunk.end]):
+            return ""
+        if chunk.keyword == "def":
+            body, parameters = outline.body_start(chunk), outline.masked.find("(", chunk.head) + 1
+            is_plain = body and chunk.start == chunk.head and not has_call(outline, parameters, body)
+            return chunk.name if is_plain else ""
+        constant = _CONSTANT.fullmatch(outline.masked, chunk.start, chunk.end)
+        return constant[1] if constant and not has_call(outline, chunk.start, chunk.end) else ""
+
+    def _mentions(self, name: str) -> list[Stretch]:
+        """Those in strings count too, since they may be in the fields of an f-string."""
+        found = re.finditer(rf"{name}\b(?<!\w{name})", self._outline.code)
+        return [each.span() for each in found if self._outline.masked[each.start()] != " "]
 
     def _statements_at(self, body: Stretch, added: list[Stretch]) -> list[Stretch]:
         """A line can change what the others of its statement mean, and a removed one those next to it."""
@@ -99,5 +180,5 @@ class Rewrite:
             ):
                 return False
         return not any(
-            word not in attributes and word.isidentifier() and self._is_method(word) for word in rest
+            word not in attributes and word.isidentifier() and self._others.may_define(word) for word in rest
         )

@@ -1,6 +1,7 @@
 """Find the lines that an edit has changed, without the old text: the cache holds no code."""
 
 import base64
+import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import takewhile
@@ -9,7 +10,12 @@ from zlib import crc32
 
 _PRINT_BYTES = 3
 _BLANK = 31
-"""The low five bits of a line's fingerprint are its indentation, or this."""
+"""The low five bits of a line's fingerprint are its indentation, or this if it holds no code."""
+_CONSTANT = re.compile(
+    rb"\n(\w+)(?:: \w+)? = "
+    rb"""(?:[-.,:()[\]{} \d_e]|True|False|None|"[^"\\\n]*"|'[^'\\\n]*')+(?:#.*)?\r?(?=\n)"""
+)
+"""A line that gives a name a literal."""
 _MOST_LINES = 400
 """Between the first change and the last. A larger edit is not looked into."""
 
@@ -20,16 +26,29 @@ class Hunk(NamedTuple):
     """The range of the new lines, counted from 0."""
     least_indent: int
     """Of the lines that were removed. It is 0 if one may have begun or ended a string."""
+    constants: tuple[str, ...] | None
+    """If all of those that held code gave a global a literal: the `print_of_name` of each."""
 
 
 def fingerprint(data: bytes) -> str:
-    return base64.b64encode(b"".join(map(_print_of, data.split(b"\n")))).decode()
+    """The lines, and then the number and the name of each that defines a constant."""
+    parts = [base64.b64encode(b"".join(map(_print_of, data.split(b"\n")))).decode()]
+    line = counted = 0
+    for found in _CONSTANT.finditer(text := b"\n" + data + b"\n"):
+        line, counted = line + text.count(b"\n", counted, found.start()), found.start()
+        parts.append(f"{line}:{print_of_name(found[1].decode())}")
+    return " ".join(parts)
+
+
+def print_of_name(name: str) -> str:
+    return f"{crc32(name.encode()) & 0xFFFFE0:x}"
 
 
 def _print_of(line: bytes) -> bytes:
     text = line.lstrip(b" ")
     may_reach_further = b'"""' in text or b"'''" in text or text.endswith((b"\\", b"\\\r"))
-    indent = 0 if may_reach_further else min(len(line) - len(text), _BLANK - 1) if text.strip() else _BLANK
+    has_code = text.strip() and not text.startswith(b"#")
+    indent = 0 if may_reach_further else min(len(line) - len(text), _BLANK - 1) if has_code else _BLANK
     return (crc32(line) & 0xFFFFE0 | indent).to_bytes(_PRINT_BYTES, "big")
 
 
@@ -39,15 +58,19 @@ def _lines(prints: str) -> list[bytes]:
 
 
 def hunks(before: str, after: str) -> Iterator[Hunk]:
-    old, new = _lines(before), _lines(after)
+    lines, *listed = before.split(" ")
+    old, new = _lines(lines), _lines(after.partition(" ")[0])
+    constants = {int(line): name for line, _, name in (each.partition(":") for each in listed)}
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(old), len(new)) <= _MOST_LINES:
         for tag, old_first, old_last, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
             if tag != "equal":
-                indents = (line[-1] & _BLANK for line in old[old_first:old_last])
-                yield Hunk(start + first, start + last, min(indents, default=_BLANK))
+                indents = {start + at: old[at][-1] & _BLANK for at in range(old_first, old_last)}
+                names = tuple(constants.get(at, "") for at in indents if indents[at] != _BLANK)
+                least = min(indents.values(), default=_BLANK)
+                yield Hunk(start + first, start + last, least, names if all(names) else None)
 
 
 def _shared(old: list[bytes], new: list[bytes]) -> int:

@@ -208,14 +208,18 @@ class Prospect(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """A part of a file that a cached result rests on. With neither a function nor a word, it is all of it."""
+    """A part of a file that a cached result rests on. With only a path, it is all of it."""
 
     path: str
     function: QualifiedName = ()
     """The body of this top-level function or method."""
     word: str = ""
     """Which of the file's statements hold this word."""
+    name: str = ""
+    """What the top level binds to this name, if anything. Without a path, that of any file."""
 
 
 INDEX = Reading("")
 """What the effect index says of any file."""
+ALL_NAMES = "*"
+"""As a reading's `name`: all of a file's top level."""

@@ -123,6 +123,7 @@ class Survey:
     """See `survey/traits.py`."""
     machines: MachineSigns = MachineSigns()  # noqa: RUF009 (A tuple.)
     may_suppress: bool = False
+    may_choose_start_method: bool = False
 
     @property
     def imports(self) -> Iterator[Imported]:

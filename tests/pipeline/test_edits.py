@@ -1,4 +1,4 @@
-"""An edit inside a function costs only the work that it can change, and never leaves a stale result."""
+"""An edit costs only the work that it can change, and never leaves a stale result."""
 
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,8 @@ import pytest
 import devlint
 from devlint.pipeline.pool.tasks import Tasks
 from tests.pipeline.test_cache import codes, project, walked
-from tests.scratch import WRITE, write
+from tests.scratch import LATE, WRITE, write
+from tests.sources.fuzz import generators
 
 __all__ = ["walked"]
 
@@ -220,3 +221,92 @@ def test_a_method_that_comes_to_change_an_attribute(tmp_path, before, after):
     project(tmp_path, {"user.py": user})
     assert not found(before)
     assert [each.path.name for each in found(after)] == ["user.py"]
+
+
+SETTINGS = "LR = 0.1\n\ndef rate():\n    return 1\n"
+READER = "import torch\nimport settings\nx = torch.ones(3).cuda()\nprint(x + settings.rate())\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{SETTINGS}\nEPOCHS = 3\n",
+        f"# Why.\nSIZES = {{\n    'a': [1, 2e-3],\n}}\n{SETTINGS}",
+        SETTINGS.replace("0.1", "0.2  # Larger."),
+        f"{SETTINGS}\ndef fresh(x, n=1):\n    return x.reshape(n)\n",
+    ],
+)
+def test_an_edit_between_functions_outdates_only_what_looks_up_its_names(tmp_path, walked, summarised, text):
+    files = {"settings.py": SETTINGS, "user.py": READER, "train.py": f"import settings\n{LATE}"}
+    lint = partial(devlint.lint, project(tmp_path, files), devlint.Settings(jobs=1), fixes=False)
+    before = lint()
+    assert "train.py" in walked and "user.py" in summarised
+    walked.clear(), summarised.clear()
+    write(tmp_path, {"settings.py": text})
+    assert (lint(), walked, summarised) == (before, [], set())
+
+
+LOOK_UPS = {
+    "an attribute": "import settings\nif settings.IS_ON is True:",
+    "an import": "from settings import IS_ON\nif IS_ON is True:",
+    "a star import": "from settings import *\nif IS_ON is True:",
+    "a computed name": "import settings\nif getattr(settings, 'IS' + '_ON') is True:",
+    "its own function": "import settings\nif settings.is_on() is True:",
+    "its globals": "import settings\nif settings.look_up('IS' + '_ON') is True:",
+}
+
+
+@pytest.mark.parametrize("way", LOOK_UPS)
+def test_a_constant_that_decides_a_fault(tmp_path, way):
+    own = "def is_on():\n    return IS_ON\ndef look_up(name):\n    return globals()[name]\n"
+    project(tmp_path, {"a.py": f"import os, torch\n{LOOK_UPS[way]}\n    torch.cuda.init()\n{WRITE}"})
+    for value, found in ((False, "DEV101"), (True, "DEV102")):
+        write(tmp_path, {"settings.py": f"IS_ON = {value}\n{own}"})
+        assert codes(tmp_path) == [found]
+
+
+@pytest.mark.parametrize(
+    "taken", ["import settings\nplace = settings.PLACE", "from settings import *\nplace = PLACE"]
+)
+def test_a_constant_that_names_a_device(tmp_path, taken):
+    project(
+        tmp_path, {"a.py": f"import torch\n{taken}\nprint(torch.ones(3) + torch.ones(3, device=place))\n"}
+    )
+    for value, found in (("cpu", []), ("cuda", ["DEV701"])):
+        write(tmp_path, {"settings.py": f"PLACE = '{value}'\n"})
+        assert codes(tmp_path) == found
+
+
+def test_a_new_function_that_was_called_before(tmp_path):
+    train = TRAIN.replace("model.Net().compute(n, model.Starter())", "model.fresh()")
+    assert codes(project(tmp_path, {"train.py": train, **model()})) == ["DEV101"]
+    write(tmp_path, {"model.py": model()["model.py"] + b"def fresh():\n    start()\n"})
+    assert codes(tmp_path) == ["DEV102"]
+
+
+LINES = [
+    *("", "# A comment.", "IS_ON = True", "IS_ON = False", "IS_ON = (", ")", '"""', "@act", "else:"),
+    *("def act():\n    torch.cuda.init()", "def act():\n    pass", "def other():", "    act()", "act()"),
+    *("def act():\n    if IS_ON is True:\n        torch.cuda.init()", "if IS_ON is True:", "act = None"),
+]
+
+
+def test_random_edits_between_functions(tmp_path):
+    main = (
+        f"import os, torch, helper\nhelper.act()\nif helper.IS_ON is False:\n    torch.cuda.init()\n{WRITE}"
+    )
+    seen = set()
+    for number, random in enumerate(generators(2)):
+        folder, parts = (
+            project(tmp_path / str(number), {"main.py": main}),
+            ["IS_ON = True", "def act():\n    pass"],
+        )
+        for _ in range(25):
+            edited, at = list(parts), random.randrange(len(parts) + 1)
+            edited[at : at + random.randrange(2)] = random.choices(LINES, k=random.randrange(2))
+            write(folder, {"helper.py": "\n".join(["import torch", *parts, ""])})
+            devlint.lint(folder, fixes=False)
+            write(folder, {"helper.py": "\n".join(["import torch", *edited, ""])})
+            seen.update(found := codes(folder))
+            parts = parts if "DEV001" in found else edited
+    assert seen >= {"DEV001", "DEV101", "DEV102"}

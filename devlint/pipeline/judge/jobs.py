@@ -2,7 +2,6 @@
 
 import gc
 import os
-from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from msgspec import structs
 
 from devlint.facts.catalog import Catalog
 from devlint.fixes.stored import StoredIntent, restore
-from devlint.index.edits import Rewrite
+from devlint.index.edits import Others, Rewrite
 from devlint.model.cuts import Cut
 from devlint.model.entries import Followed, Prospect
 from devlint.model.events import Event
@@ -172,10 +171,10 @@ class JobRunner:
     def _start_over(self) -> None:
         self._problems, self._objections, self._errors = {}, set(), []
 
-    def edit(self, path: Path, is_method: Callable[[str], bool]) -> Rewrite | None:
+    def edit(self, path: Path, others: Others) -> Rewrite | None:
         self._workspace.start_job(())
         indexes, summary = self._indexes_for(self._catalog), self._workspace.summary(path)
-        return Rewrite(indexes.shared.file(path), summary, indexes.vocabulary, is_method) if summary else None
+        return Rewrite(indexes.shared.file(path), summary, indexes.vocabulary, others) if summary else None
 
     def _indexes_for(self, catalog: Catalog) -> entries.Indexes:
         if catalog not in self._indexes:

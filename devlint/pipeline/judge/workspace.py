@@ -153,6 +153,9 @@ class Workspace:
     def note_readings(self, readings: Iterable[Reading]) -> None:
         self.readings.update(readings)
 
+    def note_global(self, name: str, path: Path | None = None) -> None:
+        self.readings.add(Reading(str(path or ""), name=name))
+
     def _depend_on_all_of(self, name: str, state: str) -> None:
         self.looked_at[name] = state
         self.readings.add(Reading(name))

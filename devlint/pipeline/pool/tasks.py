@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from devlint.fixes import CannotFix, plan_edits
 from devlint.fixes.stored import StoredIntent, restore
 from devlint.ir.fingerprints import fingerprint, hunks
 from devlint.ir.outline import Outline
-from devlint.model.entries import INDEX, Followed, Prospect, QualifiedName, Reading
+from devlint.model.entries import ALL_NAMES, INDEX, Followed, Prospect, QualifiedName, Reading
 from devlint.model.facts import Library
 from devlint.model.findings import Edit
 from devlint.model.project import Project
@@ -48,10 +48,29 @@ def _shipped_libraries(paths: tuple[Path, ...]) -> tuple[Library, ...]:
     return tuple(load_library(path, is_trusted=not plugins().has_other_packages) for path in paths)
 
 
+class _Others:
+    """See `index/edits.py`."""
+
+    def __init__(self, disk: Disk, files: Collection[str], edited: str) -> None:
+        self._disk, self._files, self._edited = disk, files, edited
+        self._defined: dict[str, bool] = {}
+
+    def may_define(self, name: str) -> bool:
+        if name not in self._defined:
+            pattern = re.compile(rf"(?:def|class)\s+{name}\b".encode())
+            texts = map(self._disk.read_if_any, self._files)
+            self._defined[name] = any(name.encode() in each and pattern.search(each) for each in texts)
+        return self._defined[name]
+
+    def may_mention(self, name: str) -> bool:
+        others = (each for each in self._files if each != self._edited)
+        return any(name.encode() in each for each in map(self._disk.read_if_any, others))
+
+
 class Tasks:
     """Each returns its result, and the state of every file and folder that the result depends on.
 
-    One that can outlast an edit inside a function also returns its readings.
+    One that can outlast an edit also returns its readings.
     """
 
     def __init__(
@@ -124,22 +143,18 @@ class Tasks:
         outcome, workspace = self._runner.run(job, edits, followed), self._workspace
         if edits or not workspace.use_outline:
             return outcome, workspace.looked_at, None
-        own = [Reading(path)] if job.kind == "definitions" else [INDEX, *workspace.parsed_functions()]
+        own = [Reading(path)]
+        if job.kind != "definitions":  # What starts a program may look up any of its names.
+            started = (Reading(each, name=ALL_NAMES) for each in (path, *job.entry.test_files))
+            own = [INDEX, *started, *workspace.parsed_functions()]
         cited = map(Reading, outcome.cited(workspace.looked_at))  # Any edit may move a line that it gives.
         return outcome, workspace.looked_at, " ".join(map(mark_of, {*own, *cited, *workspace.readings}))
 
     def touched(self, path: str, before: str, others: Collection[str]) -> set[Reading] | None:
         """See `index/edits.py`. `before` is the file's last fingerprint, and `others` the project's files."""
-
-        @cache
-        def is_method(name: str) -> bool:
-            defined = re.compile(rf"(?:def|class)\s+{name}\b".encode())
-            texts = (self._disk.read_if_any(each) for each in others)
-            return any(name.encode() in each and defined.search(each) for each in texts)
-
         data = self._disk.read_if_any(path)
         has_plain_lines = data.count(b"\r") == data.count(b"\r\n")
-        edit = self._runner.edit(Path(path), is_method) if has_plain_lines else None
+        edit = self._runner.edit(Path(path), _Others(self._disk, others, path)) if has_plain_lines else None
         return edit.touched(hunks(before, fingerprint(data))) if edit else None
 
     def prove(

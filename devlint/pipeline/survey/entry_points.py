@@ -166,7 +166,7 @@ class EntryPoints:
         if exhaustive:
             return [job for job in jobs if job.path in self._relevant]
         by_place = defaultdict(list)
-        for job in jobs:
+        for job in filter(self._may_have_cause, jobs):
             by_place[self._group_of(job)].append(job)
         groups = [
             tuple(group) for group in by_place.values() if any(job.path in self._relevant for job in group)
@@ -186,6 +186,22 @@ class EntryPoints:
         return list(
             dict.fromkeys(job for job, through in waiting if not through or real.intersection(through))
         )
+
+    def _may_have_cause(self, job: Job) -> bool:
+        """By the import graph alone, which spares a project without devices most of the index."""
+        return self._has_devices or job.path in self._with_cause or job.runtime.start_method is not None
+
+    @cached_property
+    def _with_cause(self) -> set[str]:
+        """The files that lead to a choice of start method, or to a site that needs none."""
+        found = {path for (path, _), number in self._live.sites if not self._needs.needs_cause(number)}
+        imported = self._needs.process_libraries.intersection(self._graph.libraries)
+        # The root is on every search path, so a package there is the project's own code and no library.
+        if any(
+            os.path.join(self._project.root, each, PACKAGE_FILE) not in self._surveys for each in imported
+        ):
+            found.update(path for path, survey in self._surveys.items() if survey.may_choose_start_method)
+        return _leading_to(found, self._surveys, self._graph)
 
     def _reaching_sites(self, modules: set[str]) -> set[str]:
         """The index says that these may reach a site when they are imported. A walk of each shows which do.

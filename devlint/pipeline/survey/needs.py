@@ -36,7 +36,18 @@ class Needs:
                 *(name for fact in library.calls if fact.reaches for name in fact.names),
             )
         } - sys.stdlib_module_names
+        launchers = (fact for library in libraries for fact in library.launchers if not fact.command)
+        copies = (fact for library in libraries for fact in library.aliases if fact.own_start_method)
+        self.process_libraries = {"multiprocessing", "concurrent"}.union(
+            *(map(top_level, fact.names) for fact in launchers),
+            *(map(top_level, fact.names) for fact in copies),
+        )
+        """Those through which a start method can be chosen."""
         self._starting = set() if judges_every_start else starting_processes(libraries)
+
+    def needs_cause(self, number: int) -> bool:
+        """Whether a trigger only starts workers, which is a fault beside a device or a choice of method."""
+        return number != NEAR_MISS and self.triggers[number] in self._starting
 
     def are_met(self, prospect: Prospect) -> bool:
         return any(self._has_cause(number, prospect) for number in prospect.triggers)
@@ -45,8 +56,7 @@ class Needs:
         return prospect.holds_something or plugins().has_other_packages
 
     def only_starts_workers(self, prospect: Prospect) -> bool:
-        triggers = (self.triggers[number] for number in prospect.triggers if number != NEAR_MISS)
-        return not self._starting.isdisjoint(triggers) and not self.are_met(prospect)
+        return any(map(self.needs_cause, prospect.triggers)) and not self.are_met(prospect)
 
     def _has_cause(self, number: int, prospect: Prospect) -> bool:
         if number == NEAR_MISS:

@@ -13,6 +13,7 @@ from devlint.pipeline.records import Hint, Survey, Triggered, import_line, mark,
 from devlint.pipeline.survey.machines.sites import MachineSites
 from devlint.pipeline.survey.site_search import SiteSearch, words_in
 from devlint.pipeline.survey.traits import Traits
+from devlint.pipeline.survey.triggers import choosing_words
 from devlint.rule_api import Trigger
 from devlint.sources.project.formats.script_header import header_of
 from devlint.sources.text.main_guard import MainTest, main_test_of
@@ -41,6 +42,7 @@ class Surveyor:
         self._traits = Traits(libraries)
         self._common = {number for number, each in enumerate(triggers) if each.needs_program}
         """They match in so many files that only a walk shows which are worth parsing."""
+        self._choosing = set(map(str.encode, choosing_words(libraries)))
         self._machines = MachineSites(libraries)
         self._hints = [hint for library in libraries for hint in library.hints]
         facts = (fact for library in libraries for fact in library.variables if fact.role == "rendezvous")
@@ -86,6 +88,7 @@ class Surveyor:
             traits=tuple(sorted(self._traits.of(code, vocabulary))),
             machines=self._machines.signs(file, vocabulary),
             may_suppress=OUR_SUPPRESSION.search(data) is not None,
+            may_choose_start_method=not self._choosing.isdisjoint(distinct),
         )
 
     def _release_hints(self, outline: Outline, libraries: list[str]) -> Iterator[Hint]:

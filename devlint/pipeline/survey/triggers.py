@@ -94,6 +94,17 @@ def starting_processes(libraries: tuple[Library, ...]) -> set[Trigger]:
     return {*_PROCESSES, *(trigger for fact in launchers for trigger in _of_launcher(fact))}
 
 
+def choosing_words(libraries: tuple[Library, ...]) -> set[str]:
+    """A file holds one of these if it chooses a start method, or calls something that does."""
+    words = {"set_start_method", "get_context", "ProcessPoolExecutor"}
+    for fact in (fact for library in libraries for fact in library.launchers):
+        if fact.start_method == "spawn":
+            words.update(name.partition("(")[0].rpartition(".")[2] for name in fact.names)
+        if fact.start_method_argument and fact.start_method_argument.keyword:
+            words.add(fact.start_method_argument.keyword)
+    return words
+
+
 def judged_in_place(triggers: tuple[Trigger, ...], libraries: tuple[Library, ...]) -> frozenset[int]:
     """The numbers of those whose findings depend on values alone, and not on what came before."""
     facts = (fact for library in libraries for fact in library.variables)

@@ -9,7 +9,7 @@ from devlint.ir import nodes
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import Outline
 from devlint.ir.resolver import Found
-from devlint.model.entries import QualifiedName, Reading
+from devlint.model.entries import ALL_NAMES, QualifiedName, Reading
 
 
 class Scope:
@@ -84,11 +84,17 @@ class Module(Scope):
     def note_reading(self, function: QualifiedName = (), word: str = "") -> None:
         self._on_reading(Reading(self._path, function, word))
 
+    def note_global(self, name: str) -> None:
+        """Another file looks the name up here."""
+        self._on_reading(Reading("", name=name))
+
     def has_match(self, word: str, pattern: str) -> bool:
         """Whether the file's text holds a pattern, in which there is that word."""
         self.note_reading(word=word)
         found = re.search(pattern, self._outline.code)
         around = self._outline.function_at(found.start()) if found else ()
+        if found and not around:
+            self._on_reading(Reading(self._path, name=ALL_NAMES))
         for length in range(len(around)):
             self.note_reading(around[: length + 1])
         return found is not None

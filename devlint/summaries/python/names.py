@@ -37,6 +37,7 @@ def of_module(program: Program, module: Module, name: str) -> Value | None:
             assert isinstance(star, nodes.Import)
             source = _source_of(program, module, star)
             if type(source) is Defined and isinstance(source.what, Module):
+                source.what.note_global(name)
                 if found := of_module(program, source.what, name):
                     return found
             elif type(source) is Library and program.catalog.operation(f"{source.name}.{name}"):
@@ -127,6 +128,7 @@ def member(program: Program, owner: Value, name: str) -> Value:
     if type(owner) is Library:
         return Library(program.catalog.canonical(f"{owner.name}.{name}"), owner.options)
     if type(owner) is Defined and isinstance(owner.what, Module):
+        owner.what.note_global(name)
         return of_module(program, owner.what, name) or _submodule(program, owner.what, name) or Unknown(name)
     return Unknown(name)
 

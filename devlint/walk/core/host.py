@@ -44,6 +44,9 @@ class Files(Texts, Protocol):
 
     def note_unreadable(self, path: Path) -> None: ...
 
+    def note_global(self, name: str, path: Path | None = None) -> None:
+        """A module is asked for a name by code that is not its own, or the one at `path` for `ALL_NAMES`."""
+
 
 Model = Callable[[Any], Value | None]
 """It is given a `LibraryCall`."""

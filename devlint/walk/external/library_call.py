@@ -9,7 +9,7 @@ from msgspec import Struct
 from devlint.index.effects import ACTS, MODELLED, USES_DEVICE
 from devlint.ir.nodes import Parameter
 from devlint.model.configs import Config
-from devlint.model.entries import Launch
+from devlint.model.entries import ALL_NAMES, Launch
 from devlint.model.events import DeviceUse, Event, Reached
 from devlint.model.placements import CUDA
 from devlint.model.sites import Site, Trace
@@ -28,7 +28,7 @@ from devlint.model.values import (
 from devlint.walk.core import containers
 from devlint.walk.core.computing import constant, type_of
 from devlint.walk.core.keys import key_of
-from devlint.walk.core.objects import Class, Frame, Function, Instance, Partial
+from devlint.walk.core.objects import Class, Frame, Function, Instance, Module, Partial
 from devlint.walk.core.shapes import shapes
 from devlint.walk.core.slots import ITEM, Note, Slot
 from devlint.walk.external import config_values, declarations, facts, workers
@@ -140,6 +140,8 @@ class LibraryCall:
 
     def assigned_names(self, value: Value | None) -> list[str]:
         """The attributes that the program has assigned to an object."""
+        if isinstance(value, Module):
+            self._w.files.note_global(ALL_NAMES, value.path)
         return [name for name in value.slots if isinstance(name, str)] if isinstance(value, Cell) else []
 
     def has_assigned_items(self, value: Value | None) -> bool:

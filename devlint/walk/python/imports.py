@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from devlint.ir import nodes
 from devlint.ir.resolver import Found, find_in, folder_of, package_file
+from devlint.model.entries import ALL_NAMES
 from devlint.model.paths import as_on_linux
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Arguments, Choice, Const, Unknown, Value
@@ -84,6 +85,7 @@ def source_of(w: "Walker", importer: Module, node: nodes.Import) -> Value:
 def import_name(w: "Walker", source: Value, name: str, site: nodes.Import) -> Value:
     if isinstance(source, Module):
         if type(value := source.slots.get(name)) is Lazy:
+            w.files.note_global(name)
             return value
         return member(w, source, name, site)
     if isinstance(source, Unknown) and source.name:
@@ -100,6 +102,7 @@ def _import_all(w: "Walker", source: Value) -> None:
         module.star_libraries.append(source)
     if not isinstance(source, Module):
         return
+    w.files.note_global(ALL_NAMES, source.path)
     module.has_lazy_stars |= source.has_lazy_stars
     module.star_libraries += [each for each in source.star_libraries if each not in module.star_libraries]
     listed = constant(w, w.store.present(source, "__all__"))
@@ -111,6 +114,7 @@ def _import_all(w: "Walker", source: Value) -> None:
 
 
 def member(w: "Walker", module: Module, name: str, site: Site) -> Value:
+    w.files.note_global(name)
     value = w.store.present(module, name)
     if value is not MISSING:
         if w.process.started_by:

@@ -68,6 +68,7 @@ def from_lazy_stars(w: "Walker", module: Module, name: str) -> Value | None:
     """Look for a name behind the star imports that were not run. The index says which module to load."""
     if not module.has_lazy_stars or module.path is None:
         return None
+    w.files.note_global(name)
     for source in w.host.indexes.on(search_path(w)).star_sources(module.path, name):
         loaded = for_names_only(w, module, imports.import_path, w, source.path, None)
         found = w.store.present(loaded, name) if isinstance(loaded, Module) else MISSING

@@ -3,6 +3,7 @@
 import builtins
 from typing import TYPE_CHECKING
 
+from devlint.model.entries import ALL_NAMES
 from devlint.model.values import (
     MISSING,
     NONE,
@@ -135,6 +136,8 @@ def _hasattr(w: "Walker", call: Arguments) -> Value | None:
     owner, name = call.get(0), constant(w, call.get(1))
     if isinstance(owner, (Const, Sequence)) and isinstance(name, str) and type_of(owner) in _TYPES:
         return Const(hasattr(getattr(builtins, type_of(owner) or ""), name))
+    if isinstance(owner, Module) and isinstance(name, str):
+        w.files.note_global(name)
     if isinstance(owner, (Instance, Class, Module, Function)) and name in owner.slots:
         return w.map(
             w.store.get(owner, name),
@@ -168,6 +171,7 @@ def _vars(w: "Walker", call: Arguments) -> Value | None:
 
 @native("builtins.globals")
 def _globals(w: "Walker", call: Arguments) -> Value:
+    w.files.note_global(ALL_NAMES, w.frame.module.path)
     view = w.unknown()
     view.receiver, view.attribute = w.frame.module, "__dict__"
     return view
