@@ -11,7 +11,7 @@ from devlint.ir.layout import Stretch, has_call, mentioned
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import STRINGS, Chunk
 from devlint.ir.with_ast.parser import is_plainly_valid
-from devlint.model.entries import ALL_NAMES, INDEX, QualifiedName, Reading
+from devlint.model.entries import ALL_NAMES, ALL_WORDS, INDEX, QualifiedName, Reading
 
 _WORD = re.compile(r"\w+")
 _TELLING = frozenset({"self", "super", "getattr", "globals", "yield"})
@@ -48,9 +48,12 @@ class Rewrite:
         if not self._file.layout.is_sure:
             return None
         added: dict[tuple[QualifiedName, Stretch], list[Stretch]] = {}
-        found = {Reading(str(self._file.path))}
+        path = str(self._file.path)
+        found = {Reading(path)}
         for hunk in hunks:
             stretch = self._offset(hunk.first), self._offset(hunk.last)
+            if not self._is_unsearched(stretch, hunk):
+                found.add(Reading(path, word=ALL_WORDS))
             if home := self._home_of(stretch, hunk.least_indent):
                 added.setdefault(home, []).append(stretch)
             elif (outside := self._outside_functions(stretch, hunk.constants)) is not None:
@@ -62,6 +65,12 @@ class Rewrite:
             found |= self._words_in(changed) | self._function(name)
             found |= set() if self._is_plain(body, stretches, changed) else {INDEX}
         return found
+
+    def _is_unsearched(self, stretch: Stretch, hunk: Hunk) -> bool:
+        """Whether `Outline.searched` has the same words on the same lines as before."""
+        text, (start, end) = self._outline.searched.code, stretch
+        moves_nothing = hunk.numbers == hunk.last - hunk.first or not text[end:].strip()
+        return hunk.numbers is not None and moves_nothing and not text[start:end].strip()
 
     def _home_of(self, stretch: Stretch, least_indent: int) -> tuple[QualifiedName, Stretch] | None:
         """The function within which both the new and the removed lines lie."""

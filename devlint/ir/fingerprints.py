@@ -8,6 +8,8 @@ from itertools import takewhile
 from typing import NamedTuple
 from zlib import crc32
 
+from devlint.ir.outline import NUMBER_LINE
+
 _PRINT_BYTES = 3
 _BLANK = 31
 """The low five bits of a line's fingerprint are its indentation, or this if it holds no code."""
@@ -16,6 +18,7 @@ _CONSTANT = re.compile(
     rb"""(?:[-.,:()[\]{} \d_e]|True|False|None|"[^"\\\n]*"|'[^'\\\n]*')+(?:#.*)?\r?(?=\n)"""
 )
 """A line that gives a name a literal."""
+_NUMBER_LINE = re.compile(NUMBER_LINE.encode())
 _MOST_LINES = 400
 """Between the first change and the last. A larger edit is not looked into."""
 
@@ -28,15 +31,18 @@ class Hunk(NamedTuple):
     """Of the lines that were removed. It is 0 if one may have begun or ended a string."""
     constants: tuple[str, ...] | None
     """If all of those that held code gave a global a literal: the `print_of_name` of each."""
+    numbers: int | None
+    """How many lines were removed, if each was a `NUMBER_LINE`."""
 
 
 def fingerprint(data: bytes) -> str:
-    """The lines, and then the number and the name of each that defines a constant."""
+    """The lines, and then the position, the name and the kind of each that defines a constant."""
     parts = [base64.b64encode(b"".join(map(_print_of, data.split(b"\n")))).decode()]
     line = counted = 0
     for found in _CONSTANT.finditer(text := b"\n" + data + b"\n"):
         line, counted = line + text.count(b"\n", counted, found.start()), found.start()
-        parts.append(f"{line}:{print_of_name(found[1].decode())}")
+        is_number = bool(counted and _NUMBER_LINE.match(data, counted - 1))
+        parts.append(f"{line}:{print_of_name(found[1].decode())}:{is_number:d}")
     return " ".join(parts)
 
 
@@ -60,7 +66,9 @@ def _lines(prints: str) -> list[bytes]:
 def hunks(before: str, after: str) -> Iterator[Hunk]:
     lines, *listed = before.split(" ")
     old, new = _lines(lines), _lines(after.partition(" ")[0])
-    constants = {int(line): name for line, _, name in (each.partition(":") for each in listed)}
+    fields = [each.split(":") for each in listed]
+    constants = {int(line): name for line, name, _ in fields}
+    numbers = {int(line) for line, _, is_number in fields if is_number == "1"}
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]
@@ -70,7 +78,14 @@ def hunks(before: str, after: str) -> Iterator[Hunk]:
                 indents = {start + at: old[at][-1] & _BLANK for at in range(old_first, old_last)}
                 names = tuple(constants.get(at, "") for at in indents if indents[at] != _BLANK)
                 least = min(indents.values(), default=_BLANK)
-                yield Hunk(start + first, start + last, least, names if all(names) else None)
+                is_numbers = numbers.issuperset(indents)
+                yield Hunk(
+                    start + first,
+                    start + last,
+                    least,
+                    names if all(names) else None,
+                    len(indents) if is_numbers else None,
+                )
 
 
 def _shared(old: list[bytes], new: list[bytes]) -> int:

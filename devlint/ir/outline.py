@@ -7,6 +7,7 @@ is parsed.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property, lru_cache
 
 _STRING_OR_COMMENT = re.compile(
@@ -28,6 +29,9 @@ _COLON_AT_LINE_END = re.compile(r":[ \t]*\n")
 _WORD = re.compile(r"\w")
 _NO_USE = re.compile(r"(?:\w|\b(?:def|class)[ \t]+)\Z")
 _INDENT = re.compile(r"^[ \t\f]*(?=[^ \t\f\n])", re.MULTILINE)
+NUMBER_LINE = r"\n(\w+(?:: \w+)? = (?:-?\d[\w.]*(?:-\d+)?|True|False|None) *(?:#.*)?)(?=\r?\n)"
+"""One that gives a global a number, a truth value or None."""
+_NUMBER_LINE = re.compile(NUMBER_LINE)
 
 
 def quick_mask(code: str) -> str:
@@ -178,6 +182,21 @@ class Outline:
                     pending.append((name, self._inside(body, chunk)))
         return found
 
+    @property
+    def searched(self) -> "Outline":
+        """The same with each `NUMBER_LINE` left blank, so that a search of the text outlasts edits to those."""
+        return self._without_numbers or self
+
+    @cached_property
+    def _without_numbers(self) -> "Outline | None":
+        spans = [each.span(1) for each in _NUMBER_LINE.finditer(self.masked)]
+        if not spans:
+            return None
+        _ = self.bodies  # The copy shares what this works out.
+        made = copy(self)
+        made.code, made.masked = _blanked(self.code, spans), _blanked(self.masked, spans)
+        return made
+
     def _inside(self, body: int, chunk: Chunk) -> list[Chunk]:
         if body not in self._members:
             self._members[body] = self.statements(body, chunk.end, join_clauses=False)
@@ -188,6 +207,14 @@ class Outline:
         return [
             chunk for start, end in self.blocks for chunk in self.statements(start, end, join_clauses=False)
         ]
+
+
+def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
+    parts, done = [], 0
+    for start, end in spans:
+        parts += text[done:start], " " * (end - start)
+        done = end
+    return "".join(parts) + text[done:]
 
 
 def _offsets(code: str, blocks: tuple[tuple[int, int], ...]) -> Iterator[tuple[int, int]]:

@@ -223,3 +223,5 @@ INDEX = Reading("")
 """What the effect index says of any file."""
 ALL_NAMES = "*"
 """As a reading's `name`: all of a file's top level."""
+ALL_WORDS = "*"
+"""As a reading's `word`: all of `Outline.searched`, with its positions."""

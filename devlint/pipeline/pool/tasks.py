@@ -12,7 +12,7 @@ from devlint.fixes import CannotFix, plan_edits
 from devlint.fixes.stored import StoredIntent, restore
 from devlint.ir.fingerprints import fingerprint, hunks
 from devlint.ir.outline import Outline
-from devlint.model.entries import ALL_NAMES, INDEX, Followed, Prospect, QualifiedName, Reading
+from devlint.model.entries import ALL_NAMES, ALL_WORDS, INDEX, Followed, Prospect, QualifiedName, Reading
 from devlint.model.facts import Library
 from devlint.model.findings import Edit
 from devlint.model.project import Project
@@ -143,7 +143,7 @@ class Tasks:
         outcome, workspace = self._runner.run(job, edits, followed), self._workspace
         if edits or not workspace.use_outline:
             return outcome, workspace.looked_at, None
-        own = [Reading(path)]
+        own = [Reading(path, word=ALL_WORDS)]
         if job.kind != "definitions":  # What starts a program may look up any of its names.
             started = (Reading(each, name=ALL_NAMES) for each in (path, *job.entry.test_files))
             own = [INDEX, *started, *workspace.parsed_functions()]

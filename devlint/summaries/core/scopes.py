@@ -9,7 +9,7 @@ from devlint.ir import nodes
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import Outline
 from devlint.ir.resolver import Found
-from devlint.model.entries import ALL_NAMES, QualifiedName, Reading
+from devlint.model.entries import ALL_NAMES, ALL_WORDS, QualifiedName, Reading
 
 
 class Scope:
@@ -73,9 +73,9 @@ class Module(Scope):
 
     @property
     def outline(self) -> Outline:
-        """Whatever is made of it is outdated by any edit of the file."""
-        self.note_reading()
-        return self._outline
+        """Whatever is made of it is outdated by nearly any edit of the file."""
+        self.note_reading(word=ALL_WORDS)
+        return self._outline.searched
 
     @property
     def _outline(self) -> Outline:
