@@ -184,7 +184,7 @@ class Outline:
 
     @property
     def searched(self) -> "Outline":
-        """The same with each `NUMBER_LINE` left blank, so that a search of the text outlasts edits to those."""
+        """The same with each `NUMBER_LINE` left blank, so that a search outlasts edits to those."""
         return self._without_numbers or self
 
     @cached_property
@@ -210,7 +210,7 @@ class Outline:
 
 
 def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for start, end in spans:
         parts += text[done:start], " " * (end - start)
         done = end

@@ -14,7 +14,7 @@ from devlint.sources.text.unreadable import UnreadableFile
 from devlint.tree import Listed, tree
 
 
-def digest(data: bytes) -> str:
+def digest(data: bytes | memoryview) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()[:24]
 
 

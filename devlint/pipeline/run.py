@@ -13,6 +13,7 @@ from msgspec import Struct
 from devlint.model.entries import Entry, Prospect, QualifiedName
 from devlint.model.findings import Applicability, Finding
 from devlint.model.project import Analysis, Project
+from devlint.pipeline.cache.codec import key_of
 from devlint.pipeline.cache.entries import Cache
 from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.fixing.stage import FixStage, untried
@@ -212,7 +213,7 @@ class Run:
             return set()
         importers, has_read = graph.reaching(causes), self._cache.made_from(causes)
         own = {
-            job for job in outcomes if job.path in importers or has_read(_key("walk", (job.path, job, ())))
+            job for job in outcomes if job.path in importers or has_read(key_of("walk", (job.path, job, ())))
         }
         programs = {entry.path for entry in _launched(outcomes[job] for job in own)}
         return own.union(job for job in outcomes if job.path in programs)
@@ -280,7 +281,7 @@ class Run:
 
     def _ask(self, kind: str, result: Any, fallback: object, calls: list[tuple[Any, ...]]) -> list[Any]:
         """The results of tasks, from the cache where it has them."""
-        keys = [_key(kind, call) for call in calls]
+        keys = [key_of(kind, call) for call in calls]
         known = {key: value for key in keys if (value := self._cache.get(key, result)) is not None}
         missing = {key: call for key, call in zip(keys, calls, strict=True) if key not in known}
         self._total += len(missing)
@@ -302,7 +303,3 @@ class Run:
 
 def _launched(outcomes: Iterable[Outcome]) -> Iterator[Entry]:
     return (entry for outcome in outcomes for entry in outcome.launched)
-
-
-def _key(kind: str, call: tuple[Any, ...]) -> str:
-    return digest(f"{kind} {call!a}".encode())

@@ -310,9 +310,11 @@ DAMAGE = {
     "a link to itself": _replace_with(lambda file: file.symlink_to(file)),
     "deeply nested": lambda file: cache_files.write(file, b"[" * 100_000),
     "of another shape": _sealed(lambda *parts: {"a": 1, "b": 2, "c": 3}),
-    "with an odd table": _sealed(lambda table, *rest: [[["\0", []]], *rest]),
-    "without its table": _sealed(lambda table, *rest: [[], *rest]),
-    "with odd fingerprints": _sealed(lambda table, prints, entries: [table, [[1, None]], entries]),
+    "with an odd table": _sealed(lambda table, *rest: [json.dumps([["\0", []]]), *rest]),
+    "without its table": _sealed(lambda table, *rest: ["[]", *rest]),
+    "with odd fingerprints": _sealed(
+        lambda table, prints, entries: [table, dict.fromkeys(prints, 1), entries]
+    ),
     "with odd values": _sealed(lambda *parts: [*parts[:2], [[*each[:4], "text"] for each in parts[2]]]),
     "with odd bits": _sealed(lambda *parts: [*parts[:2], [[e[0], 10**30, "-1", *e[3:]] for e in parts[2]]]),
 }

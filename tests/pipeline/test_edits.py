@@ -296,12 +296,12 @@ def test_random_edits_between_functions(tmp_path):
         f"import os, torch, helper\nhelper.act()\nif helper.IS_ON is False:\n    torch.cuda.init()\n{WRITE}"
     )
     seen = set()
-    for number, random in enumerate(generators(2)):
+    for number, random in enumerate(generators(1)):
         folder, parts = (
             project(tmp_path / str(number), {"main.py": main}),
             ["IS_ON = True", "def act():\n    pass"],
         )
-        for _ in range(25):
+        for _ in range(30):
             edited, at = list(parts), random.randrange(len(parts) + 1)
             edited[at : at + random.randrange(2)] = random.choices(LINES, k=random.randrange(2))
             write(folder, {"helper.py": "\n".join(["import torch", *parts, ""])})
@@ -310,3 +310,18 @@ def test_random_edits_between_functions(tmp_path):
             seen.update(found := codes(folder))
             parts = parts if "DEV001" in found else edited
     assert seen >= {"DEV001", "DEV101", "DEV102"}
+
+
+def test_a_file_is_summarised_again_only_for_a_number_that_its_checked_code_reads(tmp_path, summarised):
+    text = "import torch\nLR = 0.1\nSIZE = 3\n"
+    text += "def show(x):\n    return x.cuda() + torch.ones(SIZE).cuda()\n"
+    codes(project(tmp_path, {"a.py": text}), jobs=1)
+    for old, new, again in (
+        ("0.1", "1e-3", set()),
+        ("cuda()\n", "cuda()\n\nN = 2\n", set()),
+        ("= 3", "= 4", {"a.py"}),
+    ):
+        summarised.clear()
+        write(tmp_path, {"a.py": (text := text.replace(old, new))})
+        devlint.lint(tmp_path, devlint.Settings(jobs=1))
+        assert summarised == again

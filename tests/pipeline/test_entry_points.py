@@ -149,3 +149,35 @@ def test_nor_is_a_script_walked_for_it_that_lacks_the_library(walked):
     asked = mock.patch.object(Tasks, "prospects", side_effect=AssertionError)
     with asked:
         assert walked(files) == ([], set())
+
+
+POOL = "import multiprocessing\n{}\nwith multiprocessing.Pool(2) as pool:\n    pool.map(abs, [1])\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        (
+            {
+                "main.py": POOL.format(""),
+                "other.py": "import multiprocessing\nmultiprocessing.get_context('spawn')",
+            },
+            [],
+        ),
+        ({"main.py": POOL.format("multiprocessing.get_context()"), "multiprocessing/__init__.py": ""}, []),
+        (
+            {
+                "main.py": POOL.format("import other"),
+                "other.py": "import multiprocessing as mp\nmp.set_start_method('spawn', force=True)",
+            },
+            ["DEV204"],
+        ),
+    ],
+)
+def test_without_a_device_the_index_is_asked_only_near_a_choice_of_start_method(
+    tmp_path, monkeypatch, files, found
+):
+    asked, prospects = [], Tasks.prospects
+    monkeypatch.setattr(Tasks, "prospects", lambda *call: asked.append(call) or prospects(*call))
+    findings = devlint.lint(write(tmp_path, files), devlint.Settings(jobs=1, no_cache=True))
+    assert ([each.code for each in findings], bool(asked)) == (found, bool(found))

@@ -6,13 +6,15 @@ from contextlib import suppress
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Raw, Struct, convert
 
 from devlint.ir.fingerprints import fingerprint
 from devlint.model.bits import positions
 from devlint.model.entries import Reading
 from devlint.pipeline.cache import files
-from devlint.pipeline.cache.codec import reader, to_json
+from devlint.pipeline.cache.codec import encoded, reader
 from devlint.pipeline.cache.redaction import Redactor
 from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.records import mark_of
@@ -23,18 +25,19 @@ _SPARE_STATES = 1_000
 """A table that has this many more stale states than current ones is begun afresh."""
 _MOST_EDITED = 16
 """With more changed files, none is looked into."""
-_Table = tuple[tuple[str, str], ...]
+_Stored = tuple[str, dict[str, Raw], list[tuple[str, int, str, str | None, Raw]]]
+"""The table, the fingerprints and the entries. The table is JSON of its own, which can spell any name."""
 Touched = Callable[[str, str, Collection[str]], set[Reading] | None]
 """See `Tasks.touched`."""
 
 
-class _Entry(NamedTuple):
+class _Entry(Struct, frozen=True, gc=False):
     first: int
     bits: int
     """Its dependencies: positions in the table, from `first` on. Most entries have one, so that is short."""
     readings: str | None
-    """If it can outlast an edit inside a function: the mark of each reading that it rests on."""
-    data: object
+    """If it can outlast an edit: the mark of each reading that it rests on."""
+    data: Raw | None
     """As the file has it or will. None if it may not be stored."""
 
     def among(self, positions: int) -> int:
@@ -50,7 +53,7 @@ class Cache:
         self._redactor = Redactor(disk)
         self._table: list[tuple[str, str]] = []
         self._stale = 0
-        self._fingerprints: dict[str, str] = {}
+        self._fingerprints: dict[str, Raw] = {}
         """By a file's state."""
         self._entries: dict[str, _Entry] = {}
         self._outdated: dict[str, _Entry] = {}
@@ -59,22 +62,22 @@ class Cache:
         self._changed = False
         if self._file and (body := files.read(self._file)):
             with suppress(ValueError, TypeError, RecursionError):
-                self._load(*json.loads(body))
+                self._load(*reader(_Stored)(body))
         self._positions = {pair: position for position, pair in enumerate(self._table)}
 
-    def _load(self, raw_table: object, fingerprints: object, entries: Any) -> None:
-        table: _Table = reader(_Table)(raw_table)
+    def _load(self, spelled: str, fingerprints: dict[str, Raw], entries: Any) -> None:
+        table = convert(json.loads(spelled), list[tuple[str, str]])
         flags = "".join("0" if self._disk.state(dependency) == state else "1" for dependency, state in table)
         if flags.count("1") > flags.count("0") + _SPARE_STATES:
             return
         stale = int(flags[::-1] or "0", 2)
         valid, outdated = dict[str, _Entry](), dict[str, _Entry]()
         for key, first, bits, readings, data in entries:
-            entry = _Entry(first, int(bits, 16), None if readings is None else str(readings), data)
-            if first + entry.bits.bit_length() <= len(table):
+            entry = _Entry(first, int(bits, 16), readings, data)
+            if 0 <= first <= len(table) - entry.bits.bit_length():
                 (outdated if entry.among(stale) else valid)[key] = entry
-        self._fingerprints = dict(reader(_Table)(fingerprints))
-        self._table, self._stale, self._entries, self._outdated = list(table), stale, valid, outdated
+        self._fingerprints = fingerprints
+        self._table, self._stale, self._entries, self._outdated = table, stale, valid, outdated
 
     def outlast_edits(self, touched_in: Touched) -> None:
         """Take back the entries that have read nothing that the edits of some files have touched."""
@@ -85,7 +88,7 @@ class Cache:
         for at in changed if len(changed) <= _MOST_EDITED else ():
             path, state = self._table[at]
             before = self._fingerprints.get(state)
-            if before and path in paths and (found := touched_in(path, before, paths)):
+            if before and path in paths and (found := touched_in(path, bytes(before)[1:-1].decode(), paths)):
                 touched[at] = set(map(mark_of, found))
         for key, entry in hopeful.items() if touched else ():
             own = [entry.first + at for at in positions(entry.among(self._stale))]
@@ -96,14 +99,14 @@ class Cache:
                     for path, _ in map(self._table.__getitem__, own)
                 )
                 bits = (entry.bits << entry.first & ~self._stale) | sum(1 << at for at in set(now))
-                self._entries[key], self._changed = entry._replace(first=0, bits=bits), True
+                self._entries[key], self._changed = _Entry(0, bits, entry.readings, entry.data), True
                 del self._outdated[key]
 
     def get(self, key: str, kind: Any) -> Any:
         """The entry as a `kind`, or None if there is none that is still valid."""
-        if key in self._entries and key not in self._values:
+        if key not in self._values and (entry := self._entries.get(key)) and entry.data:
             with suppress(TypeError, ValueError):
-                self._values[key] = self._redactor.restored(reader(kind)(self._entries[key].data))
+                self._values[key] = self._redactor.restored(reader(kind)(entry.data))
         return self._values.get(key)
 
     def outdated(self, kind: Any) -> list[Any]:
@@ -111,7 +114,7 @@ class Cache:
         found = []
         for entry in self._outdated.values():
             with suppress(TypeError, ValueError):
-                found.append(reader(kind)(entry.data))
+                found.append(reader(kind)(entry.data or b""))
         return found
 
     def put(
@@ -119,7 +122,8 @@ class Cache:
     ) -> None:
         found = list(map(self._position, dependencies.items()))
         first = min(found, default=0)
-        data = self._redactor.redacted(value) if self._file else None
+        stored = self._redactor.redacted(value) if self._file else None
+        data = None if stored is None else encoded(stored)
         self._entries[key] = _Entry(first, sum(1 << at - first for at in found), readings, data)
         self._values[key] = value
         self._changed |= data is not None
@@ -146,21 +150,20 @@ class Cache:
         entries = [
             (key, each.first, f"{each.bits:x}", each.readings, each.data) for key, each in kept.items()
         ]
-        fingerprints = list(
+        fingerprints = dict(
             self._fingerprints_for(each for each in kept.values() if each.readings is not None)
         )
-        body = json.dumps(
-            [self._table, fingerprints, entries], default=to_json, separators=(",", ":"), check_circular=False
-        )
-        files.write(self._file, body.encode())
+        if body := encoded([json.dumps(self._table), fingerprints, entries]):
+            files.write(self._file, memoryview(body))
         self._changed = False
 
-    def _fingerprints_for(self, entries: Iterable[_Entry]) -> Iterator[tuple[str, str]]:
+    def _fingerprints_for(self, entries: Iterable[_Entry]) -> Iterator[tuple[str, Raw]]:
         for path, state in map(self._table.__getitem__, positions(_needed_by(entries))):
             if state not in self._fingerprints and path.endswith(".py"):
                 data = self._disk.read_if_any(path)
-                self._fingerprints[state] = fingerprint(data) if digest(data) == state else ""
-            if self._fingerprints.get(state):
+                if digest(data) == state:
+                    self._fingerprints[state] = Raw(f'"{fingerprint(data)}"'.encode())
+            if state in self._fingerprints:
                 yield state, self._fingerprints[state]
 
 

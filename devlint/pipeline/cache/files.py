@@ -33,7 +33,7 @@ def read(file: Path) -> bytes | None:
     return None
 
 
-def write(file: Path, body: bytes) -> None:
+def write(file: Path, body: bytes | memoryview) -> None:
     """Write a cache file, and ignore any failure, which costs only time."""
     scratch = file.with_name(f"{file.name}.{os.urandom(6).hex()}")
     now = time.time() // 2 * 2  # The coarsest file systems count in two seconds.
@@ -65,7 +65,7 @@ def _is_only_cache(folder: Path) -> bool:
     return all(name in _MARKERS or SUFFIX in name for name in os.listdir(folder))
 
 
-def _seal(body: bytes, modified: float) -> bytes:
+def _seal(body: bytes | memoryview, modified: float) -> bytes:
     """Git does not keep modification times, so a cache that came with a clone is not believed."""
     return f"{digest(body)} {modified:.0f}\n".encode()
 

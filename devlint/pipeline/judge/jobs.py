@@ -116,8 +116,13 @@ class JobRunner:
             self._workspace.forget_indexed()
             gc.collect()
         drafts = [
-            replace(draft, cause=each.cause, open_at=each.open_at, provisos=draft.provisos + each.provisos,
-            cause_at=(site.path, *site.location[1:3]) if (site := each.cause_at) else None)
+            replace(
+                draft,
+                cause=each.cause,
+                open_at=each.open_at,
+                provisos=draft.provisos + each.provisos,
+                cause_at=(at.path, at.location.line, at.location.column) if (at := each.cause_at) else None,
+            )
             for each in report.verdicts
             for draft in self._drafts(each.event)
         ]
@@ -126,7 +131,7 @@ class JobRunner:
         return Outcome(
             tuple(drafts),
             tuple((job.path, each) for each in ((), *report.functions)) if report.checked or edits else (),
-            cuts=tuple(Cut(at.path, *at.location[:2], why) for at, why in filter(None, [report.cut])),
+            cuts=tuple(Cut(site.path, *site.location[:2], why) for site, why in filter(None, [report.cut])),
             errors=tuple(self._errors),
             answered=tuple(sorted(report.answered)),
             exported=tuple(report.exported),
