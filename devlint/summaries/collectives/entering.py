@@ -1,5 +1,7 @@
 """Note each collective that a function enters, and the code that may hide one."""
 
+from msgspec.structs import replace
+
 from devlint.model.facts import Argument, LauncherFact, RankFact
 from devlint.model.sites import Site
 from devlint.summaries.collectives import scenarios
@@ -140,7 +142,7 @@ def add(f: Frame, step: Collective) -> None:
         step.is_counted &= not f.is_shadowed
         f.collectives += 1
         if step.tensor:
-            step.tensor = step.tensor._replace(value=places.settled(f, step.tensor.value))
+            step.tensor = replace(step.tensor, value=places.settled(f, step.tensor.value))
         f.emit(step)
     else:
         f.cut = f.cut or (step.site, "it enters more collectives than can be compared")

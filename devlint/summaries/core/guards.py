@@ -21,6 +21,7 @@ from devlint.summaries.core.values import (
     Unknown,
     Value,
     constant,
+    number_of,
 )
 
 GUESS = "<guess>"
@@ -62,14 +63,13 @@ def both(first: Guard, second: Guard) -> Guard | None:
 def _is_ruled_out(true: Condition, known: Guard) -> bool:
     subject = true.subject
     if type(subject) is AnyOf:
-        opposites = set(map(neg, known))
-        return not any(map(opposites.isdisjoint, subject.guards))
+        return not any(map(set(map(neg, known)).isdisjoint, subject.guards))
     if true.pinned is not None:
         for each in known:
             if each.pinned == true.pinned and _constant_of(each) != _constant_of(true):
                 return True
-    elif type(subject) is Derived and subject.operator == "is" and subject.parts[1:] == (NONE,):
-        return Condition(subject.parts[0], True) in known
+    elif type(subject) is Derived and subject.operator == "is" and subject.parts[1].key == NONE.key:
+        return number_of(subject.parts[0]) in known
     return False
 
 
@@ -176,7 +176,7 @@ def narrowed(value: Value, path: Guard) -> Value:
 
 def present(value: Either) -> Value:
     """Without the alternative None, for a use that would raise on it."""
-    left = tuple([option for option in value.options if option[1] != NONE])
+    left = tuple([option for option in value.options if option[1].key != NONE.key])
     return value if len(left) in (0, len(value.options)) else left[0][1] if len(left) == 1 else Either(left)
 
 

@@ -11,6 +11,8 @@ from devlint.ir.outline import Outline
 from devlint.ir.resolver import Found
 from devlint.model.entries import ALL_NAMES, ALL_WORDS, QualifiedName, Reading
 
+_COMPOUND = frozenset((nodes.If, nodes.For, nodes.While, nodes.With, nodes.Try))
+
 
 class Scope:
     """A module, or the body of a function or a class."""
@@ -213,29 +215,34 @@ class Class:
 
 def statements_in(block: nodes.Block) -> Iterator[nodes.Statement]:
     """Those of one scope, at any depth."""
-    for statement in block:
-        yield statement
-        for nested in nodes.nested_blocks(statement):
-            yield from statements_in(nested)
+    pending = list(block[::-1])
+    while pending:
+        yield (statement := pending.pop())
+        if type(statement) in _COMPOUND:
+            for nested in nodes.nested_blocks(statement)[::-1]:
+                pending += nested[::-1]
 
 
-def targets_of(statement: nodes.Statement) -> Iterator[nodes.Expression]:
+def targets_of(statement: nodes.Statement) -> list[nodes.Expression]:
     """What a statement assigns to, with tuples taken apart."""
-    pending: list[nodes.Expression | None] = []
     if type(statement) is nodes.Assign:
-        pending += statement.targets
-    elif isinstance(statement, (nodes.AugmentedAssign, nodes.For)):
-        pending.append(statement.target)
+        pending = list(statement.targets)
+    elif type(statement) is nodes.AugmentedAssign or type(statement) is nodes.For:
+        pending = [statement.target]
     elif type(statement) is nodes.With:
-        pending += [target for _, target in statement.items]
+        pending = [target for _, target in statement.items if target]
+    else:
+        return []
+    found = []
     while pending:
         target = pending.pop()
         if type(target) is nodes.Sequence:
             pending += target.items
         elif type(target) is nodes.Starred:
             pending.append(target.value)
-        elif target:
-            yield target
+        else:
+            found.append(target)
+    return found
 
 
 def bound_by(statement: nodes.Statement) -> list[str]:

@@ -10,7 +10,7 @@ from devlint.model.sites import Site, Trace
 from devlint.summaries.core.values import Guard, Pending, Place, Symbol, Value
 
 
-class Given(NamedTuple):
+class Given(Struct, frozen=True):
     """An operand."""
 
     value: Value

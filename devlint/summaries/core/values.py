@@ -55,7 +55,7 @@ class Condition(int):
     """If it says that a value equals a constant: that value's key."""
 
     def __new__(cls, subject: Value, outcome: bool) -> "Condition":
-        number = 2 * abs(subject.key) + (subject.key < 0) + 1
+        number = number_of(subject)
         made = int.__new__(cls, number if outcome else -number)
         made.subject, made.outcome = subject, outcome
         if outcome and type(subject) is Derived and subject.operator == "==":
@@ -63,11 +63,16 @@ class Condition(int):
         return made
 
 
+def number_of(subject: Value) -> int:
+    """It equals the condition that a subject is true."""
+    return 2 * abs(subject.key) + (subject.key < 0) + 1
+
+
 Guard = tuple[Condition, ...]
 """Conditions that all hold."""
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """Where something lives. `None`, in place of one, is a place that is not known."""
 
     kind: Literal["host", "card", "like", "named"]
@@ -372,17 +377,20 @@ class Either(Value):
     options: tuple[tuple[Guard, Value], ...]
 
     def __post_init__(self) -> None:
-        parts = [each.subject for guard, _ in self.options for each in guard]
-        self._identify(
-            hash(self.options),
-            [*parts, *[value for _, value in self.options]],
-            is_symbolic=any(value.is_symbolic for _, value in self.options),
-        )
+        key, size, is_open, is_symbolic = 0, 1, False, False
+        for guard, value in self.options:
+            key, size = hash((key, guard, value.key)), size + value.size
+            is_open, is_symbolic = is_open or value.is_open, is_symbolic or value.is_symbolic
+            for each in guard:
+                size, is_open = size + each.subject.size, is_open or each.subject.is_open
+        self.key, self.size, self.is_open, self.is_symbolic = key, size, is_open, is_symbolic
 
 
 HIDDEN_OPTIONS = "**"
 """Among a `Library`'s options: those that could not be spread out."""
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+_PLAIN_TYPES = frozenset((Const, Device, Defined))
+_PLAIN_RESULTS = frozenset(("int", "str", "float", "len", "rank", "is", "in", "not", "isinstance"))
 
 
 def options_of(value: Value) -> tuple[tuple[Guard, Value], ...]:
@@ -412,9 +420,7 @@ def name_of(value: Value | None) -> str:
 def is_plain(value: Value) -> bool:
     """It is surely neither a tensor nor a holder of one."""
     if type(value) is Derived:
-        if value.operator in ("int", "str", "float", "len", "rank", "is", "in", "not", "isinstance"):
-            return True
-        return all(map(is_plain, value.parts))
+        return value.operator in _PLAIN_RESULTS or all(map(is_plain, value.parts))
     if type(value) is Unknown:
         return value.kind not in ("", "result")
-    return isinstance(value, (Const, Device, Defined))
+    return type(value) in _PLAIN_TYPES

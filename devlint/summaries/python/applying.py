@@ -167,24 +167,24 @@ class Substitution:
                 return places.of_sources(f, Place("like"), [data])
             if place.is_believed and (is_plain(data) or isinstance(data, (Items, Entries, Instance))):
                 return None
-            place = place._replace(data=data if _is_awaited(data) else None)
+            place = replace(place, data=data if _is_awaited(data) else None)
         if place.kind == "like":
             return places.of_sources(f, place, [self(each) for each in place.sources])
         if place.kind == "named" and place.site:
             path, f.path = f.path, ()  # It was moved under its own conditions, and not under these.
             found = moves.renamed(
-                f, place._replace(when=self.guard(place.when) or ()), self(place.sources[-1])
+                f, replace(place, when=self.guard(place.when) or ()), self(place.sources[-1])
             )
             f.path = path
-            found = found._replace(chosen_at=self._site) if found and places.is_host(found) else found
+            found = replace(found, chosen_at=self._site) if found and places.is_host(found) else found
         else:
-            found = place._replace(when=self.guard(place.when) or ()) if place.when else place
+            found = replace(place, when=self.guard(place.when) or ()) if place.when else place
         if not (found and place.weights):
             return found
         module = self._done.get(place.weights)
         if module and places.is_host(found):  # It put itself there, and may have been moved since.
             return places.of_sources(f, Place("like", weights=place.weights), [module])
-        return found._replace(weights=module.key if type(module) is Symbol else self._own(place.weights))
+        return replace(found, weights=module.key if type(module) is Symbol else self._own(place.weights))
 
     def guard(self, guard: Guard) -> Guard | None:
         if guard not in self._guards:

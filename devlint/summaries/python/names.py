@@ -9,7 +9,7 @@ from devlint.ir import nodes
 from devlint.ir.resolver import Found, SearchPath, find_in, find_top_level, folder_of, package_file
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.program import Program
-from devlint.summaries.core.scopes import Module, Scope, bound_by, path_of, statements_in, targets_of
+from devlint.summaries.core.scopes import Module, Scope, bound_by, path_of, targets_of
 from devlint.summaries.core.values import Defined, Library, Unknown, Value
 from devlint.summaries.python import statements
 from devlint.summaries.tensors import places
@@ -65,7 +65,8 @@ def _variable(program: Program, module: Module, name: str) -> Value:
     if module.has_match(name, rf"global .*\b{name}\b"):
         return Unknown(name)
     frame = Frame(program, module)
-    statements.run(frame, _about(tuple(_by_variable(program, module).get(name, ())), name))
+    about = program.once(("by variable", module), lambda: _by_variable(module.body)) or {}
+    statements.run(frame, tuple(about.get(name, ())))
     value = places.settled(frame, frame.state.get(name) or Unknown(name))
     if type(value) is Unknown and not value.name:
         return Unknown(name, value.kind)
@@ -77,40 +78,24 @@ def _variable(program: Program, module: Module, name: str) -> Value:
     return value
 
 
-def _by_variable(program: Program, module: Module) -> dict[str, list[nodes.Statement]]:
-    """For each variable, the statements of a top level that are about it, or hold one that is."""
-
-    def find() -> dict[str, list[nodes.Statement]]:
-        found = defaultdict(list)
-        for statement in module.body:
-            for name in {name for each in statements_in((statement,)) for name in _subjects(each)}:
-                found[name].append(statement)
-        return found
-
-    return program.once(("by variable", module), find) or {}
+def _by_variable(block: nodes.Block) -> dict[str, list[nodes.Statement]]:
+    """For each variable, the statements that are about it, inside copies of the blocks that hold them."""
+    found = defaultdict(list)
+    for statement in block:
+        inner = [_by_variable(each) for each in nodes.nested_blocks(statement)]
+        for name in set(_subjects(statement)).union(*inner):
+            part = copy(statement) if inner else statement
+            if isinstance(part, nodes.If):
+                part.then, part.otherwise = (tuple(each.get(name, ())) for each in inner)
+            elif isinstance(part, (nodes.For, nodes.While, nodes.With, nodes.Try)):
+                part.body = tuple(inner[0].get(name, ()))
+            found[name].append(part)
+    return found
 
 
 def _subjects(statement: nodes.Statement) -> list[str]:
     used = (statement.value,) if type(statement) is nodes.Evaluate else targets_of(statement)
     return bound_by(statement) + [name for each in used for name in path_of(each)[:1]]
-
-
-def _about(block: nodes.Block, name: str) -> nodes.Block:
-    kept: list[nodes.Statement] = []
-    for statement in block:
-        if isinstance(statement, nodes.If):
-            part = copy(statement)
-            part.then, part.otherwise = _about(statement.then, name), _about(statement.otherwise, name)
-            kept += [part] if part.then or part.otherwise else []
-        elif isinstance(statement, (nodes.For, nodes.While, nodes.With, nodes.Try)):
-            is_named = any(_about(each, name) for each in nodes.nested_blocks(statement))
-            if is_named or name in bound_by(statement):
-                whole = copy(statement)
-                whole.body = _about(statement.body, name)
-                kept.append(whole)
-        elif name in _subjects(statement):
-            kept.append(statement)
-    return tuple(kept)
 
 
 def imported(program: Program, module: Module, line: nodes.Import, bound: str) -> Value:

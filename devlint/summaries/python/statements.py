@@ -116,14 +116,15 @@ def repeat(f: Frame, node: nodes.For | nodes.While, item: Value | None) -> None:
 
 def _forget_first_turn(f: Frame, loop: nodes.For | nodes.While) -> None:
     """A variable that the loop assigns may hold a placeholder that only its first turn sees."""
-    assigned = {name for statement in statements_in(loop.body) for name in bound_by(statement)}
+    inside = list(statements_in(loop.body))
+    assigned = {name for statement in inside for name in bound_by(statement)}
     for name in sorted(assigned.intersection(f.state)):
         value = f.state[name]
         if type(value) is Const:
             f.state[name] = Unknown(name, "number" if type(value.value) in (int, float) else "")
         elif places.has_host_tensor(value) and _is_read_on_some_turns(loop, name, assigned):
             f.state[name] = places.off_the_host(value)
-    for statement in statements_in(loop.body):
+    for statement in inside:
         for path in map(path_of, targets_of(statement)):
             key = (f.state.get(path[0]), path[1]) if len(path) == 2 else None
             if type(f.state.get(key)) is Const:

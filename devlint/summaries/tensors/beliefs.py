@@ -111,7 +111,7 @@ def _inputs(operands: list[Given]) -> list[Given]:
     """A model's first input is no scalar. Of the others, only what is surely a tensor counts."""
     first, *others = operands
     if type(first.value) is Tensor and first.value.form == "batch" and not first.value.dims:
-        first = first._replace(value=replace(first.value, dims=1))
+        first = replace(first, value=replace(first.value, dims=1))
     return [first, *(each for each in others if getattr(each.value, "form", "") == "tensor")]
 
 
@@ -150,7 +150,7 @@ def check_call(f: Frame, callee: Value, given: Arguments, *, is_pending: bool = 
         operands = [Given(Moved(Unknown(), f.working_device), written), *_inputs(operands)]
     else:
         operands = _inputs(operands)
-    operands = [each._replace(value=types.not_scalar(each.value)) for each in operands]
+    operands = [replace(each, value=types.not_scalar(each.value)) for each in operands]
     step = Meeting(
         site=given.site, operands=(*operands,), scalars_cross=True, is_belief=True, is_pending=is_pending
     )

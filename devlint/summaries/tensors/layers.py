@@ -59,10 +59,10 @@ def build(f: Frame, fact: OperationFact, name: str, given: Arguments) -> Value:
     saved = given.get(fact.checkpoint.position, fact.checkpoint.keyword) if fact.checkpoint else None
     if saved and place and place.is_default:
         is_placed = names_placed_checkpoint(f, saved)
-        place = None if is_placed else place._replace(data=saved if saved.is_symbolic else None)
+        place = None if is_placed else replace(place, data=saved if saved.is_symbolic else None)
     made = Layer(
         fact,
-        place and place._replace(weights=identity, is_made=place.is_made and not fact.has_weights),
+        place and replace(place, weights=identity, is_made=place.is_made and not fact.has_weights),
         identity,
         content,
     )
@@ -236,7 +236,7 @@ def _inputs(f: Frame, fact: OperationFact, given: Arguments) -> list[Given]:
 def _call_layer(f: Frame, layer: Value, fact: OperationFact, given: Arguments, written: Site | None) -> Value:
     inputs = _inputs(f, fact, given)
     if not fact.has_weights and len(inputs) > 1:
-        inputs = [each._replace(value=types.not_scalar(each.value)) for each in inputs]
+        inputs = [replace(each, value=types.not_scalar(each.value)) for each in inputs]
     callee = written or next(iter(given.site.children), None)
     own = [Given(layer, callee)] if type(layer) is not Layer or has_weights(layer) else []
     own += [Given(part) for name in fact.parts if (part := f.state.get((layer, name)))]
@@ -244,7 +244,7 @@ def _call_layer(f: Frame, layer: Value, fact: OperationFact, given: Arguments, w
         places.note_tensor(f, inputs[0].value)
     met = list(inputs)
     if inputs and own and fact.has_weights and fact.dims != "same":  # No scalar crosses into such a layer.
-        met[0] = inputs[0]._replace(value=guards.mapped(inputs[0].value, _with_dimension))
+        met[0] = replace(inputs[0], value=guards.mapped(inputs[0].value, _with_dimension))
     meetings.meet(f, [*own, *met], given.site, scalars_cross=fact.scalars_cross)
     weights = places.as_tensor(f, layer) if own else None
 

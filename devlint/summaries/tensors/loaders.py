@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import partial
 
+from msgspec.structs import replace
+
 from devlint.ir import nodes
 from devlint.model.facts import Argument, LauncherFact, OperationFact
 from devlint.model.placements import CUDA
@@ -53,7 +55,7 @@ def prepared(f: Frame, fact: OperationFact, callee: Library, given: Arguments) -
     if any(map(_may_be_off_host, inputs)):
         return made.at(None)
     awaited = tuple([each for each in inputs if each.is_symbolic])
-    return made.at(made.place._replace(data=Items(awaited))) if made.place and awaited else made
+    return made.at(replace(made.place, data=Items(awaited))) if made.place and awaited else made
 
 
 def _may_be_off_host(value: Value) -> bool:
@@ -203,7 +205,7 @@ def _item(f: Frame, source: Value, site: Site) -> Value:
 
 
 def _fresh(f: Frame, site: Site, dims: int, member: object = None, form: str = "batch") -> Tensor:
-    return Tensor(moves.new_place(f, "host", site, _GIVES, member=member)._replace(when=()), dims, form)  # type: ignore[arg-type]
+    return Tensor(replace(moves.new_place(f, "host", site, _GIVES, member=member), when=()), dims, form)  # type: ignore[arg-type]
 
 
 def collated(
@@ -234,7 +236,7 @@ def collated(
         if not is_made or f.has_default_device:
             return Unknown()
         made = _fresh(f, site, 1, member, "tensor" if is_number else "batch")
-        return made.at(made.place and made.place._replace(is_default=True))
+        return made.at(made.place and replace(made.place, is_default=True))
     form = "tensor" if tensor.form in ONE_TENSOR else "tensors" if tensor.form == "tensors" else "batch"
     dims = max(tensor.dims + stacks, 1 if tensor.form not in ONE_TENSOR else 0)
     if places.is_host(tensor.place) or (is_on_host and (tensor.place is None or tensor.place.kind == "like")):

@@ -1,7 +1,10 @@
 """Note where operands must be in one place. Only what could fail for some caller goes into a summary."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from devlint.ir import nodes
 from devlint.model.sites import Site
@@ -23,7 +26,7 @@ from devlint.summaries.core.values import (
 from devlint.summaries.tensors import beliefs, places, types
 
 
-class Side(NamedTuple):
+class Side(Struct, frozen=True):
     """One tensor or module that an operand can be, or hold."""
 
     tensor: Tensor
@@ -43,13 +46,13 @@ def sides(f: Frame, value: Value) -> list[Side]:
         has_array = any(type(each) is Unknown and each.kind in ("array", "data") for _, each in value.options)
         is_contested = len(kinds) > 1 or has_array
         return [
-            side._replace(guard=guard + side.guard, is_contested=is_contested or side.is_contested)
+            replace(side, guard=guard + side.guard, is_contested=is_contested or side.is_contested)
             for guard, side in found
         ]
     if isinstance(value, (Items, Entries)):
         is_sample = not value.is_complete if isinstance(value, Items) else value.rest is not None
         inner = (side for each in value.values if each.is_open for side in sides(f, each))
-        return [side._replace(is_item=True, is_sample=is_sample or side.is_sample) for side in inner]
+        return [replace(side, is_item=True, is_sample=is_sample or side.is_sample) for side in inner]
     tensor = places.as_tensor(f, value)
     return [Side(tensor, is_module=types.is_module(f, value))] if tensor else []
 

@@ -117,7 +117,7 @@ def assigned(f: Frame, owner: Value, name: object, value: Value, statement: Site
 
     def held(each: places.Holder) -> Place | None:
         place = each.place
-        return place._replace(holding=holding) if place and place.kind in ("host", "card") else place
+        return replace(place, holding=holding) if place and place.kind in ("host", "card") else place
 
     return places.rewritten(value, held)
 
@@ -286,7 +286,7 @@ def _is_placed(program: Program, cls: Class) -> bool:
 def _new_module(f: Frame, cls: Class, given: Mapping[str, Value], site: Site, is_placed: bool) -> Instance:
     identity = new_key()
     place = None if is_placed else moves.default_place(f, site, "makes a model")
-    made = Instance(cls, given, place and place._replace(weights=identity, is_made=False), identity)
+    made = Instance(cls, given, place and replace(place, weights=identity, is_made=False), identity)
     adopt(f, made, [each for each in given.values() if not each.is_symbolic])
     hand_over(f, [each for each in given.values() if each.is_symbolic], site)
     return made

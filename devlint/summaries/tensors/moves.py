@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from devlint.ir import nodes
 from devlint.model.facts import OperationFact
 from devlint.model.placements import CUDA, HOST, MoveDiscarded
@@ -83,7 +85,7 @@ def place_named(f: Frame, device: Value | None, site: Site, verb: str, to: str |
 def _of_alternatives(f: Frame, device: Either, site: Site, verb: str, to: str | None) -> Place | None:
     place = _one_for_all(f, [(guard, place_named(f, each, site, verb, to)) for guard, each in device.options])
     if place and place.kind == "named":  # A caller decides between them.
-        return place._replace(sources=(place.sources[0], device))
+        return replace(place, sources=(place.sources[0], device))
     is_copied = any(type(each) is Device and each.place and each.place.is_made for _, each in device.options)
     return None if is_copied and not places.is_host(place) else place
 
@@ -95,8 +97,8 @@ def _one_for_all(f: Frame, options: list[tuple[Guard, Place | None]]) -> Place |
         return options[0][1] if all(place for _, place in options) else None
     guard, place = max(away, key=lambda option: option[1].kind == "card")
     if len({(each.card, each.is_current) for _, each in away}) > 1:
-        place = place._replace(card=None, is_current=False)
-    return place._replace(when=guards.both(place.when, guard) or ()) if len(away) == 1 else place
+        place = replace(place, card=None, is_current=False)
+    return replace(place, when=guards.both(place.when, guard) or ()) if len(away) == 1 else place
 
 
 def _read(f: Frame, device: Value, site: Site, verb: str) -> Place | None:
@@ -105,13 +107,13 @@ def _read(f: Frame, device: Value, site: Site, verb: str) -> Place | None:
         if place is None or place.kind == "like":
             return place
         again = new_place(f, place.kind, site, verb, card=place.card, is_current=place.is_current)
-        return again._replace(sources=place.sources, when=guards.both(again.when, place.when) or ())
+        return replace(again, sources=place.sources, when=guards.both(again.when, place.when) or ())
     if isinstance(device, (Tensor, Moved)):
         return places.fixed(places.current(f, device.place))
     if type(device) is Unknown and device.kind == "option" and device.default:
         usual = place_named(f, device.default, site, verb)
         if usual and usual.kind == "card":
-            return usual._replace(card=None, is_current=False)
+            return replace(usual, card=None, is_current=False)
     elif (text := _text_of(device)) is not None:
         return _of_text(f, text, type(device) is Const, site, verb)
     elif type(device) is Derived and device.operator in ("int", "rank", "%"):
@@ -152,8 +154,8 @@ def renamed(f: Frame, place: Place, device: Value) -> Place | None:
     if found is None or found.kind == "like":
         return found
     is_made = place.is_made and found.kind != "card"
-    return found._replace(
-        holding=place.holding, is_made=is_made, when=guards.both(found.when, place.when) or ()
+    return replace(
+        found, holding=place.holding, is_made=is_made, when=guards.both(found.when, place.when) or ()
     )
 
 
@@ -209,9 +211,9 @@ def move(
     """A module moves in place, and so does a batch of some libraries. A tensor is copied."""
     is_tensor = type(value) is Tensor and value.form in ONE_TENSOR
     if type(value) is Tensor and place and value.place and value.place.is_made and place.kind == "card":
-        place = place._replace(is_made=bool(name) and is_spelled_out(given))
+        place = replace(place, is_made=bool(name) and is_spelled_out(given))
     elif type(value) is Tensor and place and value.place and value.place.is_made and place.kind == "named":
-        place = place._replace(is_made=True)
+        place = replace(place, is_made=True)
     if (tensor := places.as_tensor(f, value)) and tensor.place and place and not places.is_host(place):
         f.on_host.update(tensor.place.sources if tensor.place.kind == "like" else ())
     beliefs.note_move(f, value, place, given.site)

@@ -100,7 +100,8 @@ def _device(f: Frame, callee: Library, given: Arguments) -> Value | None:
     named = given.get(0, fact.device.keyword) or given.keywords.get("type") if fact.device else Const(CUDA)
     place = moves.place_named(f, named, given.site, "names a device") if named else None
     if place and (index := given.get(1, "index")) and place.kind == "card":
-        place = place._replace(card=index.value if type(constant(index)) is int else None, is_current=False)  # type: ignore[attr-defined]
+        card = constant(index)
+        place = replace(place, card=card if type(card) is int else None, is_current=False)
     return Device(place)
 
 
@@ -171,7 +172,7 @@ def _bundle(f: Frame, fact: OperationFact, given: Arguments) -> Value:
     found = [tensor.place for each in given.values if (tensor := places.as_tensor(f, each))]
     kinds = {each and (each.kind, each.card, each.sources) for each in found}
     place = places.fixed(found[0]) if len(kinds) == 1 else None
-    return Tensor(place and place._replace(is_made=False), types.given_operand(fact, 0), "tensors")
+    return Tensor(place and replace(place, is_made=False), types.given_operand(fact, 0), "tensors")
 
 
 def on_each(f: Frame, values: list[Value], result: Callable[[list[Tensor]], Value]) -> Value:
@@ -203,7 +204,7 @@ def _compute(
             for inner in each.value.values if type(each.value) is Items else (each.value,):
                 places.note_tensor(f, inner)
     if fact.tensor_at:
-        operands = [each._replace(value=types.not_scalar(each.value)) for each in operands]
+        operands = [replace(each, value=types.not_scalar(each.value)) for each in operands]
     for at in fact.tensor_at:
         places.note_tensor(f, given.get(at) or NONE)
     if fact.does == "combine":
@@ -220,7 +221,7 @@ def _compute(
         dims = types.of_result(fact, given, given.positional[1:], [each.dims for each in tensors])
         place = named if device or (fact.device and given.double_star) else places.fixed(best.place)
         if fact.gives in ("parameter", "buffer") and place and not place.sources:
-            place = place._replace(weights=new_key())
+            place = replace(place, weights=new_key())
         is_sure = not is_method or f.catalog.looks_like("tensor_only", name)
         is_sure = (is_sure and fact.gives != "same kind") or tensors[0].form in ONE_TENSOR
         keeps = best.keeps_dims and fact.dims in _KEEPS_DIMS and not device
@@ -250,12 +251,12 @@ def _make(f: Frame, fact: OperationFact, given: Arguments) -> Value:
         is_made = place is not None and (
             place.kind in ("host", "named") or (place.kind == "card" and moves.is_spelled_out(given))
         )
-        return Tensor(place._replace(is_made=True) if place and is_made else place, dims)
+        return Tensor(replace(place, is_made=True) if place and is_made else place, dims)
     if fact.device and given.double_star:
         return Tensor(None, dims)
     if fact.to and fact.unless_reached not in f.program.setting.may_reach:
         place = moves.place_named(f, None, site, "makes a tensor", fact.to)
-        place = place and place._replace(is_made=True)
+        place = place and replace(place, is_made=True)
     else:
         place = moves.default_place(f, site, "makes a tensor")
     if (
@@ -265,7 +266,7 @@ def _make(f: Frame, fact: OperationFact, given: Arguments) -> Value:
         and type(data) in (Unknown, Symbol, Derived, Pending)
         and getattr(data, "kind", "") != "number"
     ):
-        place = place._replace(is_of_data=True)
+        place = replace(place, is_of_data=True)
     if fact.adopts and data and len(given.positional) < 2:
         return guards.mapped(data, lambda each: _adopted(f, fact, each, Tensor(place, dims), given))
     return Tensor(place, dims, is_empty=_is_empty(fact, given))
@@ -277,7 +278,7 @@ def _adopted(f: Frame, fact: OperationFact, data: Value, made: Tensor, given: Ar
     if source is None or (
         fact.adopts == "tensors" and source.form == "unsure" and type(data) not in (Tensor, Moved)
     ):
-        place = made.place and made.place._replace(data=data if source and data.is_symbolic else None)
+        place = made.place and replace(made.place, data=data if source and data.is_symbolic else None)
         return replace(made, place=place, is_empty=_is_empty(fact, given))
     if f.has_default_device and not fact.to:  # That takes the place of the argument `device`.
         return Tensor(None, max(made.dims, source.dims))
@@ -288,7 +289,7 @@ def _adopted(f: Frame, fact: OperationFact, data: Value, made: Tensor, given: Ar
         and source.form == "unsure"
         and type(data) is not Moved
     ):
-        place = made.place._replace(kind="like", sources=source.place.sources, is_default=False)
+        place = replace(made.place, kind="like", sources=source.place.sources, is_default=False)
         return Tensor(place, made.dims, keeps_dims=True)
     return Tensor(places.fixed(source.place), max(made.dims, source.dims))
 
@@ -402,7 +403,7 @@ def _member(whole: Tensor, key: object, dims: int, form: Form, *, is_field: bool
     """Each member of a batch can be moved, or forgotten, alone."""
     place = whole.place
     if place and places.is_host(place):
-        place = place._replace(member=Field(place.member, str(key)) if is_field else (place.member, key))
+        place = replace(place, member=Field(place.member, str(key)) if is_field else (place.member, key))
     return Tensor(place, max(dims, 0), form)
 
 
@@ -425,7 +426,7 @@ def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value | None:
     form = "tensor" if tensor.form in ONE_TENSOR else tensor.form
     place = places.fixed(tensor.place)
     if is_field and form == "unsure" and place and place.kind == "card":
-        place = place._replace(is_believed=True)  # A model's dict may hold arrays and lists as well.
+        place = replace(place, is_believed=True)  # A model's dict may hold arrays and lists as well.
     made = Tensor(place, types.after_index(tensor.dims, key), form)
     if tensor.in_tuple == "nested" or (tensor.in_tuple != "never" and key is access.SLICE):
         made.in_tuple = "sometimes"

@@ -164,12 +164,12 @@ def of_module(f: Frame, module: Value, depth: int = 0) -> Place | None:
 def _after_move(f: Frame, weights: int, depth: int) -> Place | None:
     moved = f.state[weights]
     if type(moved) is Device:
-        return moved.place and moved.place._replace(weights=weights, is_part=False)
+        return moved.place and replace(moved.place, weights=weights, is_part=False)
     return as_part(of_module(f, moved, depth + 1)) if depth < _DEEPEST_MODULE else None
 
 
 def as_part(place: Place | None) -> Place | None:
-    return place and place._replace(is_part=True)
+    return place and replace(place, is_part=True)
 
 
 def current(f: Frame, place: Place | None, depth: int = 0) -> Place | None:
@@ -184,7 +184,7 @@ def current(f: Frame, place: Place | None, depth: int = 0) -> Place | None:
 
 def fixed(place: Place | None) -> Place | None:
     """A result stays where it is when the weights that it was computed from move."""
-    return place._replace(weights=0, is_part=False) if place and place.weights else place
+    return replace(place, weights=0, is_part=False) if place and place.weights else place
 
 
 def settled(f: Frame, value: Value) -> Value:
@@ -207,7 +207,7 @@ def joined_moves(f: Frame, ends: list[tuple[Guard, Value | None]]) -> Value:
     is_chosen = len(away) == len(ends) or any(machine.may_concern(f, guard) for guard, _ in found)
     if not away or not is_chosen or None in targets:
         return Device(None)
-    return Device(away[0] if len(away) == 1 else away[-1]._replace(card=None, is_current=False, when=()))
+    return Device(away[0] if len(away) == 1 else replace(away[-1], card=None, is_current=False, when=()))
 
 
 def obeys_default(place: Place) -> bool:
@@ -238,7 +238,7 @@ def moved(value: Value, place: Place | None) -> Value:
         case Layer() if value.fact.does == "wrap" and value.content:
             return replace(value, content=moved(value.content, place))
         case Layer() | Instance():
-            return replace(value, place=place and place._replace(weights=value.identity))
+            return replace(value, place=place and replace(place, weights=value.identity))
         case Moved():
             return Moved(value.inner, place)
         case Either():
@@ -337,7 +337,7 @@ def like(f: Frame, template: Tensor, sources: list[Value]) -> Value:
     found = [each for source in sources if (each := as_tensor(f, source))]
     if not found and template.place.is_made and not f.has_default_device:
         dims = types.dims_of_data(sources[0]) if template.keeps_dims else 0
-        return Tensor(template.place._replace(kind="host", sources=()), max(dims, template.dims))
+        return Tensor(replace(template.place, kind="host", sources=()), max(dims, template.dims))
     if not found:
         is_data = any(getattr(each, "kind", "") in ("array", "data") for each in sources)
         return Unknown(kind="data" if is_data else "") if template.form == "unsure" else template.at(None)
@@ -357,5 +357,5 @@ def of_sources(f: Frame, place: Place, sources: Iterable[Value]) -> Place | None
 
 def _followed(template: Place, place: Place | None) -> Place | None:
     if place and template.is_made and place.kind == "like":
-        return template._replace(sources=place.sources)
+        return replace(template, sources=place.sources)
     return as_part(place) if template.weights else fixed(place)
