@@ -11,19 +11,12 @@ _INTERRUPTED = 130
 def main() -> NoReturn:
     # Outside its tasks, which collect for themselves, a run keeps nearly all that it makes.
     gc.set_threshold(0)
-    gc.callbacks.append(_spare_what_is_loaded)
     try:
         status = _run()
     except KeyboardInterrupt:
         status = _INTERRUPTED
     gc.freeze()  # Or Python collects once more as it ends.
     sys.exit(status)
-
-
-def _spare_what_is_loaded(phase: str, info: object) -> None:
-    """The first collection would go through every module and all that was read from the cache."""
-    gc.callbacks.remove(_spare_what_is_loaded)
-    gc.freeze()
 
 
 def _run() -> int:

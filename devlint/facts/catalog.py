@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 from packaging.specifiers import InvalidSpecifier
@@ -33,6 +33,12 @@ from devlint.model.facts import (
 
 F = TypeVar("F", bound=Fact)
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ASKED_AT_EVERY_CALL = (
+    "canonical", "looks_like", "has_word", "names", "_spellings", "calls", "methods", "launcher",
+    "launcher_method", "operation", "operation_method", "operation_attribute", "rank", "rank_method",
+    "training", "training_method",
+)  # fmt: skip
+"""Each catalog remembers the answers of these methods."""
 
 
 class Catalog:
@@ -52,9 +58,8 @@ class Catalog:
         self._hinted: Mapping[str, Version] = {}
         self._variants = {frozenset(self._hinted.items()): self}
         self._repinned: dict[frozenset[tuple[str, str]], Catalog] = {}
-        self._canonical: dict[str, str] = {}
-        self._worded: dict[tuple[NamingRole, str], bool] = {}
-        self._guesses: dict[tuple[NamingRole, str], bool] = {}
+        for name in _ASKED_AT_EVERY_CALL:
+            setattr(self, name, cache(getattr(self, name)))
 
     def release(self, library_name: str) -> Version:
         """Raises `KeyError` for a library that has no fact file."""
@@ -91,14 +96,12 @@ class Catalog:
 
     def canonical(self, dotted: str) -> str:
         """The name under which the facts list `dotted`."""
-        if dotted not in self._canonical:
-            name, used = dotted, set()
-            while (found := self._alias(name)) and not found[0].own_start_method and found[1] not in used:
-                alias, prefix = found
-                used.add(prefix)
-                name = alias.names[prefix] + name[len(prefix) :]
-            self._canonical[dotted] = name
-        return self._canonical[dotted]
+        name, used = dotted, set()
+        while (found := self._alias(name)) and not found[0].own_start_method and found[1] not in used:
+            alias, prefix = found
+            used.add(prefix)
+            name = alias.names[prefix] + name[len(prefix) :]
+        return name
 
     def own_multiprocessing(self, dotted: str) -> tuple[str, str] | None:
         """For a name in a copy of `multiprocessing`: the copy's library, and the name in the original."""
@@ -171,25 +174,20 @@ class Catalog:
         return top_level_module in self._modules
 
     def looks_like(self, role: NamingRole, name: str) -> bool:
-        known = self._guesses.get((role, name))
-        if known is None:
-            known = self._guesses[role, name] = any(
-                name in fact.names or (fact.pattern and re.search(fact.pattern, name))
-                for fact in self._namings.find(role)
-            )
-        return known
+        listed, patterns = self._spellings(role)
+        return name in listed or any(each.search(name) for each in patterns)
+
+    def _spellings(self, role: NamingRole) -> tuple[set[str], list[re.Pattern[str]]]:
+        patterns = [re.compile(fact.pattern) for fact in self._namings.find(role) if fact.pattern]
+        return set(self.names(role)), patterns
 
     def has_word(self, role: NamingRole, name: str) -> bool:
         """Whether a name or a word of it, as `gpu` is of `use_gpu` and `useGPU`, is listed for a role."""
-        known = self._worded.get((role, name))
-        if known is None:
-            words = [name, *(word.lower() for word in _WORD.findall(name))]
-            known = self._worded[role, name] = any(self.looks_like(role, word) for word in words)
-        return known
+        return any(self.looks_like(role, word) for word in (name, *map(str.lower, _WORD.findall(name))))
 
-    def names(self, role: NamingRole) -> list[str]:
+    def names(self, role: NamingRole) -> tuple[str, ...]:
         """The names that are listed for a role, in order. Patterns are left out."""
-        return [name for fact in self._namings.find(role) for name in fact.names]
+        return tuple(name for fact in self._namings.find(role) for name in fact.names)
 
     @cached_property
     def _distributions(self) -> frozenset[str]:

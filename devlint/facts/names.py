@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -40,8 +41,12 @@ class NameTable(Generic[T]):
 
 def matches(pattern: str, name: str) -> bool:
     """`*` stops at dots and brackets, so `torch.nn.*` names the classes and not calls of their instances."""
-    expression = re.escape(pattern).replace(r"\*\*", ".+").replace(r"\*", r"\w*")
-    return re.fullmatch(expression, name) is not None
+    return _compiled(pattern).fullmatch(name) is not None
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(re.escape(pattern).replace(r"\*\*", ".+").replace(r"\*", r"\w*"))
 
 
 def prefixes(name: str) -> list[str]:

@@ -32,9 +32,6 @@ from devlint.plugins import Plugins
 from devlint.rule_api import Objection, Problem, Repair, Rule, Shape, Trigger
 from devlint.walk import entries
 
-_WORTH_COLLECTING = 150_000
-"""Objects. A small project never has so many."""
-
 
 class JobRunner:
     def __init__(
@@ -67,17 +64,10 @@ class JobRunner:
         self._errors: list[str] = []
 
     def run(self, job: Job, edits: tuple[Edit, ...], followed: Followed) -> Outcome:
-        """All that a walk makes is garbage at its end, so a young collection between jobs is enough."""
-        was_collecting = gc.isenabled()
-        gc.disable()
         try:
             return self._run(job, edits, followed)
         finally:
-            self._problems = {}
-            if gc.get_count()[0] > _WORTH_COLLECTING:
-                gc.collect(0)
-            if was_collecting:
-                gc.enable()
+            self._problems = {}  # They hold the walk's heap, which the next collection should free.
 
     def _run(self, job: Job, edits: tuple[Edit, ...], followed: Followed) -> Outcome:
         self._start_over()

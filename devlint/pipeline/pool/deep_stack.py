@@ -16,8 +16,6 @@ _RECURSION_LIMIT = 100_000
 _FRAME_SLOTS = 2**17
 """CPython 3.11 and later keep frames in blocks of 16 KiB, and map or unmap one whenever a call crosses its
 edge, which a walk does all the time. One frame this large gets a block with room for those above it."""
-_COLLECT_AFTER = 200_000
-"""Allocations between garbage collections. At the default, collecting takes half of the parser's time."""
 _one_at_a_time = threading.Lock()
 """The settings that are changed here belong to the whole process."""
 
@@ -42,7 +40,7 @@ def on_deep_stack(run: Callable[[], _T]) -> _T:
         size = threading.stack_size(_STACK_BYTES)
         try:
             sys.setrecursionlimit(_RECURSION_LIMIT)
-            gc.set_threshold(_COLLECT_AFTER, 10, 10)
+            gc.set_threshold(0)  # Collecting would take half of the time, so it is left to the caller.
             thread.start()
             while not has_ended.wait(0.1):  # On Windows, Ctrl-C does not end a wait.
                 pass

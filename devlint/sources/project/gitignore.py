@@ -1,9 +1,9 @@
 """Match the entries of a folder walk against `.gitignore` files, for where git cannot be asked."""
 
+import fnmatch
 import os
 import re
 import string
-import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -21,12 +21,12 @@ _CLASSES = {
     "[:alnum:]": "a-zA-Z0-9",
     "[:xdigit:]": string.hexdigits,
 }
-"""pathspec does not know them."""
+"""`fnmatch` does not know them."""
+_SPELT_OTHERWISE = re.compile(r"\\(.)|\[([!^]?)(\]?(?:\\.|[^\\\]])*)\]|[\[\\]")
+"""An escape, a set, or the start of either that never ends."""
 
 
 class _Pattern(NamedTuple):
-    """pathspec matches a path's parents too, which undoes `!`. So it is given one name at a time."""
-
     folders: tuple[_Part, ...]
     name: Callable[[str], object]
     ignores: bool
@@ -99,11 +99,15 @@ def _name_test(glob: str) -> Callable[[str], object]:
     """Raises ValueError or re.error."""
     if not re.search(r"[*?[\\]", glob):
         return glob.__eq__
-    from pathspec import GitIgnoreSpec
-
     for name, members in _CLASSES.items():
         glob = glob.replace(name, members)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # `re` warns of sets such as `[[a]`
-        (pattern,) = GitIgnoreSpec.from_lines([f"/{glob}"]).patterns
-    return lambda name: pattern.match_file(name)
+    return re.compile(fnmatch.translate(_SPELT_OTHERWISE.sub(_for_fnmatch, glob))).match
+
+
+def _for_fnmatch(found: re.Match[str]) -> str:
+    escaped, negation, members = found.groups()
+    if escaped:
+        return f"[{escaped}]" if escaped in "*?[" else escaped
+    if not members:
+        raise ValueError(found[0])
+    return f"[{'!' if negation else ''}" + re.sub(r"\\(.)", r"\1", members) + "]"
