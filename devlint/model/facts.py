@@ -506,6 +506,7 @@ NamingRole = Literal[
     "requested_device",
     "run_by_call",
     "run_by_move",
+    "runs_part",
     "runs_without_autograd",
     "serves",
     "sets_autograd",

@@ -23,7 +23,7 @@ _LISTED = re.compile(r"(self\.\w+)\s*(?::[^=\n]+)?=\s*(?:[\[{]|list\(|dict\(|Ord
 """A plain list or dict, in which layers would not move with their module."""
 _REGISTERS = re.compile(r"(?:Parameter|Buffer|register_buffer)\([^()]*(?:\w+\.)?$")
 _FOLLOWS_A_TENSOR = re.compile(
-    r"\s*(?:device\s*=\s*)?(?:\w+\s*=|torch\.(?!dev)|[\w.\[\]]*dtype|\w+\.(?:\w+\.)+device)"
+    r"\s*(?:device\s*=\s*)?(?:\w+\s*=|torch\.(?!dev|[A-Z]\w+Tensor)|[\w.\[\]]*dtype|\w+\.(?:\w+\.)+device)"
 )
 _DEVICE_OF = re.compile(r"\s*(?:device\s*=\s*)?(\w+)\.device\b")
 _ON_HOST_ALREADY = re.compile(r"""(?:cpu\(\)|["']cpu["']\))(?:\s*\.\w+\(\))*\s*$""")

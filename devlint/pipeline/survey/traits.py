@@ -31,6 +31,7 @@ ALL = {
 }
 
 _MOVES_TO_CUDA = re.compile(r"\.cuda\((?<=[\w\]]\.cuda\()")
+_TESTS_FOR_CARD = re.compile(r"(?i)if [^:]*(?:cuda|gpu)")
 _DEVICE_BLOCK = re.compile(r"""with (?!tf\.)(?:\w+\.)?device(?:\((?!["'](?:cpu|meta))|:)""")
 _MOVES = (".cuda(", ".to(", ".numpy(", "wait_for_everyone", "barrier(", ".backward(")
 
@@ -99,7 +100,8 @@ class Traits:
             blocks = {"device": _DEVICE_BLOCK, **self._blocks}.items()
             if any(name in words and pattern.search(code) for name, pattern in blocks):
                 yield HAS_DEVICE_BLOCK
-            if "cuda" in words and len(_MOVES_TO_CUDA.findall(code)) > 1:
+            moves = _MOVES_TO_CUDA.finditer(code) if "cuda" in words else ()
+            if sum(not _is_optional(code, found.start()) for found in moves) > 1:
                 yield NEEDS_CUDA
             setters = (pattern for name, pattern in self._setters.items() if name in words)
             if any(_is_code(code, found.start()) for each in setters for found in each.finditer(code)):
@@ -117,13 +119,24 @@ def _is_code(code: str, offset: int) -> bool:
     return not any(mark in code[code.rfind("\n", 0, offset) + 1 : offset] for mark in ("#", "`", '"', ">>>"))
 
 
-def _is_conditional(code: str, offset: int) -> bool:
-    """Whether a line stands directly under an `if`, or is no code at all."""
+def _header_of(code: str, offset: int) -> str:
+    """The line that opens the block around an offset."""
     *above, line = code[max(0, offset - 2000) : offset].split("\n")
     depth = len(line) - len(line.lstrip())
-    header = next(
+    return next(
         (each for each in reversed(above) if each.strip() and len(each) - len(each.lstrip()) < depth), ""
     )
+
+
+def _is_optional(code: str, offset: int) -> bool:
+    """Whether a line tests for a card, stands directly under such a test, or is no code at all."""
+    line = code[code.rfind("\n", 0, offset) + 1 : code.find("\n", offset)]
+    return not _is_code(code, offset) or any(map(_TESTS_FOR_CARD.search, (line, _header_of(code, offset))))
+
+
+def _is_conditional(code: str, offset: int) -> bool:
+    """Whether a line stands directly under an `if`, or is no code at all."""
+    header = _header_of(code, offset)
     return not _is_code(code, offset) or (
         header.lstrip().startswith(("if ", "elif ")) and "__name__" not in header
     )

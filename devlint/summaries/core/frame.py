@@ -62,6 +62,8 @@ class Frame:
         self.has_default_device = program.setting.sets_default_device
         self.tensors: dict[Value, None] = {}
         """The symbolic values that are used as tensors."""
+        self.arrays: set[Value] = set()
+        """Those that are used as a tensor or a NumPy array is. One that meets a tensor is taken for one."""
         self.on_host: set[Value] = set()
         """Those that are treated as if they were on the host."""
         self.working_device: Place | None = None

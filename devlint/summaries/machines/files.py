@@ -71,10 +71,15 @@ def defaults(f: Frame, path: Value) -> list[object]:
     return found + [getattr(each.default, "value", None) for each in parameters]
 
 
+def _is_setting(value: Library) -> bool:
+    """It is looked up in what a call gave, as in parsed options."""
+    return "()" in value.name and not value.name.endswith(")")
+
+
 def is_foreign(f: Frame, path: Value, more: Iterable[object]) -> bool:
     """A library provides it, or it is named like weights from elsewhere."""
     found = list(parts(path))
-    libraries = (top_level(each.name) for each in found if type(each) is Library)
+    libraries = (top_level(each.name) for each in found if type(each) is Library and not _is_setting(each))
     words = (*map(name_of, found), *map(constant, found), *more)
     return (
         Pending in map(type, found)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from devlint.ir import nodes
@@ -13,11 +14,11 @@ from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.scopes import Function, path_of
 from devlint.summaries.core.steps import Noted, Summary
-from devlint.summaries.core.values import TRUE, AnyOf, Guard, name_of
+from devlint.summaries.core.values import TRUE, AnyOf, Derived, Guard, Probe, name_of
 from devlint.summaries.machines import choices, loads
 from devlint.summaries.machines.notes import Note, notes_in
 from devlint.summaries.machines.shelter import SHELTERED
-from devlint.summaries.python import classes, functions
+from devlint.summaries.python import classes, functions, names
 from devlint.summaries.tensors import machine
 
 _TAKES = "takes any device"
@@ -63,7 +64,31 @@ class Offers:
             for each, _, _ in self.parameters()
             if not load.trace
         )
-        return next(iter(offers), None)
+        return next(chain(offers, self._set_devices, self._of_file()), None)
+
+    @property
+    def _set_devices(self) -> Iterator[Offer]:
+        """A model goes to a device that an object of settings names, as in `model.to(config.device)`."""
+        for use in (each for found in (self._summary, self._built) for each in notes_in(found, Note.USE)):
+            device, is_model = use.values
+            device = getattr(device, "named", None) or device
+            is_set = type(device) is Derived and device.operator in ("attribute", "item")
+            if (
+                is_set
+                and is_model == TRUE
+                and self._f.catalog.looks_like("requested_device", name_of(device))
+            ):
+                yield Offer(sites.Step(use.site, _TAKES), source=Source.PARAMETER)
+
+    def _of_file(self) -> Iterator[Offer]:
+        """A global that a probe decides, such as `use_cuda`, speaks for all the code in its file."""
+        f, module = self._f, self._f.scope.module
+        for name, bound in module.bindings.items():
+            if type(bound[0]) is nodes.Assign and f.catalog.has_word("machine_test", name):
+                value = names.of_module(f.program, module, name)
+                fallback = choices.fallback(f, value) if value else None
+                probe = value.site if type(value) is Probe else fallback and choices.probe_in(fallback.guard)
+                yield from (Offer(sites.Step(probe, _ALLOWS), source=Source.CONSTRUCTOR),) if probe else ()
 
     def is_stopped(self, step: Noted) -> bool:
         return any(self._ends(stop.guard, step.guard) for stop in self._stops)

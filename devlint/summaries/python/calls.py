@@ -190,7 +190,7 @@ def _call_inherited(f: Frame, receiver: Value, name: str, given: Arguments, writ
     )
     if found:
         return found
-    if f.catalog.runs_model(name) and not access.class_of(receiver):
+    if beliefs.runs_model(f, name) and not access.class_of(receiver):
         beliefs.check_call(f, receiver, given, is_pending=receiver.is_symbolic)
     if type(receiver) is Moved or (receiver.is_symbolic and not is_plain(receiver)):
         is_own = access.class_of(receiver) is not None

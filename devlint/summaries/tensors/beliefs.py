@@ -84,10 +84,14 @@ def first_input(f: Frame, given: Arguments) -> Tensor | None:
     return next(moved, None) or (places.as_tensor(f, first) if first else None)
 
 
+def runs_model(f: Frame, method: str) -> bool:
+    return f.catalog.runs_model(method) or f.catalog.looks_like("runs_part", method)
+
+
 def _callee_of(f: Frame, given: Arguments) -> Site | None:
     """The `model` of `model(x)`, `model.forward(x)` and `model.generate(x)`."""
     written = next(iter(given.site.children), None)
-    is_run = written is not None and f.catalog.runs_model(getattr(written, "name", ""))
+    is_run = written is not None and runs_model(f, getattr(written, "name", ""))
     return next(iter(written.children), written) if written and is_run else written
 
 

@@ -384,6 +384,8 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
                 f.state[receiver, flag] = first or Const(fact.does == "train")
             return receiver
         case "same":
+            if not given.values:  # As `x.float()` is.
+                places.note_array(f, receiver)
             if first and is_module and type(first) is not Const:  # It may move what it visits.
                 calls.call(f, first, Arguments(given.site, [_some_child(f, receiver)]))
             return receiver

@@ -37,6 +37,7 @@ from devlint.summaries.core.values import (
 from devlint.summaries.python import access, assignment, classes
 from devlint.summaries.tensors import beliefs, hooks, machine, modules, places, types
 
+_HOST_TYPE = re.compile(r"torch\.[A-Z]\w+Tensor")
 _WHERE = {"host": "on the host", "card": "on a GPU", "named": "on the chosen device"}
 
 
@@ -141,6 +142,8 @@ def _of_text(f: Frame, text: str, is_whole: bool, site: Site, verb: str) -> Plac
             number = found.groupdict().get("index") if is_whole else None
             card = int(number) if number and len(number) < 10 else None
             return new_place(f, "card", site, verb, card=card, is_current=is_whole and card is None)
+    if _HOST_TYPE.fullmatch(text):  # It is mostly meant for a data type, so it shows no wish for the host.
+        return new_place(f, "host", site, verb, is_made=True)
     return new_place(f, "host", site, verb) if text == HOST else None
 
 
@@ -178,6 +181,8 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
     if device and fact.device and fact.device.keyword != "device" and place and place.kind == "named":
         tensor = places.as_tensor(f, device) if fact.syntax is None else None  # It takes a tensor, or a type.
         place = tensor.place if tensor else None
+    elif place and place.is_made and places.is_host(place) and (tensor := places.as_tensor(f, receiver)):
+        return Tensor(place, tensor.dims or int(not types.may_be_scalar(tensor)))  # A type of tensor.
     return move(f, receiver, place, given, written, name)
 
 
@@ -305,13 +310,9 @@ def _note_own_move(f: Frame, step: Move) -> None:
 def _drop_copy(f: Frame, step: Move, tensor: Tensor, place: Place | None) -> None:
     """A move that would leave a tensor where it is does no harm."""
     before = places.current(f, tensor.place)
-    if (
-        step.dropped
-        and before
-        and place
-        and places.is_host(before) != places.is_host(place)
-        and not f.is_muted
-    ):
+    is_anywhere = before is None or before.kind == "like"
+    is_moved = is_anywhere or places.is_host(before) != places.is_host(place)
+    if step.dropped and place and is_moved and not f.is_muted:
         written, used_at, name = step.dropped
         event = MoveDiscarded(site=step.site, trace=(), tensor=written, used_at=used_at, method=name)
         step.fault = Fault(event, (step.site, "dropped"))

@@ -47,6 +47,7 @@ _MOST_SIZES = 2
 _MOST_CHOICES = 2
 """With more operands that have alternatives, the place of each counts only if those agree."""
 _KEEPS_DIMS = ("same", "widest", "more", "first")
+_OF_ANY_ARRAY = ("shape", "dtype", "ndim")
 _SIZES = ("size", "shape", "numel", "nelement")
 
 
@@ -144,6 +145,8 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
         return Unknown(name, "array" if getattr(receiver, "dims", 0) else "data")
     if f.catalog.looks_like("tensor_only", name):
         places.note_tensor(f, receiver)
+    else:
+        places.note_array(f, receiver)
     result = _compute(f, fact, given, name, is_method=True, in_place=in_place)
     if not in_place:
         return result
@@ -364,6 +367,8 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value | N
     if type(owner) is Device:
         kind = _kind_of(owner.place) if name == "type" else None
         return Const(kind) if kind else Derived("attribute", (owner,), name)
+    if name in _OF_ANY_ARRAY:
+        places.note_array(f, owner)
     if name == "shape" and not is_plain(owner):
         return _number(f, Arguments(site or nodes.Opaque(), [owner]), name)
     is_computed = type(owner) is Derived and owner.is_symbolic and owner.operator not in places.ACCESS

@@ -1,6 +1,6 @@
 """Read and change the places in a value."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -255,16 +255,26 @@ def moved(value: Value, place: Place | None) -> Value:
 
 def note_tensor(f: Frame, value: Value) -> None:
     """It is used as only a tensor can be."""
+    for each in _only_sources(f, value):
+        f.tensors[each] = None
+
+
+def note_array(f: Frame, value: Value) -> None:
+    """It is used as a tensor or a NumPy array is, and no number."""
+    f.arrays.update(_only_sources(f, value))
+
+
+def _only_sources(f: Frame, value: Value) -> Sequence[Value]:
+    """The symbolic value that decides what kind of thing each alternative is, if just one does."""
+    found: Sequence[Value] = ()
+    if type(value) is Either:
+        return [source for _, each in value.options for source in _only_sources(f, each)]
     if type(value) is Tensor:
-        sources = value.place.sources if value.place and value.place.kind == "like" else ()
-        if len(sources) == 1 and value.form == "unsure":
-            f.tensors[sources[0]] = None
-    elif type(value) is Either:
-        for _, each in value.options:
-            note_tensor(f, each)
+        found = value.place.sources if value.place and value.place.kind == "like" else ()
+        found = found if value.form == "unsure" else ()
     elif value.is_symbolic and value is not f.own and not is_plain(value):
         found = _sources(value)
-        f.tensors.update(dict.fromkeys(found if len(found) == 1 else ()))
+    return found if len(found) == 1 else ()
 
 
 def _sources(value: Value) -> list[Value]:
@@ -310,6 +320,8 @@ def _say(f: Frame, tensor: Tensor) -> int:
         return 5
     if all(types.is_setting(f, each) for each in place.sources):
         return -1
+    if all(f.catalog.has_word("host_argument", name_of(each)) for each in place.sources):
+        return 2
     return 4 if tensor.form != "unsure" or any(each in f.tensors for each in place.sources) else 2
 
 

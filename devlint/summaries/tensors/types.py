@@ -97,6 +97,12 @@ def dims_of_data(data: Value | None) -> int:
     return int(min(found))
 
 
+def may_be_scalar(tensor: Tensor) -> bool:
+    """A whole argument is taken to have a dimension, unlike an item or a total of one."""
+    sources = tensor.place.sources if tensor.place and tensor.keeps_dims else ()
+    return not tensor.dims and not (sources and all(type(each) is Symbol for each in sources))
+
+
 def not_scalar(value: Value) -> Value:
     """Where a batch is expected, data that is not seen is more than one number."""
     is_unsure = type(value) is Tensor and not value.dims and value.place and value.place.is_of_data
@@ -121,7 +127,8 @@ def of_result(fact: OperationFact, given: Arguments, rest: list[Value], operands
         case "reduced":
             if constant(given.keywords.get("keepdim")):
                 return widest
-            return max(widest - 1, 0) if type(constant(given.keywords.get("dim") or first)) is int else 0
+            dim = constant(given.keywords.get("dim") or first)  # The operand has that one too.
+            return max(widest - 1, dim, -dim - 1) if type(dim) is int else 0
         case "sizes":
             return _count_sizes(rest or ([size] if size else []), given)
         case "listed sizes":

@@ -1,5 +1,6 @@
 """Judge the meetings in a finished summary, as if nothing were known of the function's callers."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -41,12 +42,13 @@ from devlint.summaries.tensors.meetings import Side
 ITS_MODULE = "its module"
 _ITS_MODEL = "the model that its object was given"
 _ITS_INPUT = "its input"
+_DECLARED_TENSOR = re.compile(r"(\w+)\s*:\s*(?:Optional\()?(?:\w+\.)?\w*Tensor\b")
 
 
 def judge(f: Frame, steps: list[Step]) -> None:
     at_end = Frame(f.program, f.scope, f.function)  # The operands have the places of their own time.
     at_end.own, at_end.stage, at_end.tensors, at_end.on_host = f.own, f.stage, f.tensors, f.on_host
-    at_end.symbols = f.symbols
+    at_end.symbols, at_end.arrays = f.symbols, f.arrays
     verdicts = _Verdicts(at_end)
     for step in steps:
         if type(step) is Meeting:
@@ -117,7 +119,7 @@ class _Verdicts:
             for other, other_given in found:
                 if other is stray or (other_given is given and not (stray.is_item and other.is_item)):
                     continue
-                if step.how == "index" and (not other.tensor.dims or other.is_item):
+                if step.how == "index" and (types.may_be_scalar(other.tensor) or other.is_item):
                     continue
                 kind, follows = self._mix(place, stray, other)
                 if (
@@ -207,7 +209,7 @@ class _Verdicts:
             return ITS_MODULE
         if is_tensor and getattr(source, "operator", "") == "built with":
             return _ITS_MODEL if f.catalog.has_word("model", name_of(source)) else ""
-        root, is_tensor = source, is_tensor or source in f.tensors or source == self._input
+        root, is_tensor = source, is_tensor or self._is_tensor(source)
         while (
             type(root) is Derived
             and root.operator in ("attribute", "item", "element")
@@ -215,7 +217,7 @@ class _Verdicts:
         ):
             is_in_it = root.operator != "attribute" or root.parts[0] == self._input
             root = root.parts[0]
-            is_tensor |= is_in_it and (root in f.tensors or root == self._input)
+            is_tensor |= is_in_it and self._is_tensor(root)
         if type(root) is Pending:
             return self._of_result(root) if is_tensor else ""
         is_on_host = root in f.on_host and not is_shown
@@ -224,6 +226,21 @@ class _Verdicts:
         if not (is_argument and is_tensor) or is_size or self._has_only_seen_callers:
             return ""
         return f"`{name_of(root)}`"
+
+    def _is_tensor(self, value: Value) -> bool:
+        f = self._f
+        if value in f.tensors or value in f.arrays or value == self._input:
+            return True
+        return type(value) is Symbol and f.function is not None and value.name in self._annotated
+
+    @cached_property
+    def _annotated(self) -> list[str]:
+        """The parameters that are declared to be tensors."""
+        function = self._f.function
+        assert function
+        masked = function.outline.masked
+        headers = (masked[masked.rfind("def ", 0, start) : start] for start, _ in function.bodies[-1:])
+        return [name for each in headers for name in _DECLARED_TENSOR.findall(each)]
 
     def _of_result(self, pending: Pending) -> str:
         """A model that the caller supplies gives its result where its input is."""
@@ -267,7 +284,8 @@ class _Verdicts:
             lineage = classes.lineage(f.program, f.own.cls)
             names += [*(each.name for each in lineage.classes), *lineage.libraries]
             if "__call__" in f.own.cls.methods and not any(
-                loaders.names_device(f, each) for each in lineage.classes
+                loaders.names_device(f, each) or f.catalog.has_word("loss", each.name)
+                for each in lineage.classes
             ):
                 return True
         return any(f.catalog.has_word("host_code", each) for each in names)
