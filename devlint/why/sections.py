@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from devlint.facts.names import top_level
 from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.pipeline.records import Job
@@ -71,7 +70,7 @@ def teaching(causes: Sequence[Cause], imported: Sequence[str]) -> Iterator[str]:
         yield f"If one does, teach devlint {how}."
     if causes:
         claim, table, entry = _LEAVES if causes[0].may_move else _FOLLOWS
-        yield from ("", f"devlint has no facts for {_few([top_level(each.callee) for each in causes])}.")
+        yield from ("", f"devlint has no facts for {_few([each.callee for each in causes])}.")
         yield from (f"Teach it {how}.", f"For example, if {claim}:")
         yield from ("  format = 1", f"  [[{table}]]", f"  {entry}", f'  names = ["{causes[0].callee}"]')
 

@@ -9,7 +9,7 @@ from devlint import __version__
 from devlint.model.project import Analysis
 from devlint.pipeline import analyse as engine
 from devlint.reports import FORMATS
-from tests.scratch import LATE, TWO_FILES, WRITE, WRONG_ORDER, devlint, write
+from tests.scratch import LATE, TWO_FILES, WRITE, WRONG_ORDER, commit_all, devlint, write
 
 LATE_FOUND, ORDER_FOUND = "late.py:5 DEV101", "sub/order.py:3 DEV103"
 
@@ -213,6 +213,15 @@ def test_the_advice_for_a_new_baseline_works_and_is_then_dropped(project, files,
     write(project, {file: f"{header}\n{advice.split('`')[1]}"})
     assert devlint(project).status == 0
     assert devlint(below, *writing).err == "Recorded 2 findings.\n"
+
+
+def test_a_new_baseline_that_git_would_not_commit_is_pointed_out(tmp_path):
+    commit_all(write(tmp_path, {"late.py": LATE, "tracked.json": "{}"}))
+    write(tmp_path, {".gitignore": "data\n*.json\n"})
+    said = devlint(tmp_path, "--write-baseline", "known.json").err
+    assert "git ignores it, because of .gitignore:2. Add it with `git add --force`." in said
+    for name in ("tracked.json", "known.txt"):
+        assert "git ignores" not in devlint(tmp_path, "--write-baseline", name).err
 
 
 def test_the_advice_for_a_new_baseline_follows_the_flags(project):

@@ -51,6 +51,7 @@ def test_what_is_skipped_is_counted(tmp_path):
     chart = "apiVersion: v1\nkind: Pod\n{{- if .Values.gpu }}\nspec:\n  containers: []\n{{- end }}\n"
     files = {"pod.yaml": chart, "bad.ipynb": "{", "old/a.py": "", "old/b.py": "", "out/c.py": ""}
     commit_all(write(tmp_path, files | {".gitignore": "out\nkept\n"}))
+    (tmp_path / "empty").mkdir()
     flags = ("--exclude", "old", "--cache-dir", "kept")
     run = devlint(tmp_path, *flags)
     assert "Checked 1 file," in run.err

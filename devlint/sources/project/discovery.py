@@ -83,7 +83,7 @@ def list_folder(start: Path, root: Root, is_excluded: Callable[[str], bool]) -> 
             if is_excluded(entry.path):
                 found.excluded.append(entry.path)
             elif ignoring.ignores(folder, entry.path, is_folder):
-                found.ignored.append(entry.path)
+                found.ignored += [entry.path] * (not is_folder or _holds_anything(entry.path))
             elif is_folder:
                 pending.append(folder / name)
             else:
@@ -120,6 +120,13 @@ def is_in_skipped_folder(path: Path, root: Path) -> bool:
         folder.name in _SKIPPED_FOLDERS or any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
         for folder in (path, *path.parents)[: len(path.parts) - len(root.parts)]
     )
+
+
+def _holds_anything(folder: str) -> bool:
+    """git lists no empty folder, though no rule ignores it."""
+    with suppress(OSError), os.scandir(folder) as listing:
+        return any(listing)
+    return True
 
 
 def _is_real_folder(entry: Listed) -> bool:
