@@ -130,6 +130,8 @@ def _header_of(code: str, offset: int) -> str:
 
 def _is_optional(code: str, offset: int) -> bool:
     """Whether a line tests for a card, stands directly under such a test, or is no code at all."""
+    if code.startswith("def cuda(", code.rfind("def ", 0, offset)):  # Only a caller that wants CUDA runs it.
+        return True
     line = code[code.rfind("\n", 0, offset) + 1 : code.find("\n", offset)]
     return not _is_code(code, offset) or any(map(_TESTS_FOR_CARD.search, (line, _header_of(code, offset))))
 

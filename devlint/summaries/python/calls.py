@@ -231,7 +231,8 @@ def _call_library(f: Frame, callee: Library, given: Arguments) -> Value:
 def unseen(f: Frame, given: Arguments, name: str = "") -> Value:
     """Code that is not seen may move the modules that it is given, and enter any collective."""
     modules.hand_over(f, _received(given), given.site)
-    entering.note_unseen(f, given.site)
+    if not f.catalog.looks_like("ignores_ranks", name):
+        entering.note_unseen(f, given.site)
     return Unknown(name, "result")
 
 
@@ -256,7 +257,8 @@ def put_off(f: Frame, callee: Value, given: Arguments) -> Value:
     modules.hand_over(f, [each for each in _received(given) if not each.is_symbolic], given.site)
     if f.own and f.own in given.values:
         modules.doubt_attributes(f, f.own)
-    entering.note_unseen(f, given.site, is_pending=True)
+    if not f.catalog.looks_like("ignores_ranks", name_of(callee)):
+        entering.note_unseen(f, given.site, is_pending=True)
     return pending
 
 
