@@ -198,16 +198,15 @@ class Checker:
 
 
 def _is_unreadable(module: Module, unit: Unit) -> bool:
-    def has_gap(block: nodes.Block) -> bool:
-        inner = (each for each in statements_in(block) if isinstance(each, nodes.Definition))
-        return nodes.Unreadable in map(type, block) or any(map(is_broken, inner))
-
-    def is_broken(definition: nodes.Definition) -> bool:
-        holder = definition if isinstance(definition, nodes.ClassDef) else definition.code
-        return holder is None or has_gap(holder.body)
-
     chosen = (each.definition for each in units.definitions(module, unit))
-    return nodes.Unreadable in map(type, module.body) or any(map(is_broken, chosen))
+    return nodes.Unreadable in map(type, module.body) or any(map(_is_broken, chosen))
+
+
+def _is_broken(definition: nodes.Definition) -> bool:
+    holder = definition if isinstance(definition, nodes.ClassDef) else definition.code
+    if holder is None or nodes.Unreadable in map(type, holder.body):
+        return True
+    return any(_is_broken(each) for each in statements_in(holder.body) if isinstance(each, nodes.Definition))
 
 
 def _offset_of(site: Site) -> int:

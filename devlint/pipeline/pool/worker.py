@@ -6,10 +6,10 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from devlint.pipeline.pool.deep_stack import on_deep_stack
+from devlint.pipeline.pool.garbage import COLLECTOR
 from devlint.pipeline.pool.tasks import Tasks
 from devlint.signals import interrupted
 
@@ -18,10 +18,6 @@ if TYPE_CHECKING:
 
 Call = tuple[Any, ...]
 _SAFE_PATH = "PYTHONSAFEPATH"
-_WORTH_COLLECTING = 150_000
-"""New objects."""
-_LITTLE_GROWTH = 1_000_000
-"""Blocks of memory, or about 70 MB. Most projects need less, and so pay for no collection."""
 
 
 class TaskFailed(Exception):
@@ -83,19 +79,9 @@ def run_batch(tasks: Tasks, kind: str, batch: list[Call]) -> list[Any]:
                 raise
             return TaskFailed(f"{arguments[0]}: internal error: {type(error).__name__}: {error}")
         finally:
-            _collect_garbage()
+            COLLECTOR.after_task()
 
     return on_deep_stack(lambda: [attempt(arguments) for arguments in batch])
-
-
-def _collect_garbage() -> None:
-    """All that a walk makes is garbage at its end, so a young collection between tasks is enough."""
-    start = _blocks_after_first_task()
-    if gc.get_count()[0] > _WORTH_COLLECTING and sys.getallocatedblocks() - start > _LITTLE_GROWTH:
-        gc.collect(0)
-
-
-_blocks_after_first_task = cache(sys.getallocatedblocks)
 
 
 def _serve(pipe: "Connection", others: list["Connection"], make_tasks: Callable[[], Tasks]) -> None:

@@ -1,7 +1,7 @@
 """Evaluate expressions."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -185,30 +185,8 @@ def _mapping(f: Frame, node: nodes.Mapping) -> Value:
 
 def _comprehension(f: Frame, node: nodes.Comprehension) -> Value:
     hidden = {name: f.state.get(name) for clause in node.clauses for name in nodes.names_in(clause.target)}
-    path, is_complete = f.path, True
-
-    def turns(at: int) -> Iterator[Value]:
-        nonlocal is_complete
-        if at == len(node.clauses):
-            yield evaluate(f, node.element)
-            return
-        clause, outer = node.clauses[at], f.path
-        source = evaluate(f, clause.iterable)
-        is_known = type(source) is Items and source.is_complete and len(source.values) <= _UNROLLED and not at
-        is_complete &= is_known and not clause.tests
-        items = source.values if type(source) is Items and is_known else [access.element(f, source, node)]
-        for item in items:
-            assignment.assign(f, clause.target, item, node)
-            guard: Guard | None = outer
-            for test in clause.tests:
-                more = guards.assuming(evaluate(f, test), True)
-                guard = None if more is None or guard is None else guards.both(guard, more)
-            if guard is not None:
-                f.path = guard
-                yield from turns(at + 1)
-                f.path = outer
-
-    values = list(turns(0))
+    path = f.path
+    values, is_complete = _turns(f, node, 0)
     f.path = path
     for name, value in hidden.items():
         f.state.pop(name, None)
@@ -219,6 +197,28 @@ def _comprehension(f: Frame, node: nodes.Comprehension) -> Value:
     others = [value for key, value in pairs if type(key) is not Const]
     known = {key.value: value for key, value in pairs if type(key) is Const}
     return Entries(known, guards.one_of(others) if others else None)
+
+
+def _turns(f: Frame, node: nodes.Comprehension, at: int) -> tuple[list[Value], bool]:
+    """The elements that the clauses from one on give, and whether those are all."""
+    if at == len(node.clauses):
+        return [evaluate(f, node.element)], True
+    clause, outer = node.clauses[at], f.path
+    source = evaluate(f, clause.iterable)
+    is_known = type(source) is Items and source.is_complete and len(source.values) <= _UNROLLED and not at
+    values, is_complete = [], is_known and not clause.tests
+    for item in source.values if type(source) is Items and is_known else [access.element(f, source, node)]:
+        assignment.assign(f, clause.target, item, node)
+        guard: Guard | None = outer
+        for test in clause.tests:
+            more = guards.assuming(evaluate(f, test), True)
+            guard = None if more is None or guard is None else guards.both(guard, more)
+        if guard is not None:
+            f.path = guard
+            found, are_all = _turns(f, node, at + 1)
+            values += found
+            f.path, is_complete = outer, is_complete and are_all
+    return values, is_complete
 
 
 def _interpolation(f: Frame, node: nodes.Interpolation) -> Value:
