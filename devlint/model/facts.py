@@ -514,6 +514,7 @@ NamingRole = Literal[
     "settings",
     "several_cards",
     "sharded",
+    "no_model",
     "stateful",
     "stateless",
     "takes_batch",

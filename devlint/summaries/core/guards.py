@@ -77,6 +77,22 @@ def _constant_of(pinning: Condition) -> object:
     return constant(cast(Derived, pinning.subject).parts[1])
 
 
+def leaves_no_choice(guard: Guard) -> bool:
+    """Whether it rules out every constant that it allows a value, as `x == "a"` and `x not in ("a", "b")` do.
+
+    `both` does not look for this, which would cost too much there.
+    """
+    allowed: dict[Value, list[object]] = {}
+    for each in sorted(guard, key=lambda each: not each.outcome):
+        test = each.subject
+        if type(test) is not Derived or test.operator not in ("==", "in") or type(test.parts[1]) is not Const:
+            continue
+        value, listed = test.parts[0], [test.parts[1].value] if test.operator == "==" else test.parts[1].value
+        if isinstance(listed, (list, tuple)) and (each.outcome or value in allowed):
+            allowed[value] = [one for one in allowed.get(value, listed) if (one in listed) == each.outcome]
+    return not all(allowed.values())
+
+
 def any_of(guards: Iterable[Guard | None]) -> Guard | None:
     found: list[Guard] = []
     for guard in guards:

@@ -253,7 +253,7 @@ class Application(Substitution):
                 continue
             f.path, f.trace = joined, (*called, *step.trace)
             is_judged = answers and step.fault and self.guard(step.fault.options) is not None
-            if is_judged or (is_building and type(step) is Meeting):
+            if is_judged or (is_building and type(step) in (Meeting, Call)):
                 f.answered.add((self._function.full_name, step.site))
             self._replay(step, path)
             f.call_depth = depth

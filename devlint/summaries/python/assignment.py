@@ -122,7 +122,10 @@ def _set_item(f: Frame, target: nodes.Subscript, value: Value, statement: Site) 
                 places.lose(f, access.item(f, holder, key, target))
             if isinstance(holder, Entries):
                 return with_entry(holder, key, value)
-            return sampled([value, *map(places.off_the_host, holder.values)], holder.kind)
+            made = sampled([value, *map(places.off_the_host, holder.values)], holder.kind)
+            if type(key) is Const and made.is_open:
+                f.state[made, key] = value
+            return made
         is_stored = f.hooks.store(f, holder, key, value, statement)
         if not (is_stored or operations.set_item(f, holder, key, value, statement)):
             if type(key) is Const or f.is_alone:

@@ -45,6 +45,7 @@ SET_FROM_OUTSIDE = "<set from outside>"
 """An attribute of an object in which its user has put a tensor or a module."""
 _IS_SHARED = "<shared>"
 """An attribute of an object whose constructor has left it in another, as with a callback."""
+_TRAINS = (".backward(", ".step(")
 _CONTAINER_METHODS = ("append", "extend", "insert", "update", "add", "setdefault")
 
 
@@ -58,9 +59,14 @@ def changes_receiver(program: Program, method: str) -> bool:
 
 
 def is_self_test(f: Frame, function: Function, receiver: Value | None) -> bool:
-    """A file that tries its own module on the host does not show that the module is meant for the host."""
+    """A file that tries its own module on the host does not show that the module is meant for the host.
+
+    One that trains it there does.
+    """
     is_on_host = type(receiver) is Instance and places.is_host(places.of_module(f, receiver))
-    return is_on_host and function.outer.module is f.scope.module and f.program.setting.is_meant_for_gpu
+    if not (is_on_host and function.outer.module is f.scope.module and f.program.setting.is_meant_for_gpu):
+        return False
+    return not all(each in f.scope.module.outline.masked for each in _TRAINS)
 
 
 def _buffer_mark(name: object) -> str:
@@ -317,7 +323,7 @@ def inherited_attribute(f: Frame, owner: Value, cls: Class, name: str, site: Sit
         if owner is f.own and f.stage is Stage.BUILDING and f.function:  # Nothing has moved it yet.
             return Device(moves.default_place(f, site or f.function.definition, "reads the device, which is"))
         return Device(places.fixed(places.of_module(f, owner)))
-    is_layer = any(fact and fact.does == "layer" for fact in facts)
+    is_layer = any(fact and fact.does == "layer" and fact.has_weights for fact in facts)
     return weight(f, owner, name) if is_layer else None
 
 

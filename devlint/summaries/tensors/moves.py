@@ -228,7 +228,9 @@ def move(
         step.dropped = (written, used_at, name) if used_at else None
     _apply(f, step, value, place)
     result = value if types.is_module(f, value) and not _is_wrapper(value) else places.moved(value, place)
-    if given.is_statement or getattr(value, "form", "") == "tensors":
+    if given.is_statement and is_tensor:  # That is the fault, and its later uses are not judged.
+        assignment.rebind(f, written, places.moved(value, None), given.site)
+    elif given.is_statement or getattr(value, "form", "") == "tensors":
         assignment.rebind(f, written, places.settled(f, result), given.site)
     return result
 

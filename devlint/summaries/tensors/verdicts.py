@@ -322,7 +322,7 @@ class _Verdicts:
             if (joined := guards.both(known, guard)) is None:
                 return False
             known = joined
-        return True
+        return not guards.leaves_no_choice(known)
 
     def _fault(
         self,

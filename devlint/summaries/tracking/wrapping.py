@@ -96,6 +96,8 @@ def wrap(t: "Tracker", f: Frame, fact: TrainingFact, given: Arguments, cls: Clas
     is_function = model and any(is_plain(each) and each != NONE for each in objects.alternatives(model))
     if model is None or model == NONE or is_function:
         return model or Unknown()
+    if type(model) is Instance and not classes.lineage(f.program, model.cls).libraries:
+        return t.unseen(f, given, "")  # It is no module, so the program gets no further.
     if (
         fact.forwards
         and not all(map(t.is_model, objects.bare(model)))
@@ -132,7 +134,8 @@ def prepare(t: "Tracker", f: Frame, fact: TrainingFact, owner: Value, given: Arg
         if any(isinstance(each, Tracked) and not t.is_model(each) for each in map(_under_compile, found)):
             t.unseen(f, Arguments(given.site, [value]), "")
             return value if Optimizer in map(type, found) else objects.result(name_of(value))
-        if all(map(is_plain, found)) or Items in map(type, found):
+        is_named_otherwise = f.catalog.has_word("no_model", getattr(given.site_of(position), "name", ""))
+        if all(map(is_plain, found)) or Items in map(type, found) or is_named_otherwise:
             return value
         t.note(f, "escape", value, given.site, objects.MAY_BE_PLACED)
         at = t.now(f, given.site)._replace(path=guards.both(f.path, (several,)) or f.path)

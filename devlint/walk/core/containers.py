@@ -247,8 +247,8 @@ def contains(w: "Walker", container: Value, item: Value, site: Site) -> Value | 
     ):
         return special(w, Arguments(site, [item]))
     if isinstance(container, Unknown) and isinstance(item, Const) and isinstance(item.value, str):
-        stored = w.store.options(w.store.get(container, ITEM.at(key_of(item))))
-        if all(each is not MISSING for _, each in stored):
+        stored = w.store.get(container, item.value if container.table else ITEM.at(key_of(item)))
+        if all(each is not MISSING for _, each in w.store.options(stored)):
             return Const(True)
     return None
 
