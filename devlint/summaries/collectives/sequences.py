@@ -188,9 +188,13 @@ def _waits(log: list[Collective], at: int, sure: list[_Turn], possible: list[_Tu
 
 
 def _fits(sure: list[_Turn], possible: list[_Turn]) -> bool:
+    """Unseen code is no partner across a collective that both ranks enter, unless that has the same kind."""
+    own_kinds = {each.kind for each in sure if each.is_own}
+    common = {each.at for each in possible if each.is_sure and each.kind not in own_kinds}
     start = 0
     for turn in sure:
-        found = (at for at in range(start, len(possible)) if possible[at].kind in (None, turn.kind))
+        kinds = (turn.kind,) if turn.at in common else (None, turn.kind)
+        found = (at for at in range(start, len(possible)) if possible[at].kind in kinds)
         if (at := next(found, None)) is None:
             return False
         start = at + 1
