@@ -72,20 +72,22 @@ def hunks(before: str, after: str) -> Iterator[Hunk]:
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if max(len(old), len(new)) <= _MOST_LINES:
-        for tag, old_first, old_last, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
-            if tag != "equal":
-                indents = {start + at: old[at][-1] & _BLANK for at in range(old_first, old_last)}
-                names = tuple(constants.get(at, "") for at in indents if indents[at] != _BLANK)
-                least = min(indents.values(), default=_BLANK)
-                is_numbers = numbers.issuperset(indents)
-                yield Hunk(
-                    start + first,
-                    start + last,
-                    least,
-                    names if all(names) else None,
-                    len(indents) if is_numbers else None,
-                )
+    if max(len(old), len(new)) > _MOST_LINES:
+        yield Hunk(start, start + len(new), 0, None, None)  # It may have removed anything.
+        return
+    for tag, old_first, old_last, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+        if tag != "equal":
+            indents = {start + at: old[at][-1] & _BLANK for at in range(old_first, old_last)}
+            names = tuple(constants.get(at, "") for at in indents if indents[at] != _BLANK)
+            least = min(indents.values(), default=_BLANK)
+            is_numbers = numbers.issuperset(indents)
+            yield Hunk(
+                start + first,
+                start + last,
+                least,
+                names if all(names) else None,
+                len(indents) if is_numbers else None,
+            )
 
 
 def _shared(old: list[bytes], new: list[bytes]) -> int:

@@ -325,3 +325,9 @@ def test_a_file_is_summarised_again_only_for_a_number_that_its_checked_code_read
         write(tmp_path, {"a.py": (text := text.replace(old, new))})
         devlint.lint(tmp_path, devlint.Settings(jobs=1))
         assert summarised == again
+
+
+def test_changes_that_lie_far_apart_leave_no_stale_result(tmp_path):
+    gap = ["y += 1"] * 500
+    assert codes(project(tmp_path, {"train.py": TRAIN, **model("y = 1", *gap, "y = 2")})) == ["DEV101"]
+    assert codes(write(tmp_path, model("start()", *gap, "y = 3"))) == ["DEV102"]
