@@ -1,7 +1,8 @@
 """Find, in a file's text, where it makes or uses an object of a training run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 from devlint.model.facts import Library
 
@@ -72,25 +73,34 @@ class TrainingSites:
                         f"{name}(": SAVES if rank.does == "save" else FOLLOWED for name in rank.names
                     }
 
-    def of(self, code: str, words: str | None = None) -> list[tuple[int, str]]:
-        """The offset and the kind of each. The `words` of the code are quicker to search."""
-        found: list[tuple[int, str]] = []
+    @cached_property
+    def context(self) -> set[str]:
+        """The words by which one part of a file can change the sites of another."""
+        return {
+            *filter(str.isidentifier, self._words),
+            *(each for found in self._needs.values() for each in found),
+        }
+
+    def spellings(self, code: str, words: str | None = None) -> dict[str, str]:
+        """Those that a file holds, each with its kind. The `words` of the code are quicker to search."""
+        found: dict[str, str] = {}
         for word, kind in self._words.items():
-            if (words and _last(word).rstrip("(") not in words) or word not in code:
-                continue
-            if not any(each in code for each in self._needs.get(word, ("",))):
-                continue
-            aliases = re.findall(rf"{word} as (\w+)", code) if word.isidentifier() else ()
-            for name in dict.fromkeys((word, *aliases)):
-                for match in re.finditer(re.escape(name) + r"\b" * name[-1].isalpha(), code):
-                    at = match.start()
-                    line = code[code.rfind("\n", 0, at) + 1 : at]
-                    if kind == TAKES_OUT and _TESTS_MODEL.search(code, max(0, at - _NEAR), at + _NEAR):
-                        found.append((at, FOLLOWED))
-                    elif not (name.isidentifier() and _ONLY_NAMES.search(line)) or code.startswith(
-                        "(", at + len(name)
-                    ):
-                        found.append((at, kind))
-                    if kind == RESTORES and _MAY_BE_OPTIMIZER.search(line):
-                        found.append((at, RESUMES))
+            is_there = (not words or _last(word).rstrip("(") in words) and word in code
+            if is_there and any(each in code for each in self._needs.get(word, ("",))):
+                aliases = re.findall(rf"{word} as (\w+)", code) if word.isidentifier() else ()
+                found |= dict.fromkeys((word, *aliases), kind)
         return found
+
+
+def sites(code: str, spellings: Mapping[str, str]) -> Iterator[tuple[int, str]]:
+    """The offset and the kind of each."""
+    for name, kind in spellings.items():
+        for match in re.finditer(re.escape(name) + r"\b" * name[-1].isalpha(), code) if name in code else ():
+            at = match.start()
+            line = code[code.rfind("\n", 0, at) + 1 : at]
+            if kind == TAKES_OUT and _TESTS_MODEL.search(code, max(0, at - _NEAR), at + _NEAR):
+                yield at, FOLLOWED
+            elif code.startswith("(", match.end()) or not (name.isidentifier() and _ONLY_NAMES.search(line)):
+                yield at, kind
+            if kind == RESTORES and _MAY_BE_OPTIMIZER.search(line):
+                yield at, RESUMES

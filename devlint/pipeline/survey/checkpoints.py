@@ -8,7 +8,9 @@ from devlint.pipeline.records import Job, Outcome
 
 
 def may_mismatch(outcomes: Iterable[Outcome]) -> bool:
-    return any(any(each.prefixes) for outcome in outcomes for each in outcome.transfers)
+    """A load is matched with a save by the file's name or by the model's class."""
+    transfers = (each for outcome in outcomes for each in outcome.transfers)
+    return any(any(each.prefixes) and (each.file or each.model) for each in transfers)
 
 
 def jobs_to_report(outcomes: Mapping[Job, Outcome]) -> list[Job]:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from devlint.facts.training_sites import STARTS, TRANSFERS, TrainingSites
+from devlint.facts.training_sites import STARTS, TRANSFERS, TrainingSites, sites
 from devlint.model.facts import Library
 
 MAY_HOLD_TENSORS = "may hold tensors"
@@ -108,7 +108,7 @@ class Traits:
                 yield SETS_DEFAULT_DEVICE
         elif any(each in words for each in self._readers):
             yield MAY_CONVERT
-        yield from ALL.intersection(kind for _, kind in self._training.of(code, words))
+        yield from ALL.intersection(kind for _, kind in sites(code, self._training.spellings(code, words)))
         yield from (name for name in self._variables if name in words)
         yield from {
             each for each, library, call in self._milestones if each and call in words and library in words

@@ -111,8 +111,8 @@ def any_of(guards: Iterable[Guard | None]) -> Guard | None:
     subject: Value = AnyOf(rests)
     if subject.size > _LARGEST_CONDITION:
         # By words, or the name of one such condition would be repeated in the next, without end.
-        names = dict.fromkeys(word for each in leaves(subject) for word in getattr(each, "name", "").split())
-        subject = Unknown(" ".join(names), "result")
+        names = " ".join(dict.fromkeys([getattr(each, "name", "") for each in leaves(subject)]))
+        subject = Unknown(" ".join(dict.fromkeys(names.split())), "result")
     return (*common, Condition(subject, True))
 
 

@@ -119,6 +119,10 @@ class Program:
             self._sources |= {result, head}
         return None if result.cycle and not even_in_cycle else result.value
 
+    def memo(self, key: Hashable, work: Callable[[], _T]) -> _T:
+        """The same for work that never needs itself."""
+        return self.once(key, work, even_in_cycle=True)  # type: ignore[return-value]
+
     def module(self, found: Found) -> Module:
         def load() -> Module:
             self._files.check_interrupt()

@@ -138,9 +138,13 @@ class Function:
         return self.definition.code.parameters if self.definition.code else ()
 
     @property
+    def is_bound(self) -> bool:
+        """A call on an object passes that object. To tell this, nothing is parsed."""
+        return self.owner is not None and self.decorators.isdisjoint(("staticmethod", "classmethod"))
+
+    @property
     def takes_self(self) -> bool:
-        is_bound = self.owner is not None and self.decorators.isdisjoint(("staticmethod", "classmethod"))
-        return is_bound and bool(self.parameters) and self.parameters[0].kind.startswith("positional")
+        return self.is_bound and bool(self.parameters) and self.parameters[0].kind.startswith("positional")
 
     @property
     def outline(self) -> Outline:

@@ -1,6 +1,8 @@
 """Run statements. Each branch and each loop's body runs once, and the states are then joined."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain, compress, count
+from operator import is_not, or_
 from typing import Any
 
 from devlint.ir import nodes
@@ -45,12 +47,13 @@ def join(f: Frame, ends: list[tuple[Guard, State]], *, only_objects: bool = Fals
     if len(ends) < 2:
         f.state = ends[0][1] if ends else f.state
         return
-    first, joined = ends[0][1], {}
+    joined: State = {}
     for _, state in ends:
         joined.update(state)
-    f.state = {}
-    for key, value in joined.items():
-        if first.get(key) is value and all(state.get(key) is value for _, state in ends):
+    f.state, keys = {}, list(joined)
+    for at in sorted({at for _, state in ends for at in _differences(joined, state)}):
+        value = joined[key := keys[at]]
+        if all(state.get(key) is value for _, state in ends):
             continue
         if type(key) is int:
             joined[key] = places.joined_moves(f, [(guard, state.get(key)) for guard, state in ends])
@@ -60,6 +63,12 @@ def join(f: Frame, ends: list[tuple[Guard, State]], *, only_objects: bool = Fals
         elif not only_objects:
             joined[key] = _joined_variable([(guard, state[key]) for guard, state in ends if key in state])
     f.state = joined
+
+
+def _differences(whole: State, part: State) -> Iterator[int]:
+    """The positions at which they may differ. Copies keep their order, so no key has to be hashed."""
+    differs = map(or_, map(is_not, whole, part), map(is_not, whole.values(), part.values()))
+    return chain(compress(count(), differs), range(len(part), len(whole)))
 
 
 def _joined_variable(found: list[tuple[Guard, Value]]) -> Value:

@@ -16,6 +16,7 @@ from devlint.summaries.core.values import (
     Const,
     Defined,
     Derived,
+    Either,
     Entries,
     Instance,
     Items,
@@ -195,20 +196,19 @@ def _type(t: "Tracker", f: Frame, value: Value, given: Arguments) -> Value:
 
 
 def _copied(t: "Tracker", f: Frame, value: Value, given: Arguments) -> Value:
-    def copy(each: Value) -> Value:
-        if type(each) is Wrapped:
-            return wrapping.noted(t, replace(each, inner=guards.mapped(each.inner, copy)))
-        if isinstance(each, (StateDict, Entries)) or type(objects.wholes(each)[-1]) is Loaded:
-            return each
-        made = objects.result(name_of(each))
-        if type(each) is LibraryModel:
-            made = replace(each)
-        elif type(each) is Instance and t.is_model(each):
-            made = Instance(each.cls, {}, None, new_key())
-        t.note(f, "escape", made, given.site, objects.MAY_BE_PLACED)
-        return made
-
-    return guards.mapped(value, copy)
+    if type(value) is Either:
+        return guards.mapped(value, lambda each: _copied(t, f, each, given))
+    if type(value) is Wrapped:
+        return wrapping.noted(t, replace(value, inner=_copied(t, f, value.inner, given)))
+    if isinstance(value, (StateDict, Entries)) or type(objects.wholes(value)[-1]) is Loaded:
+        return value
+    made = objects.result(name_of(value))
+    if type(value) is LibraryModel:
+        made = replace(value)
+    elif type(value) is Instance and t.is_model(value):
+        made = Instance(value.cls, {}, None, new_key())
+    t.note(f, "escape", made, given.site, objects.MAY_BE_PLACED)
+    return made
 
 
 _OWN: dict[str, Callable[["Tracker", Frame, Value, Arguments], Value]] = {

@@ -37,7 +37,7 @@ def call(
     *,
     is_needed: bool = False,
 ) -> Value:
-    receiver = given.get(0) if function.takes_self else None
+    receiver = given.get(0) if function.is_bound else None
     before = t.keeps_gradients, t.computing
     t.keeps_gradients &= not any(
         _stops_gradients(f, function, each) for each in function.definition.decorators
@@ -61,7 +61,7 @@ def _stops_gradients(f: Frame, function: Function, decorator: nodes.Expression) 
 
 
 def _is_needed(t: "Tracker", f: Frame, function: Function, given: Arguments, receiver: Value | None) -> bool:
-    program, size = f.program, reach.size(f.program, function)
+    program, size = f.program, reach.text(f.program, function).size
     cls = receiver.cls if type(receiver) is Instance else None
     is_model = receiver is not None and t.is_model(receiver)
     is_short = size <= _FEW_WORDS and not is_model
@@ -76,10 +76,7 @@ def _is_needed(t: "Tracker", f: Frame, function: Function, given: Arguments, rec
     values = (
         [*given.values[1:], *_used(f, function, receiver)] if type(receiver) is Instance else given.values
     )
-    outer = (frame for frame in t.stack if frame.scope.module is function.outer.module)
-    named = reach.outer_names(program, function)
-    values += [value for frame in outer for name in named if (value := frame.state.get(name))]
-    held = list(t.held(f, values))
+    held = list(t.held(f, [*values, *_named_variables(t, function)]))
     if any(_must_be_followed(t, each) for each in held):
         return True
     if function in t.closed or _is_long_task(t, function, receiver):
@@ -96,12 +93,21 @@ def _is_needed(t: "Tracker", f: Frame, function: Function, given: Arguments, rec
     return bool(kinds - {FOLLOWED}) or (bool(kinds) and size <= _SOME_WORDS)
 
 
+def _named_variables(t: "Tracker", function: Function) -> list[Value]:
+    """The values of those of its module. It is parsed for its parameters only if there are any."""
+    states = [frame.state for frame in t.stack if frame.scope.module is function.outer.module]
+    named = reach.outer_names(t.program, function) if states else ()
+    found = [(name, value) for state in states for name in named if (value := state.get(name))]
+    own = {each.name for each in function.parameters} if found else ()
+    return [value for name, value in found if name not in own]
+
+
 def _is_long_task(t: "Tracker", method: Function, receiver: Value | None) -> bool:
     """Such as a library's `fit`, which is checked with its own class, and not again for each script."""
     if type(receiver) is not Instance or receiver is t.own or method.name == classes.CONSTRUCTOR:
         return False
     methods = reach.with_own_methods(t.program, method, receiver.cls)
-    return sum(reach.size(t.program, each) for each in methods) > _MANY_WORDS
+    return sum(reach.text(t.program, each).size for each in methods) > _MANY_WORDS
 
 
 def _must_be_followed(t: "Tracker", value: Value) -> bool:
@@ -122,10 +128,10 @@ def _skip(t: "Tracker", f: Frame, function: Function, given: Arguments, receiver
     if type(receiver) is Instance:
         if not is_model:
             t.unseen(f, Arguments(given.site, _used(f, function, receiver)), name)
-        elif reach.class_has(program, receiver.cls, r"\.(cuda|to)\(", name):
+        elif reach.method_has(program, receiver.cls, name, r"\.(cuda|to)\("):
             t.note(f, "escape", receiver, given.site, objects.MAY_BE_PLACED)
         for method in reach.with_own_methods(program, function, receiver.cls):
-            for assigned in reach.assigned_by(program, method):
+            for assigned in reach.text(program, method).assigned:
                 f.state.pop((receiver, assigned), None)
     fact = f.catalog.operation_method(f"module.{name}")
     if receiver and is_model and fact and fact.does in effects.KEEP_RECEIVER:
@@ -148,6 +154,7 @@ def begin(t: "Tracker", scope: Scope, function: Function | None = None) -> Frame
     frame = Frame(t.program, scope, function)
     frame.hooks, frame.is_alone = t, True
     t.stack.append(frame)
+    t.scopes += (scope,)
     return frame
 
 
@@ -163,7 +170,9 @@ def run(
     trace, first_draw = t.trace, len(t.acts["draw"])
     inner = begin(t, function.scope, function)
     inner.state, inner.path = _objects(f.state) | state, f.path
-    inner.is_muted = f.is_muted and reach.size(t.program, function) <= _SOME_WORDS  # Or it is no fallback.
+    inner.is_muted = (
+        f.is_muted and reach.text(t.program, function).size <= _SOME_WORDS
+    )  # Or it is no fallback.
     t.trace = (
         trace if given.site is function.definition else (*trace, Step(given.site, f"calls {function.name}()"))
     )
@@ -173,7 +182,7 @@ def run(
     statements.run(inner, function.definition.code.body)
     t.entered.pop()
     t.stack.pop()
-    t.trace = trace
+    t.trace, t.scopes = trace, t.scopes[:-1]
 
     exits = [*inner.exits, *[(inner.path, NONE, inner.state)] * inner.is_live]
     if not exits:  # An abstract method, which a subclass that is not seen overrides.
@@ -181,7 +190,7 @@ def run(
     made = guards.either([(guards.without(guard, f.path), value) for guard, value, _ in exits])
     inner.path = f.path
     statements.join(inner, [(guards.without(guard, f.path), state) for guard, _, state in exits])
-    f.state = {key: value for key, value in f.state.items() if type(key) is str} | _objects(inner.state)
+    _take_objects(f.state, _objects(inner.state))
     _hand_back(t, f, inner, shared, given, values)
     if not function.definition.code.is_generator:
         return made
@@ -192,7 +201,18 @@ def run(
 
 
 def _objects(state: State) -> State:
-    return {key: value for key, value in state.items() if type(key) is not str}
+    """Copies and updates keep the order that `statements.join` likes, and hash no value."""
+    found = dict(state)
+    for name in [each for each in state if type(each) is str]:
+        del found[name]
+    return found
+
+
+def _take_objects(state: State, objects: State) -> None:
+    state.update(objects)
+    if len(state) > len(objects) + [*map(type, state)].count(str):
+        for key in _objects(state).keys() - objects.keys():
+            del state[key]
 
 
 def _shared_names(t: "Tracker", function: Function | None) -> frozenset[str]:
@@ -202,7 +222,7 @@ def _shared_names(t: "Tracker", function: Function | None) -> frozenset[str]:
         found = statements_in(function.scope.body) if function else ()
         return frozenset(name for each in found if type(each) is nodes.Declare for name in each.names)
 
-    return t.program.once(("shared names", function), find) or frozenset()
+    return t.program.memo(("shared names", function), find)
 
 
 def _outer_variables(t: "Tracker", function: Function, shared: frozenset[str]) -> State:

@@ -7,6 +7,8 @@ each such test on it is the very one that the wrapping depends on.
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from devlint.ir import nodes
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
@@ -84,7 +86,7 @@ def assume(t: "Tracker", f: Frame, test: nodes.Expression) -> None:
     elif (guard := guards.assuming(expressions.evaluate(f, test), False)) and (
         path := guards.both(f.path, guard)
     ):
-        t.acts["refuse"].append(objects.Act(NONE, t.now(f, test)._replace(path=path)))
+        t.acts["refuse"].append(objects.Act(NONE, replace(t.now(f, test), path=path)))
 
 
 def _terms(subject: Value) -> Iterator[Value]:

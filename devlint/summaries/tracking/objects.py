@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from devlint.ir import nodes
 from devlint.model.events import Event
 from devlint.model.facts import Argument, TrainingFact
@@ -20,7 +22,6 @@ from devlint.summaries.core.values import (
     Unknown,
     Value,
     new_key,
-    options_of,
 )
 
 RESULT = "result"
@@ -36,7 +37,7 @@ class Loop(NamedTuple):
     """A value that is made in it has a greater key."""
 
 
-class Moment(NamedTuple):
+class Moment(Struct, eq=False):
     site: Site
     stack: tuple[Scope, ...]
     path: Guard
@@ -72,7 +73,7 @@ An object that is handed to code which is not seen makes an `escape`.
 """
 
 
-class Act(NamedTuple):
+class Act(Struct, eq=False):
     subject: Value
     at: Moment
     name: str = ""
@@ -89,7 +90,7 @@ class Finding(NamedTuple):
 
 class Tracked(Value):
     def __post_init__(self) -> None:
-        self._identify(new_key())
+        self._identify(new_key(), is_open=True)  # So is all that holds it.
 
 
 class Wrapped(Tracked):
@@ -164,7 +165,7 @@ def argument(given: Arguments, where: Argument | None) -> Value | None:
 
 
 def alternatives(value: Value) -> list[Value]:
-    return [each for _, each in options_of(value)]
+    return [each for _, each in value.options] if type(value) is Either else [value]
 
 
 def layers(value: Value) -> Iterator[Value]:
@@ -176,6 +177,8 @@ def layers(value: Value) -> Iterator[Value]:
 
 
 def bare(value: Value) -> list[Value]:
+    if not isinstance(value, (Either, Wrapped)):
+        return [value]
     return list(dict.fromkeys(each for each in layers(value) if type(each) is not Wrapped))
 
 
@@ -191,10 +194,10 @@ def ingredients(values: Iterable[Value]) -> list[Value]:
     """The tracked objects that some values are, hold in containers, or are computed from."""
     pending = list(values)
     found: dict[Value, None] = {}
-    seen: set[Value] = set()
+    seen: set[int] = set()
     for each in pending:  # The list grows.
-        if each not in seen:
-            seen.add(each)
+        if each.is_open and each.key not in seen:
+            seen.add(each.key)
             if isinstance(each, Tracked):
                 found[each] = None
             elif type(each) is Derived:

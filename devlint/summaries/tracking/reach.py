@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from devlint.facts.training_sites import FOLLOWED, TrainingSites
+from msgspec import Struct
+
+from devlint.facts.training_sites import FOLLOWED, TrainingSites, sites
 from devlint.ir import nodes
 from devlint.ir.layout import mentioned
+from devlint.ir.outline import Outline
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, Module
 from devlint.summaries.core.values import Defined, Library, Value
@@ -14,98 +16,91 @@ from devlint.summaries.python import classes, names
 
 _DEEPEST_SEARCH = 2
 """How many functions of other classes lie between a call and a site, at most."""
+_WORD = re.compile(r"\w+")
 _FILE_NAME = re.compile(r"""\.\w{2,4}["']|\.join\(""")
 _ASSIGNED = re.compile(r"self\.(\w+)(?=(?:\s*,\s*[\w.]+)*,?\s*\)?\s*(?::[^=\n]+)?[-+*|]?=(?!=))")
 
 
-class _Text(NamedTuple):
+class Text(Struct):
+    """What a function's text shows. Empty for a nested one, which is part of a function that is run."""
+
     kinds: frozenset[str]
     """Those of its own sites."""
-    dotted: tuple[str, ...]
-    assigned: frozenset[str]
+    dotted: list[str]
+    own_names: set[str]
+    """What it looks up on `self`."""
+    assigned: set[str]
     """The attributes of `self`."""
     size: int
     """In words."""
 
 
 def search(program: Program) -> TrainingSites:
-    return program.once("training sites", lambda: TrainingSites(program.catalog.libraries)) or TrainingSites(
-        ()
-    )
+    return program.memo("training sites", lambda: TrainingSites(program.catalog.libraries))
 
 
-def sites(program: Program, module: Module) -> list[tuple[int, str]]:
-    return program.once(("training sites", module), lambda: search(program).of(module.outline.masked)) or []
+def starts(program: Program, module: Module) -> Iterator[tuple[int, str]]:
+    return sites(module.outline.masked, _spellings(program, module, module.outline))
 
 
-def _text(program: Program, function: Function) -> _Text:
-    def read() -> _Text:
-        module, spans = function.outer.module, function.bodies
-        code = "".join(module.outline.masked[start:end] for start, end in spans)
-        own = (kind for at, kind in sites(program, module) if any(start <= at < end for start, end in spans))
-        return _Text(
-            frozenset(own),
-            tuple(sorted(mentioned(module.outline, spans))),
-            frozenset(_ASSIGNED.findall(code)),
-            len(re.findall(r"\w+", code)),
-        )
+def _spellings(program: Program, module: Module, outline: Outline) -> dict[str, str]:
+    def find() -> dict[str, str]:
+        for word in search(program).context:
+            module.note_reading(word=word)
+        return search(program).spellings(outline.masked)
 
-    return program.once(("tracked text", function), read) or _Text(frozenset(), (), frozenset(), 0)
+    return program.memo(("spellings", module), find)
 
 
-def size(program: Program, function: Function) -> int:
-    """0 for a nested function, whose text is part of a function that is run."""
-    return _text(program, function).size
+def text(program: Program, function: Function) -> Text:
+    def read() -> Text:
+        code, outline = function.masked, function.outline
+        kinds = (kind for _, kind in sites(code, _spellings(program, function.outer.module, outline)))
+        dotted = sorted(mentioned(outline, function.bodies))
+        own = {each.split(".")[1] for each in dotted if each.startswith("self.")}
+        assigned = set(_ASSIGNED.findall(code) if own else ())
+        return Text(frozenset(kinds), dotted, own, assigned, len(_WORD.findall(code)))
+
+    return program.memo(("tracked text", function), read)
 
 
 def outer_names(program: Program, function: Function) -> list[str]:
-    """The variables of its module that it names."""
+    """The names in it that may be variables of its module."""
 
     def find() -> list[str]:
         module, heads = (
             function.outer.module,
-            {each.partition(".")[0] for each in _text(program, function).dotted},
+            {each.partition(".")[0] for each in text(program, function).dotted},
         )
-        is_global = "global " in module.outline.masked
-        own = {each.name for each in function.parameters}
-        variables = (
-            each
-            for each in heads - own
-            if type(module.bindings.get(each, [None])[0]) in (nodes.Assign, nodes.For)
+        if program.memo(
+            ("has globals", module), lambda: module.has_match("global", r"global (?<!\wglobal )\w+[,\n]")
+        ):
+            return sorted(heads)
+        return sorted(
+            each for each in heads if type(module.bindings.get(each, [None])[0]) in (nodes.Assign, nodes.For)
         )
-        return sorted(heads - own if is_global else variables)
 
-    return program.once(("outer names", function), find) or []
+    return program.memo(("outer names", function), find)
 
 
 def may_matter(program: Program, function: Function) -> bool:
     """Whether it may answer a question about the machine or the job, or give the name of a file."""
 
     def find() -> bool:
-        text, has_word = _text(program, function), program.catalog.has_word
-        code = "".join(function.outline.code[start:end] for start, end in function.bodies)
-        words = (function.name, *text.dotted, *re.findall(r"""["'](\w+)["']""", code))
+        code, has_word = function.code, program.catalog.has_word
+        words = (function.name, *text(program, function).dotted, *re.findall(r"""["'](\w+)["']""", code))
         is_asking = any(has_word("parallel_test", each) or has_word("machine_test", each) for each in words)
         return is_asking or not function.bodies or _FILE_NAME.search(code) is not None
 
-    return bool(program.once(("may matter", function), find))
+    return program.memo(("may matter", function), find)
 
 
 def used_attributes(program: Program, method: Function, cls: Class) -> list[str] | None:
     """What a call may look up on `self`. None if it may hand on `self` itself."""
-    methods = with_own_methods(program, method, cls)
-    if any("self" in _text(program, each).dotted for each in methods):
+    texts = [text(program, each) for each in with_own_methods(program, method, cls)]
+    if any("self" in each.dotted for each in texts):
         return None
-    return sorted({name for each in methods for name in own_names(program, each)})
-
-
-def assigned_by(program: Program, method: Function) -> frozenset[str]:
-    return _text(program, method).assigned
-
-
-def own_names(program: Program, method: Function) -> set[str]:
-    """What a method looks up on `self`."""
-    return {each.split(".")[1] for each in _text(program, method).dotted if each.startswith("self.")}
+    return sorted({name for each in texts for name in each.own_names})
 
 
 def with_own_methods(program: Program, function: Function, cls: Class | None) -> list[Function]:
@@ -114,8 +109,8 @@ def with_own_methods(program: Program, function: Function, cls: Class | None) ->
     def find() -> list[Function]:
         found = [function]
         for each in found if cls else ():  # The list grows.
-            called = [classes.method(program, cls, name) for name in sorted(own_names(program, each))]  # type: ignore[arg-type]
-            if "super" in _text(program, each).dotted and cls:
+            called = [classes.method(program, cls, name) for name in sorted(text(program, each).own_names)]  # type: ignore[arg-type]
+            if "super" in text(program, each).dotted and cls:
                 called.append(classes.method(program, cls, each.name, each.owner))
             found += [method for method in called if method and method not in found]
         return found
@@ -131,7 +126,7 @@ def kinds(
     def find() -> frozenset[str]:
         found: set[str] = set()
         for each in with_own_methods(program, function, cls):
-            found |= _text(program, each).kinds
+            found |= text(program, each).kinds
             for value, rest in _globals(program, each) if depth else ():
                 found |= _kinds_of(program, value, "".join(rest[:1]), depth - 1)
         return frozenset(found)
@@ -156,7 +151,7 @@ def _kinds_of(program: Program, value: Value, member: str, depth: int) -> frozen
 def _globals(program: Program, function: Function) -> Iterator[tuple[Value, list[str]]]:
     """The imports and definitions that it names, each with the attributes that follow."""
     module = function.outer.module
-    for name in _text(program, function).dotted:
+    for name in text(program, function).dotted:
         head, *rest = name.split(".")
         first = module.bindings.get(head, [None])[0]
         is_defined = isinstance(first, (nodes.Import, nodes.Definition)) or (
@@ -190,12 +185,16 @@ def has_weights(program: Program, cls: Class) -> bool:
     )
 
 
-def class_has(program: Program, cls: Class, pattern: str, method: str = "") -> bool:
-    """Whether the text of a class or its bases matches, or only that of one method."""
+def class_has(program: Program, cls: Class, pattern: str, *words: str) -> bool:
+    """Whether a method of a class or its bases holds a pattern, in which there is one of some words."""
+    naming = (each for owner in classes.lineage(program, cls).classes for each in owner.methods_naming(words))
+    return any(_has(each, pattern) for each in naming)
+
+
+def method_has(program: Program, cls: Class, method: str, pattern: str) -> bool:
     lineage = classes.lineage(program, cls).classes
-    found = (each for owner in lineage for each in owner.methods.values() if method in ("", each.name))
-    return any(
-        re.search(pattern, each.outer.module.outline.code[start:end])
-        for each in found
-        for start, end in each.bodies or [(0, len(each.outer.module.outline.code))]
-    )
+    return any(_has(each.methods[method], pattern) for each in lineage if method in each.methods)
+
+
+def _has(method: Function, pattern: str) -> bool:
+    return re.search(pattern, method.code or method.outer.module.outline.code) is not None

@@ -33,7 +33,7 @@ from devlint.summaries.units import TOP_LEVEL, Unit
 def check(program: Program, module: Module, entry: Entry) -> Report:
     """Each unit is a top-level function, a whole class or the top level."""
     tracking, report = entry.tracking or Tracking(), Report(module)
-    starts = (at for at, kind in reach.sites(program, module) if kind in tracking.starts_at)
+    starts = (at for at, kind in reach.starts(program, module) if kind in tracking.starts_at)
     pending = _users(module, entry.uses).union(_unit_at(module, each) for each in starts)
     closed: set[Function] = set()
     while pending := pending.difference(report.checked, entry.functions):
@@ -169,7 +169,7 @@ def _run_class(t: Tracker, f: Frame, cls: Class) -> bool:
 
 def _entries(program: Program, cls: Class) -> Iterator[Function]:
     methods = classes.methods(program, cls)
-    called = {name for each in methods for name in reach.own_names(program, each) if name != each.name}
+    called = {name for each in methods for name in reach.text(program, each).own_names if name != each.name}
     return (
         each
         for each in methods
@@ -190,5 +190,5 @@ def _settled(t: Tracker, own: Instance, built: State, method: Function, ran: set
         ran, reach.with_own_methods(program, method, own.cls)
     )
     others = {each for each in others if each.name != classes.CONSTRUCTOR}
-    changed = {(own, name) for each in others for name in reach.assigned_by(program, each)}
+    changed = {(own, name) for each in others for name in reach.text(program, each).assigned}
     return {key: value for key, value in built.items() if key not in changed}

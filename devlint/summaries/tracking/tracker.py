@@ -10,7 +10,7 @@ from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.hooks import Handlers, Hooks
 from devlint.summaries.core.program import Program
-from devlint.summaries.core.scopes import Class, Function, statements_in
+from devlint.summaries.core.scopes import Class, Function, Scope, statements_in
 from devlint.summaries.core.values import (
     NONE,
     Arguments,
@@ -55,6 +55,8 @@ class Tracker(Hooks):
         self.wrappers: defaultdict[Value, list[Wrapped]] = defaultdict(list)
         """For each model, the wrappers around it."""
         self.stack: list[Frame] = []
+        self.scopes: tuple[Scope, ...] = ()
+        """Those of the stack."""
         self.entered: list[Guard] = [()]
         """The path on which each function of the stack was called."""
         self.trace: Trace = ()
@@ -76,15 +78,15 @@ class Tracker(Hooks):
         self.own: Instance | None = None
         """The object of a class that is run by itself."""
         self.cut: tuple[Site, str] | None = None
-        self._assigned: defaultdict[Value, dict[object, None]] = defaultdict(dict)
-        self._by_subject: defaultdict[tuple[Verb, Value], list[Act]] = defaultdict(list)
+        self._assigned: defaultdict[int, dict[object, None]] = defaultdict(dict)
+        self._by_subject: defaultdict[tuple[Verb, int], list[Act]] = defaultdict(list)
         self._unknown: dict[object, Value] = {}
         self._statements = 0
 
     def now(self, f: Frame, site: Site) -> Moment:
         return Moment(
             site,
-            tuple([each.scope for each in self.stack]),
+            self.scopes,
             f.path,
             self.trace,
             self.loops,
@@ -105,10 +107,10 @@ class Tracker(Hooks):
     ) -> None:
         act = Act(subject, self.now(f, site), name, other, written)
         self.acts[verb].append(act)
-        self._by_subject[verb, subject].append(act)
+        self._by_subject[verb, subject.key].append(act)
 
     def about(self, verb: Verb, subjects: Iterable[Value]) -> list[Act]:
-        return [act for each in dict.fromkeys(subjects) for act in self._by_subject.get((verb, each), ())]
+        return [act for each in dict.fromkeys(subjects) for act in self._by_subject.get((verb, each.key), ())]
 
     def subjects(self, verb: Verb, kind: type[_Kind]) -> list[_Kind]:
         return [each.subject for each in self.acts[verb] if isinstance(each.subject, kind)]
@@ -132,13 +134,14 @@ class Tracker(Hooks):
     def held(self, f: Frame, values: Iterable[Value]) -> Iterator[Value]:
         """Some values, and all that can be reached from them."""
         pending = list(values)
-        seen: set[Value] = set()
+        seen: set[int] = set()
         for each in pending:  # The list grows.
-            if each in seen or type(each) is Const:
+            if each.key in seen or type(each) is Const:
                 continue
-            seen.add(each)
+            seen.add(each.key)
             yield each
-            pending += filter(None, (f.state.get((each, name)) for name in self._assigned.get(each, ())))
+            if each.key in self._assigned:
+                pending += filter(None, [f.state.get((each, name)) for name in self._assigned[each.key]])
             if type(each) is Either:
                 pending += objects.alternatives(each)
             elif isinstance(each, (Items, Entries)):
@@ -160,17 +163,19 @@ class Tracker(Hooks):
 
     def unseen(self, f: Frame, given: Arguments, name: str, *receivers: Value) -> Value:
         """Code that is not run may do anything with what it is given."""
-        made = objects.result(name, [*receivers, *given.values])
-        if any(self.is_model(each) for value in given.values[:1] for each in objects.bare(value)):
+        values = given.values
+        made = objects.result(name, [*receivers, *values])
+        if values and any(map(self.is_model, objects.bare(values[0]))):
             self.about_wrapping.add(made)  # It may say whether the model is wrapped.
-        for each in list(self.held(f, [*receivers, *given.values])):
+        for each in list(self.held(f, [*receivers, *values])):
             if not is_plain(each):
                 self.note(f, "escape", each, given.site)
-            self.forget_constants(f, each)
+            if each.key in self._assigned:
+                self._forget_constants(f, each)
         return made
 
-    def forget_constants(self, f: Frame, owner: Value) -> None:
-        for name in self._assigned.get(owner, ()):
+    def _forget_constants(self, f: Frame, owner: Value) -> None:
+        for name in self._assigned[owner.key]:
             found = options_of(f.state.get((owner, name)) or owner)
             if any(type(each) is Const for _, each in found):
                 unknown = Unknown(str(name))
@@ -232,7 +237,7 @@ class Tracker(Hooks):
                 self.note(f, "edit", objects.wholes(each)[-1], statement)
             if not is_plain(each) and not (type(each) is Library and not each.name.endswith(")")):
                 f.state[each, name] = value
-                self._assigned[each][name] = None
+                self._assigned[each.key][name] = None
         return True
 
     def attribute(self, f: Frame, owner: Value, name: str, site: Site | None) -> Value:
@@ -300,7 +305,7 @@ class Tracker(Hooks):
         self.note(f, "make", made, given.site)
         if self.is_model(made) and (
             effects.names_device(f, given)
-            or reach.class_has(f.program, cls, "device|cuda", classes.CONSTRUCTOR)
+            or reach.method_has(f.program, cls, classes.CONSTRUCTOR, "device|cuda")
         ):
             self.note(f, "escape", made, given.site, objects.MAY_BE_PLACED)
         if constructor := classes.method(f.program, cls, classes.CONSTRUCTOR):

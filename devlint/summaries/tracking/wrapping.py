@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from devlint.model.facts import TrainingFact
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
@@ -40,7 +42,7 @@ def holds_model(f: Frame, name: str) -> bool:
 def is_own(f: Frame, wrapper: Wrapped, name: str) -> bool:
     if name.startswith("_") and name != wrapper.fact.holds_in:  # torch has many of its own, which change.
         return True
-    if wrapper.cls and reach.class_has(f.program, wrapper.cls, rf"self\.{name}\b"):
+    if wrapper.cls and reach.class_has(f.program, wrapper.cls, rf"self\.{name}\b", name):
         return True
     return name in (wrapper.fact.holds_in, *wrapper.fact.attributes) or name in f.catalog.training_attributes(
         "module"
@@ -51,12 +53,15 @@ def is_surely_bare(t: "Tracker", value: Value) -> bool:
     """It is a model that has no attribute like a wrapper's."""
     if type(value) is not Instance:
         return t.is_model(value)
-    program, names = t.program, "|".join(reach.search(t.program).holding)
+    program, holding = t.program, sorted(reach.search(t.program).holding)
+    names = "|".join(holding)
     lineage = classes.lineage(program, value.cls)
     is_known = (
         lineage.is_module and not lineage.is_opaque and not classes.method(program, value.cls, "__getattr__")
     )
-    return is_known and not reach.class_has(program, value.cls, rf"""self\.({names})\b|["']({names})["']""")
+    return is_known and not reach.class_has(
+        program, value.cls, rf"""self\.({names})\b|["']({names})["']""", *holding
+    )
 
 
 def forwards(f: Frame, wrapper: Wrapped) -> bool:
@@ -138,7 +143,7 @@ def prepare(t: "Tracker", f: Frame, fact: TrainingFact, owner: Value, given: Arg
         if all(map(is_plain, found)) or Items in map(type, found) or is_named_otherwise:
             return value
         t.note(f, "escape", value, given.site, objects.MAY_BE_PLACED)
-        at = t.now(f, given.site)._replace(path=guards.both(f.path, (several,)) or f.path)
+        at = replace(t.now(f, given.site), path=guards.both(f.path, (several,)) or f.path)
         inner = guards.present(value) if type(value) is Either else value
         made = noted(t, Wrapped(inner, wrapper, at, None, fact.library, position))
         t.note(f, "make", made, given.site)
