@@ -144,6 +144,11 @@ class Outline:
             if is_whole and (name[0] == "." or not _NO_USE.search(masked, max(0, at - 12), at)):
                 yield at
 
+    def users(self, name: str) -> set[tuple[str, ...]]:
+        """The functions with a use. A bare name at the top level is mostly in an import, so it is none."""
+        found = ((self.function_at(at), at + len(name)) for at in self.uses(name))
+        return {each for each, end in found if each or self.masked.startswith(("(", "."), end)}
+
     def function_at(self, offset: int) -> tuple[str, ...]:
         """The qualified name of the innermost function around an offset.
 
@@ -196,6 +201,14 @@ class Outline:
         made = copy(self)
         made.code, made.masked = _blanked(self.code, spans), _blanked(self.masked, spans)
         return made
+    @cached_property
+    def outside_functions(self) -> list[tuple[int, int]]:
+        """The stretches between their definitions."""
+        found, done = [], 0
+        for start, end in sorted(span for spans in self.bodies.values() for span in spans):
+            found.append((done, self.masked.rfind("def ", done, start)))
+            done = end
+        return [*found, (done, len(self.masked))]
 
     def _inside(self, body: int, chunk: Chunk) -> list[Chunk]:
         if body not in self._members:

@@ -148,6 +148,8 @@ class Entry(NamedTuple):
     uses: tuple[Export, ...] = ()
     """For `definitions`: what other files define, under the names that it has here."""
     tracking: Tracking | None = None
+    needs_offer: bool = False
+    """Of its `functions`, only those that may offer another machine are summarised for one."""
 
     @property
     def is_run_from_its_folder(self) -> bool:

@@ -3,8 +3,10 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
+from zlib import crc32
 
+from devlint.ir.pieces import Piece
 from devlint.model.entries import Export, Proviso, QualifiedName, Transfer
 from devlint.model.events import Event
 from devlint.model.sites import Site
@@ -43,6 +45,13 @@ class Report:
 
 def position(site: Site) -> str:
     return f"{site.path}:{site.span.line}:{site.span.column}:{site.span.end_line}:{site.span.end_column}"
+
+
+def step_name(within: str, site: Site) -> str:
+    """It has no line number, so that it outlasts an edit further up the file."""
+    piece = cast(Piece, site.piece)
+    text = piece.code[piece.start : piece.end].encode(errors="replace")
+    return f"{within} {site.path} {crc32(text)} {site.index}"
 
 
 def mark(text: str) -> str:

@@ -6,11 +6,9 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, cast
-from zlib import crc32
+from typing import NamedTuple
 
 from devlint.ir import nodes
-from devlint.ir.pieces import Piece
 from devlint.ir.resolver import PACKAGE_FILE, Found
 from devlint.model.entries import Entry, Export, Launch, is_test_file
 from devlint.model.placements import DeviceNotFollowed, Operand
@@ -25,7 +23,7 @@ from devlint.summaries.core.scopes import Class, Function, Module, Scope, statem
 from devlint.summaries.core.steps import Collective, Fault, Step, Summary
 from devlint.summaries.flows import sites as flow_sites
 from devlint.summaries.python import classes, functions
-from devlint.summaries.reports import Report, Verdict, position, unchanged
+from devlint.summaries.reports import Report, Verdict, position, step_name, unchanged
 from devlint.summaries.sites import SiteSearch
 from devlint.summaries.tensors import machine, meetings, places, verdicts
 from devlint.summaries.units import TOP_LEVEL, Unit
@@ -129,7 +127,7 @@ class Checker:
                 if step.fault and (known is None or _is_warning(known[2]) > _is_warning(step.fault)):
                     first[step.fault.cause] = root, step, step.fault
             faults += first.values()
-            report.answered.update(_step_name(name, site) for name, site in root.summary.answered)
+            report.answered.update(step_name(name, site) for name, site in root.summary.answered)
             report.cut = report.cut or root.summary.cut
             if unit != TOP_LEVEL:
                 concern = concerns.of(Frame(self.program, module), unit[0], root.member, root.summary)
@@ -243,16 +241,9 @@ def _is_half(root: _Root, step: Step, faults: list[_Found]) -> bool:
     )
 
 
-def _step_name(function: str, site: Site) -> str:
-    """It has no line number, so that it outlasts an edit further up the file."""
-    piece = cast(Piece, site.piece)
-    text = piece.code[piece.start : piece.end].encode(errors="replace")
-    return f"{function} {site.path} {crc32(text)} {site.index}"
-
-
 def _verdict(root: _Root, step: Step, fault: Fault) -> Verdict:
     site, detail = fault.cause
     event = replace(fault.event, trace=step.trace)
     return Verdict(
-        event, f"{position(site)} {detail}", _step_name(root.name, step.site), unchanged(fault.held_in), site
+        event, f"{position(site)} {detail}", step_name(root.name, step.site), unchanged(fault.held_in), site
     )

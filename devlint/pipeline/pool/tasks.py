@@ -116,9 +116,7 @@ class Tasks:
             return (), {path: self._disk.state(path)}
         outline = source and Outline(source.code, source.blocks)
         found = (
-            tuple(sorted(set(filter(None, map(outline.function_at, outline.uses(name))))))
-            if outline and is_there
-            else ()
+            tuple(sorted(outline.users(name))) if outline and is_there else ()
             for (name, _), is_there in zip(asked, present, strict=True)
         )
         return tuple(found), {path: digest(data)}

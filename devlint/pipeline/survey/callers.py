@@ -1,6 +1,6 @@
 """Find, by name, the functions that lead to each site, and choose which of them to walk as entry points."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from devlint.model.entries import QualifiedName
 from devlint.pipeline.records import Unit
@@ -15,6 +15,17 @@ _RUN_BY_THE_INSTANCE = ("run", "forward", "call")
 Question = tuple[str, str, str]
 """A file, a name to find there, and another name that the file must hold."""
 Mentions = Callable[[list[Question]], list[tuple[QualifiedName, ...]]]
+
+
+def callers_of(
+    units: Iterable[Unit], ask: Callable[[str, QualifiedName], Iterable[Question]], mentions: Mentions
+) -> dict[Unit, list[Unit]]:
+    """For each, the other functions and top levels that hold a name which is asked about it."""
+    found: dict[Unit, list[Unit]] = {unit: [] for unit in sorted(units)}
+    asked = [(unit, question) for unit in found for question in ask(*unit)]
+    for (unit, (path, _, _)), functions in zip(asked, mentions([each for _, each in asked]), strict=True):
+        found[unit] += [(path, each) for each in functions if (path, each) != unit]
+    return found
 
 
 class Callers:
@@ -54,11 +65,8 @@ class Callers:
         return chosen
 
     def _look_up(self, units: set[Unit]) -> None:
-        questions = [(unit, question) for unit in sorted(units) for question in self._questions(*unit)]
-        self._callers.update((unit, []) for unit in units)
-        answers = self._mentions([question for _, question in questions])
-        for (unit, (path, _, _)), functions in zip(questions, answers, strict=True):
-            self._callers[unit] += [(path, each) for each in functions if each and (path, each) != unit]
+        for unit, callers in callers_of(units, self._questions, self._mentions).items():
+            self._callers[unit] = [each for each in callers if each[1]]
 
     def _questions(self, path: str, function: QualifiedName) -> list[Question]:
         name, outermost = function[-1], function[0]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from devlint.ir import nodes
+from devlint.ir.layout import mentioned
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import Outline
 from devlint.ir.resolver import Found
@@ -166,6 +167,16 @@ class Function:
     def masked(self) -> str:
         """The same without strings and comments, and with every bracket round."""
         return "".join([f"\n{self.outline.masked[start:end]}" for start, end in self.bodies])
+
+    @property
+    def dotted(self) -> list[str]:
+        """The names in its text, each with its attributes."""
+        self.note_reading()
+        return self._dotted
+
+    @cached_property
+    def _dotted(self) -> list[str]:
+        return sorted(mentioned(self.outline, self._bodies))
 
     @cached_property
     def _bodies(self) -> list[tuple[int, int]]:

@@ -30,11 +30,8 @@ class Texts:
         """Under an empty name, that of the top level."""
         masked, bodies = self.outline.masked, self.outline.bodies
         found = {name: "".join(f"\n{masked[start:end]}" for start, end in bodies[name]) for name in bodies}
-        done, top_level = 0, [""]
-        for start, end in sorted(span for spans in bodies.values() for span in spans):
-            top_level.append(masked[done : masked.rfind("def ", done, start)])
-            done = end
-        return {**found, (): "\n".join([*top_level, masked[done:]])}
+        top_level = "".join(f"\n{masked[start:end]}" for start, end in self.outline.outside_functions)
+        return {**found, (): top_level}
 
     def constructor_of(self, name: QualifiedName) -> str:
         return self.texts.get((name[0], classes.CONSTRUCTOR), "") if name[1:] else ""

@@ -31,6 +31,8 @@ def note(f: Frame, left: Value, right: Value, site: nodes.Binary) -> None:
         return
     is_reversed = "in" not in site.operator and bool(_spellings(left)) and type(site.left) is nodes.Constant
     device, other = (right, left) if is_reversed else (left, right)
+    if type(device) is Derived and device.name == "type":  # That is a string.
+        return
     if type(device) is Symbol and any(device.name in bound_by(each) for each in statements_in(f.scope.body)):
         return  # A function that replaces the parameter takes a string as well.
     written = site.right if is_reversed else site.left

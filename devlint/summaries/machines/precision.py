@@ -7,10 +7,13 @@ from devlint.summaries.core.values import (
     Const,
     Derived,
     Either,
+    Entries,
+    Items,
     Library,
     Value,
     constant,
     is_plain,
+    options_of,
 )
 from devlint.summaries.machines import notes
 from devlint.summaries.machines.notes import Note
@@ -33,6 +36,15 @@ def is_float64(f: Frame, value: Value) -> bool:
     if type(value) is Derived and (value.operator == "item" or value.name == "T"):
         return is_float64(f, value.parts[0])
     return value == _FLOAT64
+
+
+def may_be_float64(f: Frame, value: Value) -> bool:
+    """It, or something that it holds."""
+    for _, each in options_of(value):
+        inner = each.values if isinstance(each, (Items, Entries)) else ()
+        if is_float64(f, each) or any(may_be_float64(f, one) for one in inner):
+            return True
+    return False
 
 
 def _data_type(f: Frame, given: Arguments) -> Value | None:

@@ -15,7 +15,7 @@ from devlint.summaries.core.values import Library, constant, options_of
 from devlint.summaries.machines import choices, comparisons, loads, precision, requests
 from devlint.summaries.machines.notes import Note, notes_in
 from devlint.summaries.machines.offers import Offers, Source
-from devlint.summaries.reports import Verdict, position
+from devlint.summaries.reports import Verdict, position, step_name
 from devlint.summaries.tensors import machine
 
 
@@ -149,7 +149,7 @@ def _verdict(event: Event, cause: Site, question: str = "") -> Verdict:
 
 
 def _question(site: Site, source: Source) -> str:
-    return f"{position(site)} {source.name}"
+    return step_name(source.name, site)
 
 
 def _is_written_in(f: Frame, step: Noted) -> bool:

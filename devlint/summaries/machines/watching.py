@@ -12,6 +12,7 @@ from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.hooks import Handlers, Hooks
+from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Function, path_of
 from devlint.summaries.core.steps import Call, Noted, Step
 from devlint.summaries.core.values import (
@@ -53,24 +54,23 @@ _NEVER_RAISE = (Note.OFFER, Note.TAKE, Note.STOP, Note.WRITE, Note.COMPARISON)
 class MachineHooks(Hooks):
     judges_places = False
 
-    def __init__(self, setting: OtherMachines) -> None:
+    def __init__(self, program: Program, setting: OtherMachines) -> None:
         own: Handlers = {nodes.Binary: _binary, nodes.Raise: _raise, nodes.Assert: _assert}
         super().__init__({**expressions.EVALUATORS, **statements.EXECUTORS, **own})
         self._leads = frozenset(setting.leads)
         self._methods = {each.rpartition(".")[2] for each in setting.leads}
-        self._setting = setting
+        self._program, self._setting = program, setting
+
+    def is_lead(self, name: str) -> bool:
+        return name in self._leads
 
     def follows(self, function: Function) -> bool:
-        if ".".join(function.qualified_name) in self._leads:
-            return True
-        if not function.bodies:
-            return True
-        code = function.outline.code
-        return any(
-            _MAY_CHOOSE.search(code, start, end)
-            or (end - start < _SHORT and _NAMES_MACHINE.search(code, start, end))
-            for start, end in function.bodies
-        )
+        def find() -> bool:
+            code = function.code
+            return bool(_MAY_CHOOSE.search(code) or (len(code) <= _SHORT and _NAMES_MACHINE.search(code)))
+
+        is_lead = ".".join(function.qualified_name) in self._leads
+        return is_lead or not function.bodies or self._program.memo(("may choose", function), find)
 
     def passed(self, f: Frame, given: Arguments) -> None:
         call = cast(nodes.Call, given.site)

@@ -118,6 +118,13 @@ def member(program: Program, owner: Value, name: str) -> Value:
     return Unknown(name)
 
 
+def along(program: Program, value: Value | None, path: list[str]) -> tuple[Value | None, list[str]]:
+    """Follow attributes through the project's modules. Also gives those that are left."""
+    while path and type(value) is Defined and isinstance(value.what, Module):
+        value, path = member(program, value, path[0]), path[1:]
+    return value, path
+
+
 def by_name(program: Program, importer: Module, dotted: str, *, whole: bool = True) -> Value:
     parts, path, project = dotted.split("."), importer.found.path, program.project
     folder = folder_of(path) if path else project.root

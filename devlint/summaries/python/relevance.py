@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from devlint.facts.names import top_level
 from devlint.ir import nodes
-from devlint.ir.layout import mentioned
 from devlint.model.facts import NamingRole
 from devlint.summaries.collectives import entering
 from devlint.summaries.core.frame import Frame
@@ -74,15 +73,14 @@ def _read(program: Program, function: Function, cls: Class | None) -> _Text:
     outline, spans = function.outline, function.bodies
     if not spans:
         return _Text(True)
-    code = "".join(outline.code[start:end] for start, end in spans)
     calls = [
         each.groups()
         for span in spans
         for each in _CALLED.finditer(outline.masked, *span)
         if outline.code[each.end() - 1] == "("
     ]
-    dotted = sorted(mentioned(outline, spans))
-    words = {word for name in dotted for word in name.split(".")}.union(_QUOTED.findall(code))
+    dotted = function.dotted
+    words = {word for name in dotted for word in name.split(".")}.union(_QUOTED.findall(function.code))
     if any(_is_about_machine(program, each) for each in words) or any(
         _is_on_tensors(program, *each) for each in calls
     ):
@@ -128,9 +126,7 @@ def _named(program: Program, module: Module, head: str, rest: list[str]) -> _Tex
                 _has_facts(program, ".".join([head, *rest]))
                 or (statement is not None and _is_table(module, statement))
             )
-    value = names.of_module(program, module, head)
-    while rest and type(value) is Defined and isinstance(value.what, Module):
-        value, rest = names.member(program, value, rest[0]), rest[1:]
+    value, rest = names.along(program, names.of_module(program, module, head), rest)
     if type(value) is Library:
         return _Text(_has_facts(program, ".".join([value.name, *rest])))
     if type(value) is Defined and isinstance(value.what, Function):

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from devlint.facts.training_sites import FOLLOWED, TrainingSites, sites
 from devlint.ir import nodes
-from devlint.ir.layout import mentioned
 from devlint.ir.outline import Outline
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, Module
@@ -26,7 +25,6 @@ class Text(Struct):
 
     kinds: frozenset[str]
     """Those of its own sites."""
-    dotted: list[str]
     own_names: set[str]
     """What it looks up on `self`."""
     assigned: set[str]
@@ -56,10 +54,9 @@ def text(program: Program, function: Function) -> Text:
     def read() -> Text:
         code, outline = function.masked, function.outline
         kinds = (kind for _, kind in sites(code, _spellings(program, function.outer.module, outline)))
-        dotted = sorted(mentioned(outline, function.bodies))
-        own = {each.split(".")[1] for each in dotted if each.startswith("self.")}
+        own = {each.split(".")[1] for each in function.dotted if each.startswith("self.")}
         assigned = set(_ASSIGNED.findall(code) if own else ())
-        return Text(frozenset(kinds), dotted, own, assigned, len(_WORD.findall(code)))
+        return Text(frozenset(kinds), own, assigned, len(_WORD.findall(code)))
 
     return program.memo(("tracked text", function), read)
 
@@ -70,7 +67,7 @@ def outer_names(program: Program, function: Function) -> list[str]:
     def find() -> list[str]:
         module, heads = (
             function.outer.module,
-            {each.partition(".")[0] for each in text(program, function).dotted},
+            {each.partition(".")[0] for each in function.dotted},
         )
         if program.memo(
             ("has globals", module), lambda: module.has_match("global", r"global (?<!\wglobal )\w+[,\n]")
@@ -88,7 +85,7 @@ def may_matter(program: Program, function: Function) -> bool:
 
     def find() -> bool:
         code, has_word = function.code, program.catalog.has_word
-        words = (function.name, *text(program, function).dotted, *re.findall(r"""["'](\w+)["']""", code))
+        words = (function.name, *function.dotted, *re.findall(r"""["'](\w+)["']""", code))
         is_asking = any(has_word("parallel_test", each) or has_word("machine_test", each) for each in words)
         return is_asking or not function.bodies or _FILE_NAME.search(code) is not None
 
@@ -97,10 +94,10 @@ def may_matter(program: Program, function: Function) -> bool:
 
 def used_attributes(program: Program, method: Function, cls: Class) -> list[str] | None:
     """What a call may look up on `self`. None if it may hand on `self` itself."""
-    texts = [text(program, each) for each in with_own_methods(program, method, cls)]
-    if any("self" in each.dotted for each in texts):
+    methods = with_own_methods(program, method, cls)
+    if any("self" in each.dotted for each in methods):
         return None
-    return sorted({name for each in texts for name in each.own_names})
+    return sorted({name for each in methods for name in text(program, each).own_names})
 
 
 def with_own_methods(program: Program, function: Function, cls: Class | None) -> list[Function]:
@@ -110,7 +107,7 @@ def with_own_methods(program: Program, function: Function, cls: Class | None) ->
         found = [function]
         for each in found if cls else ():  # The list grows.
             called = [classes.method(program, cls, name) for name in sorted(text(program, each).own_names)]  # type: ignore[arg-type]
-            if "super" in text(program, each).dotted and cls:
+            if "super" in each.dotted and cls:
                 called.append(classes.method(program, cls, each.name, each.owner))
             found += [method for method in called if method and method not in found]
         return found
@@ -151,16 +148,15 @@ def _kinds_of(program: Program, value: Value, member: str, depth: int) -> frozen
 def _globals(program: Program, function: Function) -> Iterator[tuple[Value, list[str]]]:
     """The imports and definitions that it names, each with the attributes that follow."""
     module = function.outer.module
-    for name in text(program, function).dotted:
+    for name in function.dotted:
         head, *rest = name.split(".")
         first = module.bindings.get(head, [None])[0]
         is_defined = isinstance(first, (nodes.Import, nodes.Definition)) or (
             not first and "*" in module.bindings
         )
         value = names.of_module(program, module, head) if is_defined else None
-        while rest and (
-            type(value) is Library or (type(value) is Defined and isinstance(value.what, Module))
-        ):
+        value, rest = names.along(program, value, rest)
+        while rest and type(value) is Library:
             value, rest = names.member(program, value, rest[0]), rest[1:]
         if value:
             yield value, rest

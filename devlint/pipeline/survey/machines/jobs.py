@@ -1,21 +1,26 @@
 """Choose the functions that are summarised for a machine without CUDA: those that lead to a site, by name."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache, partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import PurePath
 
 from devlint.model.entries import Entry, OtherMachines, Proviso, QualifiedName, Setting, is_test_file
 from devlint.model.findings import Finding
-from devlint.pipeline.records import Job, MachineSigns, Outcome, Survey, Unit
+from devlint.pipeline.records import Draft, Job, MachineSigns, Outcome, Survey, Unit
 from devlint.pipeline.survey import traits
-from devlint.pipeline.survey.callers import Mentions, Question
+from devlint.pipeline.survey.callers import Mentions, Question, callers_of
 from devlint.pipeline.survey.import_graph import ImportGraph
 
 _LEVELS = 4
 """Of callers above a site, among which the choice of device is looked for."""
 _MANY_FILES = 12
 _RUN_BY_THE_OBJECT = ("__init__", "__call__", "forward")
+_Callers = defaultdict[Unit, set[Unit]]
+_Run = Callable[[list[Job]], dict[Job, Outcome]]
 
 
 class OtherMachineJobs:
@@ -25,41 +30,76 @@ class OtherMachineJobs:
         }
         self._graph = graph
         self._mentions = mentions
+        self._savers = cache(self._find_savers)
         self._saved: dict[str, tuple[str, ...]] = {}
 
-    def check(self, files: set[str], run: Callable[[list[Job]], dict[Job, Outcome]]) -> dict[Job, Outcome]:
-        """What the project saves is looked at only if there is a load that would be a fault."""
+    def check(self, files: set[str], run: _Run) -> dict[Job, Outcome]:
         near_mps = self._near({path for path, each in self._surveys.items() if each.machines.chooses_mps})
-        roots = self._roots(near_mps)
-        builders = self._found(each for path, name in roots if name[1:] for each in self._uses(path, name[0]))
+        helpers = near_mps.union(*(self._graph.imported.get(path, ()) for path in near_mps))
+        wide = {unit for unit in self._units(lambda each: each.float64) if unit[0] in helpers}
+        misreading = wide | self._units(lambda each: each.local)
+        given = self._units(lambda each: each.given)
+        passing = self._above(given, 1, self._surveys)
+        for unit, callers in self._above(wide, 1, near_mps).items():
+            passing[unit] |= callers
+        has_fallback = any(each.machines.has_fallback for each in self._surveys.values())
+        failing = self._units(lambda each: each.failing) if has_fallback else set()
+        leading = self._above(failing, _LEVELS, self._surveys)
         setting = OtherMachines(
-            tuple(
-                sorted({each for _, name in roots | builders if name for each in (name[0], ".".join(name))})
-            ),
+            self._leads(misreading.union(failing, *passing.values(), *leading.values())),
             bool(near_mps),
             any(each.machines.numbers_cards for each in self._surveys.values()),
             tuple(sorted(each for each in self._graph.libraries if each.startswith("torch_"))),
         )
-        by_file: dict[str, list[QualifiedName]] = defaultdict(list)
-        for path, name in sorted(roots):
-            by_file[path].append(name)
-        outcomes = run([_job(path, names, setting) for path, names in by_file.items() if path in files])
-        drafts = (draft for each in outcomes.values() for draft in each.drafts)
-        loading = {str(each.finding.path) for each in drafts if each.provisos}
+
+        def summarise(units: set[Unit], needs_offer: bool) -> dict[Job, Outcome]:
+            by_file = groupby(sorted(each for each in units if each[0] in files), key=itemgetter(0))
+            return run([_job(path, [name for _, name in own], setting, needs_offer) for path, own in by_file])
+
+        outcomes = _upwards(misreading, passing, partial(summarise, needs_offer=False))
+        outcomes |= _upwards(failing, leading, partial(summarise, needs_offer=True))
+        outcomes = self._with_saves(outcomes, run)
+        # A caller without an offer may still clear a finding.
+        doubted = {str(each.finding.path) for each in _drafts(outcomes) if each.open_at}
+        callers = _closure({each for each in failing if each[0] in doubted}, leading)
+        checked = {(job.path, each) for job in outcomes for each in outcomes[job].checked}
+        return outcomes | self._with_saves(summarise(callers - checked, needs_offer=False), run)
+
+    def _with_saves(self, outcomes: dict[Job, Outcome], run: _Run) -> dict[Job, Outcome]:
+        """What the project saves is looked at only if there is a load that would be a fault."""
+        loading = {str(each.finding.path) for each in _drafts(outcomes) if each.provisos}
         if saving := {each for path in loading for each in self._savers(path)}:
             saves = run([_job(path, [], OtherMachines()) for path in sorted(saving)])
-            self._saved = {job.path: each.saved for job, each in saves.items()}
+            self._saved |= {job.path: each.saved for job, each in saves.items()}
             outcomes |= saves
         return {job: self._without_cleared(each) for job, each in outcomes.items()}
 
-    def _roots(self, near_mps: set[str]) -> set[Unit]:
-        found = self._units(lambda each: each.local)
-        found |= self._leading_to(self._units(lambda each: each.given), 1)
-        if any(each.machines.has_fallback for each in self._surveys.values()):
-            found |= self._leading_to(self._units(lambda each: each.failing), _LEVELS)
-        helpers = near_mps.union(*(self._graph.imported.get(path, ()) for path in near_mps))
-        wide = {unit for unit in self._units(lambda each: each.float64) if unit[0] in helpers}
-        return found | wide | {unit for unit in self._leading_to(wide, 1) if unit[0] in near_mps}
+    def _above(self, level: set[Unit], levels: int, within: Container[str]) -> _Callers:
+        """The search ends at a function that asks for CUDA itself, but for the top level of its script."""
+        found: _Callers = defaultdict(set)
+        seen = set(level)
+        for _ in range(levels):
+            open_ = (
+                each for each in level if each[1] and each[1] not in self._surveys[each[0]].machines.asking
+            )
+            level = set()
+            for unit, callers in callers_of(open_, self._calls, self._mentions).items():
+                for path, name in (each for each in callers if each[0] in within):
+                    if name or self._is_script(path):
+                        found[unit].add((path, name[:2]))
+                        level.add((path, name[:2]))
+                    if name and self._is_script(path):
+                        found[path, name[:2]].add((path, ()))
+            level -= seen
+            seen |= level
+        return found
+
+    def _leads(self, units: set[Unit]) -> tuple[str, ...]:
+        """Their names, and those of the functions that may build an object of their classes."""
+        classes = {(path, name[:1]) for path, name in units if name[1:]}
+        builders = callers_of(classes, lambda path, name: self._uses(path, name[0]), self._mentions)
+        names = (name for _, name in units.union(*builders.values()) if name)
+        return tuple(sorted({each for name in names for each in (name[0], ".".join(name[:2]))}))
 
     def _without_cleared(self, outcome: Outcome) -> Outcome:
         """Or the first load of a cause would hide the others, though it is no fault."""
@@ -74,7 +114,7 @@ class OtherMachineJobs:
         savers = (each for each in self._savers(str(load.path)) if proviso.name in self._saved.get(each, ()))
         return any(proviso.kind == "saved" or PurePath(each).parent == load.path.parent for each in savers)
 
-    def _savers(self, path: str) -> list[str]:
+    def _find_savers(self, path: str) -> list[str]:
         """A repository may hold many projects. Files of one share a package, a folder or an import."""
         related, folder = self._graph.reaching(self._graph.reached_from(path)), self._home(path)
         saving = (
@@ -99,23 +139,6 @@ class OtherMachineJobs:
 
     def _units(self, chosen: Callable[[MachineSigns], Iterable[QualifiedName]]) -> set[Unit]:
         return {(path, name) for path, each in self._surveys.items() for name in chosen(each.machines)}
-
-    def _leading_to(self, sites: set[Unit], levels: int) -> set[Unit]:
-        """The search ends at a function that asks for CUDA itself."""
-        found, level = set(sites), sites
-        for _ in range(levels):
-            open_ = (
-                each for each in level if each[1] and each[1] not in self._surveys[each[0]].machines.asking
-            )
-            questions = {each for unit in open_ for each in self._calls(*unit)}
-            level = self._found(questions) - found
-            found |= level | {(path, ()) for path, _, _ in questions if self._is_script(path)}
-        return found
-
-    def _found(self, questions: Iterable[Question]) -> set[Unit]:
-        asked = sorted(set(questions))
-        answers = zip(asked, self._mentions(asked), strict=True)
-        return {(path, each[:2]) for (path, _, _), functions in answers for each in functions}
 
     def _calls(self, path: str, function: QualifiedName) -> Iterator[Question]:
         """A name in lower case may be that of a class, or of a function around this one."""
@@ -147,5 +170,31 @@ class OtherMachineJobs:
         return self._surveys[path].has_main_guard or not self._graph.is_imported(path)
 
 
-def _job(path: str, functions: list[QualifiedName], setting: OtherMachines) -> Job:
-    return Job(Entry("definitions", path, tuple(functions)), setting=Setting(other_machines=setting))
+def _upwards(
+    level: set[Unit], callers: _Callers, summarise: Callable[[set[Unit]], dict[Job, Outcome]]
+) -> dict[Job, Outcome]:
+    """A caller is summarised only if a callee may leave it a fault."""
+    outcomes: dict[Job, Outcome] = {}
+    seen = set(level)
+    while level:
+        outcomes |= (found := summarise(level))
+        level = level - {(job.path, each) for job in found for each in job.entry.functions}
+        level |= {(job.path, (each.name, *each.members)) for job in found for each in found[job].exported}
+        level = {caller for each in level for caller in callers.get(each, ())} - seen
+        seen |= level
+    return outcomes
+
+
+def _closure(units: set[Unit], callers: _Callers) -> set[Unit]:
+    while more := {caller for each in units for caller in callers.get(each, ())} - units:
+        units |= more
+    return units
+
+
+def _drafts(outcomes: dict[Job, Outcome]) -> Iterator[Draft]:
+    return (draft for each in outcomes.values() for draft in each.drafts)
+
+
+def _job(path: str, functions: list[QualifiedName], setting: OtherMachines, needs_offer: bool = False) -> Job:
+    entry = Entry("definitions", path, tuple(functions), needs_offer=needs_offer)
+    return Job(entry, setting=Setting(other_machines=setting))

@@ -50,7 +50,7 @@ class MachineSites:
             rf"""cuda(?:(?<=\.cuda)\(|\.(?:{last_parts("needs_cuda")})\b|(?<=["']cuda)["':](?! in ))"""
         )
         self._float64 = re.compile(
-            rf"\.(?<!torch\.)(?:{last_parts('gives_float64')})\((?!.*32)|float64|[dD]ouble\b"
+            rf"\.(?<!torch\.)(?:{last_parts('gives_float64')})\((?!\)|.*32)|float64|\.double\b"
         )
 
     def signs(self, file: ModuleSummary, words: str) -> MachineSigns:
