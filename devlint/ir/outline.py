@@ -201,6 +201,7 @@ class Outline:
         made = copy(self)
         made.code, made.masked = _blanked(self.code, spans), _blanked(self.masked, spans)
         return made
+
     @cached_property
     def outside_functions(self) -> list[tuple[int, int]]:
         """The stretches between their definitions."""

@@ -15,6 +15,8 @@ EntryKind = Literal[
 
 `definitions` is no walk: the functions and classes of the file are summarised.
 """
+Concern = Literal["call", "load", "device"]
+"""A call that needs CUDA, a load of what a GPU has saved, or a device that may be misread."""
 LaunchFormat = Literal["shell", "make", "dockerfile", "yaml"]
 SpelledEffects = tuple[int, tuple[str, ...]]
 """Effects in a form that every process reads alike: the fixed bits, and the names of the milestones."""
@@ -148,8 +150,8 @@ class Entry(NamedTuple):
     uses: tuple[Export, ...] = ()
     """For `definitions`: what other files define, under the names that it has here."""
     tracking: Tracking | None = None
-    needs_offer: bool = False
-    """Of its `functions`, only those that may offer another machine are summarised for one."""
+    concern: Concern | None = None
+    """Why its `functions` are summarised for another machine. Those that leave it open are exported."""
 
     @property
     def is_run_from_its_folder(self) -> bool:

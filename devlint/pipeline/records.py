@@ -87,6 +87,7 @@ class MachineSigns(NamedTuple):
 
     failing: tuple[QualifiedName, ...] = ()
     """The functions with a call that may raise there."""
+    loading: tuple[QualifiedName, ...] = ()
     given: tuple[QualifiedName, ...] = ()
     """Those that may misread a device which a caller passes."""
     local: tuple[QualifiedName, ...] = ()

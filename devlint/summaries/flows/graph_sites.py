@@ -14,14 +14,18 @@ BUFFER = re.compile(r"""register_buffer\(\s*(?:["'](\w+)|\w)""")
 # These are compiled when they are first needed, which in most runs is never.
 _ADDS = (
     r"(?m)^[ \t]*(?:([\w.]+)(?:\(.*?\))? ?\+=|([\w.]+)(?:\([^()]*\))? = (?=.*\b\2\b)(?=.*(?:\+|cat\())"
-    r"|(\w+)\(\w+\) = |([\w.]+)(?:\(.*?\))?\.(?:append|extend|update\w*|add_?|put|record)\("
-    r"|(?=.*\(.* for .* in ))(.*)"
+    r"|(\w+)\(\w+\) = |([\w.]+)(?:\(.*?\))?\.(?:append|extend|update\w*|add_?|put|record)\()(.*)"
 )
 _AVERAGES = r"self\.(\w+) = (?=.*\*.*\+.*\*).*self\.\1\b"
 _DROPS_GRAPH = (
     r"(?<![\w.])(?:[\w.]|\([^()]*\))+\.(?:(?:item|detach|numpy|tolist|size)\(|data\b|shape)"
     r"|\b(?:float|int|len)\([^()]+\)"
 )
+_MAY_DROP = r"item\(|detach|numpy|tolist|size\(|\.data|shape|float\(|int\(|len\("
+_LOOP = r"\n([ \t]*)(?:async for|for|while) .*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*"
+_LISTED = r"(?m)^(?=.* for .* in )(.*)"
+_ALIAS = r"(\w+) = self\.[\w.]+(?:\([^()\n]*\))?\n"
+_MODULE = r"\b(\w+)\.(?:eval|train|parameters|load_state_dict|state_dict)\("
 _NAME = r"\b[A-Za-z_]\w*\b(?!=)"
 _CALLEE = r"\b(\w+)(?:\.forward|\.module)?\("
 _EVALUATED = r"\b(\w+)(?:\([^()]*\))?(?:\.eval\(\)| = .*\.eval\(\))"
@@ -100,32 +104,50 @@ class GraphSites(Texts):
                 yield from [(name[0], run)] if is_computed or is_updated or re.search(_AVERAGES, text) else []
 
     def _may_keep(self, name: QualifiedName, text: str) -> bool:
+        """A graph piles up in a loop that makes it, or in an object from one step to the next."""
+        losses = {
+            each for line in text.split("\n") if _has(line, _TRAINS) for each in re.findall(_NAME, line)
+        }
+        losses.discard("self")
+        is_evaluating = name in self._evaluating
+        models = {
+            "self",
+            *(re.findall(_EVALUATED, text + self.constructor_of(name)) if is_evaluating else ()),
+        }
+        if is_evaluating and any(self._runs_model(each, models) for each in re.findall(_LISTED, text)):
+            return True
+        if any(self._adds_graph(each[0], losses, models) for each in re.finditer(_LOOP, text)):
+            return True
+        return "self." in text and self._adds_graph(text, losses, models, to_self=True)
+
+    def _runs_model(self, code: str, models: set[str]) -> bool:
+        has_word = self.program.catalog.has_word
+        called = re.findall(_CALLEE, code)
+        return any(each in models or has_word("model", each) or has_word("loss", each) for each in called)
+
+    def _adds_graph(self, text: str, losses: set[str], models: set[str], *, to_self: bool = False) -> bool:
         """A name that may hold a graph is added to something that is not differentiated."""
         has_word = self.program.catalog.has_word
         lines = [each[:_LONGEST_LINE] for each in text.split("\n") if "(" in each or "=" in each]
-        code = re.sub(_DROPS_GRAPH, "", "\n".join(lines))
-        losses = {each for line in lines if _has(line, _TRAINS) for each in re.findall(_NAME, line)} - {
-            "self"
-        }
-        models = {"self", *re.findall(_EVALUATED, code + self.constructor_of(name))}
-        holding = set(losses)
+        code = "\n".join(
+            [re.sub(_DROPS_GRAPH, "", each) if re.search(_MAY_DROP, each) else each for each in lines]
+        )
+        added = [
+            (holders, value) for *holders, value in re.findall(_ADDS, code) if losses.isdisjoint(holders)
+        ]
+        if to_self:
+            own = {"self", *re.findall(_ALIAS, code)}
+            added = [each for each in added if "".join(each[0]).partition(".")[0] in own]
+        holding, modules = set(losses), set(re.findall(_MODULE, text) if added else ())
 
         def holds_graph(value: str) -> bool:
-            return not holding.isdisjoint(re.findall(_NAME, value)) or any(
-                each in models or has_word("model", each) or has_word("loss", each)
-                for each in re.findall(_CALLEE, value)
-            )
+            return not holding.isdisjoint(re.findall(_NAME, value)) or self._runs_model(value, models)
 
-        for targets, value in re.findall(_ASSIGNMENT, code):
+        for targets, value in re.findall(_ASSIGNMENT, code) if added else ():
             assigned = set(re.findall(_NAME, targets)) - {"self"}
             if not losses.isdisjoint(assigned):
                 holding.update(each for each in re.findall(_NAME, value) if has_word("loss", each))
-            is_step = any(f"{each[-1]}(" in value for each in self.training if each) or re.match(
-                r"self\.\w+\(", value
-            )
-            if is_step or holds_graph(value):
-                holding |= assigned
-        added = (each for each in re.findall(_ADDS, code) if any(each[:-1]) or name in self._evaluating)
-        return any(
-            losses.isdisjoint(holders) and (holds_graph(value) or not value) for *holders, value in added
-        )
+            is_step = any(f"{each[-1]}(" in value for each in self.training if each)
+            if is_step or re.match(r"self\.\w+\(", value) or holds_graph(value):
+                holding |= assigned - modules
+        return any(holds_graph(value) or not value for _, value in added)

@@ -46,6 +46,7 @@ _RANK = r"(?:rank|RANK|main(?!__)|master|primary|chief|zero\b|process_index)"
 _TELLS_RANK = rf"{_RANK}|environ|getenv|is_initialized"
 _FLAG = rf"(\w+) = [^\n(]*(?:{_RANK}\w*(?:\(\))? (?:==|in|<=?) )|(?<=\brank=)(\w+)\b(?=[,)])"
 _BLOCK = r"\n([ \t]*)(?:el)?if [^\n]*{}.*(?:\n(?:\1[ \t)].*|\1el(?:se:|if ).*|[ \t]*(?=\n)))*"
+_NESTED = r"\n([ \t]*)def (\w+).*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*"
 _CHOICE = r"\sif .*{0}.*\s+else None|None if .*{0}"
 _TARGETS = r"\n[ \t]*([\w.]+(?:, [\w.]+)*)(?:: [^=\n]+)? = "
 _OPENS_TO_WRITE = re.compile(r"""["']w[bt+]?["']""")
@@ -71,9 +72,7 @@ def matters(program: Program, function: Function) -> bool:
 
 def _around(program: Program, function: Function) -> "RankSites":
     module = function.outer.module
-    return program.once(("rank sites", module), lambda: RankSites(program, module)) or RankSites(
-        program, module
-    )
+    return program.memo(("rank sites", module), lambda: RankSites(program, module))
 
 
 def _listed(targets: Iterable[str]) -> set[str]:
@@ -90,7 +89,16 @@ class RankSites(Texts):
         return f"(?:{'|'.join([_RANK, *sorted(flags)])})"
 
     def _unguarded(self, name: QualifiedName) -> str:
-        return re.sub(_BLOCK.format(self._test), "", self.texts.get(name, ""))
+        """Without the blocks under a test of the rank, and the nested functions that only those call."""
+
+        def find() -> str:
+            text = re.sub(_BLOCK.format(self._test), "", self.texts.get(name, ""))
+            is_nested = name and "def " in text
+            return (
+                re.sub(_NESTED, lambda each: each[0] * (text.count(each[2]) > 1), text) if is_nested else text
+            )
+
+        return self.program.memo(("unguarded", self.module, name), find)
 
     @cached_property
     def _guarded(self) -> dict[QualifiedName, str]:

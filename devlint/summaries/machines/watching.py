@@ -61,9 +61,6 @@ class MachineHooks(Hooks):
         self._methods = {each.rpartition(".")[2] for each in setting.leads}
         self._program, self._setting = program, setting
 
-    def is_lead(self, name: str) -> bool:
-        return name in self._leads
-
     def follows(self, function: Function) -> bool:
         def find() -> bool:
             code = function.code

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import PurePath
 
-from devlint.model.entries import Entry, OtherMachines, Proviso, QualifiedName, Setting, is_test_file
+from devlint.model.entries import Concern, Entry, OtherMachines, Proviso, QualifiedName, Setting, is_test_file
 from devlint.model.findings import Finding
 from devlint.pipeline.records import Draft, Job, MachineSigns, Outcome, Survey, Unit
 from devlint.pipeline.survey import traits
@@ -19,8 +19,37 @@ _LEVELS = 4
 """Of callers above a site, among which the choice of device is looked for."""
 _MANY_FILES = 12
 _RUN_BY_THE_OBJECT = ("__init__", "__call__", "forward")
-_Callers = defaultdict[Unit, set[Unit]]
 _Run = Callable[[list[Job]], dict[Job, Outcome]]
+
+
+class _Search:
+    def __init__(self, sites: set[Unit]) -> None:
+        self.sites = sites
+        self.callers: defaultdict[Unit, set[Unit]] = defaultdict(set)
+
+    def above(self, units: set[Unit]) -> set[Unit]:
+        """They and their callers, at any distance."""
+        found = set(units)
+        while units := self._callers_of(units) - found:
+            found |= units
+        return found
+
+    def upwards(self, summarise: Callable[[set[Unit]], dict[Job, Outcome]]) -> dict[Job, Outcome]:
+        """A caller is left out if each callee has been summarised, and was not exported."""
+        outcomes: dict[Job, Outcome] = {}
+        level, seen = self.sites, set(self.sites)
+        while level:
+            outcomes |= (found := summarise(level))
+            asked = {(job.path, each) for job in found for each in job.entry.functions}
+            exported = {
+                (job.path, (each.name, *each.members)) for job in found for each in found[job].exported
+            }
+            level = self._callers_of(level - asked | exported) - seen
+            seen |= level
+        return outcomes
+
+    def _callers_of(self, units: set[Unit]) -> set[Unit]:
+        return {caller for each in units for caller in self.callers.get(each, ())}
 
 
 class OtherMachineJobs:
@@ -35,35 +64,45 @@ class OtherMachineJobs:
 
     def check(self, files: set[str], run: _Run) -> dict[Job, Outcome]:
         near_mps = self._near({path for path, each in self._surveys.items() if each.machines.chooses_mps})
-        helpers = near_mps.union(*(self._graph.imported.get(path, ()) for path in near_mps))
-        wide = {unit for unit in self._units(lambda each: each.float64) if unit[0] in helpers}
-        misreading = wide | self._units(lambda each: each.local)
-        given = self._units(lambda each: each.given)
-        passing = self._above(given, 1, self._surveys)
-        for unit, callers in self._above(wide, 1, near_mps).items():
-            passing[unit] |= callers
-        has_fallback = any(each.machines.has_fallback for each in self._surveys.values())
-        failing = self._units(lambda each: each.failing) if has_fallback else set()
-        leading = self._above(failing, _LEVELS, self._surveys)
+        searches = self._searches(near_mps)
         setting = OtherMachines(
-            self._leads(misreading.union(failing, *passing.values(), *leading.values())),
+            self._leads({unit for each in searches.values() for unit in each.above(each.sites)}),
             bool(near_mps),
             any(each.machines.numbers_cards for each in self._surveys.values()),
             tuple(sorted(each for each in self._graph.libraries if each.startswith("torch_"))),
         )
 
-        def summarise(units: set[Unit], needs_offer: bool) -> dict[Job, Outcome]:
+        def summarise(units: set[Unit], concern: Concern | None = None) -> dict[Job, Outcome]:
             by_file = groupby(sorted(each for each in units if each[0] in files), key=itemgetter(0))
-            return run([_job(path, [name for _, name in own], setting, needs_offer) for path, own in by_file])
+            return run([_job(path, [name for _, name in own], setting, concern) for path, own in by_file])
 
-        outcomes = _upwards(misreading, passing, partial(summarise, needs_offer=False))
-        outcomes |= _upwards(failing, leading, partial(summarise, needs_offer=True))
+        outcomes: dict[Job, Outcome] = {}
+        for concern, search in searches.items():
+            outcomes |= search.upwards(partial(summarise, concern=concern))
         outcomes = self._with_saves(outcomes, run)
-        # A caller without an offer may still clear a finding.
+        # A caller that offers nothing, or that fails in no way, may still clear a finding.
         doubted = {str(each.finding.path) for each in _drafts(outcomes) if each.open_at}
-        callers = _closure({each for each in failing if each[0] in doubted}, leading)
+        callers = {
+            unit
+            for each in searches.values()
+            for unit in each.above({site for site in each.sites if site[0] in doubted})
+        }
         checked = {(job.path, each) for job in outcomes for each in outcomes[job].checked}
-        return outcomes | self._with_saves(summarise(callers - checked, needs_offer=False), run)
+        return outcomes | self._with_saves(summarise(callers - checked), run)
+
+    def _searches(self, near_mps: set[str]) -> dict[Concern, _Search]:
+        helpers = near_mps.union(*(self._graph.imported.get(path, ()) for path in near_mps))
+        wide = {unit for unit in self._units(lambda each: each.float64) if unit[0] in helpers}
+        devices = _Search(wide | self._units(lambda each: each.local))
+        self._add_callers(devices, self._units(lambda each: each.given), 1, self._surveys)
+        self._add_callers(devices, wide, 1, near_mps)
+        if not any(each.machines.has_fallback for each in self._surveys.values()):
+            return {"device": devices}
+        calls = _Search(self._units(lambda each: each.failing))
+        loads = _Search(self._units(lambda each: each.loading))
+        for each in (calls, loads):
+            self._add_callers(each, each.sites, _LEVELS, self._surveys)
+        return {"device": devices, "call": calls, "load": loads}
 
     def _with_saves(self, outcomes: dict[Job, Outcome], run: _Run) -> dict[Job, Outcome]:
         """What the project saves is looked at only if there is a load that would be a fault."""
@@ -74,9 +113,8 @@ class OtherMachineJobs:
             outcomes |= saves
         return {job: self._without_cleared(each) for job, each in outcomes.items()}
 
-    def _above(self, level: set[Unit], levels: int, within: Container[str]) -> _Callers:
+    def _add_callers(self, search: _Search, level: set[Unit], levels: int, within: Container[str]) -> None:
         """The search ends at a function that asks for CUDA itself, but for the top level of its script."""
-        found: _Callers = defaultdict(set)
         seen = set(level)
         for _ in range(levels):
             open_ = (
@@ -86,13 +124,12 @@ class OtherMachineJobs:
             for unit, callers in callers_of(open_, self._calls, self._mentions).items():
                 for path, name in (each for each in callers if each[0] in within):
                     if name or self._is_script(path):
-                        found[unit].add((path, name[:2]))
+                        search.callers[unit].add((path, name[:2]))
                         level.add((path, name[:2]))
                     if name and self._is_script(path):
-                        found[path, name[:2]].add((path, ()))
+                        search.callers[path, name[:2]].add((path, ()))
             level -= seen
             seen |= level
-        return found
 
     def _leads(self, units: set[Unit]) -> tuple[str, ...]:
         """Their names, and those of the functions that may build an object of their classes."""
@@ -170,31 +207,12 @@ class OtherMachineJobs:
         return self._surveys[path].has_main_guard or not self._graph.is_imported(path)
 
 
-def _upwards(
-    level: set[Unit], callers: _Callers, summarise: Callable[[set[Unit]], dict[Job, Outcome]]
-) -> dict[Job, Outcome]:
-    """A caller is summarised only if a callee may leave it a fault."""
-    outcomes: dict[Job, Outcome] = {}
-    seen = set(level)
-    while level:
-        outcomes |= (found := summarise(level))
-        level = level - {(job.path, each) for job in found for each in job.entry.functions}
-        level |= {(job.path, (each.name, *each.members)) for job in found for each in found[job].exported}
-        level = {caller for each in level for caller in callers.get(each, ())} - seen
-        seen |= level
-    return outcomes
-
-
-def _closure(units: set[Unit], callers: _Callers) -> set[Unit]:
-    while more := {caller for each in units for caller in callers.get(each, ())} - units:
-        units |= more
-    return units
-
-
 def _drafts(outcomes: dict[Job, Outcome]) -> Iterator[Draft]:
     return (draft for each in outcomes.values() for draft in each.drafts)
 
 
-def _job(path: str, functions: list[QualifiedName], setting: OtherMachines, needs_offer: bool = False) -> Job:
-    entry = Entry("definitions", path, tuple(functions), needs_offer=needs_offer)
+def _job(
+    path: str, functions: list[QualifiedName], setting: OtherMachines, concern: Concern | None = None
+) -> Job:
+    entry = Entry("definitions", path, tuple(functions), concern=concern)
     return Job(entry, setting=Setting(other_machines=setting))

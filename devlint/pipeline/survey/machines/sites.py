@@ -41,10 +41,7 @@ class MachineSites:
         def last_parts(role: NamingRole) -> str:
             return "|".join(each.rpartition(".")[2] for each in listed(role))
 
-        self._texts = [
-            "torch.load(",
-            *(each.partition(":")[0] + ".is_available" for each in listed("added_by_package")),
-        ]
+        self._texts = [each.partition(":")[0] + ".is_available" for each in listed("added_by_package")]
         self._texts += [quote + each + quote for each in listed("cuda_backend") for quote in "\"'"]
         self._on_cuda = re.compile(
             rf"""cuda(?:(?<=\.cuda)\(|\.(?:{last_parts("needs_cuda")})\b|(?<=["']cuda)["':](?! in ))"""
@@ -59,11 +56,13 @@ class MachineSites:
             return MachineSigns()
         failing = [each.start() for each in self._on_cuda.finditer(code)] if "cuda" in words else []
         failing += (at for text in self._texts for at in _offsets(code, text))
+        loading = list(_offsets(code, "torch.load("))
         compared = list(_comparisons(code))
         return MachineSigns(
             _functions(file, (at for at in failing if _may_fail(code, at))),
+            _functions(file, (at for at in loading if _may_fail(code, at))),
             _functions(file, (each.start() for each in compared if not each[1])),
-            _functions(file, (*(each.start() for each in compared), *_ignoring(code, failing))),
+            _functions(file, (*(each.start() for each in compared), *_ignoring(code, failing + loading))),
             _functions(file, self._wide(code)),
             _functions(
                 file, (at for at in _offsets(code, "is_available(") if _CHOICE.search(_line(code, at)))
