@@ -191,7 +191,7 @@ def test_the_limit_of_tracking(tmp_path, monkeypatch):
 
 def test_the_uses_of_a_device(tmp_path, monkeypatch):
     monkeypatch.setattr(watching, "_MOST_NOTES", 2)
-    main = "import torch\ndef run(x):\n    x.to('cpu')\n" + "    x = x.cuda()\n" * 3
+    main = "import torch\ndef run(x, device='cpu'):\n    x.to(device)\n" + "    x = x.cuda()\n" * 3
     assert_cut(check(tmp_path, "", main=main), "it leads to too many uses of a device", offers_thorough=False)
 
 
