@@ -32,19 +32,33 @@ def of_module(program: Program, module: Module, name: str) -> Value | None:
     def find() -> Value | None:
         if name in module.bindings:
             return _static(program, module, name) or _variable(program, module, name)
-        stars = module.bindings.get("*", ())
-        for star in reversed(stars) if len(stars) <= _MOST_STAR_IMPORTS else ():
-            assert isinstance(star, nodes.Import)
-            source = _source_of(program, module, star)
-            if type(source) is Defined and isinstance(source.what, Module):
-                source.what.note_global(name)
-                if found := of_module(program, source.what, name):
-                    return found
-            elif type(source) is Library and program.catalog.operation(f"{source.name}.{name}"):
-                return member(program, source, name)
-        return None
+        return _starred(program, module, name)
 
     return program.once((module, name), find)
+
+
+def _starred(program: Program, module: Module, name: str) -> Value | None:
+    """The last star import that has the name counts, unless branches choose between several."""
+    stars, in_branch = module.bindings.get("*", ()), None
+    for star in reversed(stars) if len(stars) <= _MOST_STAR_IMPORTS else ():
+        assert isinstance(star, nodes.Import)
+        is_certain = star in module.body
+        found = None if in_branch and is_certain else _given_by(program, module, star, name)
+        if found and is_certain:
+            return found
+        if found and in_branch and found != in_branch:
+            return Unknown(name)
+        in_branch = in_branch or found
+    return in_branch
+
+
+def _given_by(program: Program, module: Module, star: nodes.Import, name: str) -> Value | None:
+    source = _source_of(program, module, star)
+    if type(source) is Defined and isinstance(source.what, Module):
+        source.what.note_global(name)
+        return of_module(program, source.what, name)
+    is_known = type(source) is Library and program.catalog.operation(f"{source.name}.{name}")
+    return member(program, source, name) if is_known else None
 
 
 def _static(program: Program, scope: Scope, name: str) -> Value | None:
