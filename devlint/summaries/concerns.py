@@ -99,7 +99,8 @@ def _has_own_place(f: Frame, owner: Value, value: Value) -> bool:
     """An attribute that does not simply follow its module."""
     if not types.is_module(f, owner):
         return any(type(each) is Instance or _place(each) for each in _held(value))
-    return any(place.kind != "like" for each in _held(value) if (place := _place(each)))
+    found = (_place(places.built_on_host(each) or each) for each in _held(value))
+    return any(place and place.kind != "like" for place in found)
 
 
 def _held(value: Value) -> Iterator[Value]:

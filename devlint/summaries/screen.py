@@ -26,7 +26,7 @@ def may_lead_to_fault(program: Program, function: Function) -> bool:
     return (
         any(_is_open(f, step) for step in f.steps)
         or any(_has_chosen_place(f, value) for value in (result, *stored))
-        or (_is_in_module(f) and any(map(_may_list_layers, stored)))
+        or (_is_in_module(f) and any(_may_list_layers(each) or places.built_on_host(each) for each in stored))
     )
 
 

@@ -7,10 +7,11 @@ from devlint.rule_api import DeviceIgnored, Problem, Severity, Step, rule
 def device_ignored(ignored: DeviceIgnored) -> Iterator[Problem]:
     """Code is asked for a device, and picks one of its own.
 
-    A function never reads its `device` parameter, but moves something to a fixed card or chooses a device
-    itself. Or it takes a `map_location` and loads without one. Or the project's `--device` takes a card's
-    number, but the code only tells it from `"cpu"` and then uses `cuda:0`. Nothing says that the request had
-    no effect: the work runs on another card, or on a GPU where the CPU was asked for.
+    A function never reads its `device` parameter, but moves something to a fixed card, chooses a device
+    itself, or sets `self.device` to another. Or it takes a `map_location` and loads without one. Or the
+    project's `--device` takes a card's number, but the code only tells it from `"cpu"` and then uses
+    `cuda:0`. Nothing says that the request had no effect: the work runs on another card, or on a GPU where
+    the CPU was asked for.
 
     Not reported: an unread parameter of a function that picks no device.
 

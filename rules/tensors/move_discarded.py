@@ -7,8 +7,8 @@ from devlint.rule_api import Help, MoveDiscarded, NoRepair, Problem, Repair, Sev
 def move_discarded(move: MoveDiscarded) -> Iterator[Problem]:
     """A tensor's `.to()`, `.cuda()` or `.cpu()` is a statement of its own, so nothing moves.
 
-    These return a copy. Only modules and a tokenizer's output move in place. A bare call is reported if it
-    would have changed the tensor's place, and the tensor is used later. What then fails is not reported.
+    These return a copy. Only modules and a tokenizer's output move in place. A bare call is reported if the
+    tensor is used later, unless it is known to be there already. What then fails is not reported.
 
     ## Bad
 

@@ -1,12 +1,10 @@
 """python -m tests.ecosystem.fixes TREES"""
 
 import csv
-import os
 import sys
 import sysconfig
 import tempfile
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,13 +20,15 @@ Finding = dict[str, Any]
 
 @dataclass(frozen=True)
 class Fix:
-    """A public commit that mended a device bug. The place and the code are model-labelled."""
+    """A public commit that mended a device bug. The lines, the kind and the bug are model-labelled."""
 
     repository: str
     commit: str
     path: str
     line: str
-    code: str
+    last: str
+    kind: str
+    set: str
     bug: str
 
 
@@ -60,46 +60,35 @@ def _export(url: str, commit: str, folder: Path) -> None:
         pair.rename(folder)
 
 
-def changed_files(before: Path, after: Path) -> set[str]:
-    """The files of `before` that differ in `after`, or are not there."""
-    files = (path.relative_to(before) for path in before.rglob("*") if os.path.isfile(path))
-    return {
-        file.as_posix()
-        for file in files
-        if not os.path.isfile(after / file) or (before / file).read_bytes() != (after / file).read_bytes()
-    }
+def at_fault(fix: Fix, found: list[Finding]) -> list[Finding]:
+    """The findings in, or traced through, the labelled lines."""
+    lines = range(int(fix.line), int(fix.last) + 1)
+    return [
+        finding
+        for finding in found
+        if any(place["path"] == fix.path and place["line"] in lines for place in (finding, *finding["trace"]))
+    ]
 
 
-def gone(old: list[Finding], new: list[Finding], changed: Collection[str]) -> list[Finding]:
-    """The findings in or traced through the changed files that the commit removed.
+def gone(suspects: list[Finding], old: list[Finding], new: list[Finding]) -> list[Finding]:
+    """The suspects that the commit removed.
 
     They are counted by rule and file, since a commit moves lines and a message may quote them.
     """
     lost = Counter(map(_kind, old)) - Counter(map(_kind, new))
-    kept = {(*_kind(finding), finding["line"], finding["cell"]) for finding in new}
-    # A file that the commit broke or made unreadable loses its findings without being mended.
-    unreadable = {finding["path"] for finding in old + new if finding["code"] == "DEV001"}
-    return [
-        finding
-        for finding in old
-        if _kind(finding) in lost
-        and (*_kind(finding), finding["line"], finding["cell"]) not in kept
-        and any(path in changed for path in _paths(finding))
-        and not unreadable & _paths(finding)
-    ]
+    # A file that the commit broke loses its findings without being mended.
+    unreadable = {finding["path"] for finding in new if finding["code"] == "DEV001"}
+    return [each for each in suspects if _kind(each) in lost and each["path"] not in unreadable]
 
 
 def _kind(finding: Finding) -> tuple[str, str]:
     return finding["code"], finding["path"]
 
 
-def _paths(finding: Finding) -> set[str]:
-    return {place["path"] for place in (finding, *finding["trace"])}
-
-
 @click.command()
 @click.argument("root", metavar="TREES", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--fixes", "table", type=click.Path(exists=True, dir_okay=False, path_type=Path), default=FIXES)
+@click.option("--set", "sets", multiple=True, help="Only the commits of this set.")
 @click.option("--remote", default="https://github.com", show_default=True, help="Where owner/name is cloned.")
 @click.option(
     "--devlint",
@@ -107,19 +96,20 @@ def _paths(finding: Finding) -> set[str]:
     default=Path(sysconfig.get_path("scripts"), "devlint"),
     help="The command to run. Default: the installed one.",
 )
-def main(root: Path, table: Path, remote: str, devlint: Path) -> None:
+def main(root: Path, table: Path, sets: tuple[str, ...], remote: str, devlint: Path) -> None:
     """Count the commits whose device bug devlint reports before the commit and not after.
 
     TREES holds OWNER+NAME@COMMIT/before and /after for each commit; missing pairs are exported. Keep it
     outside this repository. Exits 1 if a commit could not be checked.
     """
-    fixes = read_fixes(table)
+    fixes = [fix for fix in read_fixes(table) if not sets or fix.set in sets]
     found = checked = 0
     for fix in fixes:
-        label = f"{fix.repository}@{fix.commit[:8]} {fix.path}:{fix.line} {fix.code}"
+        label = f"{fix.repository}@{fix.commit[:8]} {fix.path}:{fix.line} {fix.kind}"
         try:
             before, after = trees(fix, root, remote)
-            removed = gone(findings(devlint, before), findings(devlint, after), changed_files(before, after))
+            suspects = at_fault(fix, old := findings(devlint, before))
+            removed = gone(suspects, old, findings(devlint, after)) if suspects else []
         except EcosystemError as error:
             click.echo(f"not checked {label}: {error}")
             continue

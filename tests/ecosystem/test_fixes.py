@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner, Result
 
-from tests.ecosystem.fixes import gone, main, read_fixes
+from tests.ecosystem.fixes import main, read_fixes
 from tests.ecosystem.test_ecosystem import commit
 
 # A line `CODE [FILE]` is a finding, traced through FILE. A line `CODE FILE WORD` needs WORD in that file.
@@ -20,7 +20,7 @@ for file in sorted(pathlib.Path().glob("*.py")):
     for line, text in enumerate(file.read_text().splitlines(), 1):
         code, other, word = (text.split() + ["", ""])[:3]
         if code.startswith("DEV") and (not word or word in pathlib.Path(other).read_text()):
-            trace = [{"path": other}] if other else []
+            trace = [{"path": other, "line": 1}] if other else []
             found.append(dict(code=code, path=file.name, line=line, cell=None, message=text, trace=trace))
 print(json.dumps(found))
 """
@@ -30,18 +30,21 @@ def measure(folder: Path, *commits: str) -> Result:
     finder, table = folder / "finder", folder / "fixes.tsv"
     finder.write_text(f"#!{sys.executable}{FINDER}")
     finder.chmod(0o755)
-    rows = [f"lab/net\t{each}\ta.py\t1\tDEV701\ta bug\n" for each in commits]
-    table.write_text("".join(["repository\tcommit\tpath\tline\tcode\tbug\n", *rows]))
+    rows = [f"lab/net\t{each}\ta.py\t1\t2\ttensor\tfirst\ta bug\n" for each in commits]
+    rows.append(f"lab/other\t{'1' * 40}\ta.py\t1\t1\trank\tsecond\tnot asked for\n")
+    table.write_text("".join(["repository\tcommit\tpath\tline\tlast\tkind\tset\tbug\n", *rows]))
     options = ["--fixes", str(table), "--devlint", str(finder), "--remote", (folder / "remote").as_uri()]
-    return CliRunner().invoke(main, [str(folder / "trees"), *options])
+    return CliRunner().invoke(main, [str(folder / "trees"), "--set", "first", *options])
 
 
-def test_the_table_pins_each_commit_once_and_two_a_repository_at_most() -> None:
+def test_the_table_pins_each_commit_once_and_three_a_repository_at_most() -> None:
     fixes = read_fixes()
     assert len({fix.commit for fix in fixes}) == len(fixes)
-    assert max(Counter(fix.repository for fix in fixes).values()) <= 2
+    assert max(Counter(fix.repository for fix in fixes).values()) <= 3
+    assert len({(fix.repository, fix.set) for fix in fixes}) == len({fix.repository for fix in fixes})
     for fix in fixes:
-        assert re.fullmatch(r"[0-9a-f]{40} \d+ DEV\d{3}", f"{fix.commit} {fix.line} {fix.code}")
+        assert re.fullmatch(r"[0-9a-f]{40}", fix.commit)
+        assert 0 < int(fix.line) <= int(fix.last)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +52,9 @@ def test_the_table_pins_each_commit_once_and_two_a_repository_at_most() -> None:
     [
         pytest.param({"a.py": "DEV701"}, {"a.py": "fine"}, 1, id="mended"),
         pytest.param({"a.py": "DEV701\nDEV701"}, {"a.py": "DEV701"}, 1, id="one-of-two-mended"),
-        pytest.param({"a.py": "DEV701 b.py bad", "b.py": "bad"}, {"b.py": "fine"}, 1, id="traced-through"),
+        pytest.param({"b.py": "DEV701 a.py bad", "a.py": "bad"}, {"a.py": "fine"}, 1, id="traced-through"),
+        pytest.param({"a.py": "bad\nbad\nDEV701"}, {"a.py": "fine"}, 0, id="at-other-lines"),
+        pytest.param({"a.py": "bad", "b.py": "DEV701"}, {"b.py": "fine"}, 0, id="in-another-file"),
         pytest.param({"a.py": "bad"}, {"a.py": "fine"}, 0, id="never-reported"),
         pytest.param({"a.py": "DEV701"}, {"a.py": "new\nDEV701"}, 0, id="only-moved"),
         pytest.param({"a.py": "DEV701"}, {"a.py": "DEV001"}, 0, id="made-unreadable"),
@@ -66,12 +71,6 @@ def test_a_commit_counts_when_it_removes_a_finding(
 
     assert result.output.endswith(f"{found} of 1 commits found; 1 checked.\n")
     assert result.exit_code == 0
-
-
-def test_a_finding_that_went_elsewhere_does_not_count() -> None:
-    finding = {"code": "DEV701", "path": "a.py", "line": 1, "cell": None, "trace": [{"path": "b.py"}]}
-    assert gone([finding], [], {"b.py"}) == [finding]
-    assert gone([finding], [], {"c.py"}) == []
 
 
 def test_trees_on_disk_need_no_remote_and_a_lost_commit_is_no_miss(tmp_path: Path) -> None:

@@ -63,6 +63,7 @@ def test_every_name_of_an_operation_has_a_call():
         # They are a layer's sizes.
         *(f"attribute {each}" for each in SIZES),
         # They are read from the source, and have not run on a GPU.
+        "torch.distributions.*().log_prob",
         "torch.distributions.*().rsample",
         "torch.distributions.*().sample",
         ".module.load_state_dict",

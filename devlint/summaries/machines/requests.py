@@ -23,10 +23,16 @@ def unread_parameter(f: Frame, steps: list[Noted]) -> DeviceIgnored | None:
     for name, *_ in function.parameters:
         if f.catalog.looks_like("requested_device", name):
             kinds = (Note.LOAD,) if name == _FOR_A_LOAD else (Note.OFFER, Note.MOVE)
-            own = next((each for each in steps if each.kind in kinds), None)
+            own = next((each.site for each in steps if each.kind in kinds), None) or _kept_as(f, name)
             if own and not _is_read(f.scope.body, name):
-                return DeviceIgnored(site=own.site, trace=(), asked=name, asked_at=function.definition.code)
+                return DeviceIgnored(site=own, trace=(), asked=name, asked_at=function.definition.code)
     return None
+
+
+def _kept_as(f: Frame, name: str) -> Site | None:
+    """What is assigned to the object's attribute of that name."""
+    assigned = (each for each in statements_in(f.scope.body) if type(each) is nodes.Assign)
+    return next((each.value for each in assigned if ("self", name) in map(path_of, each.targets)), None)
 
 
 def _is_read(body: nodes.Block, name: str) -> bool:

@@ -18,6 +18,7 @@ from devlint.summaries.core.steps import Call, Noted, Step
 from devlint.summaries.core.values import (
     FALSE,
     NONE,
+    TRUE,
     Arguments,
     Condition,
     Const,
@@ -47,6 +48,8 @@ _MAY_CHOOSE = re.compile(
 _NAMES_MACHINE = re.compile(rf"(?i){CUDA}|gpu|device|world|rank|distributed")
 _SHORT = 800
 """In characters. Such a function that names the machine or the ranks may be a test of them."""
+_PINS = "pin_memory"
+"""A tensor's method, and a factory's keyword. A loader only warns."""
 _MOST_NOTES = 1_000
 _NEVER_RAISE = (Note.OFFER, Note.TAKE, Note.STOP, Note.WRITE, Note.COMPARISON)
 
@@ -113,6 +116,8 @@ class MachineHooks(Hooks):
         cls = access.class_of(receiver)
         if cls and classes.method(f.program, cls, name):
             return None
+        if name == _PINS:
+            notes.add(f, Note.NEED, given.site)
         fact, device = f.catalog.operation_method(name), None
         is_module = type(receiver) is Library and not receiver.name.endswith(")")
         if (
@@ -188,6 +193,9 @@ def _device(f: Frame, named: Value, given: Arguments) -> Value:
 def _needs_cuda(f: Frame, name: str, given: Arguments) -> bool:
     if (fact := f.catalog.rank(name)) and fact.does == "join":
         return f.catalog.looks_like("cuda_backend", str(constant(_given(given, fact.backend))))
+    operation = f.catalog.operation(name)
+    if operation and operation.does == "make" and given.keywords.get(_PINS) == TRUE:
+        return True
     if not f.catalog.looks_like("needs_cuda", name):
         return False
     for condition in (each for fact in f.catalog.calls(name) for each in fact.unless):

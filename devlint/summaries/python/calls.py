@@ -200,7 +200,9 @@ def _call_inherited(f: Frame, receiver: Value, name: str, given: Arguments, writ
         return Unknown(name, "data" if getattr(receiver, "kind", "") in ("array", "data") else "text")
     if isinstance(receiver, Layer) or (type(receiver) is Instance and types.is_module(f, receiver)):
         modules.hand_over(f, [receiver], given.site)
-    return unseen(f, given, name)
+    result = unseen(f, given, name)
+    is_model = receiver is f.own and f.hooks.judges_places and f.catalog.has_word("model", name)
+    return beliefs.result(f, result, given) if is_model else result
 
 
 def _call_super(f: Frame, name: str, given: Arguments) -> Value:

@@ -70,7 +70,7 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
             return source
     if made := options.new_parser(f, name):
         return made
-    beliefs.check_layer(f, callee, given)
+    from_layer = beliefs.call_layer(f, callee, given)
     is_standard = name.partition(".")[0] in sys.stdlib_module_names
     is_data = catalog.looks_like("host_data", name)
     is_harmless = name.startswith(_ONLY_READ) or is_data or catalog.looks_like("moves_nothing", name)
@@ -81,6 +81,8 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
     may_have_collectives = not is_standard and not catalog.looks_like("ignores_ranks", name)
     if may_have_collectives or any(entering.is_code(f, each) for each in given.values):
         entering.note_unseen(f, given.site)
+    if from_layer:
+        return from_layer
     if is_data and not name.rpartition(".")[2][:1].isupper() and not catalog.operation(f"{name}()"):
         return types.host_data(f, name, given)
     if len(name) > LONGEST_NAME:

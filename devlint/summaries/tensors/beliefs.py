@@ -161,18 +161,21 @@ def check_call(f: Frame, callee: Value, given: Arguments, *, is_pending: bool = 
     meetings.add(f, step, is_new=True)
 
 
-def check_layer(f: Frame, callee: Library, given: Arguments) -> None:
-    """An object of an unseen class that a module keeps and calls is one of its layers."""
+def call_layer(f: Frame, callee: Library, given: Arguments) -> Value | None:
+    """An object of an unseen class that a module keeps and calls is one of its layers. None for any other."""
     written, first = _callee_of(f, given), given.get(0)
     if f.own is None or first is None or type(written) is not nodes.Attribute or f.stage is Stage.BUILDING:
-        return
+        return None
     is_own = type(written.owner) is nodes.Name and f.state.get(written.owner.name) is f.own
     is_object = callee.name.endswith(")") and name_of(callee)[:1].isupper()
     is_for_data = any(f.catalog.has_word("host_code", each) for each in (written.name, name_of(callee)))
-    if is_own and is_object and not is_for_data and first.is_symbolic and types.is_module(f, f.own):
+    if not (is_own and is_object and types.is_module(f, f.own)) or is_for_data:
+        return None
+    if first.is_symbolic:
         operands = Given(f.own, written), Given(first, given.sites.get(0))
         step = Meeting(site=given.site, operands=operands, scalars_cross=True, is_belief=True)
         meetings.add(f, step, is_new=True)
+    return made if f.hooks.judges_places and type(made := result(f, callee, given)) is Tensor else None
 
 
 def result(f: Frame, callee: Value, given: Arguments, *, is_layer: bool = False) -> Value:

@@ -60,8 +60,8 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
     if not applies(fact, given):
         return calls.unseen(f, given) if fact.does in suppliers.OPERATIONS else None
     match fact.does:
-        case "make" if not all(map(is_plain, callee.options.values())):
-            return None  # An object that was built with tensors makes its own where those are.
+        case "make" | "combine" if not all(map(is_plain, callee.options.values())):
+            return _of_built_object(f, fact, callee, given)
         case "make":
             return _make(f, fact, given)
         case "follow" | "combine":
@@ -92,6 +92,14 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
         case "harmless" if callee.name.startswith("builtins."):
             return None
     return Unknown(name_of(callee))
+
+
+def _of_built_object(f: Frame, fact: OperationFact, callee: Library, given: Arguments) -> Value | None:
+    """An object that was built with tensors, such as a distribution, works where those are."""
+    built = None if f.program.setting.has_device_blocks else places.built_on_host(callee)
+    if built is None or fact.does == "make":
+        return built and Tensor(built.place, built.dims)
+    return _compute(f, fact, calls.with_first(given, built), name_of(callee))
 
 
 def _device(f: Frame, callee: Library, given: Arguments) -> Value | None:

@@ -104,6 +104,15 @@ def is_placed(value: Value) -> bool:
     return all(map(is_host, found)) or any(each and each.kind in ("card", "named") for each in found)
 
 
+def built_on_host(value: Value) -> Tensor | None:
+    """A tensor with dimensions that a library's object was built with, if all of those stay on the host."""
+    given = [each for each in value.options.values() if not is_plain(each)] if type(value) is Library else []
+    tensors = [
+        each for each in given if type(each) is Tensor and each.form == "tensor" and is_host(each.place)
+    ]
+    return next((each for each in tensors if each.dims), None) if len(tensors) == len(given) else None
+
+
 def has_host_tensor(value: Value) -> bool:
     return any(type(each) is Tensor and is_host(each.place) for each in holders_in(value))
 

@@ -198,7 +198,8 @@ class _Verdicts:
             return f"`{name_of(source)}`" if is_device and name_of(source) else ""
         if place.is_made:
             return ""
-        is_sure = tensor.form != "unsure" and len(place.sources) == 1
+        roots = {_root_of(each) for each in place.sources}
+        is_sure = tensor.form != "unsure" and (len(roots) == 1 or {type(each) for each in roots} == {Pending})
         return next(filter(None, (self._chosen(each, is_tensor=is_sure) for each in place.sources)), "")
 
     def _chosen(self, source: Value, *, is_tensor: bool, is_shown: bool = False) -> str:
@@ -219,7 +220,8 @@ class _Verdicts:
             root = root.parts[0]
             is_tensor |= is_in_it and self._is_tensor(root)
         if type(root) is Pending:
-            return self._of_result(root) if is_tensor else ""
+            is_method = type(root.callee) is Derived and root.callee.operator == "method"
+            return self._of_result(root) if is_tensor or not is_method else ""
         is_on_host = root in f.on_host and not is_shown
         is_argument = type(root) is Symbol and root is not f.own and not is_on_host
         is_size = any(f.catalog.has_word("host_argument", name_of(each)) for each in (source, root))
@@ -244,18 +246,22 @@ class _Verdicts:
 
     def _of_result(self, pending: Pending) -> str:
         """A model that the caller supplies gives its result where its input is."""
-        is_method = type(pending.callee) is Derived and pending.callee.operator == "method"
-        tensor = None if is_method else beliefs.first_input(self._f, pending.arguments)
+        tensor = beliefs.first_input(self._f, pending.arguments)
         if tensor and tensor.place and tensor.place.kind == "card":
             return _ITS_INPUT
         return self._follows(tensor) if tensor else ""
 
     @cached_property
     def _input(self) -> Value | None:
-        """The first argument of a method that runs a module is taken for a tensor or a batch."""
+        """The first argument of a method that runs a module is taken for a tensor or a batch.
+
+        A class with a `forward` counts as a module here, since its base may not be seen.
+        """
         f = self._f
-        runs = f.function and (f.function.name in f.catalog.names("run_by_call") or self._is_hook)
-        return [*f.symbols.values(), None][1] if runs and self._is_in_module else None
+        usual, *others = f.catalog.names("run_by_call")
+        name = f.function.name if f.function and f.function.owner else ""
+        runs = name == usual or (self._is_in_module and (name in others or self._is_hook))
+        return [*f.symbols.values(), None, None][1] if runs else None
 
     @property
     def _has_only_seen_callers(self) -> bool:
@@ -477,6 +483,12 @@ def _bears_belief(step: Meeting, stray: Side, other: Side) -> bool:
         return False
     is_loaded = place.member is not None or stray.tensor.form != "tensor"
     return is_loaded or (place.is_made and not other.is_module)  # An unseen layer may have no weights.
+
+
+def _root_of(value: Value) -> Value:
+    while type(value) is Derived and value.operator in ("attribute", "item", "element"):
+        value = value.parts[0]
+    return value
 
 
 def _is_about_options(subject: Value) -> bool:

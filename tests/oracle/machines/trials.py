@@ -3,7 +3,7 @@
 import io
 import warnings
 
-QUERIES = """Stream current_device current_stream default_stream get_device_capability get_device_name
+QUERIES = """Event Stream current_device current_stream default_stream get_device_capability get_device_name
     get_rng_state init mem_get_info reset_max_memory_allocated reset_peak_memory_stats synchronize empty_cache
     device_count is_initialized memory_allocated max_memory_allocated memory_reserved amp.GradScaler
     amp.autocast"""
@@ -27,6 +27,10 @@ CALLS = [
     "torch.nn.CrossEntropyLoss().cuda()",
     "torch.nn.ReLU().cuda()",
     "torch.nn.DataParallel(torch.nn.Linear(2, 2))(torch.ones(2))",
+    "torch.nn.parallel.data_parallel(torch.nn.Linear(2, 2), torch.ones(2))",
+    "torch.ones(2).pin_memory()",
+    "torch.ones(2, pin_memory=True)",
+    "torch.ones(2, pin_memory=False)",
     "list(torch.utils.data.DataLoader(range(2), pin_memory=True))",
     "torch.distributed.init_process_group('nccl', store=torch.distributed.HashStore(), rank=0, world_size=1)",
     *(f"torch.{part}.is_available()" for part in ("npu", "mlu", "musa", "xpu", "backends.mps")),

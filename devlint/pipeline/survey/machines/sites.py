@@ -26,6 +26,7 @@ _COMPARISON = re.compile(
 _CHOOSES_MPS = re.compile(
     r"""(?:[^=!]=|return|else|device\(|\.to\(|choices=.*) ?["']mps["':]|["']mps["'] if |help=.*mps"""
 )
+_MAKES = re.compile(r"torch\.[a-z_]+\(")
 _DEVICE = re.compile("device|DEVICE|mps")
 _NUMBERED = re.compile(r"""--device["'].*default=["']\d""")
 _NEAR = 1_500
@@ -41,7 +42,8 @@ class MachineSites:
         def last_parts(role: NamingRole) -> str:
             return "|".join(each.rpartition(".")[2] for each in listed(role))
 
-        self._texts = [each.partition(":")[0] + ".is_available" for each in listed("added_by_package")]
+        self._texts = [".pin_memory(", ".data_parallel("]
+        self._texts += [each.partition(":")[0] + ".is_available" for each in listed("added_by_package")]
         self._texts += [quote + each + quote for each in listed("cuda_backend") for quote in "\"'"]
         self._on_cuda = re.compile(
             rf"""cuda(?:(?<=\.cuda)\(|\.(?:{last_parts("needs_cuda")})\b|(?<=["']cuda)["':](?! in ))"""
@@ -56,13 +58,15 @@ class MachineSites:
             return MachineSigns()
         failing = [each.start() for each in self._on_cuda.finditer(code)] if "cuda" in words else []
         failing += (at for text in self._texts for at in _offsets(code, text))
+        failing += (at for at in _offsets(code, "pin_memory=True") if _MAKES.search(_line(code, at)))
         loading = list(_offsets(code, "torch.load("))
+        choosing = (*failing, *loading, *_offsets(code, "self.device = "))
         compared = list(_comparisons(code))
         return MachineSigns(
             _functions(file, (at for at in failing if _may_fail(code, at))),
             _functions(file, (at for at in loading if _may_fail(code, at))),
             _functions(file, (each.start() for each in compared if not each[1])),
-            _functions(file, (*(each.start() for each in compared), *_ignoring(code, failing + loading))),
+            _functions(file, (*(each.start() for each in compared), *_ignoring(code, choosing))),
             _functions(file, self._wide(code)),
             _functions(
                 file, (at for at in _offsets(code, "is_available(") if _CHOICE.search(_line(code, at)))
@@ -91,7 +95,7 @@ def _comparisons(code: str) -> Iterator[re.Match[str]]:
         yield from _COMPARISON.finditer(code, start, start + len(_line(code, start)))
 
 
-def _ignoring(code: str, offsets: list[int]) -> Iterator[int]:
+def _ignoring(code: str, offsets: Iterable[int]) -> Iterator[int]:
     """Those in a function that has a parameter for a device, and has not read it so far."""
     for at in offsets:
         start = code.rfind("def ", 0, at)
