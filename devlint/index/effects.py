@@ -40,7 +40,7 @@ RANKS = 4096
 ASKS_RANK = 8192
 """It asks about its group. That matters only to the code that gets the answer."""
 JOINS = 16384
-"""It joins the group of all ranks."""
+"""It joins or leaves the group of all ranks."""
 TAKES_CARD = 32768
 """It selects a card, or loads a state onto the card that it was saved from."""
 RESTORES = 65536
@@ -49,15 +49,22 @@ LOADS = 131072
 """It loads a state from a file."""
 MAY_LOAD_ANYWHERE = 262144
 """It calls something of a loader's name without a device. Beside `LOADS`, that takes a card."""
-_FIRST_FREE = 19
+HAS_DATASET = 524288
+PLACES_DATA = 1048576
+"""It both has a dataset and uses a device, so it may put some of the data there."""
+_FIRST_FREE = 21
 _OF_RANK_FACTS = {
     "join": RANKS | JOINS,
+    "leave": RANKS | JOINS,
     "select": TAKES_CARD,
     "load": LOADS,
     "restore": RESTORES,
     "save": 0,
     **dict.fromkeys(("rank", "size", "backend", "is joined"), ASKS_RANK),
 }
+_OF_MODELS = MODELLED | USES_CONTEXT | CHOOSES_START_METHOD | LAUNCHES | SERVES | REFLECTS | MAY_EDIT_IMPORTS
+"""A model, unlike a fact, need not list the methods of what a call returns."""
+_METHOD_OF_RESULT = re.compile(r"[^(]*\(\)\.(?!__)(\w+)(?![\w*])")
 _NOT_CARD_ZERO = r"(?!0\b|\))"
 _STARTS = (DRIVER, CONTEXT, HPU, TPU)
 
@@ -82,6 +89,9 @@ class Vocabulary:
         self._patterns: defaultdict[str, list[tuple[str, str, Effects]]] = defaultdict(list)
         self._within: defaultdict[str, Effects] = defaultdict(int)
         self._of_name: dict[str, Effects] = {}
+        self._on_results: defaultdict[str, list[tuple[str, str, Effects]]] = defaultdict(list)
+        """By library: a call's pattern, a method of its result or nothing, and what that does."""
+        self._of_result: dict[str, dict[str, Effects]] = {}
         self._of_import: dict[str, Effects] = {}
         self.by_word: defaultdict[str, Effects] = defaultdict(int, dict.fromkeys(modelled_methods, MODELLED))
         """Methods that count on any receiver, and keywords."""
@@ -107,7 +117,7 @@ class Vocabulary:
     def triggers_in(self, effects: Effects) -> tuple[int, ...]:
         return tuple(number for number, bit in enumerate(self._sites, -1) if effects & bit)
 
-    def milestones(self, *names: str) -> Effects:
+    def milestones(self, *names: Hashable) -> Effects:
         """None for a milestone that no code read so far can reach."""
         found = 0
         for name in names:
@@ -152,6 +162,18 @@ class Vocabulary:
             self._of_name[dotted] = found
         return found
 
+    def of_result(self, dotted: str) -> dict[str, Effects]:
+        """What can still come of what a call has returned, by the method that code must name, or by ""."""
+        found = self._of_result.get(dotted)
+        if found is None:
+            found = self._of_result[dotted] = {"": self.of_name(dotted) & _OF_MODELS}
+            call = _base(self.catalog.canonical(dotted))
+            for pattern, method, effects in self._on_results.get(top_level(call), ()):
+                if fnmatchcase(call, pattern) if "*" in pattern else call == pattern:
+                    needed = "" if method in dotted else method
+                    found[needed] = found.get(needed, 0) | effects
+        return found
+
     def of_import(self, dotted: str) -> Effects:
         found = self._of_import.get(dotted)
         if found is None:
@@ -175,6 +197,9 @@ class Vocabulary:
 
     def _add(self, name: str, effects: Effects) -> None:
         base = _base(name)
+        if base != name or "**" in name:
+            method = _METHOD_OF_RESULT.match(name)
+            self._on_results[top_level(base)].append((base, method[1] if method else "", effects))
         start = base.partition("*")[0]
         if start != base:
             self._patterns[top_level(start)].append((start, f"{base}*", effects))
@@ -196,7 +221,7 @@ class Vocabulary:
                 effects |= CALLS_GLOBAL
                 self.called_globals.add(call.calls_global)
             for name in call.names if effects else ():
-                self._add(name, effects)
+                self._add(f"{name}()" if call.enters else name, effects)
             for method in call.methods if effects else ():
                 self.by_word[method] |= effects
         for rank in library.ranks:
@@ -224,6 +249,8 @@ class Vocabulary:
         for naming in library.namings:
             for name in naming.names if naming.role == "serves" else ():
                 self._add(name, SERVES)
+            for name in naming.names if naming.role == "dataset" else ():
+                self._add(name, HAS_DATASET)
             for text in naming.names if naming.role == "names_card" else ():
                 self.spellings[re.compile(re.escape(text) + _NOT_CARD_ZERO)] = NAMES_CARD
         facts: tuple[ImportFact | CallFact, ...] = (*library.imports, *library.calls)

@@ -27,6 +27,8 @@ _TYPE_CHECKING = re.compile(r"\s*(?:el)?if +(?:\w+\.)?TYPE_CHECKING(?: or (\w+))
 _REPLACES_ITSELF = re.compile(r"modules\[__name__\] *=")
 _IMPORT = re.compile(r"^ *(?:from [\w.]+ )?import (?:\([^()]*\)|[\w., ]+$)", re.MULTILINE)
 _TYPE_TEST = re.compile(r"isinstance\(\s*([^,()]*),\s*(?:[\w.]+|\([\w.,\s]*\))\s*\)")
+_LAMBDA = re.compile(r"lambda\b")
+_LINE_END = re.compile(r"\n")
 _WRAPPER = re.compile(r"\n( +)(?:async )?def (\w+)\([^()]*\*\w")
 _EXPORTS = re.compile(r"__all__ = [\[(]([\s\w\"',]*)[\])]\n")
 _ITERATES = re.compile(r"\s*(?:async +)?(?:for|with)\b")
@@ -202,6 +204,31 @@ def decorator_text(outline: Outline, chunk: Chunk) -> list[Stretch]:
         stretches.append((start, after if is_called else wrapper.start()))
         start = after
     return [*stretches, (start, end)]
+
+
+def inner_texts(outline: Outline, name: str, start: int, end: int) -> Iterator[Stretch]:
+    """Each function of a name within some statements. A `<lambda>` goes on to the end of its statement."""
+    masked = outline.masked
+    if name != "<lambda>":
+        for found in re.compile(rf"def\s+{name}\b").finditer(masked, start, end):
+            line = masked.rfind("\n", 0, found.start()) + 1
+            indent = len(masked[line : found.end()]) - len(masked[line : found.end()].lstrip())
+            outdents = re.compile(rf"\n[ \t]{{0,{indent}}}[^ \t\n)]").finditer(masked, found.end(), end)
+            yield line, _first_outside_brackets(masked, line, outdents, end)
+        return
+    while keyword := _LAMBDA.search(masked, start, end):
+        start = _first_outside_brackets(masked, start, _LINE_END.finditer(masked, keyword.end(), end), end)
+        yield keyword.start(), start
+
+
+def _first_outside_brackets(masked: str, start: int, breaks: Iterator[re.Match[str]], end: int) -> int:
+    depth = 0
+    for found in breaks:
+        depth += masked.count("(", start, found.start()) - masked.count(")", start, found.start())
+        start = found.start()
+        if depth <= 0 and masked[start - 1] != "\\":
+            return start
+    return end
 
 
 def _defaults(outline: Outline, head: int, body: int) -> list[Stretch]:

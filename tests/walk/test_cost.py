@@ -50,6 +50,24 @@ def training_beside_a_dataset(size):
     return {"main.py": f"{HEAD}{steps}{data}torch.ones(1).cuda()\n{loaders}{calls}{loaders}"}
 
 
+def workers_with_one_job(size):
+    started = "multiprocessing.Process(target=job).start()\n" * size
+    return {"main.py": f"{HEAD}def job():\n{BODY}{START}{started}"}
+
+
+def loops_that_start_nothing_new(size):
+    """Neither a new milestone nor a flag that each turn sets for itself can lead the next turn elsewhere."""
+    flag = "    done = False\n    if input(): done = True\n"
+    loop = f"for _ in input():\n{flag}    model.cuda()\n    {START}{BODY}"
+    return {"main.py": f"{HEAD}{WRITE}\nmodel = torch.nn.Linear(1, 1)\n{loop * size}"}
+
+
+def helpers_of_an_accelerator(size):
+    """They cannot join a group by being given the object that did, and no rule judges their collectives."""
+    helpers = "".join(f"def f{n}(b):\n{BODY}    b.wait_for_everyone()\nf{n}(a)\n" for n in range(size))
+    return {"main.py": f"{HEAD}import accelerate\n{WRITE}\na = accelerate.Accelerator()\n{helpers}"}
+
+
 def registered_entries(size):
     entries = "".join(f"register({{'name': name({n})}})\n" for n in range(size))
     table = f"def name(n):\n{BODY}def register(entry):\n{BODY}{entries}"
@@ -71,6 +89,9 @@ def entries_that_only_look_like_sites(size):
         (exclusive_commands, 3),
         (layers_of_a_model, 5),
         (training_beside_a_dataset, 4),
+        (workers_with_one_job, 1),
+        (loops_that_start_nothing_new, 56),
+        (helpers_of_an_accelerator, 2),
         (registered_entries, 0),
         (entries_that_only_look_like_sites, 0),
     ],
@@ -81,7 +102,20 @@ def test_steps_grow_only_with_the_text_that_matters(tmp_path, shape, statements_
     assert large - small <= 20 * statements_for_each
 
 
-def test_a_script_that_starts_a_pool_is_walked_once(tmp_path):
-    """The pool asks about the start that a long walk would otherwise have skipped."""
-    code = f"{HEAD}def start():\n    {START}start()\nmultiprocessing.Pool()\n"
+QUESTIONS = {
+    "pool": (START, "multiprocessing.Pool()"),
+    "group": ("torch.cuda.set_device(0)", "torch.distributed.init_process_group('nccl')"),
+    "start method": ("multiprocessing.Queue()", "multiprocessing.set_start_method('spawn')"),
+    "loader": (
+        "return Data(torch.ones(1).cuda())",
+        "torch.ones(1).cuda(); torch.utils.data.DataLoader(made, num_workers=2)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("skipped", "asking"), QUESTIONS.values(), ids=QUESTIONS)
+def test_a_script_whose_question_can_be_foreseen_is_walked_once(tmp_path, skipped, asking):
+    """Each asks about something that a long walk would otherwise have skipped."""
+    data = "class Data(torch.utils.data.Dataset):\n    def __init__(self, x): self.x = x\n"
+    code = f"{HEAD}{data}def first():\n    {skipped}\nmade = first()\n{asking}\n"
     assert 1_400 < count_steps(write(tmp_path, {"main.py": code})).walked < 2 * 1_400

@@ -163,3 +163,47 @@ def test_each_rank_selects_its_own_card(tmp_path):
     )
     assert found(tmp_path / "own", code) == []
     assert found(tmp_path / "shared", code.replace("select(rank); select(rank)", "pass")) != []
+
+
+def test_a_dataset_keeps_what_a_skipped_call_has_made(tmp_path):
+    code = (
+        "class Data(torch.utils.data.Dataset):\n    def __init__(self, x): self.x = x\n"
+        "    def __getitem__(self, at): return self.x[at]\n"
+        "def load(): return torch.ones(9).cuda()\nrows = load()\n"
+        "for _ in torch.utils.data.DataLoader(Data(rows), num_workers=2): pass"
+    )
+    assert found(tmp_path, f"torch.ones(1).cuda()\n{code}") == ["DEV201"]
+
+
+LOOPS = {
+    "flag": f"on = False\nfor _ in input():\n    if on: {START}\n    on = True\n{WRITE}",
+    "default device": (
+        f"for _ in input():\n    torch.ones(1)\n    torch.set_default_device('cuda')\n{WRITE}"
+    ),
+    "later start": f"{WORK}\nfor _ in input():\n    multiprocessing.Pool().map(work, [1])\n    {START}",
+    "later move": (
+        f"{START}\nmodel = torch.nn.Linear(1, 1)\ndef work(x): return model(x)\n"
+        "for _ in input():\n    multiprocessing.Pool().map(work, [1])\n    model.cuda()"
+    ),
+}
+
+
+@pytest.mark.parametrize("code", LOOPS.values(), ids=LOOPS)
+def test_a_loop_gets_another_turn_for_what_the_first_has_changed(tmp_path, code):
+    assert found(tmp_path, code) in (["DEV102"], ["DEV201"])
+
+
+@pytest.mark.parametrize("use", ["model.fit(x)", "getattr(model, 'fit')(x)", "run(model.fit)"])
+def test_a_librarys_object_acts_through_the_methods_that_are_named(tmp_path, use):
+    code = (
+        f"import lightgbm\ndef run(job): job()\ndef go(model): {use}\n"
+        f"go(lightgbm.LGBMClassifier(device='cuda'))\n{WRITE}"
+    )
+    assert found(tmp_path, code) == ["DEV102"]
+
+
+@pytest.mark.parametrize("inner", ["job = (lambda:\n{})", "def job(\nx=1):\n        [\n1]\n        {}"])
+def test_a_site_in_nested_code_is_walked_to(tmp_path, inner):
+    defined = inner.format("multiprocessing.Pool()")
+    code = f"def call(job): job()\ndef go():\n    {defined}\n    call(job)\ntorch.ones(1).cuda()\ngo()"
+    assert found(tmp_path, code) == ["DEV202"]

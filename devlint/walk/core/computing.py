@@ -134,28 +134,31 @@ def lift(
 
     Otherwise give an unknown that is the same for the same operands.
     """
-
-    def compute(values: list[Value]) -> Value:
-        when: list[Assumption] = []
+    first, is_computable, assumed = None, True, w.store.path.about
+    for each in operands:
+        if type(each) is Choice:
+            return distribute(w, operands, lambda values: lift(w, name, function, values, origin, type_))
+        if type(each) is Unknown:
+            first = first or each
+            is_computable = is_computable and (each.example is not None or each.key in assumed)
+    when: list[Assumption] = []
+    if is_computable:
         try:
-            result = function(*[plain(w, value, when) for value in values])
+            result = function(*[plain(w, value, when) for value in operands])
         except _ERRORS:
             when.clear()
         else:
             if not when:
                 made = from_plain(w, result, origin)
                 if isinstance(made, Const):
-                    made.assumed = any(type(value) is Const and value.assumed for value in values)
+                    made.assumed = any(type(value) is Const and value.assumed for value in operands)
                 return made
-        unknown = w.unknown(type_, hash(("computed", name, *map(key_of, values))))
-        unknown.origin = origin
-        unknown.computed_from = next((each for each in values if type(each) is Unknown), None)
-        _note_formula(w, unknown.key, function, values)
-        if when and (not isinstance(result, str) or len(result) <= MAX_TEXT):
-            unknown.example = Example(result, tuple(when))
-        return unknown
-
-    return distribute(w, operands, compute)
+    unknown = w.unknown(type_, hash(("computed", name, *map(key_of, operands))))
+    unknown.origin, unknown.computed_from = origin, first
+    _note_formula(w, unknown.key, function, operands)
+    if when and (not isinstance(result, str) or len(result) <= MAX_TEXT):
+        unknown.example = Example(result, tuple(when))
+    return unknown
 
 
 def formula_of(w: "Walker", value: Value) -> Formula | None:

@@ -4,7 +4,8 @@ Most code that may start a device is never followed by anything that asks whethe
 code and notes what it may have done. If something then asks, the walk starts over, and follows that effect.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 from devlint.index.effects import Effects
 from devlint.walk.core.store import Skipped
@@ -31,7 +32,8 @@ class Demand:
         """The effects that are followed until every path has had them. For others, one path is enough."""
         self.makers = makers
         """The functions that are followed, with all that they call, for what they put on a device."""
-        self.questions = 0
+        self.consulted: Effects = 0
+        """What has been asked about, or gone by, within the innermost `consulting`."""
         self.conditions: Effects = 0
         """The skipped effects on which others have depended."""
         self._missed = 0
@@ -43,13 +45,21 @@ class Demand:
 
         `unseen` is the effects among them that no path to here is seen to have had.
         """
-        self.questions += 1
+        self.consulted |= effects
         on_other_paths = unseen & skipped.again
         if effects & skipped.effects or on_other_paths:
             wanted = self.wanted | effects | self.conditions
             raise StartOver(
                 Demand(wanted, self.insists | skipped.again * bool(on_other_paths), self._next_makers())
             )
+
+    @contextmanager
+    def consulting(self) -> Iterator[None]:
+        outside, self.consulted = self.consulted, 0
+        try:
+            yield
+        finally:
+            self.consulted |= outside
 
     def bit_of(self, function: Hashable) -> int:
         return self._bits.setdefault(function, 1 << len(self._bits))

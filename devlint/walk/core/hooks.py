@@ -46,6 +46,9 @@ class Hooks(Protocol):
     def not_followed(self, w: "Walker", function: Function, arguments: Arguments) -> None:
         """A call of the project's was skipped."""
 
+    def ran_unseen_code(self, w: "Walker") -> None:
+        """A call is not walked again, and had called something of which nothing is known."""
+
     def item(self, w: "Walker", owner: Unknown | Instance, key: Value, site: Site) -> Value | None:
         """Index an object whose indexing the project does not define."""
 

@@ -66,6 +66,8 @@ class Process:
         self.wanted: Effects = 0
         """The effects that are always followed in this process, besides those in the walk's `Demand`."""
         self.is_worker = False
+        self.is_rank = False
+        """It has joined a group whose ranks are compared, so it matters which values depend on the rank."""
         self.generation = 0
         self.branch_depth = 0
         """How many branches were running when it started."""
@@ -102,9 +104,8 @@ class Process:
                 found.update((slot, _alike(each)) for _, each in store.options(value) if each is not MISSING)
         start = self.started_by
         birth = start and (*start.held, None, *start.child_reached)
-        # Any other process may be a rank, whose choice of a card is noted for it alone.
-        identity = None if start and start.data_workers else self.id
-        return identity, self.shares_driver, birth, frozenset(found)
+        kind = self.is_worker, start and start.data_workers
+        return kind, self.shares_driver, birth, frozenset(found)
 
     def has_changed(
         self, store: Store, before: Mapping[tuple[Cell, object], Value], *, or_passed_more: bool = False

@@ -68,6 +68,9 @@ class Watch:
         """What each slot held when it was first read."""
         self.subjects: set[int] = set()
         """The unknown values whose assumptions decided something."""
+        self.is_of_process = False
+        """It has done something that is noted for each process by itself."""
+        self.runs_unseen_code = False
 
 
 class Store:
@@ -112,6 +115,8 @@ class Store:
                 outer.asked |= inner.asked
                 outer.effects |= inner.effects
                 outer.subjects |= inner.subjects
+                outer.is_of_process |= inner.is_of_process
+                outer.runs_unseen_code |= inner.runs_unseen_code
 
     def note_read(self, cell: Cell, slot: object) -> None:
         """Call it only while there is a `watch`."""

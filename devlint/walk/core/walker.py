@@ -132,6 +132,10 @@ class Walker:
                 bits(*unseen) if self.store.skipped.again else 0,
             )
 
+    def consult(self, *milestones: str) -> None:
+        """Say that the running code goes by these. Unlike `ask`, this never starts the walk over."""
+        self.demand.consulted |= self.vocabulary.milestones(*milestones)
+
     def ask_about_calls(self, hidden_calls: int) -> None:
         """The same, for what skipped calls have put on a device."""
         if not self.mode.names_only and not self.mode.reimports_script:

@@ -11,6 +11,7 @@ from devlint.walk.external.protocols import (
     may_give_settings,
     not_followed,
     operation,
+    ran_unseen_code,
     set_attribute,
 )
 from devlint.walk.process.environment import note_assigned as assigned
@@ -33,6 +34,7 @@ __all__ = [
     "method",
     "not_followed",
     "operation",
+    "ran_unseen_code",
     "read_global",
     "set_attribute",
     "write_global",

@@ -4,15 +4,21 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
+from msgspec import Struct
+
 from devlint.facts.catalog import Catalog
 from devlint.index.closure import Reach
 from devlint.index.effects import (
     CHOOSES_START_METHOD,
     EDITS_IMPORTS,
+    JOINS,
     MAY_EDIT_IMPORTS,
     MODELLED,
+    PLACES_DATA,
     REFLECTS,
     SERVES,
+    TAKES_CARD,
+    USES_CONTEXT,
     Effects,
     Vocabulary,
 )
@@ -33,25 +39,24 @@ def new_indexes(
     return Indexes(root, files, Vocabulary(catalog, known, models.acting_methods, triggers, watched))
 
 
+class _Reached(Struct):
+    index: EffectIndex
+    is_library: bool
+    called: Effects
+    """Of all that runs besides the imports."""
+    effects: Effects
+    modules: int
+    """Those that it imports, and the packages around it do not."""
+
+
 def prospect(entry: Entry, host: Host) -> Prospect:
     """For `functions`, give one at a time. Call `host.indexes.note_dependencies` after the last."""
     path, vocabulary = Path(entry.path), host.indexes.vocabulary
-    packages = scripts.packages_around(host, path)
-    has_guard = bool(host.indexes.shared.file(path).layout.under_main_guard.running)
-    is_library = entry.kind == "module" or (entry.kind == "script" and bool(packages) and not has_guard)
-    index = host.indexes.on(
-        scripts.first_search_path(host, path, entry.is_run_from_its_folder and not is_library)
-    )
-    called = _called(entry, host, index)
-    around = index.with_imported(sum(map(index.module, packages)))
-    modules = index.with_imported(called.imports | index.module(path))
-    if entry.kind != "functions" and (called.effects | index.on_import(index.module(path))) & SERVES:
-        called = index.with_methods(called | index.decorated_in(modules))
-        modules = index.with_imported(called.imports | modules)
-    effects = called.effects | index.on_import(modules | around)
+    reached = _reached(entry, host)
+    index, is_library, effects = reached.index, reached.is_library, reached.effects
     active = vocabulary.sites(without=host.idle_triggers)
     found = Prospect(
-        vocabulary.triggers_in((called.effects if entry.kind == "functions" else effects) & active),
+        vocabulary.triggers_in((reached.called if entry.kind == "functions" else effects) & active),
         vocabulary.libraries_in(effects),
         vocabulary.starts_device(effects),
         bool(effects & CHOOSES_START_METHOD),
@@ -65,20 +70,44 @@ def prospect(entry: Entry, host: Host) -> Prospect:
     ordered = vocabulary.sites(without=host.idle_triggers | host.local_triggers) | EDITS_IMPORTS
     if index.on_import(index.module(path)) & (active | EDITS_IMPORTS | SERVES):
         return found
-    if through := index.having(ordered, modules & ~around):
+    if through := index.having(ordered, reached.modules):
         return found._replace(through=tuple(map(str, through)))
-    return found._replace(package=str(_package_with_site(index, packages, active) or path))
+    package = _package_with_site(index, scripts.packages_around(host, path), active)
+    return found._replace(package=str(package or path))
 
 
 def foreseen(entry: Entry, host: Host) -> Effects:
-    """What a walk is all but sure to ask about, and so had better follow than start over for.
-
-    Starting a process asks which devices are held. In a package, the index sees such starts far too often.
-    """
-    if entry.kind != "script" or scripts.packages_around(host, Path(entry.path)):
+    """What a program is all but sure to ask about, and so had better follow than start over for."""
+    if entry.kind not in ("script", "package script"):
         return 0
-    starts_process = not host.process_triggers.isdisjoint(prospect(entry, host).triggers)
-    return host.indexes.vocabulary.device_state if starts_process else 0
+    vocabulary, effects = host.indexes.vocabulary, _reached(entry, host).effects
+    wanted = TAKES_CARD * bool(effects & JOINS) | USES_CONTEXT * bool(effects & CHOOSES_START_METHOD)
+    triggers = set(vocabulary.triggers_in(effects))
+    wanted |= PLACES_DATA * bool(triggers & host.worker_triggers - host.process_triggers)
+    if effects & vocabulary.milestones(*host.catalog.names("preallocates")):
+        wanted |= vocabulary.milestones(*host.catalog.names("allocates_on_demand"))
+    # Starting a process asks which devices are held. In a package, the index sees such starts far too often.
+    if not host.process_triggers.isdisjoint(triggers) and not scripts.packages_around(host, Path(entry.path)):
+        wanted |= vocabulary.device_state
+    return wanted | effects & MODELLED
+
+
+def _reached(entry: Entry, host: Host) -> _Reached:
+    path = Path(entry.path)
+    packages = scripts.packages_around(host, path)
+    has_guard = bool(host.indexes.shared.file(path).layout.under_main_guard.running)
+    is_library = entry.kind == "module" or (entry.kind == "script" and bool(packages) and not has_guard)
+    index = host.indexes.on(
+        scripts.first_search_path(host, path, entry.is_run_from_its_folder and not is_library)
+    )
+    called = _called(entry, host, index)
+    around = index.with_imported(sum(map(index.module, packages)))
+    modules = index.with_imported(called.imports | index.module(path))
+    if entry.kind != "functions" and (called.effects | index.on_import(index.module(path))) & SERVES:
+        called = index.with_methods(called | index.decorated_in(modules))
+        modules = index.with_imported(called.imports | modules)
+    effects = called.effects | index.on_import(modules | around)
+    return _Reached(index, is_library, called.effects, effects, modules & ~around)
 
 
 def _called(entry: Entry, host: Host, index: EffectIndex) -> Reach:

@@ -129,6 +129,7 @@ def _applies(w: "Walker", fact: CallFact | ImportFact, override: OverrideFact, c
 
 def note_dependence(w: "Walker", fact: CallFact | ImportFact | LauncherFact, *asked: str) -> None:
     """What a fact does depends on some milestones, which matters only if that is asked about in turn."""
+    w.consult(*asked)
     if isinstance(fact, CallFact) and not w.process.is_worker and not w.mode.names_only:
         if not (unsure := w.store.skipped.effects & w.vocabulary.milestones(*asked)):
             return

@@ -1,13 +1,12 @@
 """Imports and calls of code outside the project: apply what the facts say, and otherwise do nothing."""
 
-from functools import partial, reduce
-from operator import or_
+from functools import partial
 from typing import TYPE_CHECKING
 
 from devlint.model.facts import CONTEXT, DRIVER, ImportFact
 from devlint.model.sites import Site
 from devlint.model.values import NONE, Arguments, Cell, Const, Unknown, Value
-from devlint.walk.core import containers, inheritance
+from devlint.walk.core import callees, containers, inheritance
 from devlint.walk.core.keys import call_key
 from devlint.walk.core.objects import Function, Instance, Partial
 from devlint.walk.external import carriers, conditions, facts, launchers, library_call, workers
@@ -66,23 +65,23 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
     if method == "__init__":
         name, method = _as_construction(name, arguments), ""
     arguments.name, arguments.method = name, method
-    if own := name and w.catalog.own_multiprocessing(name):
-        arguments.family, name = own
-    special = w.language.natives.get(name) or w.language.natives.get(f"*.{method}")
+    told = callees.described(w.catalog, name, method)
+    if told.family:
+        arguments.family = told.family
+    special = w.language.natives.get(told.name) or w.language.natives.get(f"*.{method}")
     if special and (value := special(w, arguments)) is not None:
         return value
-    if w.catalog.looks_like("tensor_test", method):
+    if told.tests_for_tensor:
         tested = arguments.get(0) or NONE
         if placement.device_of(w, tested) or placement.is_tensor(w, tested):
             return Const(True)
         if isinstance(tested, Unknown) and w.catalog.looks_like("host_data", tested.name or ""):
             return Const(False)
     made = arguments.builds or result_of(w, callee, arguments)
-    if (answer := ranks.apply(w, arguments, made)) is not None:
+    if (answer := ranks.apply(w, told, arguments, made)) is not None:
         return answer
     result: Value = made
-    known = (name and w.catalog.calls(name)) or (method and w.catalog.methods(method))
-    if known:
+    if known := told.facts:
         result = facts.apply_call(w, known, arguments, made)
     elif (
         receiver
@@ -92,17 +91,19 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
         what = f"calling {method or 'a model'} on a value that lives there"
         placed = placement.operate(w, device, arguments.site, what)
         result = made if _may_be_getter(w, arguments) else placed
-    if launcher := (name and w.catalog.launcher(name)) or (method and w.catalog.launcher_method(method)):
-        launchers.call(w, launcher, arguments, made)
+    if told.launcher:
+        launchers.call(w, told.launcher, arguments, made)
     elif not known and not special:
-        _run_handed_function(w, method, arguments)
+        # A function given to something that looks like a pool or a process runs in a worker of unknown kind.
+        function = arguments.get(0) if told.gives_task else arguments.keywords.get("target")
+        if isinstance(function, (Function, Partial)):
+            workers.run_unplaced(w, function, arguments.site)
     if (modelled := library_call.run_model(w, arguments, made)) is not None:
         return modelled
-    delayed = any(fact.result == "carrier" for fact in known or ())
     if (
         receiver is callee
         and callee.carries
-        and not delayed
+        and not any(fact.result == "carrier" for fact in known)
         and (carried := carriers.call(w, callee, arguments))
     ):
         return carried if result is made and placement.LIVES_ON not in made.slots else result
@@ -134,8 +135,9 @@ def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
     made = w.unknown()
     made.made_by, made.origin = arguments, arguments.site
     if w.budget.has_skipped:
-        sources = (callee, callee.receiver, *arguments.positional)
-        made.hidden_calls = reduce(or_, (each.hidden_calls for each in sources if isinstance(each, Cell)))
+        for source in (callee, callee.receiver, *arguments.positional):
+            if isinstance(source, Cell) and source.hidden_calls:
+                made.hidden_calls |= source.hidden_calls
     name, method = callee.name, callee.attribute or ""
     given = (*arguments.positional, *arguments.keywords.values())
     if name and ("(" not in name or w.catalog.knows(name.partition(".")[0])):
@@ -153,14 +155,6 @@ def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
     ):
         made.carries = (given[0],)  # Most likely a decorator, applied by hand.
     return made
-
-
-def _run_handed_function(w: "Walker", method: str, arguments: Arguments) -> None:
-    """A function given to something that looks like a pool or a process runs in a worker of unknown kind."""
-    is_task = w.catalog.looks_like("gives_task", method)
-    function = arguments.get(0) if is_task else arguments.keywords.get("target")
-    if isinstance(function, (Function, Partial)):
-        workers.run_unplaced(w, function, arguments.site)
 
 
 def describes(w: "Walker", name: str) -> bool:

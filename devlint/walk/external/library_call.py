@@ -223,13 +223,13 @@ class LibraryCall:
         if isinstance(on, Cell):
             self._w.store.set(on, _STORED.at((table, name)), value)
 
-    def stored(self, table: str, on: Value | None) -> dict[str, Value]:
-        """What a table can hold on the current path."""
+    def stored(self, table: str, on: Value | None, *, name: str | None = None) -> dict[str, Value]:
+        """What a table can hold on the current path. With a `name`, only that entry is looked for."""
         if not isinstance(on, Cell):
             return {}
-        keys = cast("list[tuple[str, str]]", _STORED.keys_in(on))
+        keys = cast("list[tuple[str, str]]", _STORED.keys_in(on) if name is None else [(table, name)])
         found = {key[1]: self._w.store.present(on, _STORED.at(key)) for key in keys if key[0] == table}
-        return {name: value for name, value in found.items() if value is not MISSING}
+        return {key: value for key, value in found.items() if value is not MISSING}
 
     def is_referenced(self, value: Value, *, after_statement: bool = False) -> bool:
         """Whether the running code can still get at an object, now or once this statement has assigned."""

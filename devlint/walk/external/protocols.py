@@ -11,6 +11,7 @@ from devlint.walk.external import carriers, facts, launchers, library_call
 from devlint.walk.process import environment, milestones, placement
 from devlint.walk.python import attributes, calls
 from devlint.walk.ranks import calls as ranks
+from devlint.walk.ranks import cards
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -69,6 +70,10 @@ def _is_device(value: Value) -> bool:
 
 def not_followed(w: "Walker", function: Function, arguments: Arguments) -> None:
     ranks.not_followed(w, arguments)
+
+
+def ran_unseen_code(w: "Walker") -> None:
+    cards.lose_track(w)
 
 
 def operation(w: "Walker", symbol: str, operands: tuple[Value, ...], site: Site) -> Value | None:

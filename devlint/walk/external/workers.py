@@ -58,6 +58,7 @@ class Birth(Struct, frozen=True):
 
 
 def snapshot(w: "Walker", event: WorkersStarted | None = None, method: str | None = None) -> Birth:
+    w.consult(*DEVICES)
     parent = w.process
     milestones, environment = dict(parent.milestones.slots), dict(parent.environment.slots)
     return Birth(event, method, milestones, environment, dict(parent.notes.slots), len(w.part(Moves).made))

@@ -11,7 +11,7 @@ from devlint.model.facts import DRIVER, DeviceSyntax
 from devlint.model.masks import MASK
 from devlint.model.placements import CUDA, HOST
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Cell, Const, Held, Mapping, Sequence, Shape, Unknown, Value
+from devlint.model.values import MISSING, Cell, Choice, Const, Held, Mapping, Sequence, Shape, Unknown, Value
 from devlint.walk.core import containers
 from devlint.walk.core.computing import refined
 from devlint.walk.core.keys import inherited_key, key_of
@@ -64,6 +64,8 @@ class NamedCards:
 
 def device_of(w: "Walker", value: Value) -> str | None:
     """The accelerator that a value can live on, on the current path."""
+    if type(value) is not Choice and not (isinstance(value, Cell) and LIVES_ON in value.slots):
+        return None
     for _, option in w.store.options(value):
         if isinstance(option, Cell) and LIVES_ON in option.slots:
             for _, place in w.store.options(option.slots[LIVES_ON]):

@@ -201,6 +201,8 @@ def put(w: "Walker", owner: Value, name: str, value: Value, site: Site) -> None:
 
 
 def item(w: "Walker", owner: Value, key: Value, site: Site) -> Value:
+    if type(owner) is not Choice:
+        return _item(w, owner, key, site)
     return w.each(owner, lambda each: _item(w, each, key, site))
 
 

@@ -3,7 +3,6 @@
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from devlint.index.effects import RANKS
 from devlint.ir import nodes
 from devlint.model.values import NONE, Arguments, Const, Items, Mapping, Unknown, Value
 from devlint.walk.core import containers
@@ -153,7 +152,7 @@ def _logical(w: "Walker", node: nodes.Logical) -> Value:
         return w.store.merge(options) if len(options) > 1 else options[0][1] if options else left
 
     result = w.decide(left, *((right, decided) if node.is_and else (decided, right)))
-    if type(result) is Unknown and len(operands) > 1 and w.process.wanted & RANKS:
+    if type(result) is Unknown and len(operands) > 1 and w.process.is_rank:
         note_merged(w, result, operands)
     return result
 

@@ -8,6 +8,7 @@ what the next would do.
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from devlint.index.effects import USES_DEVICE, Effects
 from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.values import (
@@ -27,6 +28,7 @@ from devlint.walk.core import containers
 from devlint.walk.core.computing import sequence, type_of, usual_or_other
 from devlint.walk.core.keys import items_key, name_items
 from devlint.walk.core.objects import Generator, Instance, Loop, Scope
+from devlint.walk.core.process import DEVICES, state_of_slot
 from devlint.walk.core.slots import ITEMS, WRAPPED, Slot
 from devlint.walk.core.store import Junction, Mark, PathEnd
 from devlint.walk.core.tables import Table
@@ -138,22 +140,29 @@ def _other_than(w: "Walker", start: Const) -> Unknown:
 
 def _fewest_turns(w: "Walker", items: Items, mark: Mark, born: int) -> Iterator[Value]:
     start, unrepeatable = w.store.mark(), w.store.unrepeatable
-    skipped, questions = w.store.skipped, w.demand.questions
-    yield _any_turn(w, items)
-    would_ask_again = w.store.skipped is not skipped and w.demand.questions > questions
+    skipped = w.store.skipped
+    with w.demand.consulting():
+        yield _any_turn(w, items)
+        consulted, now = w.demand.consulted, w.store.skipped
     if (
-        would_ask_again
+        consulted & (now.effects & ~skipped.effects | now.again & ~skipped.again)
         or w.store.unrepeatable > unrepeatable
-        or _has_changed_process(w, start)
-        or _leads_elsewhere(w, start, born)
+        or _has_changed_process(w, start, consulted)
+        or _leads_elsewhere(w, start, born, consulted)
     ):
         _blur_changes(w, mark, born, counters_only=True)
         yield _any_turn(w, items)
     _blur_changes(w, mark, born)
 
 
-def _has_changed_process(w: "Walker", mark: Mark) -> bool:
-    before = {place: old for place, old in w.store.held_at(mark).items() if place[0].exact}
+def _has_changed_process(w: "Walker", mark: Mark, consulted: Effects) -> bool:
+    """A milestone that the turn has passed matters to the next only if the turn went by it."""
+
+    def matters(cell: Cell, slot: object) -> bool:
+        bit = w.vocabulary.milestones(slot) if cell is w.process.milestones else 0
+        return cell.exact and bit & consulted == bit
+
+    before = {place: old for place, old in w.store.held_at(mark).items() if matters(*place)}
     return w.process.has_changed(w.store, before, or_passed_more=True)
 
 
@@ -171,15 +180,18 @@ def _any_turn(w: "Walker", items: Items) -> Value:
     return containers.any_of(w, items.values)
 
 
-def _leads_elsewhere(w: "Walker", mark: Mark, born: int) -> bool:
+def _leads_elsewhere(w: "Walker", mark: Mark, born: int, consulted: Effects) -> bool:
     """Whether a turn has changed a flag or a placeholder, or something that a rule goes by."""
-    for cell, slot, old in w.store.written_since(mark):
-        if cell.birth < born and not cell.exact and cell.slots.get(slot, MISSING) is not old:
-            if isinstance(slot, Slot) and slot.effects:
-                return True
-            was = [option for _, option in old.options] if isinstance(old, Choice) else [old]
-            if all(isinstance(each, Const) and not isinstance(each.value, float) for each in was):
-                return True
+    store = w.store
+    ignored = 0 if consulted & w.vocabulary.milestones(*DEVICES) else USES_DEVICE  # It matters to workers.
+    for (cell, slot), old in store.held_at(mark).items():
+        if cell.birth >= born or cell.exact:
+            continue
+        was = [option for _, option in old.options] if isinstance(old, Choice) else [old]
+        is_flag = all(isinstance(each, Const) and not isinstance(each.value, float) for each in was)
+        is_telling = slot.effects & ~ignored if isinstance(slot, Slot) and slot.effects else is_flag
+        if is_telling and state_of_slot(store, cell.slots.get(slot, MISSING)) - state_of_slot(store, old):
+            return True
     return False
 
 

@@ -66,6 +66,8 @@ def binary(w: "Walker", symbol: str, left: Value, right: Value, site: Site) -> V
     if not is_plain and (result := w.hooks.operation(w, symbol, (left, right), site)):
         return result
     compute = _compare if symbol in ("==", "is", ">", ">=", "in") else _arithmetic
+    if type(left) is not Choice and type(right) is not Choice:
+        return compute(w, symbol, refined(w, left), refined(w, right), site)
     return distribute(
         w, [left, right], lambda both: compute(w, symbol, refined(w, both[0]), refined(w, both[1]), site)
     )

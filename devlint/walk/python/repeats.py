@@ -21,6 +21,7 @@ from devlint.model.values import (
 )
 from devlint.walk.core.assumptions import subjects_of
 from devlint.walk.core.objects import Function
+from devlint.walk.core.process import Process
 from devlint.walk.python import skipping
 from devlint.walk.python.traits import Copier, Traits
 
@@ -41,12 +42,15 @@ class _Read(NamedTuple):
 class _Run(NamedTuple):
     given: dict[Hashable, Traits]
     process: tuple[Cell, ...]
+    owner: Process | None
+    """Its process, if the run tells nothing of any other."""
     reads: list[_Read]
     relied_on: list[Assumption | AnyOf]
     """The assumptions that ruled out some of its paths."""
     writes: list[tuple[Cell, object, Value]]
     result: Value | None
     since: int
+    runs_unseen_code: bool
 
 
 class _History:
@@ -58,6 +62,7 @@ class _History:
         """What the index has said of the calls, and of the objects within their reach."""
         self.had: Effects = 0
         self.asked: Effects = 0
+        self.consulted: Effects = 0
 
 
 class _Match(NamedTuple):
@@ -69,7 +74,8 @@ class _Match(NamedTuple):
 
 class Repeats:
     def __init__(self) -> None:
-        self.cheap: set[nodes.FunctionDef] = set()
+        self.costly: set[nodes.FunctionDef] = set()
+        """Those that have had a costly run. Most are never called again, so that run is not recorded."""
         self.histories: defaultdict[Hashable, _History] = defaultdict(_History)
 
 
@@ -77,10 +83,11 @@ def run_if_new(
     w: "Walker", function: Function, arguments: Arguments, run: Callable[[], Value | None]
 ) -> Value | None:
     repeats, start = w.part(Repeats), w.budget.steps
-    if function.definition in repeats.cheap:
+    # What one child runs, the next mostly runs too.
+    if function.definition not in repeats.costly and not w.frame.in_worker:
         result = run()
         if w.budget.steps - start >= _COSTLY:
-            repeats.cheap.discard(function.definition)
+            repeats.costly.add(function.definition)
         return result
     store = w.store
     history = repeats.histories[
@@ -95,10 +102,11 @@ def run_if_new(
         return _replay(w, history, match)
     unrepeatable = store.unrepeatable
     mark, assumed = store.mark(), list(store.path.log)
-    with store.watching() as watch:
+    with store.watching() as watch, w.demand.consulting():
         result = run()
+        history.consulted |= w.demand.consulted
     if w.budget.steps - start < _COSTLY and not history.runs:
-        repeats.cheap.add(function.definition)
+        repeats.costly.discard(function.definition)
         return result
     before = {place: old for place, old in store.held_at(mark).items() if place[0].birth < watch.since}
     if store.unrepeatable != unrepeatable or w.process.has_changed(store, before):
@@ -110,6 +118,7 @@ def run_if_new(
     latest = _Run(
         given,
         w.process.cells,
+        w.process if watch.is_of_process else None,
         [
             _Read(cell, slot, Traits(w, before.get((cell, slot), value), cell.exact))
             for (cell, slot), value in watch.reads.items()
@@ -119,6 +128,7 @@ def run_if_new(
         [(cell, slot, copier.of(cell.slots.get(slot, MISSING))) for cell, slot in before if not cell.exact],
         result and copier.of(result),
         watch.since,
+        watch.runs_unseen_code,
     )
     history.runs[:] = latest, *history.runs[: _KEPT - 1]
     return result
@@ -127,7 +137,7 @@ def run_if_new(
 def _given(w: "Walker", function: Function, arguments: Arguments) -> dict[Hashable, Traits]:
     named = (*enumerate((function, *arguments.positional)), *arguments.keywords.items())
     given: dict[Hashable, Traits] = {name: Traits(w, value) for name, value in named}
-    shape = len(arguments.positional), *arguments.keywords, arguments.more_positional, arguments.more_keywords
+    shape = arguments.more_positional, arguments.more_keywords
     given[0].found |= {shape, ("caught", w.may_be_caught()), ("guarded", w.mode.under_main_guard)}
     return given
 
@@ -139,7 +149,7 @@ def _repeated(
     if history.asked & w.store.skipped.effects:
         return None
     log = w.store.path.log
-    runs = (run for run in history.runs if _are_alike(run.given, given))
+    runs = (run for run in history.runs if run.owner in (None, w.process) and _are_alike(run.given, given))
     matches = (_match(w, run, given) for run in runs if all(each in log for each in run.relied_on))
     match = next(filter(None, matches), None)
     if match is None or skipping.effects_of(w, function, arguments) & ~history.possible:
@@ -185,6 +195,10 @@ def _replay(w: "Walker", history: _History, match: _Match) -> Value | None:
             store.note_read(cell, slot)
         store.watch.subjects |= subjects_of([tuple(run.relied_on)])
         store.watch.asked |= history.asked
+        store.watch.is_of_process |= run.owner is not None
+    w.demand.consulted |= history.consulted
+    if run.runs_unseen_code:
+        w.hooks.ran_unseen_code(w)
     others = {old: new[0] if len(new) == 1 else w.unknown() for old, new in match.others.items()}
     copier = Copier(w, run.since, others)
     for cell, slot, value in run.writes:

@@ -3,12 +3,24 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from devlint.index.effects import ASKS_RANK, JOINS, RANKS, REFLECTS, USES_DEVICE, Effects
+from devlint.index.effects import (
+    ASKS_RANK,
+    HAS_DATASET,
+    JOINS,
+    NAMES_CARD,
+    PLACES_DATA,
+    RANKS,
+    REFLECTS,
+    RESTORES,
+    TAKES_CARD,
+    USES_DEVICE,
+    Effects,
+)
 from devlint.index.texts import Part
 from devlint.ir import nodes
 from devlint.ir.outline_imports import ImportLine
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Arguments, Value
+from devlint.model.values import MISSING, Arguments, Choice, Value
 from devlint.walk.core.objects import Function, Instance, Lazy
 from devlint.walk.python.finder import search_path
 from devlint.walk.python.value_effects import EffectSearch
@@ -28,15 +40,19 @@ def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
     search = EffectSearch(w)
     search.add_call(function, arguments)
     for_values = (USES_DEVICE | REFLECTS) * (has_values and not budget.is_past_devices)
-    if not arguments.discarded and w.process.wanted & RANKS:
+    if not arguments.discarded and w.process.is_rank:
         for_values |= ASKS_RANK
     effects = search.finish(_decisive(w) | for_values)
+    objects = [each for each in arguments.positional if isinstance(each, Instance)]
+    if arguments.discarded and not objects:
+        effects &= ~PLACES_DATA
     if effects & for_values or not skips(w, effects, arguments.site):
         return False
-    if effects & USES_DEVICE:
-        arguments.hidden_calls = search.hidden | w.demand.bit_of(function.definition)
-        for given in arguments.positional:
-            if isinstance(given, Instance):
+    if effects & (USES_DEVICE | HAS_DATASET):  # A dataset keeps what other skipped calls have made.
+        own = w.demand.bit_of(function.definition) if effects & USES_DEVICE else 0
+        arguments.hidden_calls = search.hidden | own
+        for given in objects:
+            if given.birth >= w.process.notes.birth:  # Not a parent's.
                 given.hidden_calls |= arguments.hidden_calls
     return True
 
@@ -95,10 +111,7 @@ def hidden_in(w: "Walker", values: Iterable[Value]) -> int:
 
 def _decisive(w: "Walker") -> Effects:
     """The effects of which any one has code followed, so that the search for more can stop."""
-    wanted = _wanted(w)
-    for name in w.process.milestones.slots if wanted else ():
-        wanted &= ~w.vocabulary.milestones(str(name))
-    return wanted | w.always_wanted
+    return _wanted(w) & ~w.vocabulary.milestones(*w.process.milestones.slots) | w.always_wanted
 
 
 def _wanted(w: "Walker") -> Effects:
@@ -107,6 +120,10 @@ def _wanted(w: "Walker") -> Effects:
     if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
         wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
     wanted |= USES_DEVICE * w.mode.follows_devices
+    if w.process.is_worker or w.mode.on_other_machine:
+        wanted &= ~PLACES_DATA
+    if w.mode.on_other_machine:  # Only its variables are judged there.
+        wanted &= ~(JOINS | RANKS | TAKES_CARD | RESTORES | NAMES_CARD)
     for milestone, bit in w.vocabulary.leaving.items():
         wanted |= bit * (milestone in w.process.milestones.slots)
     return wanted
@@ -133,7 +150,10 @@ def passed(w: "Walker", among: Effects = -1) -> tuple[Effects, Effects]:
     """The milestones that every path to here has reached, and those that only some have."""
     every = some = 0
     for name, state in w.process.milestones.slots.items():
-        if bit := w.vocabulary.milestones(str(name)) & among:
+        bit = w.vocabulary.milestones(name) & among
+        if type(state) is not Choice:
+            every |= 0 if state is MISSING else bit
+        elif bit:
             reached = {option is not MISSING for _, option in w.store.options(state)}
             every |= bit if reached == {True} else 0
             some |= bit if len(reached) == 2 else 0

@@ -1,16 +1,18 @@
 """What a call may do, from the index and from the objects that it can get at."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from devlint.index.closure import Reach, attribute_bit
-from devlint.index.effects import ACTS, REFLECTS, Effects
+from devlint.index.effects import ACTS, HAS_DATASET, PLACES_DATA, REFLECTS, USES_DEVICE, Effects
 from devlint.index.graph import EffectIndex
 from devlint.index.texts import Part
 from devlint.ir import nodes
+from devlint.ir.layout import inner_texts
 from devlint.ir.pieces import Piece
 from devlint.model.bits import positions
-from devlint.model.sites import Site
+from devlint.model.sites import Parsed
 from devlint.model.values import NONE, Arguments, Cell, Choice, Const, Guard, Items, Unknown, Value
 from devlint.walk.core.objects import (
     Class,
@@ -28,6 +30,8 @@ from devlint.walk.python.finder import search_path
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
+
+_UNINDEXED = Reach(ACTS)
 
 
 class Globals:
@@ -63,6 +67,16 @@ class _Imported:
         return found
 
 
+class _Answers:
+    """What an index has said of the walk's functions, classes and objects. Most searches meet the same."""
+
+    def __init__(self) -> None:
+        self._by_index: dict[EffectIndex, dict[Hashable, Reach]] = {}
+
+    def of(self, index: EffectIndex) -> dict[Hashable, Reach]:
+        return self._by_index.setdefault(index, {})
+
+
 class _Mentions(NamedTuple):
     dotted: tuple[str, ...]
     variables: tuple[str, ...]
@@ -72,6 +86,7 @@ class _Mentions(NamedTuple):
 class _InnerCode:
     def __init__(self) -> None:
         self._known: dict[nodes.FunctionDef, _Mentions | None] = {}
+        self._marks: dict[tuple[Parsed, str], Effects] = {}
 
     def of(self, w: "Walker", definition: nodes.FunctionDef) -> _Mentions | None:
         """The names that a function mentions. None if it has an import, which is left to the walk."""
@@ -81,24 +96,21 @@ class _InnerCode:
             owners = {id(node.owner) for node in inside if isinstance(node, nodes.Attribute)}
             dotted = {nodes.dotted_name(node) for node in inside if id(node) not in owners} - {""}
             variables = {node.name for node in inside if isinstance(node, nodes.Name)}
-            found = _Mentions(
-                tuple(sorted(dotted)), tuple(sorted(variables)), _marks_in(w, definition, inside)
-            )
+            if (place := (definition.piece, definition.name)) not in self._marks:
+                self._marks[place] = _marks_in(w, definition)
+            found = _Mentions(tuple(sorted(dotted)), tuple(sorted(variables)), self._marks[place])
             self._known[definition] = None if any(type(node) is nodes.Import for node in inside) else found
         return self._known[definition]
 
 
-def _marks_in(w: "Walker", definition: nodes.FunctionDef, inside: list[Site]) -> Effects:
-    """Positions are slow to work out, so they are asked for only if the text around it has any marks."""
+def _marks_in(w: "Walker", definition: nodes.FunctionDef) -> Effects:
+    """Positions are slow to work out, so this takes all code of that name in the text around it."""
     file, piece = w.host.indexes.shared.file(definition.path), definition.piece
     if not isinstance(piece, Piece) or not (around := file.marks_in([(piece.start, piece.end)])):
         return 0
-    spans, starts = [node.span for node in inside], piece.source.line_starts
-    first, last = (
-        min((span.line for span in spans), default=0),
-        max((span.end_line for span in spans), default=0),
-    )
-    return file.marks_in([(starts[first - 1], starts[min(last, len(starts) - 1)])]) if spans else around
+    outline = w.files.outline(definition.path)
+    stretches = list(inner_texts(outline, definition.name, piece.start, piece.end)) if outline else []
+    return file.marks_in(stretches) if stretches else around
 
 
 class EffectSearch:
@@ -109,19 +121,26 @@ class EffectSearch:
         self._index = w.host.indexes.on(search_path(w))
         self._seen: set[int] = set()
         self._pending: list[Value] = []
-        self._reach = Reach()
+        self._answers = w.part(_Answers).of(self._index)
+        self._imports = self._variables = self._classes = self._attributes = 0
+        """As in a `Reach`."""
         self._variables_seen = 0
         self._unnamed: list[tuple[int, Value]] = []
         """The attributes of objects, each with its name's bit, until some code is found to name them."""
+        self._methods = defaultdict[int, Effects](int)
+        """By a name's bit: what the methods of that name do, on the libraries' objects."""
         self.effects: Effects = 0
         self.hidden = 0
         """The skipped calls that the values came from."""
 
     def add(self, reach: Reach | None) -> None:
         """None stands for code that the index does not have."""
-        reach = reach or Reach(ACTS)
+        reach = reach or _UNINDEXED
         self.effects |= reach.effects
-        self._reach |= reach
+        self._imports |= reach.imports
+        self._variables |= reach.variables
+        self._classes |= reach.classes
+        self._attributes |= reach.attributes
 
     def add_call(self, function: Function, arguments: Arguments) -> None:
         given = [*arguments.positional, *arguments.keywords.values()]
@@ -143,24 +162,32 @@ class EffectSearch:
             if type(value) is not Const and id(value) not in seen:
                 seen.add(id(value))
                 self._add_value(value)
-        if self._reach.imports and not self.effects & enough:
-            modules = self._index.with_imported(self._reach.imports)
+        if self._imports and not self.effects & enough:
+            modules = self._index.with_imported(self._imports)
             self.effects |= self._index.on_import(modules & ~w.part(_Imported).bits(w, self._index))
-        return self.effects
+        return self.effects | PLACES_DATA * bool(self.effects & HAS_DATASET and self.effects & USES_DEVICE)
 
     def _widen(self, to_all: bool) -> bool:
         """Add the methods, attributes and globals that the code names. False if that gives no value."""
-        self.add(self._index.with_methods(self._reach))
-        named = -1 if to_all else self._reach.attributes
+        if self._classes:
+            if (asked := (self._classes, self._attributes)) not in self._answers:
+                self._answers[asked] = self._index.with_methods(Reach(classes=asked[0], attributes=asked[1]))
+            self.add(self._answers[asked])
+        named = -1 if to_all else self._attributes
         self._pending += [value for bit, value in self._unnamed if bit & named]
         self._unnamed = [each for each in self._unnamed if not each[0] & named]
+        for bit, effects in self._methods.items():
+            self.effects |= effects if bit & named else 0
         self._add_globals()
         return bool(self._pending)
 
     def _add_attributes(self, owner: Cell) -> None:
-        for name, value in owner.slots.items():
-            if type(value) is not Const and not (isinstance(owner, Class) and _is_plain_method(value, owner)):
-                self._unnamed.append((attribute_bit(name) if type(name) is str else -1, value))
+        """The index covers a class's ordinary methods as a part of it."""
+        self._unnamed += [
+            (attribute_bit(name) if type(name) is str else -1, value)
+            for name, value in owner.slots.items()
+            if (value.owner is not owner or value.is_nested if type(value) is Function else _may_act(value))
+        ]
 
     def _add_class(self, cls: Class) -> None:
         """What its objects can do."""
@@ -168,7 +195,9 @@ class EffectSearch:
             if id(each.slots) not in self._seen:
                 self._seen.add(id(each.slots))
                 if each.path and len(each.qualified_name) == 1:
-                    self.add(self._index.part(each.path, Part("object", each.qualified_name)))
+                    if each not in self._answers:
+                        self._answers[each] = self._index.part(each.path, Part("object", each.qualified_name))
+                    self.add(self._answers[each])
                 else:
                     self._pending += each.slots.values()
                 self._add_attributes(each)
@@ -201,10 +230,11 @@ class EffectSearch:
             if value.is_nested:
                 self._add_inner(value)
             else:
-                self.add(self._index.definition(value.definition.path, value.qualified_name))
-            pending += (value.defaults or {}).values()
+                self._add_definition(value.definition, value.qualified_name)
+            if value.defaults:
+                pending += value.defaults.values()
         elif isinstance(value, Class):
-            self.add(self._index.definition(value.path, value.qualified_name) if value.path else None)
+            self._add_definition(value, value.qualified_name)
             self._add_class(value)
         elif isinstance(value, Module):
             self.effects |= REFLECTS
@@ -215,12 +245,8 @@ class EffectSearch:
                 self._add_attributes(value)
                 self._add_library_side(value)
                 return
-            # A namespace holds hundreds of options, and none of them leads to any code.
-            pending += [
-                each
-                for each in value.slots.values()
-                if type(each) is not Unknown or not each.declaration or each.slots
-            ]
+            if value.slots:
+                pending += filter(_may_act, value.slots.values())
             if isinstance(value, Unknown):
                 self._add_unknown(value)
         elif isinstance(value, Lazy):
@@ -230,6 +256,13 @@ class EffectSearch:
                 self.add(self._index.global_name(value.home.path, value.name) if value.home.path else None)
         else:
             pending += _parts_of(value)
+
+    def _add_definition(self, code: nodes.FunctionDef | Class, name: tuple[str, ...]) -> None:
+        known = self._answers.get((code, name))
+        if known is None:
+            found = self._index.definition(code.path, name) if code.path else None
+            known = self._answers[code, name] = found or _UNINDEXED
+        self.add(known)
 
     def _add_inner(self, function: Function) -> None:
         """A lambda or a nested function, which is already parsed, and the variables that it closes over."""
@@ -246,7 +279,13 @@ class EffectSearch:
             scope = scope.parent
 
     def _add_unknown(self, value: Unknown) -> None:
-        if value.name:
+        if value.name and "(" in value.name:
+            for method, effects in self._w.vocabulary.of_result(value.name).items():
+                if method:
+                    self._methods[attribute_bit(method)] |= effects
+                else:
+                    self.effects |= effects
+        elif value.name:
             self.effects |= self._w.vocabulary.of_name(value.name)
         self._add_slots(value)
         self._pending += value.carries
@@ -273,21 +312,21 @@ class EffectSearch:
 
     def _add_globals(self) -> None:
         known, shared = self._w.part(Globals), self._w.host.indexes.shared
-        while self._reach.variables and known.assigned:
+        while self._variables and known.assigned:
             module, name = known.assigned.pop()
             if module.path and type(module.slots.get(name)) is not Const:
                 position = shared.variable(module.path, name)
                 known.by_position[position] = module, name
                 known.bits |= 1 << position
-        fresh = self._reach.variables & known.bits & ~self._variables_seen
+        fresh = self._variables & known.bits & ~self._variables_seen
         self._variables_seen |= fresh
         for module, name in map(known.by_position.__getitem__, positions(fresh)):
             self._pending.append(module.slots.get(name, NONE))
 
 
-def _is_plain_method(value: Value, cls: Class) -> bool:
-    """Whether the value is an ordinary method of `cls`, which the index covers as part of that class."""
-    return isinstance(value, Function) and value.owner is cls and not value.is_nested
+def _may_act(value: Value) -> bool:
+    """A namespace holds hundreds of options, and none of them leads to any code."""
+    return bool(not value.declaration or value.slots) if type(value) is Unknown else type(value) is not Const
 
 
 def _parts_of(value: Value) -> Iterable[Value]:

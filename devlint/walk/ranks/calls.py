@@ -1,6 +1,5 @@
 """Apply a `[[rank]]` to a library's call, and judge the job when its walk is over."""
 
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ from devlint.model.events import Event
 from devlint.model.facts import RankFact
 from devlint.model.placements import CUDA
 from devlint.model.values import Arguments, Cell, Value
+from devlint.walk.core.callees import Callee
 from devlint.walk.process import placement
 from devlint.walk.ranks import cards, checkpoints, collectives, groups, job
 from devlint.walk.ranks.job import Job
@@ -15,16 +15,18 @@ from devlint.walk.ranks.job import Job
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
+
 _QUESTIONS = ("rank", "size", "backend", "is joined")
 
 
-def apply(w: "Walker", call: Arguments, made: Cell) -> Value | None:
+def apply(w: "Walker", callee: Callee, call: Arguments, made: Cell) -> Value | None:
     """The call's result, if it asks about the job."""
-    fact = (call.name and w.catalog.rank(call.name)) or (call.method and w.catalog.rank_method(call.method))
+    fact = callee.rank
     if call.method in ("to", CUDA) or "device" in call.keywords:
         cards.note_placing(w, call.site)
     if not fact:
-        _unknown_call(w, call)
+        if not callee.ignores_ranks:
+            _unknown_call(w, call)
     elif fact.does in _QUESTIONS:
         return groups.answer(w, fact, call, made)
     else:
@@ -52,14 +54,10 @@ def _act(w: "Walker", fact: RankFact, call: Arguments, made: Cell) -> None:
 def _unknown_call(w: "Walker", call: Arguments) -> None:
     """Code that is not seen may select a card."""
     name, receiver = call.name, call.receiver
-    if name and (
-        name.partition(".")[0] in sys.stdlib_module_names or w.catalog.looks_like("ignores_ranks", name)
-    ):
-        return
-    if placement.is_module(w, receiver) or getattr(receiver, "type", None) == "str":
-        return
     is_function = bool(name) and "(" not in name
-    if is_function or _may_select(w, call.method or _spelled(call)):
+    if not is_function and not _may_select(w, call.method or _spelled(call)):
+        return
+    if not placement.is_module(w, receiver) and getattr(receiver, "type", None) != "str":
         cards.lose_track(w)
 
 

@@ -53,11 +53,13 @@ def _note_own(w: "Walker") -> None:
 
 def lose_track(w: "Walker") -> None:
     """From here on, the current card may differ between ranks."""
-    job.rank_of(w).may_have_selected = True
+    job.record_of(w).may_have_selected = True
+    if w.store.watch is not None:
+        w.store.watch.runs_unseen_code = True
 
 
 def note_placing(w: "Walker", site: Site) -> None:
-    rank = job.rank_of(w)
+    rank = job.record_of(w)
     rank.placed_before[site] = not rank.may_have_selected
 
 
@@ -108,6 +110,7 @@ def _once_launched(w: "Walker") -> Guard:
 def note_named(w: "Walker", device: Device, site: Site, written: Site | None) -> None:
     """A library is handed a card's number."""
     index = device.index
+    formula = w.formulas.get(index.root.key) if index and not index.known else None
     if (
         device.kind != HOST
         and device.named_by
@@ -115,8 +118,9 @@ def note_named(w: "Walker", device: Device, site: Site, written: Site | None) ->
     ):
         card = index.value if index and isinstance(index.value, int) else None
         is_fixed = card is not None and not scenarios.varies(w.formulas, job.path_of(w))
-        job.rank_of(w).named_cards.setdefault(card if is_fixed else None, site)
-    formula = w.formulas.get(index.root.key) if index and not index.known else None
+        rank = job.record_of(w)
+        rank.named_cards.setdefault(card if is_fixed else None, site)
+        rank.may_name_fixed_card |= not (formula and formula.varies)
     if formula is None or not job.is_judged(w) or device.first_site or index is None:
         return
     if formula.varies:
@@ -146,6 +150,13 @@ def place_by_default(w: "Walker", tensor: Value | None) -> Placement | None:
     is_only = card is not None and (rank.fixed_cards.keys() or {0}) == {card}
     is_there = is_only and tensor is not None and placement.device_of(w, tensor) == CUDA
     return Placement(CUDA, site, f"names card {card}", card=card) if is_there else None
+
+
+def is_on_own_card(w: "Walker", tensor: Value) -> bool:
+    """Whether a tensor was put on a card, and each card so far may differ between ranks."""
+    rank = job.rank_of(w)
+    has_chosen = rank.may_have_selected and not rank.may_name_fixed_card
+    return has_chosen and not any(rank.placed_before.values()) and placement.device_of(w, tensor) == CUDA
 
 
 def note_sent(w: "Walker", group: Group, place: Placement | None, site: Site) -> None:

@@ -20,9 +20,11 @@ def enter(w: "Walker", fact: RankFact, call: Arguments) -> None:
         return
     if call.name.partition(".")[0] == fact.library and fact.kind:
         cards.communicate(w, call.site)
-    has_tensor = groups.given(call, fact.tensor) is not None and job.compares_ranks(w)
-    for group in job.groups(w) if has_tensor else ():
-        tensor = w.host.sent(call.site) if "nccl" in group.backends else None
+    given = groups.given(call, fact.tensor)
+    for group in job.groups(w) if given and job.compares_ranks(w) else ():
+        # The summaries' answer is costly, and can show no fault in a tensor that is on the rank's own card.
+        is_in_doubt = given and "nccl" in group.backends and not cards.is_on_own_card(w, given)
+        tensor = w.host.sent(call.site) if is_in_doubt else None
         is_on_host = tensor is not None and tensor.placement.kind == HOST and group.has_only_nccl
         if tensor and is_on_host and scenarios.taken_by_any(w.formulas, group, job.path_of(w)):
             event = HostTensorSent(
@@ -36,7 +38,7 @@ def enter(w: "Walker", fact: RankFact, call: Arguments) -> None:
         if "nccl" in group.backends and fact.kind:
             place = tensor.placement if tensor else None
             if place is None or place.kind is None or (place.kind == CUDA and not place.is_current):
-                place = cards.place_by_default(w, groups.given(call, fact.tensor)) or place
+                place = cards.place_by_default(w, given) or place
             cards.note_sent(w, group, place, call.site)
     if any(True for _ in job.groups(w)):
         w.each(w.store.get(w.process.notes, job.GROUP), lambda _: _use_nccl(w, fact, call))

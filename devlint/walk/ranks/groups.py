@@ -63,7 +63,8 @@ def join(w: "Walker", fact: RankFact, call: Arguments, made: Cell) -> None:
         return
     if job.compares_ranks(w):
         w.ask(effects=TAKES_CARD)
-        w.process.wanted |= RANKS | TAKES_CARD
+        w.process.wanted |= TAKES_CARD
+        w.process.is_rank = True
     if fact.selects:
         cards.select_own(w)
     if fact.backend is None and any(True for _ in job.groups(w)):
@@ -133,6 +134,8 @@ def _become_member(w: "Walker", fact: RankFact, call: Arguments, backend: str, *
         group.is_on_one_machine |= key_of(size_value) == milestones.CARD_COUNT
     w.store.set(w.process.notes, GROUP, Held(group))
     job.rank_of(w).groups.append(group)
+    if job.compares_ranks(w) and ("nccl" in group.backends or (group.has_chosen_nccl and launch.asked_at)):
+        w.process.wanted |= RANKS  # No rule here objects to a collective in any other group.
     if "nccl" in group.backends and not cards.may_share(w, fact):
         cards.need_own(w, "nccl", call.site)
     elif "nccl" in group.backends:

@@ -87,6 +87,8 @@ class Rank(Struct, eq=False):
     """The constant card numbers that the process has made current, and where."""
     named_cards: dict[int | None, Site] = field(default_factory=dict)
     """The numbers of the cards that it hands to libraries. None stands for those that are not known."""
+    may_name_fixed_card: bool = False
+    """One of those is not known to follow from the rank."""
     may_have_selected: bool = False
     """The process may have made a card current that is not among `fixed_cards`."""
     placed_before: dict[Site, bool] = field(default_factory=dict)
@@ -112,6 +114,13 @@ GROUP = Note[Group]("group")
 
 
 def rank_of(w: "Walker") -> Rank:
+    """For noting what the running code does as a rank."""
+    if w.store.watch is not None:
+        w.store.watch.is_of_process = True
+    return record_of(w)
+
+
+def record_of(w: "Walker") -> Rank:
     ranks, process = w.part(Job).ranks, w.process
     return ranks.get(process.id) or ranks.setdefault(process.id, Rank(process))
 

@@ -40,7 +40,7 @@ def add_argument(call: LibraryCall) -> None:
     is_required = not spelled.startswith("-") or bool(call.constant(call.get(None, "required")))
     is_local_rank = not {"--local_rank", "--local-rank"}.isdisjoint(flags)  # Whatever its `dest` is.
     option = _option(call, "local_rank" if is_local_rank else name, is_required)
-    if name in call.stored(_OPTIONS, call.receiver):  # Subcommands and paired flags may disagree about it.
+    if call.stored(_OPTIONS, call.receiver, name=name):  # Subcommands and paired flags may disagree about it.
         option = call.new.unknown(same_as=option)
     else:
         is_switch = str(call.constant(call.get(None, "action"))).startswith(("store_", "count"))
