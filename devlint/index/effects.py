@@ -62,8 +62,6 @@ _OF_RANK_FACTS = {
     "save": 0,
     **dict.fromkeys(("rank", "size", "backend", "is joined"), ASKS_RANK),
 }
-_OF_MODELS = MODELLED | USES_CONTEXT | CHOOSES_START_METHOD | LAUNCHES | SERVES | REFLECTS | MAY_EDIT_IMPORTS
-"""A model, unlike a fact, need not list the methods of what a call returns."""
 _METHOD_OF_RESULT = re.compile(r"[^(]*\(\)\.(?!__)(\w+)(?![\w*])")
 _NOT_CARD_ZERO = r"(?!0\b|\))"
 _STARTS = (DRIVER, CONTEXT, HPU, TPU)
@@ -104,7 +102,7 @@ class Vocabulary:
         """Text that runs another file, or names a card or an accelerator other than a CUDA card."""
         self._conditions: Effects = 0
         for name, effects in known.items():
-            self._add(name, effects)
+            self._add(name if "(" in name else f"{name}()", effects)  # A model may act on its result too.
         for library in catalog.libraries:
             self._add_library(library)
 
@@ -151,8 +149,7 @@ class Vocabulary:
         """What can come of having a library's member: calling it, its members, or what those return."""
         found = self._of_name.get(dotted)
         if found is None:
-            name = _base(self.catalog.canonical(dotted))
-            name = copy[1] if (copy := self.catalog.own_multiprocessing(name)) else name
+            name = self._listed_as(dotted)
             found = self._within.get(name, 0) if "." in name else 0  # `hasattr(library, ...)` is common.
             for prefix in prefixes(name):
                 found |= self._by_name.get(prefix, 0)
@@ -166,8 +163,8 @@ class Vocabulary:
         """What can still come of what a call has returned, by the method that code must name, or by ""."""
         found = self._of_result.get(dotted)
         if found is None:
-            found = self._of_result[dotted] = {"": self.of_name(dotted) & _OF_MODELS}
-            call = _base(self.catalog.canonical(dotted))
+            found = self._of_result[dotted] = {}
+            call = self._listed_as(dotted)
             for pattern, method, effects in self._on_results.get(top_level(call), ()):
                 if fnmatchcase(call, pattern) if "*" in pattern else call == pattern:
                     needed = "" if method in dotted else method
@@ -187,6 +184,10 @@ class Vocabulary:
                         found |= self.of_import(other)
             self._of_import[dotted] = found
         return found
+
+    def _listed_as(self, dotted: str) -> str:
+        name = _base(self.catalog.canonical(dotted))
+        return copy[1] if (copy := self.catalog.own_multiprocessing(name)) else name
 
     def _bit(self, key: Hashable) -> Effects:
         return self._bits.get(key) or self._bits.setdefault(key, 1 << _FIRST_FREE + len(self._bits))

@@ -130,7 +130,7 @@ def run(
     if w.frame.depth > MAX_DEPTH:
         w.give_up(arguments.site, f"calls are nested more than {MAX_DEPTH} deep")
         return None
-    if function.definition in w.demand.makers and not w.mode.follows_devices:
+    if not w.mode.follows_devices and skipping.makes_for_worker(w, function, arguments):
         with w.in_mode(w.mode._replace(follows_devices=True)):
             return run(w, function, arguments, on_yield)
     if w.budget.is_short:

@@ -57,6 +57,17 @@ def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
     return True
 
 
+def makes_for_worker(w: "Walker", function: Function, arguments: Arguments) -> bool:
+    """Whether a call is followed, with all that it calls, for what it puts on a device."""
+    if function.definition in w.demand.makers:
+        return True
+    built = arguments.get(0) if function.definition.name == "__init__" else None
+    base = built.cls.library_base if isinstance(built, Instance) else None
+    return bool(
+        base and base.name and w.vocabulary.of_name(base.name) & HAS_DATASET and _wanted(w) & PLACES_DATA
+    )
+
+
 def effects_of(w: "Walker", function: Function, arguments: Arguments) -> Effects:
     """All that a call may do."""
     search = EffectSearch(w)
