@@ -33,6 +33,8 @@ class Source(Enum):
     """A caller that is meant for CUDA clears it."""
     CONSTRUCTOR = auto()
     """A method that calls this one only under a test of the machine clears it."""
+    FILE = auto()
+    """So does any caller."""
 
 
 class Offer(NamedTuple):
@@ -81,14 +83,14 @@ class Offers:
                 yield Offer(sites.Step(use.site, _TAKES), source=Source.PARAMETER)
 
     def _of_file(self) -> Iterator[Offer]:
-        """A global that a probe decides, such as `use_cuda`, speaks for all the code in its file."""
+        """A global that a probe decides, such as `use_cuda`, speaks for every load in its file."""
         f, module = self._f, self._f.scope.module
         for name, bound in module.bindings.items():
             if type(bound[0]) is nodes.Assign and f.catalog.has_word("machine_test", name):
                 value = names.of_module(f.program, module, name)
                 fallback = choices.fallback(f, value) if value else None
                 probe = value.site if type(value) is Probe else fallback and choices.probe_in(fallback.guard)
-                yield from (Offer(sites.Step(probe, _ALLOWS), source=Source.CONSTRUCTOR),) if probe else ()
+                yield from (Offer(sites.Step(probe, _ALLOWS), source=Source.FILE),) if probe else ()
 
     def is_stopped(self, step: Noted) -> bool:
         return any(self._ends(stop.guard, step.guard) for stop in self._stops)

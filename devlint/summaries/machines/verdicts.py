@@ -47,6 +47,8 @@ class Judge:
                 yield from (_question(site, each) for each in Source)
             if site not in reached or not self._offers.are_any:
                 yield _question(site, Source.PARAMETER)
+            if site not in reached:
+                yield _question(site, Source.FILE)
             if self._f.own and site not in reached:
                 yield _question(site, Source.CONSTRUCTOR)
 
