@@ -35,6 +35,7 @@ from devlint.summaries.core.values import (
     is_plain,
     name_of,
     new_key,
+    options_of,
 )
 from devlint.summaries.python import access, applying, assignment, calls, classes
 from devlint.summaries.tensors import hooks, layers, moves, places, types
@@ -74,7 +75,8 @@ def _buffer_mark(name: object) -> str:
 
 
 def is_buffer(attributes: Mapping[object, Value], name: str) -> bool:
-    return _buffer_mark(name) in attributes
+    """One that the constructor does not assign may be among those that it registers under computed names."""
+    return _buffer_mark(name) in attributes or (_buffer_mark(None) in attributes and name not in attributes)
 
 
 def as_buffer(own: Value, value: Value | None) -> Value:
@@ -184,7 +186,8 @@ def _registered(f: Frame, module: Value, name: object, value: Value, statement: 
 def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
     """Make the modules and parameters among some values move with a module. True if there were any."""
     found = False
-    for each in (_unwrapped(each) for value in values for each in places.holders_in(value)):
+    held = (_unwrapped(each) for value in values for each in places.holders_in(value))
+    for _, each in (option for value in held for option in options_of(value)):
         is_weight = type(each) is Tensor and each.form in ("parameter", "buffer")
         if not (is_weight or types.is_module(f, each) or type(each) is Moved) or each == parent:
             continue
@@ -411,6 +414,8 @@ def _register(f: Frame, module: Value, what: str, given: Arguments, written: Sit
         assignment.rebind(f, written, extended(f, module, [value]), given.site)
     elif not isinstance(name, str):
         adopt(f, module, [value])
+        if what == "buffer":
+            f.state[module, _buffer_mark(None)] = NONE
     elif what == "buffer":
         tensor = places.as_tensor(f, value)
         buffer = Tensor(tensor.place if tensor else None, types.dims_of_data(value), "buffer")

@@ -73,7 +73,28 @@ class _Verdicts:
         placed = [pair for pair in found if pair[0].tensor.place]
         faults = self._off_host(step, placed) if step.how in ON_HOST else self._mixed(step, placed)
         best = max(faults, key=lambda each: type(each.event) is not DeviceNotFollowed, default=None)
-        return best or self._inherited(step, [side for side, _ in found])
+        best = best or self._inherited(step, [side for side, _ in found])
+        is_warning = best is not None and type(best.event) is DeviceNotFollowed
+        if is_warning and step.trace and not self._is_in_module and self._passes_field(found):
+            return None
+        return best
+
+    def _passes_field(self, found: list[tuple[Side, Given]]) -> bool:
+        """A plain function passes what an argument holds in an attribute, as a dataset holds its rows.
+
+        The callee works today, so that is on the host.
+        """
+        placed = [side.tensor.place for side, _ in found if side.tensor.place]
+        sources = [each for place in placed if place.kind == "like" for each in place.sources]
+        return any(map(places.is_host, placed)) and bool(sources) and all(map(self._is_field, sources))
+
+    def _is_field(self, value: Value) -> bool:
+        is_attribute = False
+        while type(value) is Derived and value.operator in ("attribute", "item", "element"):
+            is_attribute |= value.operator == "attribute"
+            value = value.parts[0]
+        is_argument = type(value) is Symbol and value is not self._f.own
+        return is_attribute and is_argument and not self._f.catalog.has_word("model", name_of(value))
 
     def _inherited(self, step: Meeting, found: list[Side]) -> Fault | None:
         """A callee's warning stands where this function cannot say what it passes."""
@@ -282,9 +303,12 @@ class _Verdicts:
         """A dataset, a transform or a collator, by the names of the function, its class and its file."""
         f = self._f
         path, root = f.scope.module.found.path or Path(), f.program.project.root
-        names = [path.stem, f.function.name if f.function else ""]
+        names = [
+            path.stem,
+            path.parent.name if path.parent != root else "",
+            f.function.name if f.function else "",
+        ]
         if not self._is_in_module:
-            names += [path.parent.name if path.parent != root else ""]
             names += [f.function.full_name.rpartition(":")[2]] if f.function else []
         if f.own and f.own.cls and not self._is_in_module:
             lineage = classes.lineage(f.program, f.own.cls)
