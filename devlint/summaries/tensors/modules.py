@@ -44,6 +44,8 @@ IS_PLACED = "<placed>"
 """An attribute of a module whose constructor has put some of its weights on a device."""
 SET_FROM_OUTSIDE = "<set from outside>"
 """An attribute of an object in which its user has put a tensor or a module."""
+_KEEPS_GIVEN = "<keeps given>"
+"""An attribute of a module whose constructor makes a parameter of one of its arguments."""
 _IS_SHARED = "<shared>"
 """An attribute of an object whose constructor has left it in another, as with a callback."""
 _TRAINS = (".backward(", ".step(")
@@ -199,6 +201,8 @@ def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
             continue
         has_weights = type(each) is not Layer or layers.has_weights(each)
         is_unsaid = is_weight and (place is None or place.kind == "like")
+        if is_unsaid and place and parent.is_symbolic:
+            f.state[parent, _KEEPS_GIVEN] = NONE
         is_placed = not places.is_host(place) and not is_unsaid
         if has_weights and (is_placed or (whole and whole.kind in ("card", "named"))):
             _note_placed(f, parent)
@@ -257,7 +261,16 @@ def new_instance(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -
         if lineage.is_opaque:
             hand_over(f, given.values(), site)
         return Instance(cls, given, None, new_key())
-    return _new_module(f, cls, given, site, f.hooks.judges_places and _is_placed(f.program, cls))
+    is_placed = f.hooks.judges_places and (_is_placed(f.program, cls) or _has_given_weights(f, cls, given))
+    return _new_module(f, cls, given, site, is_placed)
+
+
+def _has_given_weights(f: Frame, cls: Class, given: Mapping[str, Value]) -> bool:
+    """It may make a parameter of a tensor that is not on the host."""
+    tensors = (each for each in given.values() if isinstance(each, (Tensor, Moved)))
+    return any(not places.is_host(each.place) for each in tensors) and _KEEPS_GIVEN in classes.built(
+        f.program, cls
+    )
 
 
 def new_child(f: Frame, cls: Class, given: Mapping[str, Value], site: Site) -> Instance | None:

@@ -36,6 +36,8 @@ def _is_bypassed(t: Tracker, wrapper: Wrapped, output: Output, backward: Act) ->
     path = guards.both(guards.both(wrapper.at.path, output.at.path) or (), backward.at.path) or ()
     if not conditions.is_possible(t, path, wrapper, output.at):
         return False
+    if any(each.at.site in (output.at.site, *output.at.site.children) for each in t.about("miss", [wrapper])):
+        return False  # The call raises, and is reported for that.
     steps = [
         each
         for each in t.acts["step"]
