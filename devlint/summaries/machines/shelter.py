@@ -10,7 +10,7 @@ from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import Step
-from devlint.summaries.core.values import Condition, Unknown
+from devlint.summaries.core.values import Condition, Probe, Unknown
 from devlint.summaries.machines import choices
 
 SHELTERED = Condition(Unknown("device"), True)
@@ -46,7 +46,10 @@ def _sheltered_blocks(f: Frame, node: nodes.Statement) -> tuple[nodes.Block, ...
     if type(node) is nodes.If and _names_machine(f, node.test):
         is_plain = type(node.test) is nodes.Call and not node.test.arguments  # Its guard says enough.
         return (node.then,) if is_plain else (node.then, node.otherwise)
-    return (node.body,) if type(node) is nodes.For and _names_machine(f, node.iterable) else ()
+    if type(node) is not nodes.For:
+        return ()
+    counts_cards = any(type(f.state.get(each)) is Probe for each in nodes.names_in(node.iterable))
+    return (node.body,) if counts_cards or _names_machine(f, node.iterable) else ()
 
 
 def _names_machine(f: Frame, part: object) -> bool:
