@@ -23,11 +23,15 @@ _ONLY_NAMES = re.compile(r"^\s*(?:from|import) |isinstance\(|hasattr\(|#|(?:\w:|
 """Before a word on its line, this shows that it makes nothing and fails nowhere."""
 _TESTS_MODEL = re.compile(r"isinstance\(|hasattr\(|\belse\b|self\.module\b")
 _NEAR = 100
-_MAY_BE_OPTIMIZER = re.compile(r"(?i)opt|solver|ada|sgd|prop")
+_MAY_BE_OPTIMIZER = re.compile(r"(?i)opt(?!ion)|solver|ada(?!pt|ta)|sgd|prop(?![a-z])")
 
 
 def _last(name: str) -> str:
     return name.rpartition(".")[2]
+
+
+def word_of(spelling: str) -> str:
+    return _last(spelling).rstrip("(")
 
 
 class TrainingSites:
@@ -74,6 +78,10 @@ class TrainingSites:
                     }
 
     @cached_property
+    def words(self) -> set[str]:
+        return set(map(word_of, self._words))
+
+    @cached_property
     def context(self) -> set[str]:
         """The words by which one part of a file can change the sites of another."""
         return {
@@ -85,7 +93,7 @@ class TrainingSites:
         """Those that a file holds, each with its kind. The `words` of the code are quicker to search."""
         found: dict[str, str] = {}
         for word, kind in self._words.items():
-            is_there = (not words or _last(word).rstrip("(") in words) and word in code
+            is_there = (not words or word_of(word) in words) and word in code
             if is_there and any(each in code for each in self._needs.get(word, ("",))):
                 aliases = re.findall(rf"{word} as (\w+)", code) if word.isidentifier() else ()
                 found |= dict.fromkeys((word, *aliases), kind)

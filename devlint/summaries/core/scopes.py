@@ -15,6 +15,9 @@ from devlint.model.entries import ALL_NAMES, ALL_WORDS, QualifiedName, Reading
 _COMPOUND = frozenset((nodes.If, nodes.For, nodes.While, nodes.With, nodes.Try))
 
 
+_WORD = re.compile(r"\w+")
+
+
 class Scope:
     """A module, or the body of a function or a class."""
 
@@ -182,6 +185,16 @@ class Function:
     def _bodies(self) -> list[tuple[int, int]]:
         module = self.outer.module
         return module._outline.bodies.get(self.qualified_name, []) if self.outer is module else []
+
+    def holds(self, words: set[str]) -> bool:
+        """Whether its text has one of these words. If not, it is not read: the caller notes the words."""
+        if is_held := not self._bodies or not words.isdisjoint(self._words):
+            self.note_reading()
+        return is_held
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for body in self._bodies for word in _WORD.findall(self.outline.code, *body)}
 
     def _may_name(self, words: tuple[str, ...]) -> bool:
         code = self.outline.code

@@ -44,10 +44,19 @@ def may_keep_or_freeze(text: str) -> bool:
 
 
 def trains(program: Program, function: Function) -> bool:
+    def find() -> set[QualifiedName]:
+        may_train = any(module.has_match(word, rf"{word}\(") for word in ("backward", "grad"))
+        return GraphSites(program, module).training if may_train else set()
+
     module = function.outer.module
-    return function.qualified_name in (
-        program.once(("training", module), lambda: GraphSites(program, module).training) or ()
+    return function.qualified_name in program.memo(("training", module), find)
+
+
+def _adds_loss(text: str) -> bool:
+    lines = (
+        text[text.rfind("\n", 0, each.start()) : each.end()] for each in re.finditer(r"loss[\n,)]", text)
     )
+    return any(re.search(_ADDS_LOSS, each) for each in lines)
 
 
 def _has(text: str, words: tuple[str, ...] | list[str]) -> bool:
@@ -77,7 +86,7 @@ class GraphSites(Texts):
     def of_keeping(self) -> Iterator[QualifiedName]:
         masked, steps = self.outline.masked, self.program.catalog.names("gives_loss")
         yield from self._of_statistics()
-        adds_loss = "loss" in masked and re.search(_ADDS_LOSS, masked)
+        adds_loss = _adds_loss(masked)
         if not (self.training or self._evaluating or adds_loss or _has(masked, steps)):
             return
         for name, text in self.texts.items():

@@ -5,7 +5,7 @@ from devlint.model.entries import Concern
 from devlint.model.placements import CUDA
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import Call, Noted, Step, Summary
-from devlint.summaries.core.values import Bound, Defined, Instance, Value, constant
+from devlint.summaries.core.values import Bound, Defined, Instance, Symbol, Value, constant, name_of
 from devlint.summaries.machines import choices, precision
 from devlint.summaries.machines.notes import Note, is_awaited, notes_in
 from devlint.summaries.machines.shelter import SHELTERED
@@ -19,7 +19,7 @@ def share(f: Frame, summary: Summary, concern: Concern) -> bool:
         wide = (
             each for each in notes_in(summary, Note.FLOAT64) if precision.may_be_float64(f, each.values[1])
         )
-        is_given = any(is_awaited(each.values[0]) for each in (*wide, *notes_in(summary, Note.COMPARISON)))
+        is_given = any(_is_given(f, each) for each in (*wide, *notes_in(summary, Note.COMPARISON)))
         return is_given or any(precision.may_be_float64(f, each) for each in left)
     held = [each for value in left for each in places.holders_in(value)]
     return (
@@ -27,6 +27,14 @@ def share(f: Frame, summary: Summary, concern: Concern) -> bool:
         or any(_may_lead(f, each) for each in held)
         or (concern == "call" and _names_card(f, held))
     )
+
+
+def _is_given(f: Frame, step: Noted) -> bool:
+    """A caller may show its device. For a callee's step, that must be a parameter or a `device`."""
+    device = step.values[0]
+    name = name_of(getattr(device, "named", None) or device)
+    is_handed_down = type(device) is Symbol or f.catalog.looks_like("requested_device", name)
+    return is_awaited(device) and (is_handed_down or not step.trace)
 
 
 def _may_fail(step: Step, concern: Concern) -> bool:

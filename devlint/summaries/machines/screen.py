@@ -31,6 +31,7 @@ _AS_FLAG = r"""{0}\b(?<![\w"']{0})(?![(.])|{0}["']\]"""
 """For a word that is also a method, a module and a type of device."""
 _TESTS = r"""== ?["']cuda|!= ?["']cuda|is_available(?<!\.is_available)|device_count"""
 _HANDS_ON = re.compile(r"\s*(?:return|\w+\.[\w.]+ =)")
+_ONLY_CHECKS = re.compile(r"\s*(?:assert |print\()")
 _SHORT = 800
 _NEAR = 80
 _Next = list[Function] | None
@@ -124,8 +125,9 @@ def _may_choose(program: Program, outline: Outline, spans: list[tuple[int, int]]
             if not outline.is_prose(at) and not _IS_ONLY_USED.search(code, at - _NEAR, at):
                 return True
         for at in (each.start() for each in _test(program).finditer(code, start, end)):
-            is_handed_on = end - start < _SHORT or _HANDS_ON.match(code, code.rfind("\n", 0, at) + 1)
-            if not outline.is_prose(at) and (is_own or is_handed_on):
+            line = code.rfind("\n", 0, at) + 1
+            counts = is_own or end - start < _SHORT or _HANDS_ON.match(code, line)
+            if counts and not outline.is_prose(at) and not _ONLY_CHECKS.match(code, line):
                 return True
     return False
 

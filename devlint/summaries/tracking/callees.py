@@ -61,10 +61,11 @@ def _stops_gradients(f: Frame, function: Function, decorator: nodes.Expression) 
 
 
 def _is_needed(t: "Tracker", f: Frame, function: Function, given: Arguments, receiver: Value | None) -> bool:
-    program, size = f.program, reach.text(f.program, function).size
+    program = f.program
     cls = receiver.cls if type(receiver) is Instance else None
     is_model = receiver is not None and t.is_model(receiver)
-    is_short = size <= _FEW_WORDS and not is_model
+    size = _MANY_WORDS if is_model else reach.text(program, function).size
+    is_short = size <= _FEW_WORDS
     if is_short and t.runs[function] >= _MOST_SHORT_RUNS:
         return False
     if is_short and (function.is_property or reach.may_matter(program, function)):
@@ -74,22 +75,20 @@ def _is_needed(t: "Tracker", f: Frame, function: Function, given: Arguments, rec
     ):
         return False
     values = (
-        [*given.values[1:], *_used(f, function, receiver)] if type(receiver) is Instance else given.values
+        [*given.values[1:], *_used(t, f, function, receiver)] if type(receiver) is Instance else given.values
     )
     held = list(t.held(f, [*values, *_named_variables(t, function)]))
     if any(_must_be_followed(t, each) for each in held):
         return True
+    if is_model and cls and not reach.may_name(program, cls, function.name, reach.site_words(program, cls)):
+        return False
     if function in t.closed or _is_long_task(t, function, receiver):
         return False
     kinds = reach.kinds(program, function, cls, 0) if is_model else reach.kinds(program, function, cls)
     if not kinds.isdisjoint((WRAPS, SAMPLES, SETS_EPOCH)):
         return True
     if any(isinstance(each, Tracked) or t.is_model(each) for each in held) or is_model:
-        return (
-            bool(kinds)
-            or is_short
-            or (not is_model and size <= _SOME_WORDS and reach.may_matter(program, function))
-        )
+        return bool(kinds) or is_short or (size <= _SOME_WORDS and reach.may_matter(program, function))
     return bool(kinds - {FOLLOWED}) or (bool(kinds) and size <= _SOME_WORDS)
 
 
@@ -127,12 +126,13 @@ def _skip(t: "Tracker", f: Frame, function: Function, given: Arguments, receiver
     )
     if type(receiver) is Instance:
         if not is_model:
-            t.unseen(f, Arguments(given.site, _used(f, function, receiver)), name)
-        elif reach.method_has(program, receiver.cls, name, r"\.(cuda|to)\("):
+            t.unseen(f, Arguments(given.site, _used(t, f, function, receiver)), name)
+        elif reach.class_has(program, receiver.cls, r"\.(cuda|to)\(", {"cuda", "to"}, name):
             t.note(f, "escape", receiver, given.site, objects.MAY_BE_PLACED)
-        for method in reach.with_own_methods(program, function, receiver.cls):
-            for assigned in reach.text(program, method).assigned:
-                f.state.pop((receiver, assigned), None)
+        if not is_model or reach.may_name(program, receiver.cls, name, t.assigned(receiver)):
+            for method in reach.with_own_methods(program, function, receiver.cls):
+                for assigned in reach.text(program, method).assigned:
+                    f.state.pop((receiver, assigned), None)
     fact = f.catalog.operation_method(f"module.{name}")
     if receiver and is_model and fact and fact.does in effects.KEEP_RECEIVER:
         return receiver
@@ -142,8 +142,10 @@ def _skip(t: "Tracker", f: Frame, function: Function, given: Arguments, receiver
     return made
 
 
-def _used(f: Frame, method: Function, receiver: Instance) -> list[Value]:
+def _used(t: "Tracker", f: Frame, method: Function, receiver: Instance) -> list[Value]:
     """The attributes that a method may use, or else the whole object."""
+    if t.is_model(receiver) and not any(_must_be_followed(t, each) for each in t.held(f, [receiver])):
+        return []
     names = reach.used_attributes(f.program, method, receiver.cls)
     return (
         [receiver] if names is None else [value for each in names if (value := f.state.get((receiver, each)))]

@@ -170,8 +170,9 @@ def _move(t: "Tracker", f: Frame, receiver: Value, name: str, given: Arguments) 
     fact = f.catalog.operation_method(name)
     device = moves.device_argument(fact, given) if fact else None
     if fact and (fact.to or (device and not moves.is_data_type(f, device))):
+        blank = Frame(f.program, f.scope)  # The conditions of the path do not matter, and are slow to read.
         is_host = all(
-            places.is_host(moves.place_named(f, each, given.site, "", fact.to))
+            places.is_host(moves.place_named(blank, each, given.site, "", fact.to))
             for each in objects.alternatives(device or NONE)
         )
         is_named = fact.to or (fact.device and fact.device.keyword == "device")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from devlint.facts.training_sites import FOLLOWED, TrainingSites, sites
+from devlint.facts.training_sites import FOLLOWED, TrainingSites, sites, word_of
 from devlint.ir import nodes
 from devlint.ir.outline import Outline
 from devlint.summaries.core.program import Program
@@ -181,16 +181,44 @@ def has_weights(program: Program, cls: Class) -> bool:
     )
 
 
-def class_has(program: Program, cls: Class, pattern: str, *words: str) -> bool:
-    """Whether a method of a class or its bases holds a pattern, in which there is one of some words."""
-    naming = (each for owner in classes.lineage(program, cls).classes for each in owner.methods_naming(words))
-    return any(_has(each, pattern) for each in naming)
+def may_name(program: Program, cls: Class, method: str, words: frozenset[str]) -> bool:
+    """By itself or through `self`. Only words are read, so the answer outlasts most edits of a model."""
+
+    def find() -> set[str]:
+        methods, found, wanted = classes.methods(program, cls), set[str](), set(words)
+        while wanted := {each.name for each in _naming(methods, wanted)} - found:
+            found |= wanted
+        return found
+
+    return method in program.memo(("naming", cls, words), find)
 
 
-def method_has(program: Program, cls: Class, method: str, pattern: str) -> bool:
-    lineage = classes.lineage(program, cls).classes
-    return any(_has(each.methods[method], pattern) for each in lineage if method in each.methods)
+def site_words(program: Program, cls: Class) -> frozenset[str]:
+    def find() -> frozenset[str]:
+        outlines = {each.outer.module: each.outline for each in classes.methods(program, cls)}
+        spelled = (each for module in outlines for each in _spellings(program, module, outlines[module]))
+        return frozenset([*search(program).words, *map(word_of, spelled)])
+
+    return program.memo(("site words", cls), find)
 
 
-def _has(method: Function, pattern: str) -> bool:
-    return re.search(pattern, method.code or method.outer.module.outline.code) is not None
+def _naming(methods: list[Function], words: set[str]) -> list[Function]:
+    for module in {each.outer.module for each in methods}:
+        for word in words:
+            module.note_reading(word=word)
+    return [each for each in methods if each.holds(words)]
+
+
+def class_has(program: Program, cls: Class, pattern: str, words: set[str], method: str = "") -> bool:
+    """Whether the methods of a class and its bases, or those of one name, hold a pattern with such a word."""
+    methods = [each for each in classes.methods(program, cls) if method in ("", each.name)]
+    return any(re.search(pattern, _code(each)) for each in _naming(methods, words))
+
+
+def builds_on_device(program: Program, cls: Class) -> bool:
+    constructors = (each for each in classes.methods(program, cls) if each.name == classes.CONSTRUCTOR)
+    return any(re.search("device|cuda", _code(each)) for each in constructors)
+
+
+def _code(method: Function) -> str:
+    return method.code or method.outer.module.outline.code

@@ -155,6 +155,9 @@ class Tracker(Hooks):
             elif type(each) is Derived and type(whole := objects.wholes(each)[-1]) is objects.Loaded:
                 pending.append(whole)
 
+    def assigned(self, owner: Value) -> frozenset[str]:
+        return frozenset(each for each in self._assigned.get(owner.key, ()) if type(each) is str)
+
     def is_model(self, value: Value) -> bool:
         """It is known to be one, and to be in no wrapper."""
         if type(value) is Instance:
@@ -303,10 +306,7 @@ class Tracker(Hooks):
             return made
         made = Instance(cls, {}, None, new_key())
         self.note(f, "make", made, given.site)
-        if self.is_model(made) and (
-            effects.names_device(f, given)
-            or reach.method_has(f.program, cls, classes.CONSTRUCTOR, "device|cuda")
-        ):
+        if self.is_model(made) and (effects.names_device(f, given) or reach.builds_on_device(f.program, cls)):
             self.note(f, "escape", made, given.site, objects.MAY_BE_PLACED)
         if constructor := classes.method(f.program, cls, classes.CONSTRUCTOR):
             callees.call(self, f, constructor, calls.with_first(given, made))

@@ -42,7 +42,7 @@ def holds_model(f: Frame, name: str) -> bool:
 def is_own(f: Frame, wrapper: Wrapped, name: str) -> bool:
     if name.startswith("_") and name != wrapper.fact.holds_in:  # torch has many of its own, which change.
         return True
-    if wrapper.cls and reach.class_has(f.program, wrapper.cls, rf"self\.{name}\b", name):
+    if wrapper.cls and reach.class_has(f.program, wrapper.cls, rf"self\.{name}\b", {name}):
         return True
     return name in (wrapper.fact.holds_in, *wrapper.fact.attributes) or name in f.catalog.training_attributes(
         "module"
@@ -53,14 +53,14 @@ def is_surely_bare(t: "Tracker", value: Value) -> bool:
     """It is a model that has no attribute like a wrapper's."""
     if type(value) is not Instance:
         return t.is_model(value)
-    program, holding = t.program, sorted(reach.search(t.program).holding)
-    names = "|".join(holding)
+    program, holding = t.program, reach.search(t.program).holding
+    names = "|".join(sorted(holding))
     lineage = classes.lineage(program, value.cls)
     is_known = (
         lineage.is_module and not lineage.is_opaque and not classes.method(program, value.cls, "__getattr__")
     )
     return is_known and not reach.class_has(
-        program, value.cls, rf"""self\.({names})\b|["']({names})["']""", *holding
+        program, value.cls, rf"""self\.({names})\b|["']({names})["']""", holding
     )
 
 

@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
 
 from devlint.ir.module import ModuleSummary
 from devlint.model.entries import QualifiedName
 from devlint.model.facts import Library, NamingRole
 from devlint.pipeline.records import MachineSigns
 
-_FALLBACK = re.compile(
-    r"""is_available\(|["']cpu["'](?<!map_location=.cpu.)(?<!location=torch\.device\(.cpu.)"""
-    r"|if (?:not )?[\w.]*(?:cuda|use_gpu)\b"
+_FALLBACKS = (
+    ("is_available", re.compile(r"is_available\(")),
+    ("cpu", re.compile(r"""cpu["'](?<=["']cpu.)(?<!map_location=.cpu.)(?<!location=torch\.device\(.cpu.)""")),
+    ("cuda", re.compile(r"if (?:not )?[\w.]*cuda\b")),
+    ("use_gpu", re.compile(r"if (?:not )?[\w.]*use_gpu\b")),
 )
+"""Each with a word that it needs, which is far quicker to look for."""
 _CHOICE = re.compile(r"""["']cuda.*is_available\(|is_available\(.*\n?.*["']cuda""")
 _TESTS_MACHINE = re.compile(r"(?i)\s*(?:try:|(?:el)?if\b.*(?:cuda|gpu|device|[hnx]pu|mlu|musa|distributed))")
 _IS_TESTED = re.compile(
     r"is_available|add_argument|default=|choices=|autocast|startswith|\.type\b[^(]|[!=]= | else "
 )
-_QUOTED_DEVICE = re.compile(r"""["'](?:cpu|cuda|mps)["':]""")
+_QUOTED_DEVICES = {each: re.compile(rf"""{each}["':](?<=["']{each}.)""") for each in ("cpu", "cuda", "mps")}
 _COMPARISON = re.compile(
     r"""(?ix) (\.?) \b (?:\w+_)? dev(?:ice)? (?:\([^()]*)? \)? \s?
     (?: [!=]= | (?:not\s)? in\s | is\s (?:not\s)? )
@@ -49,7 +54,7 @@ class MachineSites:
             rf"""cuda(?:(?<=\.cuda)\(|\.(?:{last_parts("needs_cuda")})\b|(?<=["']cuda)["':](?! in ))"""
         )
         self._float64 = re.compile(
-            rf"\.(?<!torch\.)(?:{last_parts('gives_float64')})\((?!\)|.*32)|float64|\.double\b"
+            rf"\.(?:(?<!torch\.)(?:{last_parts('gives_float64')})\((?!\)|.*32)|double\b)"
         )
 
     def signs(self, file: ModuleSummary, words: str) -> MachineSigns:
@@ -57,40 +62,47 @@ class MachineSites:
         if "torch" not in words and "cuda" not in words:
             return MachineSigns()
         failing = [each.start() for each in self._on_cuda.finditer(code)] if "cuda" in words else []
-        failing += (at for text in self._texts for at in _offsets(code, text))
-        failing += (at for at in _offsets(code, "pin_memory=True") if _MAKES.search(_line(code, at)))
-        loading = list(_offsets(code, "torch.load("))
-        choosing = (*failing, *loading, *_offsets(code, "self.device = "))
-        compared = list(_comparisons(code))
+        failing += (at for text in self._texts for at in _offsets(code, words, text))
+        failing += (at for at in _offsets(code, words, "pin_memory=True") if _MAKES.search(_line(code, at)))
+        loading = list(_offsets(code, words, "torch.load("))
+        choosing = (*failing, *loading, *_offsets(code, words, "self.device = "))
+        compared = list(_comparisons(code, words))
         return MachineSigns(
             _functions(file, (at for at in failing if _may_fail(code, at))),
             _functions(file, (at for at in loading if _may_fail(code, at))),
             _functions(file, (each.start() for each in compared if not each[1])),
             _functions(file, (*(each.start() for each in compared), *_ignoring(code, choosing))),
-            _functions(file, self._wide(code)),
+            _functions(file, self._wide(code, words)),
             _functions(
-                file, (at for at in _offsets(code, "is_available(") if _CHOICE.search(_line(code, at)))
+                file, (at for at in _offsets(code, words, "is_available(") if _CHOICE.search(_line(code, at)))
             ),
-            bool(_FALLBACK.search(code)),
-            "mps" in words and any(_CHOOSES_MPS.search(_line(code, at)) for at in _offsets(code, "mps")),
+            any(word in words and pattern.search(code) for word, pattern in _FALLBACKS),
+            any(_CHOOSES_MPS.search(_line(code, at)) for at in _offsets(code, words, "mps")),
             "add_argument" in words and bool(_NUMBERED.search(code)),
             "save" in words and ("state_dict" in words or "torch.save" in code),
         )
 
-    def _wide(self, code: str) -> Iterator[int]:
+    def _wide(self, code: str, words: str) -> Iterator[int]:
         """Where float64 may be made, shortly before a device is named."""
-        found = (each.start() for each in self._float64.finditer(code))
+        found = [each.start() for each in self._float64.finditer(code)]
+        found += _offsets(code, words, "float64")
         return (at for at in found if _DEVICE.search(code, code.rfind("\n", 0, at) + 1, at + _NEAR))
 
 
-def _offsets(code: str, text: str) -> Iterator[int]:
+def _offsets(code: str, words: str, text: str) -> Iterator[int]:
     at = -1
-    while (at := code.find(text, at + 1)) >= 0:
+    while _last_word(text) in words and (at := code.find(text, at + 1)) >= 0:
         yield at
 
 
-def _comparisons(code: str) -> Iterator[re.Match[str]]:
-    for each in _QUOTED_DEVICE.finditer(code):
+@cache
+def _last_word(text: str) -> str:
+    return str(re.findall(r"\w+", text)[-1])
+
+
+def _comparisons(code: str, words: str) -> Iterator[re.Match[str]]:
+    quoted = (pattern.finditer(code) for word, pattern in _QUOTED_DEVICES.items() if word in words)
+    for each in chain.from_iterable(quoted):
         start = code.rfind("\n", 0, each.start()) + 1
         yield from _COMPARISON.finditer(code, start, start + len(_line(code, start)))
 
