@@ -386,6 +386,7 @@ class Either(Value):
         self.key, self.size, self.is_open, self.is_symbolic = key, size, is_open, is_symbolic
 
 
+PARTS = ("attribute", "item", "element")
 HIDDEN_OPTIONS = "**"
 """Among a `Library`'s options: those that could not be spread out."""
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
@@ -395,6 +396,14 @@ _PLAIN_RESULTS = frozenset(("int", "str", "float", "len", "rank", "is", "in", "n
 
 def options_of(value: Value) -> tuple[tuple[Guard, Value], ...]:
     return value.options if type(value) is Either else (((), value),)
+
+
+def wholes(value: Value) -> list[Value]:
+    """A value, what it is an attribute, an item or an element of, and so on."""
+    found = [value]
+    while type(value) is Derived and value.operator in PARTS:
+        found.append(value := value.parts[0])
+    return found
 
 
 def constant(value: Value | None) -> object:

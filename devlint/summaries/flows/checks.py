@@ -7,7 +7,7 @@ from devlint.summaries import units
 from devlint.summaries.collectives import entering, scenarios
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Function, Module
-from devlint.summaries.core.values import Arguments, Defined, Either, options_of
+from devlint.summaries.core.values import Arguments, Defined, Either, options_of, wholes
 from devlint.summaries.flows import graph_sites, models, rank_sites, recording, sites, terms, texts
 from devlint.summaries.flows.faults import absences, departures, graphs, inference, statistics, writes
 from devlint.summaries.flows.gradients import Gradients
@@ -62,9 +62,7 @@ def _concerns_graphs(f: Recorder, function: Function, given: Arguments) -> bool:
         return True
     if graph_sites.trains(f.program, function):
         return True
-    sources = terms.ancestors(
-        f.flow.evaluations, lambda each: [models.bare(f.flow, each), *terms.wholes(each)]
-    )
+    sources = terms.ancestors(f.flow.evaluations, lambda each: [models.bare(f.flow, each), *wholes(each)])
     is_given = not sources.keys().isdisjoint(models.bare(f.flow, each) for each in given.values)
     return is_given and Gradients(f.flow).is_off(f.context) is False
 

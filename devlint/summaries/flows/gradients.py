@@ -8,6 +8,7 @@ from typing import NamedTuple
 from devlint.model.facts import NamingRole
 from devlint.summaries.core.values import (
     FALSE,
+    PARTS,
     TRUE,
     Const,
     Defined,
@@ -19,6 +20,7 @@ from devlint.summaries.core.values import (
     Value,
     constant,
     name_of,
+    wholes,
 )
 from devlint.summaries.flows import terms
 from devlint.summaries.flows.terms import IN_PLACE, ITEMS, UNBOUND, Action, Context, Flow
@@ -115,7 +117,7 @@ class Gradients:
 
     def _cuts(self, value: Value) -> bool:
         if type(value) is Derived:
-            return value.operator not in terms.ACCESS or self.is_named("drops_graph", value)
+            return value.operator not in PARTS or self.is_named("drops_graph", value)
         if type(value) is not Pending:
             return False
         action = self.flow.actions.get(value)
@@ -186,7 +188,7 @@ class Gradients:
 
     def _is_computed(self, value: Value) -> bool:
         """It is the result of a call that autograd may have recorded, or a part of that."""
-        found = list(terms.wholes(value))
+        found = wholes(value)
         call = found[-1]
         is_call = (
             type(call) is Pending

@@ -1,6 +1,6 @@
 """A flow, and the terms in it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -26,6 +26,7 @@ from devlint.summaries.core.values import (
     Value,
     constant,
     name_of,
+    wholes,
 )
 
 ARITHMETIC, CONTAINER, MERGE, TEXT = map(Library, ("<arithmetic>", "<container>", "<merge>", "<text>"))
@@ -33,7 +34,6 @@ ARITHMETIC, CONTAINER, MERGE, TEXT = map(Library, ("<arithmetic>", "<container>"
 UNBOUND = Unknown("<unbound>")
 ITEMS, IN_PLACE = "<items>", "<in place>"
 """The names of what is added to a container, and of what a tensor's own method adds to it."""
-ACCESS = ("attribute", "item", "element")
 _FEW_TURNS = 16
 
 
@@ -187,15 +187,8 @@ def receiver(call: Pending) -> Value | None:
     return callee.parts[0] if type(callee) is Derived and callee.operator == "attribute" else None
 
 
-def wholes(value: Value) -> Iterator[Value]:
-    """A value, and then what it is an attribute, an item or an element of."""
-    yield value
-    while type(value) is Derived and value.operator in ACCESS:
-        yield (value := value.parts[0])
-
-
 def whole(value: Value) -> Value:
-    return [*wholes(value)][-1]
+    return wholes(value)[-1]
 
 
 def called(value: Value) -> str:

@@ -39,10 +39,15 @@ class Texts:
     def with_callers(self, callees: set[QualifiedName]) -> set[QualifiedName]:
         found, pending = set(callees), list(callees)
         for callee in pending:  # The list grows.
-            callers = {name for name, text in self.texts.items() if callee and f"{callee[-1]}(" in text}
+            calls = self.outline.uses(callee[-1], "(") if callee else ()
+            callers = {self._holder(self.outline.function_at(at)) for at in calls}
             pending += callers - found
             found |= callers
         return found
+
+    def _holder(self, name: QualifiedName) -> QualifiedName:
+        """The function whose text has that of a nested one."""
+        return next((name[:end] for end in range(1, len(name) + 1) if name[:end] in self.texts), ())
 
     def callees(self, caller: QualifiedName, code: str) -> Iterator[Function]:
         """The functions of the project that a part of a function calls by name."""

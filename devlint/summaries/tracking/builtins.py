@@ -26,6 +26,7 @@ from devlint.summaries.core.values import (
     constant,
     name_of,
     new_key,
+    wholes,
 )
 from devlint.summaries.python import access, assignment, calls, classes, natives, options
 from devlint.summaries.tracking import conditions, objects, wrapping
@@ -200,7 +201,7 @@ def _copied(t: "Tracker", f: Frame, value: Value, given: Arguments) -> Value:
         return guards.mapped(value, lambda each: _copied(t, f, each, given))
     if type(value) is Wrapped:
         return wrapping.noted(t, replace(value, inner=_copied(t, f, value.inner, given)))
-    if isinstance(value, (StateDict, Entries)) or type(objects.wholes(value)[-1]) is Loaded:
+    if isinstance(value, (StateDict, Entries)) or type(wholes(value)[-1]) is Loaded:
         return value
     made = objects.result(name_of(value))
     if type(value) is LibraryModel:

@@ -29,6 +29,7 @@ from devlint.summaries.core.values import (
     name_of,
     new_key,
     options_of,
+    wholes,
 )
 from devlint.summaries.python import expressions
 from devlint.summaries.tracking import objects
@@ -216,7 +217,7 @@ def _is_long_but_free(t: "Tracker", subject: Unknown, known: set[Value]) -> bool
 def _is_test_of_model(t: "Tracker", term: Value, model: Value) -> bool:
     tests = (
         each
-        for each in objects.wholes(term)
+        for each in wholes(term)
         if type(each) is Derived and (each.operator == TEST or each.name.startswith("_"))
     )
     found = (layer for each in tests for layer in objects.layers(each.parts[0]))

@@ -21,6 +21,7 @@ from devlint.summaries.core.values import (
     constant,
     name_of,
     usual,
+    wholes,
 )
 from devlint.summaries.python import access, calls, classes
 from devlint.summaries.tensors import moves, places
@@ -95,7 +96,7 @@ def _freeze(t: "Tracker", f: Frame, target: Value, flag: Value, site: Site) -> N
 
 def output(t: "Tracker", f: Frame, callee: Value, site: Site) -> Output | None:
     """What stands for the result, if this runs all or part of the model inside a wrapper."""
-    for each in objects.wholes(callee) if t.keeps_gradients else ():
+    for each in wholes(callee) if t.keeps_gradients else ():
         if any(wrapper.fact.averages for wrapper in t.wrappers.get(each, ())):
             return t.computing or Output(each, t.now(f, site))
     return None
@@ -127,10 +128,10 @@ def call_method(t: "Tracker", f: Frame, receiver: Value, name: str, given: Argum
         return _move(t, f, receiver, name, given)
     if (usage := catalog.operation_method(f"module.{name}")) and usage.does in KEEP_RECEIVER:
         return receiver
-    if type(objects.wholes(receiver)[-1]) in (Loaded, StateDict):
+    if type(wholes(receiver)[-1]) in (Loaded, StateDict):
         if name == "get" and given.positional:
             return access.item(f, receiver, given.positional[0], None)
-        t.note(f, "edit", objects.wholes(receiver)[-1], given.site)
+        t.note(f, "edit", wholes(receiver)[-1], given.site)
     if type(receiver) is Batches and name in ("next", "__next__"):
         t.note(f, "draw", receiver.sampler, given.site)
     if made := _optimizer(t, f, None, given):

@@ -28,7 +28,6 @@ RESULT = "result"
 """The operator of what a call gives whose code is not run."""
 MAY_BE_PLACED = "may be placed"
 """The name of an escape that can do no more than move a model."""
-_PARTS = ("attribute", "item", "element")
 
 
 class Loop(NamedTuple):
@@ -180,14 +179,6 @@ def bare(value: Value) -> list[Value]:
     if not isinstance(value, (Either, Wrapped)):
         return [value]
     return list(dict.fromkeys(each for each in layers(value) if type(each) is not Wrapped))
-
-
-def wholes(value: Value) -> list[Value]:
-    """A value, what it is an attribute or an item of, and so on."""
-    found = [value]
-    while type(value) is Derived and value.operator in _PARTS:
-        found.append(value := value.parts[0])
-    return found
 
 
 def ingredients(values: Iterable[Value]) -> list[Value]:

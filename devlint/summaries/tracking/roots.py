@@ -20,6 +20,7 @@ from devlint.summaries.core.values import (
     Unknown,
     Value,
     new_key,
+    wholes,
 )
 from devlint.summaries.python import classes, statements
 from devlint.summaries.reports import Report, Verdict
@@ -116,15 +117,13 @@ def _concerns_users(t: Tracker, f: Frame, kept: list[Value], given: list[Value])
         if type(each) is Optimizer and t.has_early_state(each):
             return True
     changed = checkpoints.changed(t)
-    loads = [
-        each for each in t.acts["restore"] if each.other and changed.isdisjoint(objects.wholes(each.other))
-    ]
+    loads = [each for each in t.acts["restore"] if each.other and changed.isdisjoint(wholes(each.other))]
     used = [each.subject for each in (*loads, *t.acts["save"])] + [each.other for each in loads if each.other]
     used += [each.subject for each in t.acts["take out"] if not each.at.path]
     used += t.wrappers if loads or t.acts["save"] else ()
     for each in list(t.held(f, used)):
         used += each.models if type(each) is Optimizer else [each.model] if type(each) is StateDict else ()
-    return any(objects.wholes(model)[-1] in given for each in used for model in objects.bare(each))
+    return any(wholes(model)[-1] in given for each in used for model in objects.bare(each))
 
 
 def _run_class(t: Tracker, f: Frame, cls: Class) -> bool:

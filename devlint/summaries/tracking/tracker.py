@@ -30,15 +30,9 @@ from devlint.summaries.core.values import (
     is_plain,
     new_key,
     options_of,
+    wholes,
 )
-from devlint.summaries.python import (
-    access,
-    calls,
-    classes,
-    expressions,
-    names,
-    statements,
-)
+from devlint.summaries.python import access, calls, classes, expressions, names, statements
 from devlint.summaries.tracking import builtins, callees, conditions, effects, objects, reach, wrapping
 from devlint.summaries.tracking.objects import Act, Batches, Loop, Moment, Verb, Wrapped
 
@@ -152,7 +146,7 @@ class Tracker(Hooks):
                 pending += (value for name, value in each.captured.items() if not _only_measures(each, name))
             elif type(each) is Batches:
                 pending.append(each.sampler)
-            elif type(each) is Derived and type(whole := objects.wholes(each)[-1]) is objects.Loaded:
+            elif type(each) is Derived and type(whole := wholes(each)[-1]) is objects.Loaded:
                 pending.append(whole)
 
     def assigned(self, owner: Value) -> frozenset[str]:
@@ -237,7 +231,7 @@ class Tracker(Hooks):
                 conditions.note_name(self, name, value)
                 effects.assigned(self, f, each, name, value, statement)
             elif type(name) is not Const:
-                self.note(f, "edit", objects.wholes(each)[-1], statement)
+                self.note(f, "edit", wholes(each)[-1], statement)
             if not is_plain(each) and not (type(each) is Library and not each.name.endswith(")")):
                 f.state[each, name] = value
                 self._assigned[each.key][name] = None

@@ -24,11 +24,7 @@ from devlint.summaries.core.values import (
 )
 from devlint.summaries.python import classes
 from devlint.summaries.tracking import objects, reach
-from devlint.summaries.tracking.objects import (
-    Optimizer,
-    Tracked,
-    Wrapped,
-)
+from devlint.summaries.tracking.objects import Optimizer, Tracked, Wrapped
 
 if TYPE_CHECKING:
     from devlint.summaries.tracking.tracker import Tracker

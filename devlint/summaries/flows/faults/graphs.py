@@ -6,7 +6,7 @@ from typing import NamedTuple
 from devlint.ir import nodes
 from devlint.model.sites import Site, Step
 from devlint.model.training import GraphKept
-from devlint.summaries.core.values import Const, Pending, Value, name_of, options_of
+from devlint.summaries.core.values import Const, Pending, Value, name_of, options_of, wholes
 from devlint.summaries.flows import models, terms
 from devlint.summaries.flows.gradients import Gradients, Graph
 from devlint.summaries.flows.terms import IN_PLACE, ITEMS, Context, Fault, Flow, Loop, Store
@@ -139,7 +139,7 @@ def _takes_steps(flow: Flow, loop: Loop) -> bool:
 
 
 def _resets(gradients: Gradients, store: Store) -> Iterator[Context]:
-    holders = set(terms.wholes(store.owner))
+    holders = set(wholes(store.owner))
     for other in gradients.flow.stores:
         is_same = (other.owner, other.name) == (store.owner, store.name) and other.name not in (
             ITEMS,

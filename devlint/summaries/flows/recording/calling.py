@@ -21,18 +21,8 @@ from devlint.summaries.flows import terms
 from devlint.summaries.flows.recording.operands import attribute_of, present
 from devlint.summaries.flows.recording.recorder import Recorder, follow, handles, is_followed
 from devlint.summaries.flows.recording.stores import store
-from devlint.summaries.flows.terms import (
-    IN_PLACE,
-    ITEMS,
-    Store,
-)
-from devlint.summaries.python import (
-    access,
-    calls,
-    classes,
-    expressions,
-    natives,
-)
+from devlint.summaries.flows.terms import IN_PLACE, ITEMS, Store
+from devlint.summaries.python import access, calls, classes, expressions, natives
 
 _GROWS = ("append", "appendleft", "extend", "insert")
 _EXITS = ("builtins.exit", "builtins.quit", "sys.exit", "os._exit")

@@ -24,20 +24,8 @@ from devlint.summaries.core.values import (
 )
 from devlint.summaries.flows import attributes, terms
 from devlint.summaries.flows.recording.recorder import Recorder, follow, handles, is_followed, of_method
-from devlint.summaries.flows.terms import (
-    ITEMS,
-    UNBOUND,
-    Loop,
-    Store,
-    Use,
-)
-from devlint.summaries.python import (
-    access,
-    assignment,
-    classes,
-    expressions,
-    names,
-)
+from devlint.summaries.flows.terms import ITEMS, UNBOUND, Loop, Store, Use
+from devlint.summaries.python import access, assignment, classes, expressions, names
 
 _COMPARISONS = ("==", "!=", "is", "is not", "in", "not in", "<", "<=", ">", ">=")
 

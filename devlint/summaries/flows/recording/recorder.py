@@ -11,28 +11,10 @@ from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.hooks import Hooks
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, Module, Scope, statements_in
-from devlint.summaries.core.values import (
-    Arguments,
-    Defined,
-    Pending,
-    Symbol,
-    Unknown,
-    Value,
-)
+from devlint.summaries.core.values import Arguments, Defined, Pending, Symbol, Unknown, Value
 from devlint.summaries.flows import rank_sites
-from devlint.summaries.flows.terms import (
-    UNBOUND,
-    Action,
-    Context,
-    Flow,
-)
-from devlint.summaries.python import (
-    calls,
-    classes,
-    expressions,
-    functions,
-    statements,
-)
+from devlint.summaries.flows.terms import UNBOUND, Action, Context, Flow
+from devlint.summaries.python import calls, classes, expressions, functions, statements
 
 Follows = Callable[["Recorder", Function, Arguments], bool]
 """Whether a callee matters to the question."""

@@ -5,27 +5,12 @@ from devlint.model.sites import Site
 from devlint.summaries.collectives import entering, scenarios
 from devlint.summaries.core import guards
 from devlint.summaries.core.scopes import bound_by, statements_in
-from devlint.summaries.core.values import (
-    NONE,
-    Arguments,
-    Const,
-    Derived,
-    Either,
-    Unknown,
-    Value,
-)
+from devlint.summaries.core.values import NONE, Arguments, Const, Derived, Either, Unknown, Value
 from devlint.summaries.flows import terms
 from devlint.summaries.flows.recording.operands import attribute_of, item, present, term_of
 from devlint.summaries.flows.recording.recorder import Recorder, handles
-from devlint.summaries.flows.terms import (
-    Break,
-    Loop,
-    Store,
-)
-from devlint.summaries.python import (
-    expressions,
-    statements,
-)
+from devlint.summaries.flows.terms import Break, Loop, Store
+from devlint.summaries.python import expressions, statements
 
 _MOST_OPTIONS = 4
 """A variable with more becomes one term, which keeps its sources and forgets its conditions."""

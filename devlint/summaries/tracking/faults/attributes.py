@@ -7,7 +7,7 @@ from devlint.ir import nodes
 from devlint.model.training import Read, ReadOnWrapper, ReadWithoutWrapper
 from devlint.summaries.core import guards
 from devlint.summaries.core.scopes import Scope
-from devlint.summaries.core.values import Instance, Value, name_of
+from devlint.summaries.core.values import Instance, Value, name_of, wholes
 from devlint.summaries.python import classes
 from devlint.summaries.reports import position
 from devlint.summaries.tracking import conditions, objects, reach, wrapping
@@ -34,7 +34,7 @@ def is_real(t: Tracker, wrapper: Wrapped) -> bool:
     if is_built_here or t.about("use as model", models):  # A tensor can be thawed too.
         trained.update(each.subject for each in t.acts["thaw"])
     if is_built_here or t.about("run", alike):  # Anything else that has models as parts may be a mere dict.
-        trained = {whole for each in trained for whole in objects.wholes(each)}
+        trained = {whole for each in trained for whole in wholes(each)}
     if models & trained:
         return True
     if t.about("freeze", models) or any(

@@ -6,6 +6,7 @@ from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.model.training import WrapperBypassed
 from devlint.summaries.core import guards
+from devlint.summaries.core.values import wholes
 from devlint.summaries.reports import position
 from devlint.summaries.tracking import conditions, objects
 from devlint.summaries.tracking.faults.attributes import is_real
@@ -52,7 +53,7 @@ def _is_bypassed(t: Tracker, wrapper: Wrapped, output: Output, backward: Act) ->
 
 def _trains(t: Tracker, step: Act, output: Output) -> bool:
     if type(step.subject) is Optimizer:
-        return any(output.model in objects.wholes(each) for each in step.subject.models)
+        return any(output.model in wholes(each) for each in step.subject.models)
     is_only_optimizer = not t.subjects("step", Optimizer)
     return is_only_optimizer and not t.about("freeze", [output.model])
 

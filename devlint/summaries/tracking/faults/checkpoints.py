@@ -20,18 +20,12 @@ from devlint.summaries.core.values import (
     constant,
     name_of,
     options_of,
+    wholes,
 )
 from devlint.summaries.reports import mark, position
 from devlint.summaries.tracking import builtins, conditions, effects, objects, wrapping
 from devlint.summaries.tracking.faults.attributes import is_real
-from devlint.summaries.tracking.objects import (
-    Act,
-    Finding,
-    LibraryModel,
-    Loaded,
-    StateDict,
-    Wrapped,
-)
+from devlint.summaries.tracking.objects import Act, Finding, LibraryModel, Loaded, StateDict, Wrapped
 from devlint.summaries.tracking.tracker import Tracker
 
 _ANY = "\0"
@@ -58,7 +52,7 @@ def transfers(t: Tracker) -> Iterator[tuple[Transfer, Act]]:
                 )
     for act in t.acts["restore"]:
         for guard, state in options_of(act.other or Unknown()):
-            *parts, whole = objects.wholes(state)
+            *parts, whole = wholes(state)
             keys = tuple([constant(each.parts[-1]) for each in reversed(parts) if type(each) is Derived])
             if type(whole) is Loaded and whole not in edited and None not in keys and not act.at.is_muted:
                 path = guards.both(act.at.path, guard)

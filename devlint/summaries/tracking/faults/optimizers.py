@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from devlint.ir import nodes
 from devlint.model.training import StateLeftOnHost
 from devlint.summaries.core.scopes import bound_by, statements_in
-from devlint.summaries.core.values import Value
+from devlint.summaries.core.values import Value, wholes
 from devlint.summaries.reports import position
-from devlint.summaries.tracking import effects, objects
+from devlint.summaries.tracking import effects
 from devlint.summaries.tracking.objects import Act, Finding, Optimizer, Verb
 from devlint.summaries.tracking.tracker import Tracker
 
@@ -33,12 +33,10 @@ def find(t: Tracker) -> Iterator[Finding]:
 
 def _on(t: Tracker, verb: Verb, models: set[Value]) -> list[Act]:
     """The acts on some models, on parts of them, or on what they are parts of."""
-    wholes = {whole for each in models for whole in objects.wholes(each)}
-    wholes.update(each.other for each in t.about("make", list(wholes)) if each.other)
+    around = {whole for each in models for whole in wholes(each)}
+    around.update(each.other for each in t.about("make", list(around)) if each.other)
     return [
-        each
-        for each in t.acts[verb]
-        if each.subject in wholes or not models.isdisjoint(objects.wholes(each.subject))
+        each for each in t.acts[verb] if each.subject in around or not models.isdisjoint(wholes(each.subject))
     ]
 
 
