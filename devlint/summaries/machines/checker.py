@@ -26,29 +26,25 @@ class MachineChecker(Checker):
 
     def check(self, entry: Entry, *, is_whole: bool = False, judged: Container[type] = ()) -> Report:
         report = Report(module := self._module(Path(entry.path)))
-        if not entry.functions:
-            saving = (
-                each for unit in screen.saving(module) for each in self._summaries(module, unit, report)
+        for unit in entry.functions:
+            found = self._judge(module, unit, report) if self._is_needed(module, unit, entry) else []
+            is_open = entry.concern and (
+                not found or any(callers.share(*each, entry.concern) for each in found)
             )
-            for _, summary in saving:
+            report.exported += [Export(unit[0], unit[1:])] if unit and is_open else []
+        for unit in () if entry.functions else screen.saving(module):
+            for _, summary in self._summaries(module, unit, report):
                 steps = (each for each in notes_in(summary, Note.WRITE) if not each.trace)
                 report.saved.update(mark(str(constant(kind))) for each in steps for kind in each.values)
-            return report
-        for unit in entry.functions:
-            found = (
-                list(self._summaries(module, unit, report)) if self._is_needed(module, unit, entry) else []
-            )
-            for f, summary in found:
-                judge = Judge(f, summary, self._numbers_cards)
-                report.verdicts += judge.faults()
-                report.answered.update(judge.cleared())
-            if (
-                unit
-                and entry.concern
-                and (not found or any(callers.share(*each, entry.concern) for each in found))
-            ):
-                report.exported.append(Export(unit[0], unit[1:]))
         return report
+
+    def _judge(self, module: Module, unit: Unit, report: Report) -> list[tuple[Frame, Summary]]:
+        found = list(self._summaries(module, unit, report))
+        for f, summary in found:
+            judge = Judge(f, summary, self._numbers_cards)
+            report.verdicts += judge.faults()
+            report.answered.update(judge.cleared())
+        return found
 
     def _summaries(self, module: Module, unit: Unit, report: Report) -> Iterator[tuple[Frame, Summary]]:
         report.checked.append(unit)

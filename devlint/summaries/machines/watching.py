@@ -37,7 +37,7 @@ from devlint.summaries.core.values import (
     name_of,
     usual,
 )
-from devlint.summaries.machines import choices, comparisons, loads, notes, precision, saves, shelter
+from devlint.summaries.machines import choices, comparisons, loads, notes, precision, saves, screen, shelter
 from devlint.summaries.machines.notes import Note
 from devlint.summaries.python import access, classes, expressions, statements
 from devlint.summaries.tensors import machine, moves, places, types
@@ -46,8 +46,6 @@ _MAY_CHOOSE = re.compile(
     rf"""is_available|device_count|add_argument|(?:return|device =) .*["'](?:{HOST}|{MPS})["']"""
 )
 _NAMES_MACHINE = re.compile(rf"(?i){CUDA}|gpu|device|world|rank|distributed")
-_SHORT = 800
-"""In characters. Such a function that names the machine or the ranks may be a test of them."""
 _PINS = "pin_memory"
 """A tensor's method, and a factory's keyword. A loader only warns."""
 _MOST_NOTES = 1_000
@@ -67,7 +65,9 @@ class MachineHooks(Hooks):
     def follows(self, function: Function) -> bool:
         def find() -> bool:
             code = function.code
-            return bool(_MAY_CHOOSE.search(code) or (len(code) <= _SHORT and _NAMES_MACHINE.search(code)))
+            return bool(
+                _MAY_CHOOSE.search(code) or (len(code) <= screen.SHORT and _NAMES_MACHINE.search(code))
+            )
 
         is_lead = ".".join(function.qualified_name) in self._leads
         return is_lead or not function.bodies or self._program.memo(("may choose", function), find)

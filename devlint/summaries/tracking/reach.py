@@ -16,6 +16,7 @@ from devlint.summaries.python import classes, names
 _DEEPEST_SEARCH = 2
 """How many functions of other classes lie between a call and a site, at most."""
 _WORD = re.compile(r"\w+")
+_DECLARES_GLOBAL = r"global (?<!\wglobal )\w+ *[,;#\n]"
 _FILE_NAME = re.compile(r"""\.\w{2,4}["']|\.join\(""")
 _ASSIGNED = re.compile(r"self\.(\w+)(?=(?:\s*,\s*[\w.]+)*,?\s*\)?\s*(?::[^=\n]+)?[-+*|]?=(?!=))")
 
@@ -65,17 +66,12 @@ def outer_names(program: Program, function: Function) -> list[str]:
     """The names in it that may be variables of its module."""
 
     def find() -> list[str]:
-        module, heads = (
-            function.outer.module,
-            {each.partition(".")[0] for each in function.dotted},
-        )
-        if program.memo(
-            ("has globals", module), lambda: module.has_match("global", r"global (?<!\wglobal )\w+[,\n]")
-        ):
-            return sorted(heads)
-        return sorted(
+        module, heads = function.outer.module, sorted({each.partition(".")[0] for each in function.dotted})
+        if program.memo(("has globals", module), lambda: module.has_match("global", _DECLARES_GLOBAL)):
+            return heads
+        return [
             each for each in heads if type(module.bindings.get(each, [None])[0]) in (nodes.Assign, nodes.For)
-        )
+        ]
 
     return program.memo(("outer names", function), find)
 
@@ -103,16 +99,19 @@ def used_attributes(program: Program, method: Function, cls: Class) -> list[str]
 def with_own_methods(program: Program, function: Function, cls: Class | None) -> list[Function]:
     """A function, and the methods that it may call on `self`, at any depth."""
 
+    if cls is None:
+        return [function]
+
     def find() -> list[Function]:
         found = [function]
-        for each in found if cls else ():  # The list grows.
-            called = [classes.method(program, cls, name) for name in sorted(text(program, each).own_names)]  # type: ignore[arg-type]
-            if "super" in each.dotted and cls:
+        for each in found:  # The list grows.
+            called = [classes.method(program, cls, name) for name in sorted(text(program, each).own_names)]
+            if "super" in each.dotted:
                 called.append(classes.method(program, cls, each.name, each.owner))
             found += [method for method in called if method and method not in found]
         return found
 
-    return program.once(("own methods", function, cls), find) or [function]
+    return program.memo(("own methods", function, cls), find)
 
 
 def kinds(
