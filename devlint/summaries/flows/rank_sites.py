@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from devlint.model.entries import QualifiedName
 from devlint.summaries.core.program import Program
@@ -49,7 +50,7 @@ _BLOCK = r"\n([ \t]*)(?:el)?if [^\n]*{}.*(?:\n(?:\1[ \t)].*|\1el(?:se:|if ).*|[ 
 _NESTED = r"\n([ \t]*)def (\w+).*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*"
 _CHOICE = r"\sif .*{0}.*\s+else None|None if .*{0}"
 _TARGETS = r"\n[ \t]*([\w.]+(?:, [\w.]+)*)(?:: [^=\n]+)? = "
-_NO_USE_BEFORE, _NO_USE_AFTER = r"(?:[\w.]|if )\Z", r"\w| = | is |=|:"
+_ONLY_NAMED = r"\w| = | is |=|:"
 _OPENS_TO_WRITE = re.compile(r"""["']w[bt+]?["']""")
 _DEEPEST_WRITE = 3
 """In calls, from code that every rank is seen to run."""
@@ -142,11 +143,10 @@ class RankSites(Texts):
         return {each for each in found if "." not in each or each.startswith("self.")}
 
     def _may_use(self, user: QualifiedName, partial: str) -> bool:
-        before, *after = self._unguarded(user).split(partial)
-        pairs = zip((before, *after), after, strict=False)
+        parts = self._unguarded(user).split(partial)
         return any(
-            not re.search(_NO_USE_BEFORE, left[-3:]) and not re.match(_NO_USE_AFTER, right)
-            for left, right in pairs
+            not (re.match(r"[\w.]", left[-1:]) or left.endswith("if ") or re.match(_ONLY_NAMED, right))
+            for left, right in pairwise(parts)
         )
 
     def may_write(self, name: QualifiedName, depth: int) -> bool:
