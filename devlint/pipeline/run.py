@@ -158,7 +158,7 @@ class Run:
             return not all(
                 reads.holds(each, draft.finding)
                 and surveyed.definitions.holds(each)
-                and machines.holds(each, draft.finding)
+                and machines.savers.holds(each, draft.finding)
                 for each in draft.provisos
             )
 

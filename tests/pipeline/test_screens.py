@@ -114,6 +114,7 @@ def test_a_caller_is_not_summarised_if_its_callee_cannot_fail(check):
         ("history.append(model(loader))", "history.append(loss.item())", ([], set())),
         ("pass", "history.append(model)", ([], set())),
         ("pass", "history.append(loss)", (["DEV511"], {"train"})),
+        ("def keep(loss):\n        history.append(loss)", "keep(loss)", (["DEV511"], {"train", "keep"})),
     ],
 )
 def test_a_flow_is_made_only_if_a_loop_may_keep_a_graph(check, before, inside, expected):

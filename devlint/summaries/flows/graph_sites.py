@@ -7,7 +7,7 @@ from functools import cached_property
 from devlint.model.entries import QualifiedName
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Function
-from devlint.summaries.flows.texts import Texts, is_short
+from devlint.summaries.flows.texts import NESTED, REST_OF_BLOCK, Texts, is_short
 from devlint.summaries.python import classes
 
 BUFFER = re.compile(r"""register_buffer\(\s*(?:["'](\w+)|\w)""")
@@ -22,7 +22,7 @@ _DROPS_GRAPH = (
     r"|\b(?:float|int|len)\([^()]+\)"
 )
 _MAY_DROP = r"item\(|detach|numpy|tolist|size\(|\.data|shape|float\(|int\(|len\("
-_LOOP = r"\n([ \t]*)(?:async for|for|while) .*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*"
+_LOOP = rf"\n([ \t]*)(?:async for|for|while) {REST_OF_BLOCK}"
 _LISTED = r"(?m)^(?=.* for .* in )(.*)"
 _ALIAS = r"(\w+) = self\.[\w.]+(?:\([^()\n]*\))?\n"
 _MODULE = r"\b(\w+)\.(?:eval|train|parameters|load_state_dict|state_dict)\("
@@ -34,7 +34,7 @@ _ADDS_LOSS = r"(?:\+= |(?:append|update)\()(\w*loss)[\n,)]"
 _UPDATES_ITSELF = r"self\.(\w+)(?: [-+]= | = .*self\.\1\b|\.(?:add|lerp|mul|copy)_\()"
 _KEEPS_OR_FREEZES = r"\+=|append\(|self\.\w+ =|clear\(|requires_grad|eval\(|_\("
 _TRAINS = ("backward(", "autograd.grad(")
-_TURNED_OFF = r"\n([ \t]*)with [^\n]*(?:no_grad|inference_mode).*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*"
+_TURNED_OFF = rf"\n([ \t]*)with [^\n]*(?:no_grad|inference_mode){REST_OF_BLOCK}"
 _LONGEST_LINE = 240
 """The rest of a longer one is data."""
 
@@ -118,15 +118,16 @@ class GraphSites(Texts):
             each for line in text.split("\n") if _has(line, _TRAINS) for each in re.findall(_NAME, line)
         }
         losses.discard("self")
-        is_evaluating = name in self._evaluating
-        models = {
-            "self",
-            *(re.findall(_EVALUATED, text + self.constructor_of(name)) if is_evaluating else ()),
-        }
-        if is_evaluating and any(self._runs_model(each, models) for each in re.findall(_LISTED, text)):
-            return True
-        if any(self._adds_graph(each[0], losses, models) for each in re.finditer(_LOOP, text)):
-            return True
+        models = {"self"}
+        if name in self._evaluating:
+            models.update(re.findall(_EVALUATED, text + self.constructor_of(name)))
+            if any(self._runs_model(each, models) for each in re.findall(_LISTED, text)):
+                return True
+        nested = list(re.finditer(NESTED, text)) if name and "def " in text else []
+        for loop in (each[0] for each in re.finditer(_LOOP, text)):
+            called = (each[0] for each in nested if each[2] in loop)
+            if self._adds_graph("".join([loop, *called]), losses, models):
+                return True
         return "self." in text and self._adds_graph(text, losses, models, to_self=True)
 
     def _runs_model(self, code: str, models: set[str]) -> bool:

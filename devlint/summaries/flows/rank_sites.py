@@ -8,7 +8,7 @@ from itertools import pairwise
 from devlint.model.entries import QualifiedName
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Function
-from devlint.summaries.flows.texts import Texts, is_short
+from devlint.summaries.flows.texts import NESTED, Texts, is_short
 
 _OF_A_JOB = (
     "distributed",
@@ -47,7 +47,6 @@ _RANK = r"(?:rank|RANK|main(?!__)|master|primary|chief|zero\b|process_index)"
 _TELLS_RANK = rf"{_RANK}|environ|getenv|is_initialized"
 _FLAG = rf"(\w+) = [^\n(]*(?:{_RANK}\w*(?:\(\))? (?:==|in|<=?) )|(?<=\brank=)(\w+)\b(?=[,)])"
 _BLOCK = r"\n([ \t]*)(?:el)?if [^\n]*{}.*(?:\n(?:\1[ \t)].*|\1el(?:se:|if ).*|[ \t]*(?=\n)))*"
-_NESTED = r"\n([ \t]*)def (\w+).*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*"
 _CHOICE = r"\sif .*{0}.*\s+else None|None if .*{0}"
 _TARGETS = r"\n[ \t]*([\w.]+(?:, [\w.]+)*)(?:: [^=\n]+)? = "
 _ONLY_NAMED = r"\w| = | is |=|:"
@@ -97,7 +96,7 @@ class RankSites(Texts):
             text = re.sub(_BLOCK.format(self._test), "", self.texts.get(name, ""))
             is_nested = name and "def " in text
             return (
-                re.sub(_NESTED, lambda each: each[0] * (text.count(each[2]) > 1), text) if is_nested else text
+                re.sub(NESTED, lambda each: each[0] * (text.count(each[2]) > 1), text) if is_nested else text
             )
 
         return self.program.memo(("unguarded", self.module, name), find)

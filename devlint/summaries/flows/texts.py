@@ -12,6 +12,9 @@ from devlint.summaries.core.scopes import Function, Module
 from devlint.summaries.core.values import Defined
 from devlint.summaries.python import classes, names
 
+REST_OF_BLOCK = r".*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*"
+"""Follows a pattern for the start of a header, whose first group is the indent."""
+NESTED = rf"\n([ \t]*)def (\w+){REST_OF_BLOCK}"
 _CALLED = re.compile(r"(?<![\w.])(?:(\w+)\.)?(\w+)\(")
 _SHORT = 400
 """Characters, without white space: a getter, a meter, a wrapper."""
