@@ -1,7 +1,7 @@
 """Close sets of bits over a graph that is found as it is searched."""
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import or_
 from typing import Generic, NamedTuple, TypeVar
 from zlib import crc32
@@ -71,6 +71,12 @@ class Closure(Generic[_Node]):
         return whole, earliest
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def attribute_bit(name: str) -> int:
-    return 1 << crc32(name.encode(errors="replace")) % _ATTRIBUTE_BITS
+    return _bit(crc32(name.encode(errors="replace")) % _ATTRIBUTE_BITS)
+
+
+@cache
+def _bit(position: int) -> int:
+    """One copy of each."""
+    return 1 << position

@@ -6,12 +6,15 @@ as called by any code that may have such an object and that names the method.
 
 import keyword
 import os
+import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from operator import or_
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from devlint.index.closure import Closure, Reach, attribute_bit
 from devlint.index.effects import (
@@ -25,7 +28,7 @@ from devlint.index.effects import (
     Effects,
     Vocabulary,
 )
-from devlint.index.texts import APPLIED, FileText, Part, Texts
+from devlint.index.texts import APPLIED, FileText, Part, PartKind, Texts
 from devlint.ir.layout import ImportedName, bindings_of
 from devlint.ir.outline_imports import ImportLine
 from devlint.ir.resolver import Found, SearchPath, find_in, find_top_level, folder_of, package_file
@@ -35,25 +38,38 @@ _MAX_DOTS = 12
 """Imports that rename each other can make a dotted name grow without end."""
 _ABOUT_CODE = (".__doc__", ".__name__", ".__module__", ".__qualname__")
 """Reading one of these attributes of a function or a class does not count as calling it."""
+_REMEMBERED = 2048
+"""How many resolved imports, and sets of called methods, an index keeps for the code nearby."""
 _NEVER_IMPORTED = frozenset({*keyword.kwlist, "self", "cls"})
 
 
-class _Code(NamedTuple):
-    path: Path
-    part: Part
+class _Code(Struct, frozen=True):
+    """A `Part` of a file."""
+
+    file: FileText
+    kind: PartKind
+    name: tuple[str, ...] = ()
 
 
-class _Member(NamedTuple):
+class _Member(Struct, frozen=True):
     """A dotted name within a module."""
 
-    module: Found
+    file: FileText
+    folders: tuple[Path, ...]
     dotted: str
 
 
-class _Stars(NamedTuple):
+class _Stars(Struct, frozen=True):
     """All the files that were read to see what a file's star imports provide."""
 
-    path: Path
+    file: FileText
+
+
+class _Class(Struct, frozen=True):
+    named: int
+    """The bits of all its methods' names."""
+    bits: tuple[int, ...]
+    methods: tuple[_Code, ...]
 
 
 class _StarImports(NamedTuple):
@@ -103,11 +119,10 @@ class EffectIndex:
         self._paths: list[Path] = []
         self._by_effects: defaultdict[Effects, int] = defaultdict(int)
         """For each set of effects, the bits of the modules whose own top level has exactly those."""
-        self._methods: list[tuple[int, list[tuple[int, _Code]]]] = []
-        """For each class: the bits of all its methods' names, and each method with its own."""
+        self._classes: list[_Class] = []
         self._completed: dict[tuple[int, int], Reach] = {}
         self._star_imports: dict[Path, _StarImports] = {}
-        self._chains: dict[tuple[Path, int, str], list[Found] | None] = {}
+        self._chains: dict[tuple[FileText, int, str], list[Found] | None] = {}
 
     @property
     def size(self) -> int:
@@ -115,7 +130,7 @@ class EffectIndex:
         return len(self._paths)
 
     def part(self, path: Path, part: Part) -> Reach:
-        return self._answer(_Code(path, part))
+        return self._answer(_Code(self._shared.file(path), *part))
 
     def definition(self, path: Path, name: tuple[str, ...]) -> Reach | None:
         """What a function or a class may do. A nested one gets the answer of the definition around it.
@@ -149,15 +164,17 @@ class EffectIndex:
             whole = Reach._make(reduce(or_, bits) for bits in zip(whole, *found, strict=True))
             old_classes, old_attributes = classes, attributes
             classes, attributes = classes | whole.classes, attributes | whole.attributes
+        if len(self._completed) > _REMEMBERED:
+            self._completed.clear()
         self._completed.update(dict.fromkeys(asked, whole))
         return whole
 
     def _methods_named(self, classes: int, attributes: int) -> list[Reach]:
         return [
             self._code.of(method)
-            for number in (positions(classes) if attributes else ())
-            if self._methods[number][0] & attributes
-            for bit, method in self._methods[number][1]
+            for cls in map(self._classes.__getitem__, positions(classes) if attributes else ())
+            if cls.named & attributes
+            for bit, method in zip(cls.bits, cls.methods, strict=True)
             if bit & attributes
         ]
 
@@ -171,12 +188,12 @@ class EffectIndex:
         return found
 
     def global_name(self, path: Path, name: str) -> Reach:
-        return self._answer(_Member(Found(path, ()), name))
+        return self._answer(_Member(self._shared.file(path), (), name))
 
     def star_sources(self, path: Path, name: str) -> tuple[Found, ...]:
         """The modules behind a file's star imports that bind a name."""
-        stars = self._stars(self._shared.file(path))
-        self._answer(_Stars(path))
+        stars = self._stars(file := self._shared.file(path))
+        self._answer(_Stars(file))
         return stars.modules.get(name, ())
 
     def imported_by(self, path: Path, line: ImportLine) -> Reach:
@@ -225,7 +242,7 @@ class EffectIndex:
         return number
 
     def _expand_module(self, number: int) -> tuple[Reach, Iterable[int]]:
-        own = self.with_methods(self._code.of(_Code(self._paths[number], Part("on import"))))
+        own = self.with_methods(self._code.of(_Code(self._shared.file(self._paths[number]), "on import")))
         self._by_effects[own.effects] |= 1 << number
         return Reach(imports=1 << number, files=own.files), positions(own.imports)
 
@@ -234,17 +251,17 @@ class EffectIndex:
         if isinstance(node, _Member):
             return self._expand_member(node, edges), edges
         if isinstance(node, _Stars):
-            return Reach(files=sum(map(self.module, self._star_imports[node.path].files))), edges
-        file, part = self._shared.file(node.path), node.part
+            return Reach(files=sum(map(self.module, self._star_imports[node.file.path].files))), edges
+        file, part = node.file, Part(node.kind, node.name)
         text = file.read(part)
         effects, imports = self._imports(file, text.imports)
         effects |= text.effects
-        edges += [_Code(file.path, each) for each in text.parts]
+        edges += [_Code(file, *each) for each in text.parts]
         local: defaultdict[str, list[ImportedName]] = defaultdict(list)
         for line in text.imports if part.kind != "on import" else ():
             for name, binding in bindings_of(line):
                 local[name].append(binding)
-        for dotted in text.names:
+        for dotted in file.bound_among(text.names, local):
             if not dotted.endswith(_ABOUT_CODE):
                 effects |= self._resolve(file, dotted, edges, local)
         for name in self._vocabulary.called_globals if effects & CALLS_GLOBAL else ():
@@ -264,25 +281,27 @@ class EffectIndex:
 
     def _class(self, file: FileText, name: str) -> int:
         members = sorted(file.members(name))
-        methods = [
-            (attribute_bit(each), _Code(file.path, Part("definition", (name, each)))) for each in members
-        ]
-        self._methods.append((reduce(or_, (bit for bit, _ in methods), 0), methods))
-        return 1 << len(self._methods) - 1
+        bits = tuple(map(attribute_bit, members))
+        methods = tuple([_Code(file, "definition", (name, sys.intern(each))) for each in members])
+        self._classes.append(_Class(reduce(or_, bits, 0), bits, methods))
+        return 1 << len(self._classes) - 1
+
+    def _member(self, module: Found, dotted: str) -> _Member:
+        # A namespace package has no file, so its listings are noted under the name that one would have.
+        file = self._shared.file(module.path or package_file(module.folders[0]))
+        return _Member(file, module.folders, sys.intern(dotted))
 
     def _expand_member(self, node: _Member, edges: list[_Node]) -> Reach:
-        module, (head, _, rest) = node.module, node.dotted.partition(".")
+        file, (head, _, rest) = node.file, node.dotted.partition(".")
         if not head or head == APPLIED[1:]:
             return Reach(REFLECTS)  # The module itself is handed around.
         if node.dotted.count(".") > _MAX_DOTS:
             return Reach()
-        # A namespace package has no file, so its listings are noted under the name that one would have.
-        file = self._shared.file(module.path or package_file(module.folders[0]))
         effects = self._resolve(file, node.dotted, edges, {})
         if not edges and "__getattr__" in file.layout.definitions:
             effects |= REFLECTS
-        if module.folders and (inner := self._find(file, module.folders, head)):
-            edges.append(_Member(inner, rest))
+        if node.folders and (inner := self._find(file, node.folders, head)):
+            edges.append(self._member(inner, rest))
         return Reach(effects | REFLECTS * (head == "__dict__"), files=self.module(file.path))
 
     def _resolve(
@@ -295,17 +314,17 @@ class EffectIndex:
         for binding in bindings:
             effects |= self._follow(file, binding, dot + rest, edges)
         if head in layout.variables:
-            edges.append(_Code(file.path, Part("variable", (head,))))
+            edges.append(_Code(file, "variable", (sys.intern(head),)))
         if head in layout.definitions or not layout.is_sure:
             edges.append(
-                _Code(file.path, Part("decorator" if dot + rest == APPLIED else "definition", (head,)))
+                _Code(file, "decorator" if dot + rest == APPLIED else "definition", (sys.intern(head),))
             )
         elif head == "globals":
             effects |= REFLECTS
         elif (layout.stars or file.runs) and not bindings and _may_come_from_star(head):
             stars = self._stars(file)
-            edges += [_Member(module, dotted) for module in stars.modules.get(head, ())]
-            edges.append(_Stars(file.path))
+            edges += [self._member(module, dotted) for module in stars.modules.get(head, ())]
+            edges.append(_Stars(file))
             for library in stars.libraries:
                 effects |= self._vocabulary.of_name(f"{library}.{dotted}")
         return effects
@@ -340,7 +359,7 @@ class EffectIndex:
         chain = self._chain(file, binding.level, module)
         if chain is None:
             return self._vocabulary.of_name(binding.dotted + rest)
-        edges += [_Member(found, (name + rest).lstrip(".")) for found in chain[-1:]]
+        edges += [self._member(found, (name + rest).lstrip(".")) for found in chain[-1:]]
         return 0
 
     def _imports(self, file: FileText, lines: Iterable[ImportLine]) -> tuple[Effects, int]:
@@ -368,8 +387,10 @@ class EffectIndex:
 
     def _chain(self, file: FileText, level: int, dotted: str) -> list[Found] | None:
         """A module after its packages. None for a library's, and empty if it is missing."""
-        key = file.path, level, dotted
+        key = file, level, dotted
         if key not in self._chains:
+            if len(self._chains) > _REMEMBERED:
+                self._chains.clear()
             with self._shared.texts.recording(file.seen):
                 self._chains[key] = self._find_chain(file, level, dotted.split(".") if dotted else [])
         return self._chains[key]

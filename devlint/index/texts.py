@@ -33,7 +33,7 @@ _BUILDING = ("__init__", "__new__", "__post_init__", "__init_subclass__")
 _WORD_IN_QUOTES = re.compile(r"""["'](\w+)["']""")
 APPLIED = ".@"
 """A suffix that marks a name as mentioned in a decorator."""
-_LAYOUTS_KEPT = 600
+_LAYOUTS_KEPT = 300
 """How many files keep their layout. It is larger than what the index takes from it, and quick to rebuild."""
 _ANY_IMPORT = frozenset({"import_module", "__import__"})
 
@@ -60,12 +60,15 @@ class Texts(Protocol):
     def depend_on(self, seen: Mapping[str, str]) -> None: ...
 
 
+PartKind = Literal[
+    "definition", "defining", "variable", "on import", "under main guard", "inner", "object", "decorator"
+]
+
+
 class Part(NamedTuple):
     """Some code of one file."""
 
-    kind: Literal[
-        "definition", "defining", "variable", "on import", "under main guard", "inner", "object", "decorator"
-    ]
+    kind: PartKind
     """A `definition` is a function or a class when it is called, and `defining` is its statement. `object` is
     what an instance of a class can do without any method being named."""
     name: tuple[str, ...] = ()
@@ -171,6 +174,21 @@ class FileText:
                 ]
                 parts.append(Part("object", part.name))
         return self._scan(stretches)._replace(parts=parts)
+
+    def bound_among(self, names: Collection[str], local: Collection[str]) -> Collection[str]:
+        """Without most of a function's own variables, which lead nowhere."""
+        layout = self.layout
+        if layout.stars or self.runs or not layout.is_sure:
+            return names
+        return [
+            each
+            for each in names
+            if (head := each.partition(".")[0]) in layout.bindings
+            or head in layout.definitions
+            or head in layout.variables
+            or head in local
+            or head == "globals"
+        ]
 
     def calls_own_path_editor(self, names: Iterable[str]) -> bool:
         """Whether any of some names is a function of this file that mentions `sys.path`."""

@@ -4,6 +4,7 @@ It keeps summaries for the next walk, and records what each walk looked at.
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ _KEPT_BY_ALL = 8_000_000
 """Characters of source whose summaries are kept between walks. Each costs about 5 bytes."""
 _MOST_SHARES = 4
 """Processes divide that among them, but a smaller share would not hold what one long walk reads."""
-_KEPT_FOR_THE_INDEX = 6_000_000
+_KEPT_FOR_THE_INDEX = 4_000_000
 """Characters of the files that only the effect index has read, which are far more than the walks read."""
 _MAX_TEXT_BYTES = 2**20
 _KEPT_CONFIGS = 256
@@ -259,7 +260,7 @@ class Workspace:
             raise KeyboardInterrupt
 
     def _listing(self, folder: str, seen: dict[str, str]) -> frozenset[str]:
-        seen[folder + FOLDER] = self._disk.state(folder + FOLDER)
+        seen[sys.intern(folder + FOLDER)] = self._disk.state(folder + FOLDER)
         return self._disk.listing(folder)
 
     def _load(self, path: Path) -> _Loaded:
