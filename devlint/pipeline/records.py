@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from devlint.fixes.stored import StoredIntent
 from devlint.ir.run_magic import Run
@@ -36,10 +37,10 @@ def mark(text: str) -> str:
     return digest(text.encode(errors="surrogatepass"))[:12]
 
 
-@lru_cache(maxsize=2**14)
 def mark_of(reading: Reading) -> str:
     """It is short, since two that are alike cost only time."""
-    return mark(repr(reading))[:6]
+    text = ":".join((reading.path, *reading.function, reading.word, reading.name))
+    return f"{crc32(text.encode(errors='surrogatepass')) >> 8:06x}"
 
 
 class Imported(NamedTuple):

@@ -7,9 +7,9 @@ from devlint.model.project import Project
 from devlint.pipeline.judge.workspace import Workspace
 from devlint.summaries import Checker, Program
 
-_KEPT = 110_000_000
+_KEPT = 80_000_000
 """Bytes of summaries that are kept. Past that they are dropped, and made again on demand."""
-_KEPT_BESIDE_WALKS = 20_000_000
+_KEPT_BESIDE_WALKS = 12_000_000
 """A walk needs few of them, and has the effect index to keep."""
 
 

@@ -54,6 +54,8 @@ def link(
                         imported[number][target] = None
         surveys |= found
         found = survey(sorted(importers.keys() - surveys.keys()))
+    movable = tuple(sorted(modules.movable))
+    modules.close()
     numbers = {path: number for number, path in enumerate(surveys)}
     return surveys, Links(
         tuple(surveys),
@@ -62,7 +64,7 @@ def link(
         tuple(tuple(takings.get(path, ())) for path in surveys),
         tuple(numbers[path] for path in importers if path not in really_imported),
         tuple((name, tuple(users)) for name, users in libraries.items()),
-        tuple(sorted(modules.movable)),
+        movable,
         fingerprint(project, surveys),
     )
 

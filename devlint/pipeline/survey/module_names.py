@@ -66,6 +66,10 @@ class ModuleNames:
         self._guesses = cache(self._on_edited_path)
         self._search_path = cache(self._folders_to_search)
 
+    def close(self) -> None:
+        """Its memos refer back to it, so without this they would stay until a collection."""
+        vars(self).clear()
+
     def add_path_editor(self, path: str, words: Iterable[str]) -> None:
         """A file edits `sys.path`, and its strings hold the words with these marks."""
         self._path_editors[path] = frozenset(words)

@@ -1,6 +1,7 @@
 """Look over one file without parsing it: its imports, and where it holds what a rule could report."""
 
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -74,7 +75,7 @@ class Surveyor:
             fault = file.fault
         runs = scan_runs(code) if "run_line_magic" in vocabulary else ()
         return Survey(
-            import_lines=tuple(dict.fromkeys(_imports(code))),
+            import_lines=tuple(map(sys.intern, dict.fromkeys(_imports(code)))),
             has_main_guard=b"__main__" in words and _asks_if_main(code),
             path_words=_path_words(code) if b"sys" in words and "sys.path" in code else None,
             sites=tuple(sites),
