@@ -6,7 +6,7 @@ from typing import Protocol
 
 from devlint.index.effects import Vocabulary
 from devlint.index.texts import FileText
-from devlint.ir.fingerprints import Hunk, print_of_name
+from devlint.ir.fingerprints import Hunk, short_hash
 from devlint.ir.layout import Stretch, has_call, mentioned
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import STRINGS, Chunk
@@ -69,7 +69,7 @@ class Rewrite:
     def _is_unsearched(self, stretch: Stretch, hunk: Hunk) -> bool:
         """Whether `Outline.searched` has the same words on the same lines as before."""
         text, (start, end) = self._outline.searched.code, stretch
-        moves_nothing = hunk.numbers == hunk.last - hunk.first or not text[end:].strip()
+        moves_nothing = hunk.numbers == hunk.last - hunk.first or not self._outline.code[end:].strip()
         return hunk.numbers is not None and moves_nothing and not text[start:end].strip()
 
     def _home_of(self, stretch: Stretch, least_indent: int) -> tuple[QualifiedName, Stretch] | None:
@@ -99,8 +99,8 @@ class Rewrite:
             return None
         names = list(map(self._bound_without_effect, chunks))
         words = set(_WORD.findall(outline.code)) if removed else ()
-        former = [word for word in words if print_of_name(word) in removed]
-        if not all(names) or not set(removed) <= set(map(print_of_name, former)):
+        former = [word for word in words if short_hash(word) in removed]
+        if not all(names) or not set(removed) <= set(map(short_hash, former)):
             return None
         found = {*self._words_in([stretch]), Reading(str(self._file.path), name=ALL_NAMES)}
         for name in {*names, *former}:
@@ -139,9 +139,10 @@ class Rewrite:
         return constant[1] if constant and not has_call(outline, chunk.start, chunk.end) else ""
 
     def _mentions(self, name: str) -> list[Stretch]:
-        """Those in strings count too, since they may be in the fields of an f-string."""
-        found = re.finditer(rf"{name}\b(?<!\w{name})", self._outline.code)
-        return [each.span() for each in found if self._outline.masked[each.start()] != " "]
+        """Those in strings count, as an f-string has fields. A line that gives it a number does not."""
+        outline = self._outline.searched
+        found = re.finditer(rf"{name}\b(?<!\w{name})", outline.code)
+        return [each.span() for each in found if outline.masked[each.start()] != " "]
 
     def _statements_at(self, body: Stretch, added: list[Stretch]) -> list[Stretch]:
         """A line can change what the others of its statement mean, and a removed one those next to it."""

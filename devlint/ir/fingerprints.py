@@ -30,7 +30,7 @@ class Hunk(NamedTuple):
     least_indent: int
     """Of the lines that were removed. It is 0 if one may have begun or ended a string."""
     constants: tuple[str, ...] | None
-    """If all of those that held code gave a global a literal: the `print_of_name` of each."""
+    """If all of those that held code gave a global a literal: the `short_hash` of each."""
     numbers: int | None
     """How many lines were removed, if each was a `NUMBER_LINE`."""
 
@@ -42,12 +42,13 @@ def fingerprint(data: bytes) -> str:
     for found in _CONSTANT.finditer(text := b"\n" + data + b"\n"):
         line, counted = line + text.count(b"\n", counted, found.start()), found.start()
         is_number = bool(counted and _NUMBER_LINE.match(data, counted - 1))
-        parts.append(f"{line}:{print_of_name(found[1].decode())}:{is_number:d}")
+        parts.append(f"{line}:{short_hash(found[1].decode())}:{is_number:d}")
     return " ".join(parts)
 
 
-def print_of_name(name: str) -> str:
-    return f"{crc32(name.encode()) & 0xFFFFE0:x}"
+def short_hash(text: str) -> str:
+    """Too short to give the text away."""
+    return f"{crc32(text.encode(errors='surrogatepass')) & 0xFFFFE0:x}"
 
 
 def _print_of(line: bytes) -> bytes:

@@ -208,12 +208,13 @@ class Run:
     def _depending_on(
         self, causes: set[str], outcomes: Mapping[Job, Outcome], graph: ImportGraph
     ) -> set[Job]:
-        """The entry points that import one of the files or read one, and the programs that those launch."""
+        """The jobs with a draft that import one of the files or read one, and what such jobs launch."""
         if not causes:
             return set()
         importers, has_read = graph.reaching(causes), self._cache.made_from(causes)
+        telling = (job for job, outcome in outcomes.items() if outcome.drafts or outcome.launched)
         own = {
-            job for job in outcomes if job.path in importers or has_read(key_of("walk", (job.path, job, ())))
+            job for job in telling if job.path in importers or has_read(key_of("walk", (job.path, job, ())))
         }
         programs = {entry.path for entry in _launched(outcomes[job] for job in own)}
         return own.union(job for job in outcomes if job.path in programs)

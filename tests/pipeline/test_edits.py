@@ -331,3 +331,12 @@ def test_changes_that_lie_far_apart_leave_no_stale_result(tmp_path):
     gap = ["y += 1"] * 500
     assert codes(project(tmp_path, {"train.py": TRAIN, **model("y = 1", *gap, "y = 2")})) == ["DEV101"]
     assert codes(write(tmp_path, model("start()", *gap, "y = 3"))) == ["DEV102"]
+
+
+def test_a_finding_outlasts_an_edit_to_a_number_above_it(tmp_path, walked):
+    assert codes(project(tmp_path, {"a.py": f"import os\nN = 1\nN = 2\n{LATE}"}), jobs=1) == ["DEV101"]
+    write(tmp_path, {"a.py": f"import os\nN = 1\nN = 2000\n{LATE}"})
+    walked.clear()
+    found = devlint.lint(tmp_path, fixes=False)
+    assert walked == []
+    assert found == devlint.lint(tmp_path, devlint.Settings(no_cache=True), fixes=False)

@@ -1,19 +1,22 @@
 """What is taken out of a result before it is stored, since any value or line of code may hold a secret."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
+from devlint.ir.fingerprints import short_hash
 from devlint.model.findings import Edit, Finding
 from devlint.model.project import Analysis
-from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.disk import Disk
 from devlint.pipeline.records import Outcome, Plan, Proposal
 
 _WORD = re.compile(r"""(?:(?!["'\\])[!-~]){4,}""")
 """ASCII without quotes or backslashes, which is spelled alike in every encoding and in a notebook's JSON."""
-_REFERENCE = re.compile(r"\0([0-9]+):([0-9]+);")
+_REFERENCE = re.compile(r"\0([0-9]+):([0-9]+):([0-9]+);")
 
 
 class Redactor:
@@ -33,27 +36,38 @@ class Redactor:
         return _with_code(value, self._refer)
 
     def restored(self, value: object) -> object:
-        """Raises ValueError if a file is no longer the one that was referred to."""
+        """Raises ValueError if a file no longer holds what was referred to."""
         return _with_code(value, self._look_up)
 
-    def _read(self, path: Path) -> tuple[str, str]:
-        data = self._disk.read_if_any(str(path))
-        return digest(data), data.decode("latin-1")
+    def _read(self, path: Path) -> tuple[str, list[int]]:
+        """The text, and where each line starts."""
+        text = self._disk.read_if_any(str(path)).decode("latin-1")
+        return text, [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
 
     def _refer(self, path: Path, code: str) -> str:
-        state, text = self._file(path)
+        """By line and column, so that it outlasts an edit which moves no line."""
+        text, starts = self._file(path)
 
         def reference(word: re.Match[str]) -> str:
             at = text.find(word[0])
-            return word[0] if at < 0 else f"\0{at}:{at + len(word[0])};"
+            line = bisect_right(starts, at) - 1
+            return word[0] if at < 0 else f"\0{line}:{at - starts[line]}:{len(word[0])};"
 
-        return state + _WORD.sub(reference, code)
+        return f"{short_hash(code)} {_WORD.sub(reference, code)}"
 
-    def _look_up(self, path: Path, code: str) -> str:
-        state, text = self._file(path)
-        if not code.startswith(state):
+    def _look_up(self, path: Path, stored: str) -> str:
+        text, starts = self._file(path)
+
+        def word(reference: re.Match[str]) -> str:
+            line, column, length = map(int, reference.groups())
+            at = starts[min(line, len(starts) - 1)] + column
+            return text[at : at + length]
+
+        check, _, rest = stored.partition(" ")
+        code = _REFERENCE.sub(word, rest)
+        if short_hash(code) != check:
             raise ValueError(f"{path} has changed")
-        return _REFERENCE.sub(lambda ends: text[int(ends[1]) : int(ends[2])], code.removeprefix(state))
+        return code
 
 
 def _with_code(value: object, change: Callable[[Path, str], str]) -> object:

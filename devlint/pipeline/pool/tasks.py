@@ -141,12 +141,14 @@ class Tasks:
         outcome, workspace = self._runner.run(job, edits, followed), self._workspace
         if edits or not workspace.use_outline:
             return outcome, workspace.looked_at, None
-        own = [Reading(path, word=ALL_WORDS)]
-        if job.kind != "definitions":  # What starts a program may look up any of its names.
-            started = (Reading(each, name=ALL_NAMES) for each in (path, *job.entry.test_files))
-            own = [INDEX, *started, *workspace.parsed_functions()]
-        cited = map(Reading, outcome.cited(workspace.looked_at))  # Any edit may move a line that it gives.
-        return outcome, workspace.looked_at, " ".join(map(mark_of, {*own, *cited, *workspace.readings}))
+        whole = outcome.cited(workspace.looked_at)  # Nearly any edit may move a line that it gives.
+        readings = {*workspace.readings, *(Reading(each, name=ALL_NAMES) for each in job.entry.test_files)}
+        if job.kind == "definitions":
+            whole.add(path)
+        else:
+            readings |= {INDEX, *workspace.parsed_functions()}
+        readings.update(Reading(each, word=ALL_WORDS) for each in whole)
+        return outcome, workspace.looked_at, " ".join(map(mark_of, readings))
 
     def touched(self, path: str, before: str, others: Collection[str]) -> set[Reading] | None:
         """See `index/edits.py`. `before` is the file's last fingerprint, and `others` the project's files."""

@@ -116,7 +116,12 @@ class Definitions:
                 checked[job.path].update(outcome.checked)
                 self._answered.update(outcome.answered)
             uses = {
-                (user, export._replace(name=alias.removeprefix(".")))
+                (
+                    user,
+                    export
+                    if (name := alias.removeprefix(".")) == export.name
+                    else export._replace(name=name),
+                )
                 for job, outcome in found.items()
                 for export in outcome.exported
                 if export.question not in self._answered

@@ -19,7 +19,10 @@ def read(w: "Walker", module: Module) -> None:
     done = set()
     for name, model in w.host.models.by_name.items():
         setting = name.removeprefix(_PREFIX)
-        if setting == name or setting not in module.slots or model in done or module.path is None:
+        if setting == name:
+            continue
+        w.files.note_global(setting)
+        if setting not in module.slots or model in done or module.path is None:
             continue
         summary = w.files.summary(module.path)
         sites = [each for each in summary.body if _binds(each, setting)] if summary else []
