@@ -10,7 +10,7 @@ from devlint.model.placements import CUDA, HOST, Placement
 from devlint.model.ranks import CardShared, RankNamesCard
 from devlint.model.shell import CardsAsked, site_of
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Assumption, Const, Guard, Test, Value
+from devlint.model.values import MISSING, AnyOf, Assumption, Const, Guard, Test, Value
 from devlint.walk.core.assumptions import subjects_of
 from devlint.walk.core.computing import constant
 from devlint.walk.core.keys import inherited_key
@@ -75,8 +75,8 @@ def need_own(w: "Walker", reason: Literal["nccl", "local rank"], site: Site) -> 
     if launch.has_own_masks and not (launch.has_job_mask and reason == "local rank"):
         return
     size = launch.ranks * (1 if launch.machines == "one" else 2)
-    rest = scenarios.Scenario(w.formulas, launch.ranks - 1, size, launch.ranks).rest(_once_launched(w))
-    if rest is None or scenarios.varies(w.formulas, rest) or WRITE.kept(w.store, w.process.writes, MASK):
+    rest = scenarios.Scenario(w.formulas, launch.ranks - 1, size, launch.ranks).rest(job.path_of(w))
+    if rest is None or not _is_open_once_launched(w, rest) or WRITE.kept(w.store, w.process.writes, MASK):
         return
     step = "joins a group that uses NCCL" if reason == "nccl" else "takes the card of its local rank"
     for mask in filter(None, (each.text for each in shapes(w, milestones.mask_in_force(w)))):
@@ -100,11 +100,16 @@ def communicate(w: "Walker", site: Site) -> None:
             need_own(w, "nccl", site)
 
 
-def _once_launched(w: "Walker") -> Guard:
-    """The path, without the tests that a launcher of ranks has set its variables."""
+def _is_open_once_launched(w: "Walker", path: Guard) -> bool:
+    """Whether some way along a path asks no more about the rank than that a launcher has set its variables."""
     names = (name for name in w.catalog.rank_variables if name in w.catalog.variable_names)
     are_set = {Assumption(inherited_key(name), Test("==", None), False) for name in names}
-    return tuple(each for each in job.path_of(w) if each not in are_set)
+    return all(
+        any(_is_open_once_launched(w, option) for option in each.options)
+        if isinstance(each, AnyOf)
+        else each in are_set or not scenarios.varies(w.formulas, (each,))
+        for each in path
+    )
 
 
 def note_named(w: "Walker", device: Device, site: Site, written: Site | None) -> None:
