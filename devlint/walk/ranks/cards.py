@@ -101,7 +101,7 @@ def communicate(w: "Walker", site: Site) -> None:
 
 
 def _is_open_once_launched(w: "Walker", path: Guard) -> bool:
-    """Whether some way along a path asks no more about the rank than that a launcher has set its variables."""
+    """Whether some way along a path asks only that a launcher has set the rank's variables."""
     names = (name for name in w.catalog.rank_variables if name in w.catalog.variable_names)
     are_set = {Assumption(inherited_key(name), Test("==", None), False) for name in names}
     return all(
