@@ -53,7 +53,7 @@ class Rewrite:
         for hunk in hunks:
             stretch = self._offset(hunk.first), self._offset(hunk.last)
             if not self._is_unsearched(stretch, hunk):
-                found.add(Reading(path, word=ALL_WORDS))
+                found |= {Reading(path, word=ALL_WORDS), *self._words_in([stretch])}
             if home := self._home_of(stretch, hunk.least_indent):
                 added.setdefault(home, []).append(stretch)
             elif (outside := self._outside_functions(stretch, hunk.constants)) is not None:
@@ -102,7 +102,7 @@ class Rewrite:
         former = [word for word in words if short_hash(word) in removed]
         if not all(names) or not set(removed) <= set(map(short_hash, former)):
             return None
-        found = {*self._words_in([stretch]), Reading(str(self._file.path), name=ALL_NAMES)}
+        found = {Reading(str(self._file.path), name=ALL_NAMES)}
         for name in {*names, *former}:
             homes = [self._body_around(each) for each in self._mentions(name) if not start <= each[0] < end]
             if None in homes or name.startswith("__") or name in self._vocabulary.called_globals:

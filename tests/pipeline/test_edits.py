@@ -313,12 +313,12 @@ def test_random_edits_between_functions(tmp_path):
 
 
 def test_a_file_is_summarised_again_only_for_a_number_that_its_checked_code_reads(tmp_path, summarised):
-    text = "import torch\nLR = 0.1\nSIZE = 3\n"
+    text = "import torch\nLR = 0.1\nSIZE = 3\nTABLE = torch.ones(3).cuda()\n"
     text += "def show(x):\n    return x.cuda() + torch.ones(SIZE).cuda()\n"
     codes(project(tmp_path, {"a.py": text}), jobs=1)
     for old, new, again in (
         ("0.1", "1e-3", set()),
-        ("cuda()\n", "cuda()\n\nN = 2\n", set()),
+        ("SIZE).cuda()\n", "SIZE).cuda()\n\nN = 2\n", set()),
         ("= 3", "= 4", {"a.py"}),
     ):
         summarised.clear()

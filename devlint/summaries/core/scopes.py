@@ -10,7 +10,7 @@ from devlint.ir.layout import mentioned
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import Outline
 from devlint.ir.resolver import Found
-from devlint.model.entries import ALL_NAMES, ALL_WORDS, QualifiedName, Reading
+from devlint.model.entries import ALL_WORDS, QualifiedName, Reading
 
 _COMPOUND = frozenset((nodes.If, nodes.For, nodes.While, nodes.With, nodes.Try))
 
@@ -97,10 +97,10 @@ class Module(Scope):
     def has_match(self, word: str, pattern: str) -> bool:
         """Whether the file's text holds a pattern, in which there is that word."""
         self.note_reading(word=word)
-        found = re.search(pattern, self._outline.code)
+        found = re.search(pattern, self._outline.searched.code)
         around = self._outline.function_at(found.start()) if found else ()
         if found and not around:
-            self._on_reading(Reading(self._path, name=ALL_NAMES))
+            self.note_reading(word=ALL_WORDS)
         for length in range(len(around)):
             self.note_reading(around[: length + 1])
         return found is not None
