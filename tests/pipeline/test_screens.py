@@ -40,6 +40,7 @@ import torch
 from net import Net
 def main(x):
     net = Net()
+    net.scale = 2
     net(x)
     return torch.nn.DataParallel(net)(x)
 """
@@ -50,7 +51,7 @@ class Net(torch.nn.Module):
         return self.parameters()
     def forward(self, x):
         {}
-        return torch.relu(x)
+        return torch.relu(x) * self.scale
 """
 
 
@@ -159,7 +160,8 @@ def test_tracking_leaves_nothing_for_the_collector(check):
 
 
 @pytest.mark.parametrize(
-    ("edit", "is_run"), [("x = x * 2", False), ("self.lock()", True), ("self.cuda()", True)]
+    ("edit", "is_run"),
+    [("x = x * 2", False), ("self.lock()", True), ("self.cuda()", True), ("self.scale = 3", True)],
 )
 def test_tracking_outlasts_an_edit_of_a_model_that_it_cannot_see(tmp_path, monkeypatch, edit, is_run):
     lint = partial(devlint.lint, tmp_path, devlint.Settings(jobs=1), fixes=False)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import cached_property
 
 from devlint.ir import nodes
@@ -186,9 +186,11 @@ class Function:
         module = self.outer.module
         return module._outline.bodies.get(self.qualified_name, []) if self.outer is module else []
 
-    def holds(self, words: set[str]) -> bool:
-        """Whether its text has one of these words. If not, it is not read: the caller notes the words."""
-        if is_held := not self._bodies or not words.isdisjoint(self._words):
+    def holds(self, words: Set[str], pattern: str = "") -> bool:
+        """Whether it has one of these words, in that pattern. If not, only the caller's words are read."""
+        is_named = not words.isdisjoint(self._words)
+        texts = (self.outline.code[start:end] for start, end in self._bodies if is_named)
+        if is_held := not self._bodies or any(re.search(pattern, each) for each in texts):
             self.note_reading()
         return is_held
 

@@ -129,7 +129,7 @@ def _skip(t: "Tracker", f: Frame, function: Function, given: Arguments, receiver
             t.unseen(f, Arguments(given.site, _used(t, f, function, receiver)), name)
         elif reach.class_has(program, receiver.cls, r"\.(cuda|to)\(", {"cuda", "to"}, name):
             t.note(f, "escape", receiver, given.site, objects.MAY_BE_PLACED)
-        if not is_model or reach.may_name(program, receiver.cls, name, t.assigned(receiver)):
+        if not is_model or reach.may_assign(program, receiver.cls, name, t.assigned(receiver)):
             for method in reach.with_own_methods(program, function, receiver.cls):
                 for assigned in reach.text(program, method).assigned:
                     f.state.pop((receiver, assigned), None)

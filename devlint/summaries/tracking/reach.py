@@ -1,7 +1,7 @@
 """Tell from text where the tracking starts, and which functions it has to run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from msgspec import Struct
 
@@ -18,7 +18,8 @@ _DEEPEST_SEARCH = 2
 _WORD = re.compile(r"\w+")
 _DECLARES_GLOBAL = r"global (?<!\wglobal )\w+ *[,;#\n]"
 _FILE_NAME = re.compile(r"""\.\w{2,4}["']|\.join\(""")
-_ASSIGNED = re.compile(r"self\.(\w+)(?=(?:\s*,\s*[\w.]+)*,?\s*\)?\s*(?::[^=\n]+)?[-+*|]?=(?!=))")
+_IS_TARGET = r"(?=(?:\s*,\s*[\w.]+)*,?\s*\)?\s*(?::[^=\n]+)?[-+*|]?=(?!=))"
+_ASSIGNED = re.compile(rf"self\.(\w+){_IS_TARGET}")
 
 
 class Text(Struct):
@@ -180,16 +181,22 @@ def has_weights(program: Program, cls: Class) -> bool:
     )
 
 
-def may_name(program: Program, cls: Class, method: str, words: frozenset[str]) -> bool:
+def may_name(program: Program, cls: Class, method: str, words: frozenset[str], pattern: str = "") -> bool:
     """By itself or through `self`. Only words are read, so the answer outlasts most edits of a model."""
 
     def find() -> set[str]:
-        methods, found, wanted = classes.methods(program, cls), set[str](), set(words)
-        while wanted := {each.name for each in _naming(methods, wanted)} - found:
-            found |= wanted
+        methods = classes.methods(program, cls)
+        found = _naming(methods, words, pattern)
+        while more := _naming(methods, found) - found:
+            found |= more
         return found
 
-    return method in program.memo(("naming", cls, words), find)
+    return method in program.memo(("naming", cls, words, pattern), find)
+
+
+def may_assign(program: Program, cls: Class, method: str, attributes: frozenset[str]) -> bool:
+    pattern = rf"self\.(?:{'|'.join(map(re.escape, sorted(attributes)))})\b{_IS_TARGET}"
+    return may_name(program, cls, method, attributes, pattern)
 
 
 def site_words(program: Program, cls: Class) -> frozenset[str]:
@@ -201,23 +208,19 @@ def site_words(program: Program, cls: Class) -> frozenset[str]:
     return program.memo(("site words", cls), find)
 
 
-def _naming(methods: list[Function], words: set[str]) -> list[Function]:
+def _naming(methods: list[Function], words: Set[str], pattern: str = "") -> set[str]:
     for module in {each.outer.module for each in methods}:
         for word in words:
             module.note_reading(word=word)
-    return [each for each in methods if each.holds(words)]
+    return {each.name for each in methods if each.holds(words, pattern)}
 
 
 def class_has(program: Program, cls: Class, pattern: str, words: set[str], method: str = "") -> bool:
     """Whether the methods of a class and its bases, or those of one name, hold a pattern with such a word."""
     methods = [each for each in classes.methods(program, cls) if method in ("", each.name)]
-    return any(re.search(pattern, _code(each)) for each in _naming(methods, words))
+    return bool(_naming(methods, words, pattern))
 
 
 def builds_on_device(program: Program, cls: Class) -> bool:
     constructors = (each for each in classes.methods(program, cls) if each.name == classes.CONSTRUCTOR)
-    return any(re.search("device|cuda", _code(each)) for each in constructors)
-
-
-def _code(method: Function) -> str:
-    return method.code or method.outer.module.outline.code
+    return any(re.search("device|cuda", each.code or each.outer.module.outline.code) for each in constructors)
