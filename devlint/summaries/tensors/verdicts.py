@@ -75,25 +75,29 @@ class _Verdicts:
         best = max(faults, key=lambda each: type(each.event) is not DeviceNotFollowed, default=None)
         best = best or self._inherited(step, [side for side, _ in found])
         is_warning = best is not None and type(best.event) is DeviceNotFollowed
-        if is_warning and step.trace and not self._is_in_module and self._passes_field(found):
+        if is_warning and step.trace and not self._is_in_module and self._passes_field(step, found):
             return None
         return best
 
-    def _passes_field(self, found: list[tuple[Side, Given]]) -> bool:
+    def _passes_field(self, step: Meeting, found: list[tuple[Side, Given]]) -> bool:
         """A plain function passes what an argument holds in an attribute, as a dataset holds its rows.
 
         The callee works today, so that is on the host.
         """
         placed = [side.tensor.place for side, _ in found if side.tensor.place]
         sources = [each for place in placed if place.kind == "like" for each in place.sources]
-        return any(map(places.is_host, placed)) and bool(sources) and all(map(self._is_field, sources))
+        are_fields = all(self._is_field(each, step.trace[0].site) for each in sources)
+        return any(map(places.is_host, placed)) and bool(sources) and are_fields
 
-    def _is_field(self, value: Value) -> bool:
+    def _is_field(self, value: Value, call: Site) -> bool:
+        """Not if the call passes the whole argument on, so that the callee takes the field."""
         is_attribute = False
         while type(value) is Derived and value.operator in ("attribute", "item", "element"):
             is_attribute |= value.operator == "attribute"
             value = value.parts[0]
-        is_argument = type(value) is Symbol and value is not self._f.own
+        given = (each.value for each in call.arguments) if type(call) is nodes.Call else ()
+        whole = {each.name for each in given if type(each) is nodes.Name}
+        is_argument = type(value) is Symbol and value is not self._f.own and value.name not in whole
         return is_attribute and is_argument and not self._f.catalog.has_word("model", name_of(value))
 
     def _inherited(self, step: Meeting, found: list[Side]) -> Fault | None:
