@@ -179,12 +179,7 @@ class Substitution:
             found = replace(found, chosen_at=self._site) if found and places.is_host(found) else found
         else:
             found = replace(place, when=self.guard(place.when) or ()) if place.when else place
-        if not (found and place.weights):
-            return found
-        module = self._done.get(place.weights)
-        if module and places.is_host(found):  # It put itself there, and may have been moved since.
-            return places.of_sources(f, Place("like", weights=place.weights), [module])
-        return replace(found, weights=module.key if type(module) is Symbol else self._own(place.weights))
+        return replace(found, weights=self._own(place.weights)) if found and place.weights else found
 
     def guard(self, guard: Guard) -> Guard | None:
         if guard not in self._guards:

@@ -115,6 +115,7 @@ def built(program: Program, cls: Class) -> dict[object, Value]:
         theirs = next(iter(summary.symbols.values()))
         rename = applying.Substitution(frame, {**given, theirs: own})
         stored = {name: value for owner, name, value in summary.stores if owner == theirs}
+        stored = modules.with_weights_attached(theirs, stored)
         return {
             name: rename(_when_set(value, Derived("attribute", (theirs,), str(name))))
             for name, value in stored.items()

@@ -46,6 +46,8 @@ SET_FROM_OUTSIDE = "<set from outside>"
 """An attribute of an object in which its user has put a tensor or a module."""
 _KEEPS_GIVEN = "<keeps given>"
 """An attribute of a module whose constructor makes a parameter of one of its arguments."""
+_MOVES_ITSELF = "<moves itself>"
+"""An attribute of a module whose constructor moves it."""
 _IS_SHARED = "<shared>"
 """An attribute of an object whose constructor has left it in another, as with a callback."""
 _TRAINS = (".backward(", ".step(")
@@ -292,6 +294,22 @@ def _is_setting(value: Value) -> bool:
     return not any(isinstance(each, (Tensor, Moved, Device)) or name_of(each) == "device" for each in found)
 
 
+def with_weights_attached(own: Symbol, stored: dict[object, Value]) -> dict[object, Value]:
+    """A constructor's attributes. If it has moved its module, the weights still go along with later moves."""
+    marks: dict[object, Value] = {}
+
+    def attached(each: places.Holder) -> Place | None:
+        place = each.place
+        if place is None or place.weights != own.key or place.kind not in ("host", "named"):
+            return place
+        marks[_MOVES_ITSELF] = NONE
+        return Place("like", sources=(own,), weights=own.key, is_part=True)
+
+    if not any(getattr(getattr(each, "place", None), "kind", "like") != "like" for each in stored.values()):
+        return stored
+    return {name: places.rewritten(value, attached) for name, value in stored.items()} | marks
+
+
 def children(program: Program, cls: Class) -> list[Class]:
     """Those that `new_child` has left unbuilt."""
     return [each for each in classes.built(program, cls) if type(each) is Class]
@@ -300,7 +318,10 @@ def children(program: Program, cls: Class) -> list[Class]:
 def _is_placed(program: Program, cls: Class) -> bool:
     def find() -> bool:
         is_own = IS_PLACED in classes.built(program, cls)
-        return is_own or any(_is_placed(program, each) for each in children(program, cls))
+        return is_own or any(
+            _is_placed(program, each) or _MOVES_ITSELF in classes.built(program, each)
+            for each in children(program, cls)
+        )
 
     return bool(program.once(("is placed", cls), find, even_in_cycle=True))
 

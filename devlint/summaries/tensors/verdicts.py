@@ -293,10 +293,20 @@ class _Verdicts:
         """Nothing imports a notebook, so its functions are judged at their calls."""
         return not self._is_in_module and (self._f.scope.module.found.path or Path()).suffix == ".ipynb"
 
-    @property
+    @cached_property
     def _is_constructor(self) -> bool:
-        """A module is built on the host, and moved afterwards."""
-        return bool(self._f.function and self._f.function.name == classes.CONSTRUCTOR)
+        """Or a method that only the constructor uses. A module is built on the host, and moved afterwards."""
+        function = self._f.function
+        if function is None or function.name == classes.CONSTRUCTOR:
+            return function is not None
+        if not (self._is_in_module and function.owner) or function.name in self._f.catalog.names(
+            "run_by_call"
+        ):
+            return False
+        users = [each for each in function.owner.methods_naming((function.name,)) if each is not function]
+        for each in users:
+            each.note_reading()
+        return [each.name for each in users] == [classes.CONSTRUCTOR]
 
     @property
     def _is_hook(self) -> bool:

@@ -49,7 +49,7 @@ def _function_of(w: "Walker", module: Module, chain: tuple[Definition, ...]) -> 
     if holder is None or "staticmethod" in decorators:
         return function, None
     function.owner = holder
-    if "classmethod" in decorators:
+    if "classmethod" in decorators or definition.name == "__new__":
         return function, holder
     instance = Instance(w.store.epoch, holder, definition)
     if definition.name != "__init__":

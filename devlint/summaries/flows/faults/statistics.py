@@ -22,6 +22,8 @@ def faults(gradients: Gradients) -> Iterator[Fault]:
     for store, _, written in graphs.additions(gradients, parameters[1:2]):
         if store.name == IN_PLACE and type(store.owner) is Derived:
             store = store._replace(owner=store.owner.parts[0], name=store.owner.name)
+        if any(each.site is store.site and gradients.is_off(each.context) for each in flow.stores):
+            continue  # Its caller can choose to have autograd off.
         is_own = (
             store.owner is flow.own
             and isinstance(store.name, str)
