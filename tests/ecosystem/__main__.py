@@ -45,9 +45,9 @@ def compare(repositories: Sequence[Repository], checkouts: Path, remote: str, ba
     "--set",
     "sets",
     multiple=True,
-    type=click.Choice(["labelled", "wide", "heldout", "launched", "unseen", "examples", "large"]),
+    type=click.Choice(sorted({repository.set for repository in read_repositories()})),
     default=["labelled", "wide"],
-    help="Default: labelled and wide. The held-out and unseen sets are for measuring, not for mending.",
+    help="Default: labelled and wide.",
 )
 @click.option("--pins", type=click.Path(exists=True, dir_okay=False, path_type=Path), default=PINS)
 @click.option("--remote", default="https://github.com", show_default=True, help="Where owner/name is cloned.")

@@ -1,5 +1,6 @@
 """The ecosystem run's own machinery, on local git repositories."""
 
+import csv
 import re
 import sys
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from devlint.model.findings import Severity
+from devlint.plugins import all_rules
 from tests.ecosystem import __main__ as command
-from tests.ecosystem.checkouts import EcosystemError, Repository, checkout, read_repositories, run
+from tests.ecosystem.checkouts import PINS, EcosystemError, Repository, checkout, read_repositories, run
 from tests.ecosystem.versions import findings
 
 PACKAGING = """
@@ -48,7 +51,24 @@ def test_each_repository_is_pinned_once() -> None:
         "launched",
         "unseen",
         "examples",
+        "fresh1",
+        "fresh2",
+        "fresh3",
     }
+
+
+def test_the_figures_of_precision_add_up_the_verdicts() -> None:
+    sets = {repository.name: repository.set for repository in read_repositories()}
+    with PINS.with_name("verdicts.tsv").open(encoding="utf-8", newline="") as file:
+        verdicts = list(csv.DictReader(file, delimiter="\t"))
+    page = (command.PROJECT / "docs/reference/figures.md").read_text(encoding="utf-8")
+    severities = {rule.code: rule.severity for rule in all_rules()}
+    for name in ("fresh1", "fresh2", "fresh3"):
+        row = next(line for line in page.splitlines() if line.startswith(f"| `{name}` |"))
+        own = [each for each in verdicts if sets[each["repository"]] == name]
+        for severity in (Severity.ERROR, Severity.WARNING):
+            found = [each["is_true"] for each in own if severities[each["code"]] is severity]
+            assert f"| {found.count('true')} of {len(found)} (" in row
 
 
 def test_the_pinned_commit_is_cloned_once_and_checked_later(tmp_path: Path) -> None:
