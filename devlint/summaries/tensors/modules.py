@@ -305,7 +305,8 @@ def with_weights_attached(own: Symbol, stored: dict[object, Value]) -> dict[obje
         marks[_MOVES_ITSELF] = NONE
         return Place("like", sources=(own,), weights=own.key, is_part=True)
 
-    if not any(getattr(getattr(each, "place", None), "kind", "like") != "like" for each in stored.values()):
+    held = (each for value in stored.values() for each in places.holders_in(value))
+    if all(attached(each) is each.place for each in held if isinstance(each, places.Holder)):
         return stored
     return {name: places.rewritten(value, attached) for name, value in stored.items()} | marks
 
