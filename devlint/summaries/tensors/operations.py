@@ -382,7 +382,9 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value | N
     is_computed = type(owner) is Derived and owner.is_symbolic and owner.operator not in places.ACCESS
     if type(owner) not in (Tensor, Moved) and not (is_computed and name == "device"):
         # Any object may have a `device`, and it may be a string.
-        is_in_question = name == "device" and not f.hooks.judges_places
+        is_in_question = name == "device" and (
+            not f.hooks.judges_places or f.catalog.has_word("settings", name_of(owner))
+        )
         if owner.is_symbolic and f.catalog.looks_like("tensor_only", name) and not is_in_question:
             places.note_tensor(f, owner)
         return None

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from devlint.ir import nodes
 from devlint.model.events import Event
 from devlint.model.placements import (
@@ -27,6 +29,7 @@ from devlint.summaries.core.values import (
     Condition,
     Derived,
     Field,
+    Moved,
     Pending,
     Place,
     Symbol,
@@ -477,7 +480,9 @@ class _Verdicts:
         root = place.sources[0] if place and place.kind == "like" else None
         while type(root) is Derived and root.operator in ("item", "attribute"):
             root = root.parts[0]
-        if type(root) is Pending and self._f.catalog.has_word("model", name_of(root.callee)):
+        callee = root.callee if type(root) is Pending else None
+        callee = callee.inner if type(callee) is Moved else callee
+        if type(root) is Pending and callee and self._f.catalog.has_word("model", name_of(callee)):
             first = beliefs.first_input(self._f, root.arguments)
             return first is not None and self._is_moved(first)
         return place is not None and place.kind in ("named", "card")
@@ -495,12 +500,11 @@ class _Verdicts:
             return False
         if any(self._denies_tensor(each) for each in step.guard):
             return False
-        if (
-            step.how != "pinning"
-            and side.is_sample
-            and any(each.is_sample and places.is_host(each.tensor.place) for each, _ in found)
-        ):
+        on_host = [each for each, _ in found if places.is_host(each.tensor.place)]
+        if step.how != "pinning" and side.is_sample and any(each.is_sample for each in on_host):
             return False
+        if step.fault and not on_host:  # A path on which this caller loses track does not clear its callee.
+            side = replace(side, is_contested=False)
         return self._can_happen(step, side)
 
     def _denies_tensor(self, condition: Condition) -> bool:

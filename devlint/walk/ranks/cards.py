@@ -116,6 +116,10 @@ def note_named(w: "Walker", device: Device, site: Site, written: Site | None) ->
     """A library is handed a card's number."""
     index = device.index
     formula = w.formulas.get(index.root.key) if index and not index.known else None
+    if device.kind == CUDA or index:
+        is_bare = not index and device.named_by is not None and device.named_by.known
+        calls = job.record_of(w).names_no_number
+        calls[site.span] = calls.get(site.span, True) and is_bare
     if (
         device.kind != HOST
         and device.named_by
@@ -155,6 +159,14 @@ def place_by_default(w: "Walker", tensor: Value | None) -> Placement | None:
     is_only = card is not None and (rank.fixed_cards.keys() or {0}) == {card}
     is_there = is_only and tensor is not None and placement.device_of(w, tensor) == CUDA
     return Placement(CUDA, site, f"names card {card}", card=card) if is_there else None
+
+
+def place_by_option(w: "Walker", group: Group, place: Placement | None) -> Placement | None:
+    """An option that says `cuda` means the current card, unless each rank has a command line of its own."""
+    numbers = w.store.options(group.rank) if group.rank else ()
+    has_one_command = all(getattr(each, "key", None) in w.formulas for _, each in numbers)
+    is_current = place and has_one_command and job.rank_of(w).names_no_number.get(place.site.span)
+    return place._replace(is_current=True) if place and is_current else place
 
 
 def is_on_own_card(w: "Walker", tensor: Value) -> bool:

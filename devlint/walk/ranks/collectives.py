@@ -38,7 +38,7 @@ def enter(w: "Walker", fact: RankFact, call: Arguments) -> None:
         if "nccl" in group.backends and fact.kind:
             place = tensor.placement if tensor else None
             if place is None or place.kind is None or (place.kind == CUDA and not place.is_current):
-                place = cards.place_by_default(w, given) or place
+                place = cards.place_by_default(w, given) or cards.place_by_option(w, group, place)
             cards.note_sent(w, group, place, call.site)
     if any(True for _ in job.groups(w)):
         w.each(w.store.get(w.process.notes, job.GROUP), lambda _: _use_nccl(w, fact, call))
