@@ -11,7 +11,7 @@ from devlint.ir.layout import Stretch, has_call, mentioned
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import STRINGS, Chunk
 from devlint.ir.with_ast.parser import is_plainly_valid
-from devlint.model.entries import ALL_NAMES, ALL_WORDS, INDEX, QualifiedName, Reading
+from devlint.model.entries import ALL_NAMES, ALL_WORDS, INDEX, QualifiedName, Reading, blocks_around
 
 _WORD = re.compile(r"\w+")
 _TELLING = frozenset({"self", "super", "getattr", "globals", "yield"})
@@ -54,6 +54,7 @@ class Rewrite:
             stretch = self._offset(hunk.first), self._offset(hunk.last)
             if not self._is_unsearched(stretch, hunk):
                 found |= {Reading(path, word=ALL_WORDS), *self._words_in([stretch])}
+                found.update(blocks_around(path, hunk.first))
             if home := self._home_of(stretch, hunk.least_indent):
                 added.setdefault(home, []).append(stretch)
             elif (outside := self._outside_functions(stretch, hunk.constants)) is not None:

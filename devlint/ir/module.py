@@ -73,11 +73,14 @@ class ModuleSummary:
         )
 
     def parsed_functions(self) -> set[tuple[str, ...]]:
-        """The top-level functions and methods whose bodies anything may have read."""
+        """The top-level functions and methods whose bodies were parsed with the code around them."""
         while self._unlisted:
-            headers = _DEF.finditer(self.outline.masked, *self._unlisted.pop())
-            self._parsed_functions.update(self.outline.function_at(each.end()) for each in headers)
+            self._parsed_functions.update(self.functions_in(*self._unlisted.pop()))
         return self._parsed_functions
+
+    def functions_in(self, start: int, end: int) -> Iterator[tuple[str, ...]]:
+        headers = _DEF.finditer(self.outline.masked, start, end)
+        return (self.outline.function_at(each.end()) for each in headers)
 
     def release(self) -> None:
         """Definitions that wait to be parsed refer back to this. Without them, it is freed at once."""
@@ -163,7 +166,8 @@ class ModuleSummary:
         return (_sited(made, self._trimmed(outline, chunk.head, body)),)
 
     def _code(self, start: int, end: int, indent: str) -> nodes.Code | None:
-        block, valid = self._lower(start, end, indent)
+        piece = ParsedPiece(self.source, self.label, start, end, bool(indent))
+        block, valid = piece.lower(may_be_quick=self._use_outline)
         code = block[0].code if block and isinstance(block[0], nodes.FunctionDef) else None
         if code is not None and not valid:
             code.body = (self._unreadable(start), *code.body)

@@ -1,5 +1,7 @@
 """Where a walk starts."""
 
+import sys
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from devlint.model.masks import Cards
@@ -221,6 +223,18 @@ class Reading(NamedTuple):
     """Which of the file's statements hold this word."""
     name: str = ""
     """What the top level binds to this name, if anything. Without a path, that of any file."""
+    lines: tuple[int, int] | None = None
+    """A block of lines: the power of two that is its length, and its number among those of that length."""
+
+
+def lines_before(path: str, end: int) -> Iterator[Reading]:
+    """The blocks that make up the start of a file. An edit at a line within them touches just one."""
+    return (Reading(path, lines=(bit, end >> bit ^ 1)) for bit in range(end.bit_length()) if end >> bit & 1)
+
+
+def blocks_around(path: str, line: int) -> Iterator[Reading]:
+    """Lines are counted from 0."""
+    return (Reading(path, lines=(bit, line >> bit)) for bit in range(sys.maxsize.bit_length()))
 
 
 INDEX = Reading("")

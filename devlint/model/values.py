@@ -108,6 +108,8 @@ class Cell(Value):
 
     exact = False
     """Loops never blur its content."""
+    is_local = False
+    """It holds a function's variables. To read an unbound one is an error, so no choice allows for that."""
     hidden_calls = 0
     """A bit for each skipped function that made it or was given it, and that may use a device."""
 

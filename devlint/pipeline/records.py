@@ -12,6 +12,7 @@ from devlint.fixes.stored import StoredIntent
 from devlint.ir.run_magic import Run
 from devlint.model.cuts import Cut
 from devlint.model.entries import (
+    ALL_WORDS,
     Entry,
     EntryKind,
     Export,
@@ -21,6 +22,7 @@ from devlint.model.entries import (
     Reading,
     Setting,
     Transfer,
+    lines_before,
 )
 from devlint.model.findings import Edit, Finding, Help, Severity, TraceStep
 from devlint.model.project import ScriptHeader
@@ -29,7 +31,7 @@ from devlint.sources.text.unreadable import UnreadableFile
 
 Unit = tuple[str, QualifiedName]
 """A function in a file."""
-_BEFORE_LINE = re.compile(r"\w+\.py(?=:\d)")
+_FILE_AND_LINE = re.compile(r"(\w+\.py):(\d{1,9})")
 
 
 def mark(text: str) -> str:
@@ -39,7 +41,7 @@ def mark(text: str) -> str:
 
 def mark_of(reading: Reading) -> str:
     """It is short, since two that are alike cost only time."""
-    text = ":".join((reading.path, *reading.function, reading.word, reading.name))
+    text = ":".join((reading.path, *reading.function, reading.word, reading.name, str(reading.lines or "")))
     return f"{crc32(text.encode(errors='surrogatepass')) >> 8:06x}"
 
 
@@ -271,24 +273,32 @@ class Outcome:
     saved: tuple[str, ...] = ()
     """A `mark` of each kind of file that the job's file saves from a GPU."""
 
-    def cited(self, files: Iterable[str]) -> set[str]:
-        """Those of some files in which it gives a position, as data or in a message."""
-        places: list[object] = [path for path, _, _ in self.objections]
+    def cited(self, files: Iterable[str]) -> Iterator[Reading]:
+        """Of some files, all up to each position that it gives, as data or in a message."""
+        whole: list[object] = [path for path, _, _ in self.objections]
+        lines: list[tuple[str, int]] = []
         texts = [*self.warnings, *self.answered, *(reason for _, reason, _ in self.objections)]
         for cut in self.cuts:
-            places.append(cut.path)
+            whole.append(cut.path)
             texts.append(cut.reason)
         for draft in self.drafts:
-            steps: list[Finding | TraceStep] = [draft.finding, *draft.finding.trace]
-            places += (each.path for each in steps)
-            places += (intent.path for each in draft.proposals for intent in each.intents)
-            texts += (draft.cause, draft.open_at, draft.finding.help, *(each.message for each in steps))
+            finding = draft.finding
+            steps: list[Finding | TraceStep] = [finding, *finding.trace]
+            lines += ((str(each.path), each.line) for each in steps)
+            lines.append((str(finding.path), max(finding.end_line, *finding.statement_lines)))
+            whole += (each.path for each in steps if each.cell is not None)
+            whole += (intent.path for each in draft.proposals for intent in each.intents)
+            texts += (draft.cause, draft.open_at, finding.help, *(each.message for each in steps))
             texts += (each.message + each.refusal for each in draft.proposals)
-        places += (each.at.path for each in self.transfers if each.at)
-        places += (step.path for each in self.launched if each.launch for step in each.launch.steps)
-        labels = tuple(_BEFORE_LINE.findall("\n".join(texts)))
-        exact = set(map(str, places))
-        return {path for path in files if path in exact or path.endswith(labels)}
+        whole += (each.at.path for each in self.transfers if each.at)
+        whole += (step.path for each in self.launched if each.launch for step in each.launch.steps)
+        lines += ((label, int(line)) for label, line in _FILE_AND_LINE.findall("\n".join(texts)))
+        exact, labels = set(map(str, whole)), tuple({label for label, _ in lines})
+        for path in files:
+            if path in exact:
+                yield Reading(path, word=ALL_WORDS)
+            elif path.endswith(labels):
+                yield from lines_before(path, max(line for label, line in lines if path.endswith(label)) + 1)
 
 
 def unreadable_finding(path: Path, fault: UnreadableFile) -> Finding:

@@ -106,6 +106,32 @@ def test_a_finding_moves_with_its_lines(tmp_path):
     assert devlint.lint(tmp_path)[0].line == 6
 
 
+@pytest.mark.parametrize("lines_above", [0, 3, 4, 28, 60])
+def test_a_finding_outlasts_only_an_edit_below_it(tmp_path, walked, lines_above):
+    fork = "torch.ones(1).cuda()\nos.fork()"  # It has no fix, which would rest on the whole file.
+
+    def text(first="", last=""):
+        above = "def first(x):\n" + "    x += 1\n" * lines_above + f"{first}    return x\n"
+        return {"a.py": f"import os, torch\n{above}{fork}\ndef last(x):\n    x += 1\n{last}    return x\n"}
+
+    (before,) = devlint.lint(project(tmp_path, text()), fixes=False)
+    walked.clear()
+    assert devlint.lint(write(tmp_path, text(last="    x *= 2\n")), fixes=False) == [before]
+    assert walked == []
+    assert devlint.lint(write(tmp_path, text("    x *= 2\n")), fixes=False)[0].line == before.line + 1
+
+
+def test_a_walk_does_not_rest_on_a_function_that_only_another_has_read(tmp_path, walked):
+    def helper(line):
+        return {"helper.py": f"def use(x):\n    x += 1\n    {line}\n    return x\n"}
+
+    scripts = {"a.py": f"import helper, os\nhelper.use(1)\n{WRITE}", "b.py": f"import helper, os\n{WRITE}"}
+    devlint.lint(project(tmp_path, scripts | helper("pass")), devlint.Settings(jobs=1), fixes=False)
+    walked.clear()
+    devlint.lint(write(tmp_path, helper("x *= 2")), devlint.Settings(jobs=1), fixes=False)
+    assert len(walked) == 1
+
+
 LIBRARY = """import torch
 
 TABLE = torch.zeros(3)

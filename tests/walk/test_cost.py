@@ -74,6 +74,15 @@ def registered_entries(size):
     return {"table.py": table, "main.py": f"import os, table\n{WRITE}\n"}
 
 
+def modules_that_might_be_asked_about(size):
+    """A script that may choose a start method follows calls that make queues, but imports nothing for that."""
+    queue = "import multiprocessing\nif input(): multiprocessing.Queue()\n"
+    parts = {f"part{n}.py": queue for n in range(70 + size)}
+    imports = "".join(f"import {name[:-3]}\n" for name in parts)
+    choice = "if 0: multiprocessing.get_context('spawn')"
+    return {**parts, "parts.py": imports, "main.py": f"{HEAD}{WRITE}\nimport parts\n{choice}\n"}
+
+
 def entries_that_only_look_like_sites(size):
     """A word in a checkpoint's name, in a message or in a docstring is no site."""
     entries = "".join(f"register('Acme-LLM-{n}B', 'an LLM for chat')\n" for n in range(size))
@@ -92,6 +101,7 @@ def entries_that_only_look_like_sites(size):
         (workers_with_one_job, 1),
         (loops_that_start_nothing_new, 56),
         (helpers_of_an_accelerator, 2),
+        (modules_that_might_be_asked_about, 1),
         (registered_entries, 0),
         (entries_that_only_look_like_sites, 0),
     ],

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from devlint.ir import nodes
 from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import Outline
+from devlint.ir.pieces import Piece
 from devlint.ir.resolver import FOLDER, Found, locate
 from devlint.model.configs import Config, ConfigFile, UnreadableConfig
 from devlint.model.cuts import Cut
@@ -18,6 +20,7 @@ from devlint.model.entries import LaunchFormat, Reading
 from devlint.model.findings import Edit
 from devlint.model.paths import label_of, spelled_from
 from devlint.model.project import Project
+from devlint.model.sites import Parsed
 from devlint.pipeline.disk import Disk, digest
 from devlint.pipeline.survey.site_search import Sites
 from devlint.signals import interrupted
@@ -89,6 +92,8 @@ class Workspace:
         self.looked_at: dict[str, str] = {}
         """Each file and folder that the current job depends on, with the state that it saw."""
         self.readings: set[Reading] = set()
+        self._read: set[Parsed] = set()
+        """The texts that define the functions whose bodies the job's walk has read."""
         self._configs: dict[tuple[str, str, str], Config | str | None] = {}
         """By file, syntax and state: the content, or why it cannot be read."""
         self.warnings: set[str] = set()
@@ -101,6 +106,7 @@ class Workspace:
         """Forget the last job, and see the files as they would be after some edits."""
         self.looked_at, self.unreadable, self._edited = {}, set(), {}
         self.warnings, self.cuts, self.readings = set(), [], set()
+        self._read = set()
         self.trim()
         paths = {edit.path for edit in edits}
         if edits != self._trial[0]:  # Several entry points in a row see the same edits.
@@ -168,6 +174,14 @@ class Workspace:
                 is_whole = not loaded.summary or path in self.unreadable
                 functions = loaded.summary.parsed_functions() if loaded.summary and not is_whole else [()]
                 yield from (Reading(name, each) for each in functions)
+        for piece in self._read:
+            if isinstance(piece, Piece) and (holder := self._loaded.get(piece.path)) and holder.summary:
+                read = holder.summary.functions_in(piece.start, piece.end)
+                yield from (Reading(str(piece.path), each) for each in read)
+
+    def body_of(self, function: nodes.FunctionDef) -> nodes.Code | None:
+        self._read.add(function.piece)
+        return function.code
 
     def source(self, path: Path) -> Source:
         """Raises UnreadableFile."""

@@ -141,13 +141,12 @@ class Tasks:
         outcome, workspace = self._runner.run(job, edits, followed), self._workspace
         if edits or not workspace.use_outline:
             return outcome, workspace.looked_at, None
-        whole = outcome.cited(workspace.looked_at)  # Nearly any edit may move a line that it gives.
         readings = {*workspace.readings, *(Reading(each, name=ALL_NAMES) for each in job.entry.test_files)}
         if job.kind == "definitions":
-            whole.add(path)
+            readings.add(Reading(path, word=ALL_WORDS))
         else:
             readings |= {INDEX, *workspace.parsed_functions()}
-        readings.update(Reading(each, word=ALL_WORDS) for each in whole)
+        readings.update(outcome.cited(workspace.looked_at))  # An edit may move a line that it gives.
         return outcome, workspace.looked_at, " ".join(map(mark_of, readings))
 
     def touched(self, path: str, before: str, others: Collection[str]) -> set[Reading] | None:

@@ -30,7 +30,7 @@ FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""
 SET_UP = Allowance(100, 100, 6)
 """For the constructor that runs before a method that nothing is seen to call."""
-ONE_OF_MANY = FUNCTION._replace(steps=9_000)
+ONE_OF_MANY = FUNCTION._replace(steps=15_000)
 """For such a function in a package, and for one of the first tests of a pytest run."""
 NO_VALUES = Allowance(0, 0, 0, 1_500)
 UNLIMITED = Allowance(sys.maxsize, 0, sys.maxsize, sys.maxsize)
@@ -57,6 +57,10 @@ class Budget:
     @property
     def is_of_program(self) -> bool:
         return self._allowance is PROGRAM
+
+    @property
+    def is_importing(self) -> bool:
+        return self._left_for_imports is None
 
     @property
     def is_past_values(self) -> bool:

@@ -25,13 +25,19 @@ class StartOver(BaseException):
 
 class Demand:
     def __init__(
-        self, wanted: Effects = 0, insists: Effects = 0, makers: frozenset[Hashable] = frozenset()
+        self,
+        wanted: Effects = 0,
+        insists: Effects = 0,
+        makers: frozenset[Hashable] = frozenset(),
+        likely: Effects = 0,
     ) -> None:
         self.wanted = wanted
         self.insists = insists
         """The effects that are followed until every path has had them. For others, one path is enough."""
         self.makers = makers
         """The functions that are followed, with all that they call, for what they put on a device."""
+        self.likely = likely
+        """Those that are followed before any question, except on import: most of a library may have them."""
         self.consulted: Effects = 0
         """What has been asked about, or gone by, within the innermost `consulting`."""
         self.conditions: Effects = 0
@@ -49,9 +55,8 @@ class Demand:
         on_other_paths = unseen & skipped.again
         if effects & skipped.effects or on_other_paths:
             wanted = self.wanted | effects | self.conditions
-            raise StartOver(
-                Demand(wanted, self.insists | skipped.again * bool(on_other_paths), self._next_makers())
-            )
+            insists = self.insists | skipped.again * bool(on_other_paths)
+            raise StartOver(Demand(wanted, insists, self._next_makers(), self.likely))
 
     @contextmanager
     def consulting(self) -> Iterator[None]:
@@ -79,7 +84,7 @@ class Demand:
     def finish(self) -> None:
         """Raises StartOver if a worker was given something from a skipped call."""
         if self._next_makers() != self.makers:
-            raise StartOver(Demand(self.wanted, self.insists, self._next_makers()))
+            raise StartOver(Demand(self.wanted, self.insists, self._next_makers(), self.likely))
 
     def _next_makers(self) -> frozenset[Hashable]:
         return self.makers.union(function for function, bit in self._bits.items() if bit & self._missed)

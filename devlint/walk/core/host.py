@@ -10,6 +10,7 @@ from msgspec import Struct
 from devlint.facts.catalog import Catalog
 from devlint.index.indexes import Indexes
 from devlint.index.texts import Texts
+from devlint.ir import nodes
 from devlint.ir.module import ModuleSummary
 from devlint.model.configs import Config
 from devlint.model.entries import LaunchFormat
@@ -25,6 +26,9 @@ class Files(Texts, Protocol):
 
     def summary(self, path: Path) -> ModuleSummary | None:
         """None if the file cannot be read."""
+
+    def body_of(self, function: nodes.FunctionDef) -> nodes.Code | None:
+        """Its `code`, noted as read."""
 
     def is_file(self, path: Path) -> bool: ...
 

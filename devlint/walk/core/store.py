@@ -154,8 +154,6 @@ class Store:
             value.seen_on, value.possible = path.basis(value.subjects), value.options
             if value.seen_on[0]:
                 value.possible = tuple([option for option in value.options if path.allows(option[0])])
-        if path.deciding is not None and len(value.possible) < len(value.options):
-            path.deciding |= value.seen_on[2]
         return value.possible
 
     def narrow(self, value: Choice) -> Value:
@@ -372,6 +370,8 @@ class Junction:
             values = [
                 (guard, arm.changes.get(place, before)) for guard, arm in paths if cell.birth <= arm.epoch
             ]
+            if cell.is_local:
+                values = [each for each in values if each[1] is not MISSING] or [((), MISSING)]
             if len(values) > _MANY_ARMS:
                 values = _pooled(values, pooled_guards)
             store.set(cell, slot, values[0][1] if len(values) == 1 else store.merge(values))

@@ -26,6 +26,7 @@ from devlint.index.graph import EffectIndex
 from devlint.index.indexes import Indexes
 from devlint.index.texts import Part
 from devlint.model.entries import Entry, Prospect
+from devlint.walk.core.demand import Demand
 from devlint.walk.core.host import Files, Host, Models
 from devlint.walk.python import scripts
 from devlint.walk.stdlib.natives import EFFECTS
@@ -76,20 +77,21 @@ def prospect(entry: Entry, host: Host) -> Prospect:
     return found._replace(package=str(package or path))
 
 
-def foreseen(entry: Entry, host: Host) -> Effects:
+def foreseen(entry: Entry, host: Host) -> Demand:
     """What a program is all but sure to ask about, and so had better follow than start over for."""
     if entry.kind not in ("script", "package script"):
-        return 0
+        return Demand()
     vocabulary, effects = host.indexes.vocabulary, _reached(entry, host).effects
-    wanted = TAKES_CARD * bool(effects & JOINS) | USES_CONTEXT * bool(effects & CHOOSES_START_METHOD)
     triggers = set(vocabulary.triggers_in(effects))
-    wanted |= PLACES_DATA * bool(triggers & host.worker_triggers - host.process_triggers)
+    likely = TAKES_CARD * bool(effects & JOINS) | USES_CONTEXT * bool(effects & CHOOSES_START_METHOD)
+    likely |= PLACES_DATA * bool(triggers & host.worker_triggers - host.process_triggers)
+    if scripts.packages_around(host, Path(entry.path)):  # There the index sees the rest far too often.
+        return Demand(likely=likely)
     if effects & vocabulary.milestones(*host.catalog.names("preallocates")):
-        wanted |= vocabulary.milestones(*host.catalog.names("allocates_on_demand"))
-    # Starting a process asks which devices are held. In a package, the index sees such starts far too often.
-    if not host.process_triggers.isdisjoint(triggers) and not scripts.packages_around(host, Path(entry.path)):
-        wanted |= vocabulary.device_state
-    return wanted | effects & MODELLED
+        likely |= vocabulary.milestones(*host.catalog.names("allocates_on_demand"))
+    # Starting a process asks which devices are held.
+    wanted = vocabulary.device_state if triggers & host.process_triggers else 0
+    return Demand(wanted | likely & TAKES_CARD, likely=likely | effects & MODELLED)
 
 
 def _reached(entry: Entry, host: Host) -> _Reached:

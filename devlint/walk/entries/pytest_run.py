@@ -60,7 +60,7 @@ def _run_test(
     w: "Walker", module: Module, chain: tuple[nodes.Definition, ...], conftests: list[Module]
 ) -> None:
     test = chain[-1]
-    code = test.code if isinstance(test, nodes.FunctionDef) else None
+    code = w.files.body_of(test) if isinstance(test, nodes.FunctionDef) else None
     automatic = [name for holder in (*conftests, module) for name in _automatic_fixtures(holder)]
     for name in (*automatic, *(parameter.name for parameter in (code.parameters if code else ()))):
         fixtures = (holder.slots.get(name) for holder in (module, *conftests))

@@ -42,10 +42,11 @@ class WalkReport(NamedTuple):
 def walk(entry: Entry, host: Host, followed: Followed = (), language: Language = LANGUAGE) -> WalkReport:
     """`host.judge` is given each event. `followed`, from a like walk, spares this one its first passes."""
     vocabulary = host.indexes.vocabulary
-    wanted, insists = map(vocabulary.read, followed) if followed else (prospects.foreseen(entry, host), 0)
+    demand = prospects.foreseen(entry, host)
+    if followed:
+        demand.wanted, demand.insists = map(vocabulary.read, followed)
     if entry.kind == "tests":  # It is walked for their sake.
-        wanted |= vocabulary.exclusive
-    demand = Demand(wanted, insists=insists)
+        demand.wanted |= vocabulary.exclusive
     while True:
         try:
             with closing(_begin(entry, host, demand, language)) as w:

@@ -81,7 +81,7 @@ def _class_of(w: "Walker", module: Module, outer: list[Definition]) -> Class | N
 
 def _stand_in_for_closure(w: "Walker", enclosing: nodes.FunctionDef) -> None:
     """An enclosing function's parameters are unknown, and only its imports and definitions are run."""
-    code = enclosing.code
+    code = w.files.body_of(enclosing)
     scope = Scope(w.store.epoch)
     scope.parent, w.frame.scope = w.frame.scope, scope
     if code is not None:

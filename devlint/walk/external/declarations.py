@@ -56,7 +56,7 @@ def _fields(w: "Walker", holders: tuple[Instance | Class, ...], cls: Class) -> l
 
 
 def _parameters(w: "Walker", function: Function) -> list[Declared]:
-    code = function.definition.code
+    code = w.files.body_of(function.definition)
     if code is None:
         return []
     annotations = {} if function.definition.name == "<lambda>" else _annotations(_text_from(code))

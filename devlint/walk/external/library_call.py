@@ -157,7 +157,7 @@ class LibraryCall:
             positional += len(value.positional)
             keywords |= set(value.keywords)
             value = value.function
-        code = value.definition.code if isinstance(value, Function) else None
+        code = self._w.files.body_of(value.definition) if isinstance(value, Function) else None
         if code is None or not isinstance(value, Function):
             return None
         name, decorated = value.definition.name, value.is_wrapped or value.is_wrapper

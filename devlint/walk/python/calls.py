@@ -167,7 +167,7 @@ def _run_body(
     w: "Walker", function: Function, arguments: Arguments, on_yield: Callable[[Items], None] | None
 ) -> Value | None:
     caller, definition = w.frame, function.definition
-    code = definition.code
+    code = w.files.body_of(definition)
     if code is None:
         w.files.note_unreadable(definition.path)
         return None
@@ -176,7 +176,7 @@ def _run_body(
     w.files.check_interrupt()
     w.visit(definition.path, function.qualified_name)
     scope = Scope(w.store.epoch)
-    scope.parent = function.scope
+    scope.parent, scope.is_local = function.scope, True
     frame = Frame(scope, function.module, caller, arguments.site, f"calls {_display_name(function)}")
     frame.function, frame.on_yield, frame.qualified_name = function, on_yield, function.qualified_name
     frame.first_argument = arguments.get(0)

@@ -29,7 +29,7 @@ def make_function(w: "Walker", definition: nodes.FunctionDef) -> Function:
     function.owner = scope if isinstance(scope, Class) else frame.function.owner if frame.function else None
     frame.has_closures = True
     if definition.defaults_may_call or function.is_nested:
-        code = definition.code
+        code = w.files.body_of(definition)
         if code and (code.defaults_call or function.is_nested):
             function.defaults = {name: w.evaluate(default) for name, _, default in code.parameters if default}
     return function

@@ -128,6 +128,7 @@ def _decisive(w: "Walker") -> Effects:
 def _wanted(w: "Walker") -> Effects:
     demand = w.demand
     wanted = demand.wanted | w.process.wanted | JOINS * w.budget.is_of_program
+    wanted |= 0 if w.budget.is_importing else demand.likely
     if w.process.is_worker and not w.process.started_by and w.branch_depth > w.process.branch_depth:
         wanted &= ~USES_DEVICE | demand.wanted  # A model asks only about uses under no condition.
     wanted |= USES_DEVICE * w.mode.follows_devices

@@ -91,7 +91,7 @@ class _InnerCode:
     def of(self, w: "Walker", definition: nodes.FunctionDef) -> _Mentions | None:
         """The names that a function mentions. None if it has an import, which is left to the walk."""
         if definition not in self._known:
-            inside = list(nodes.walk(definition.code))
+            inside = list(nodes.walk(w.files.body_of(definition)))
             # `a.b` mentions no more of `a` than that.
             owners = {id(node.owner) for node in inside if isinstance(node, nodes.Attribute)}
             dotted = {nodes.dotted_name(node) for node in inside if id(node) not in owners} - {""}
