@@ -75,7 +75,7 @@ def registered_entries(size):
 
 
 def modules_that_might_be_asked_about(size):
-    """A script that may choose a start method follows calls that make queues, but imports nothing for that."""
+    """A script that may choose a start method follows calls that make queues, but no import for that."""
     queue = "import multiprocessing\nif input(): multiprocessing.Queue()\n"
     parts = {f"part{n}.py": queue for n in range(70 + size)}
     imports = "".join(f"import {name[:-3]}\n" for name in parts)
@@ -93,10 +93,10 @@ def entries_that_only_look_like_sites(size):
 @pytest.mark.parametrize(
     ("shape", "statements_for_each"),
     [
-        (doubling_calls, 8),
+        (doubling_calls, 7),
         (calls_with_new_objects, 1),
         (exclusive_commands, 3),
-        (layers_of_a_model, 5),
+        (layers_of_a_model, 4),
         (training_beside_a_dataset, 4),
         (workers_with_one_job, 1),
         (loops_that_start_nothing_new, 56),

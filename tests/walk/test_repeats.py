@@ -207,3 +207,14 @@ def test_a_site_in_nested_code_is_walked_to(tmp_path, inner):
     defined = inner.format("multiprocessing.Pool()")
     code = f"def call(job): job()\ndef go():\n    {defined}\n    call(job)\ntorch.ones(1).cuda()\ngo()"
     assert found(tmp_path, code) == ["DEV202"]
+
+
+def test_each_pool_whose_job_reads_a_late_global_gets_no_fix(tmp_path):
+    main = (
+        f"import multiprocessing, torch, long\ndef work(x):\n{COSTLY}    return late\n"
+        "if __name__ == '__main__':\n    long.long(1)\n    late = 1\n    torch.ones(1).cuda()\n"
+        + "    multiprocessing.Pool().map(work, [1])\n"
+        * 3
+    )
+    findings = devlint.lint(write(tmp_path, {"long.py": LONG, "main.py": main}))
+    assert [(each.code, each.fix) for each in findings] == [("DEV202", None)] * 3

@@ -128,6 +128,11 @@ class Store:
         if self.watch is not None:
             self.watch.effects |= effects
 
+    def note_as_of_process(self) -> None:
+        """The running code does something that is noted for each process by itself."""
+        if self.watch is not None:
+            self.watch.is_of_process = True
+
     def get(self, cell: Cell, slot: object) -> Value:
         if self.watch is not None:
             self.note_read(cell, slot)

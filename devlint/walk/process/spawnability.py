@@ -33,6 +33,9 @@ def note_global(w: "Walker", module: Module, name: str, value: Value) -> None:
         _refuse(event, f"the workers read `{name}`, which a spawned process would not have set")
     elif isinstance(value, Cell) and SHARED in value.slots:
         _refuse(event, f"the workers inherit `{name}`, and a spawned process would make its own")
+    else:
+        return
+    w.store.note_as_of_process()
 
 
 def note_handed(w: "Walker", event: WorkersStarted, value: Value, depth: int = 0) -> None:

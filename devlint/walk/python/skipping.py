@@ -52,7 +52,7 @@ def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
         own = w.demand.bit_of(function.definition) if effects & USES_DEVICE else 0
         arguments.hidden_calls = search.hidden | own
         for given in objects:
-            if given.birth >= w.process.notes.birth:  # Not a parent's.
+            if not w.process.is_worker or given.birth >= w.process.notes.birth:  # Not a parent's.
                 given.hidden_calls |= arguments.hidden_calls
     return True
 

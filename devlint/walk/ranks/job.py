@@ -118,8 +118,7 @@ GROUP = Note[Group]("group")
 
 def rank_of(w: "Walker") -> Rank:
     """For noting what the running code does as a rank."""
-    if w.store.watch is not None:
-        w.store.watch.is_of_process = True
+    w.store.note_as_of_process()
     return record_of(w)
 
 
