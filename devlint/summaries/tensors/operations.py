@@ -310,7 +310,9 @@ def _is_empty(fact: OperationFact, given: Arguments) -> bool:
     sizes = first.values if type(first) is Items else given.positional
     if type(first) is Items and not first.values:
         return fact.dims != "sizes"
-    return (fact.dims != "data" and Const(0) in sizes) or not given.values
+    # The 0 of `arange(0, n)` and of `full(shape, 0)` is no size.
+    are_sizes = type(first) is Items or len(sizes) == 1 or fact.dims in ("sizes", "sizes or data")
+    return (fact.dims != "data" and are_sizes and Const(0) in sizes) or not given.values
 
 
 def check_operator(f: Frame, symbol: str, left: Value, right: Value, site: Site) -> None:
