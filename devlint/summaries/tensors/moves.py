@@ -181,9 +181,16 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
     if device and fact.device and fact.device.keyword != "device" and place and place.kind == "named":
         tensor = places.as_tensor(f, device) if fact.syntax is None else None  # It takes a tensor, or a type.
         place = tensor.place if tensor else None
-    elif place and place.is_made and places.is_host(place) and (tensor := places.as_tensor(f, receiver)):
-        return Tensor(place, tensor.dims or int(not types.may_be_scalar(tensor)))  # A type of tensor.
+    elif place and place.is_made and places.is_host(place) and not types.is_module(f, receiver):
+        return _of_host_type(f, receiver, place)
     return move(f, receiver, place, given, written, name)
+
+
+def _of_host_type(f: Frame, value: Value, host: Place) -> Value:
+    """A model can be given a type of tensor too, so that does not show the value to be a tensor."""
+    tensor = places.as_tensor(f, value) or Tensor(None, 0, "unsure")
+    dims = tensor.dims or int(not types.may_be_scalar(tensor))
+    return Tensor(host, dims, "tensor" if tensor.form in ONE_TENSOR else "unsure")
 
 
 def _is_plain_type(f: Frame, value: Value, given: Arguments) -> bool:
