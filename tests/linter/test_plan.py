@@ -84,6 +84,11 @@ def test_walks_skip_environments_and_what_is_not_code():
     assert targets(".") == ["a.py", "dist/launch.py", "env/real.py", "folder.py/inner.py", "n.ipynb"]
 
 
+def test_a_project_with_a_stray_mark_of_an_environment_is_checked():
+    make("app/pyvenv.cfg", "app/pyproject.toml", "app/a.py", "app/lib/site-packages/x.py")
+    assert targets(".") == targets("app/a.py", force_exclude=True) == ["app/a.py"]
+
+
 def test_links_and_pipes_neither_loop_nor_hang():
     make("pkg/a.py")
     for link, to in {"pkg/up": "..", "self.py": "self.py", "gone.py": "nowhere", "b.py": "pkg/a.py"}.items():
@@ -173,3 +178,9 @@ def test_import_checkers(files, checkers):
 def test_a_missing_path_is_named():
     with pytest.raises(DevlintError, match=r"nowhere\.py: no such file or directory"):
         plan("nowhere.py")
+
+
+def test_an_environment_is_named_if_nothing_else_is_there():
+    make("app/pyvenv.cfg", "app/a.py")
+    assert targets(".", notes=(notes := Notes())) == []
+    assert "app is taken for a virtual or conda environment" in "".join(notes.all_warnings())

@@ -6,13 +6,14 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from devlint.sources.project.config_text import cause_of
 from devlint.sources.project.ignoring import Ignoring
-from devlint.sources.project.projects import Root, root_below
+from devlint.sources.project.projects import PACKAGING_FILES, Root, root_below
 from devlint.sources.text.launch_files import LAUNCH_SUFFIXES, describes_containers, named_format
 from devlint.tree import Listed, tree
 
@@ -50,6 +51,8 @@ class Listing(Struct):
     """The files of code, and the folders, that git's rules left out."""
     excluded: list[str] = field(default_factory=list)
     """The same for the settings."""
+    environments: list[Path] = field(default_factory=list)
+    """Those that are known by what they hold, and not by their name."""
 
 
 def list_folder(start: Path, root: Root, is_excluded: Callable[[str], bool]) -> Listing:
@@ -65,7 +68,8 @@ def list_folder(start: Path, root: Root, is_excluded: Callable[[str], bool]) -> 
             found.warnings.append(f"{folder}: skipped this folder: {cause_of(error)}")
             continue
         if folder is not start:
-            if any(mark in entries for mark in _ENVIRONMENT_MARKS):
+            if _is_environment(entries.__contains__):
+                found.environments.append(folder)
                 continue
             if (own := root_below(root, folder, entries)) != root:
                 found.nested.append(own)
@@ -99,7 +103,7 @@ def ignored_code(start: Path, root: Root, found: Listing) -> str | None:
             ignoring = Ignoring(start, root.path, _SKIPPED_FOLDERS)
             if rule := ignoring.reason(entry) or ignoring.reason(code):
                 return f"{rule} ignores {code}"
-    return None
+    return next((f"{each} is taken for a virtual or conda environment" for each in found.environments), None)
 
 
 def every_file(folder: Path) -> Iterator[os.DirEntry[str]]:
@@ -108,7 +112,7 @@ def every_file(folder: Path) -> Iterator[os.DirEntry[str]]:
     while pending:
         with suppress(OSError), os.scandir(pending.pop()) as listing:
             entries = list(listing)
-            if not any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+            if not _is_environment({entry.name for entry in entries}.__contains__):
                 inner = (entry for entry in entries if _is_real_folder(entry))
                 pending += (entry.path for entry in inner if entry.name not in _SKIPPED_FOLDERS)
                 yield from (entry for entry in entries if entry.is_file())
@@ -117,9 +121,18 @@ def every_file(folder: Path) -> Iterator[os.DirEntry[str]]:
 def is_in_skipped_folder(path: Path, root: Path) -> bool:
     """Whether a walk from `root` would stop before `path` whatever the settings say."""
     return any(
-        folder.name in _SKIPPED_FOLDERS or any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+        folder.name in _SKIPPED_FOLDERS or _is_environment(partial(_holds, folder))
         for folder in (path, *path.parents)[: len(path.parts) - len(root.parts)]
     )
+
+
+def _is_environment(holds: Callable[[str], bool]) -> bool:
+    """A project in which someone ran `virtualenv .` is still a project."""
+    return any(map(holds, _ENVIRONMENT_MARKS)) and not any(map(holds, PACKAGING_FILES))
+
+
+def _holds(folder: Path, name: str) -> bool:
+    return os.path.exists(folder / name)
 
 
 def _holds_anything(folder: str) -> bool:

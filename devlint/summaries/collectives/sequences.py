@@ -153,6 +153,8 @@ def _sequences(
         ):
             continue  # Both enter it, or neither.
         is_common = mine is not None and guards.both(there, mine) is not None
+        if not each.kind:  # The second rank may run unseen code alone, where the first has a choice.
+            is_common &= is_mine or mine == theirs
         if each.members is not None and index != at and not (is_common and may_be_theirs):
             is_mine = False
         if is_mine and (each.is_counted or (each.kind and may_be_theirs)):

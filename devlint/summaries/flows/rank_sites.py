@@ -71,6 +71,10 @@ def matters(program: Program, function: Function) -> bool:
     )
 
 
+def result_may_differ(program: Program, function: Function) -> bool:
+    return _around(program, function).returns_partial(function.qualified_name)
+
+
 def _around(program: Program, function: Function) -> "RankSites":
     module = function.outer.module
     return program.memo(("rank sites", module), lambda: RankSites(program, module))
@@ -110,6 +114,12 @@ class RankSites(Texts):
     @cached_property
     def returning_on_some(self) -> set[str]:
         return {name[-1] for name, text in self._guarded.items() if name and "return" in text}
+
+    def returns_partial(self, name: QualifiedName) -> bool:
+        """Whether it returns a variable that it assigns under a test of the rank."""
+        returned = "".join(re.findall(r"\breturn\b(.*\n?)", self.texts.get(name, "")))
+        assigned = _listed(re.findall(_TARGETS, self._guarded.get(name, "")))
+        return not assigned.isdisjoint(re.findall(r"[\w.]+", returned))
 
     def of_parting(self) -> Iterator[QualifiedName]:
         if not any(each in self.outline.masked for each in _OF_A_JOB):

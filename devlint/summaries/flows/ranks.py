@@ -5,8 +5,9 @@ from functools import cached_property
 
 from devlint.summaries.collectives import scenarios
 from devlint.summaries.core import guards
-from devlint.summaries.core.values import NONE, Derived, Either, Guard, Pending, Value
-from devlint.summaries.flows import terms
+from devlint.summaries.core.scopes import Function
+from devlint.summaries.core.values import NONE, Defined, Derived, Either, Guard, Pending, Value
+from devlint.summaries.flows import rank_sites, terms
 from devlint.summaries.flows.terms import Action, Context, Flow
 
 _JOB_SIZE = 4
@@ -49,8 +50,14 @@ class Ranks:
             scenarios.varies(self._program, each)
             or has_word("per_rank_option", terms.called(each))
             or each in self._changed_by_some
+            or self._returns_by_rank(each)
             for each in values
         )
+
+    def _returns_by_rank(self, callee: Value) -> bool:
+        """For a function that was not run in place."""
+        function = callee.what if type(callee) is Defined else None
+        return isinstance(function, Function) and rank_sites.result_may_differ(self._program, function)
 
     def may_part(self, guard: Guard, context: Context) -> bool:
         """Whether only some ranks may get past some conditions, and into the loops and blocks around them."""

@@ -245,6 +245,8 @@ class Application(Substitution):
                 break
             own = self.guard(step.guard) if step.guard else ()
             if own is None or (joined := guards.both(path, own)) is None:
+                if type(step) is Collective and step.fault and entering.on_rank(f, path):
+                    f.answered.add((self._function.full_name, step.site))  # Not every rank calls it here.
                 continue
             f.path, f.trace = joined, (*called, *step.trace)
             is_judged = answers and step.fault and self.guard(step.fault.options) is not None
