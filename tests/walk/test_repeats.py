@@ -216,5 +216,5 @@ def test_each_pool_whose_job_reads_a_late_global_gets_no_fix(tmp_path):
         + "    multiprocessing.Pool().map(work, [1])\n"
         * 3
     )
-    findings = devlint.lint(write(tmp_path, {"long.py": LONG, "main.py": main}))
-    assert [(each.code, each.fix) for each in findings] == [("DEV202", None)] * 3
+    findings = devlint.lint(write(tmp_path, {"long.py": LONG, "main.py": main}), fixes=False)
+    assert [(each.code, each.untried_fix) for each in findings] == [("DEV202", None)] * 3
