@@ -515,6 +515,7 @@ NamingRole = Literal[
     "several_cards",
     "sharded",
     "no_model",
+    "gpu_kernels",
     "stateful",
     "stateless",
     "takes_batch",

@@ -54,7 +54,19 @@ class Offers:
         return bool(self._choices or notes_in(self._summary, Note.TAKE) or any(self.parameters()))
 
     def for_calls(self) -> list[Offer]:
-        return [*self._choices, *self._placing_parameters]
+        return [*self._choices, *(() if self._is_among_kernels else self._placing_parameters)]
+
+    @property
+    def _is_among_kernels(self) -> bool:
+        """In a file that always imports a library of GPU kernels, a `device` parameter only picks a card."""
+        imports = (
+            each for each in self._f.scope.module.body if type(each) is nodes.Import and not each.level
+        )
+        return any(
+            self._f.catalog.looks_like("gpu_kernels", (each.module or name).partition(".")[0])
+            for each in imports
+            for name, _ in each.names
+        )
 
     def for_load(self, load: Noted) -> Offer | None:
         offers = [each for each in self._choices if guards.both(load.guard, each.guard) is not None]

@@ -41,6 +41,7 @@ _ABSTRACT: dict[str, tuple[str, ...]] = {
     "Tuple": ("tuple",),
 }
 _TYPES = {"str", "int", "float", "bool", "list", "tuple", "dict", "set"}
+_COPY_HOOKS = ("__copy__", "__deepcopy__", "__getstate__", "__setstate__", "__reduce__", "__reduce_ex__")
 
 
 def _types_of(cls: Value) -> tuple[str, ...]:
@@ -224,7 +225,28 @@ def _copy(w: "Walker", call: Arguments) -> Value | None:
         made = w.unknown("object", original.key)
         made.slots.update(original.slots)
         return made
+    if isinstance(original, Instance) and _is_record(original.cls):
+        return _copy_record(w, original, call)
     return original if isinstance(original, Const) else None
+
+
+def _is_record(cls: Class) -> bool:
+    """A class of fields, such as a dataclass of settings, that leaves copying to Python."""
+    has_own_way = any(name in each.slots for each in cls.ancestors for name in _COPY_HOOKS)
+    return bool(cls.fields) and cls.library_base is None and not has_own_way
+
+
+def _copy_record(w: "Walker", original: Instance, call: Arguments) -> Instance:
+    """A deep copy shares nothing that can change, so such a field is unknown in it."""
+    made = Instance(w.store.epoch, original.cls, call.site)
+    made.hidden_calls = original.hidden_calls
+    w.namespaces.append(made)
+    for name in list(original.slots):
+        held = w.store.get(original, name)
+        may_change = any(type(each) in (Instance, Mapping, Sequence) for _, each in w.store.options(held))
+        is_apart = may_change and isinstance(name, str) and call.name == "copy.deepcopy"
+        w.store.set(made, name, w.unknown() if is_apart else held)
+    return made
 
 
 @native("argparse.Namespace", "types.SimpleNamespace")
