@@ -101,7 +101,7 @@ def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) ->
             left, right = right, left
         if left is right or (isinstance(left, Unknown) and key_of(left) == key_of(right)):
             return Const(True)
-        if _is_member(left) and _is_member(right):
+        if (_is_member(left) and _is_member(right)) or _lacks_a_part(right, left):
             return Const(False)
         may_be_none = isinstance(left, Const) or (isinstance(left, Unknown) and left.optional)
         if isinstance(right, Const) and right.value is None and not may_be_none:
@@ -120,6 +120,13 @@ def _compare(w: "Walker", symbol: str, left: Value, right: Value, site: Site) ->
 
 def _is_member(value: Value) -> bool:
     return isinstance(value, Unknown) and ENUM_MEMBER in value.slots
+
+
+def _lacks_a_part(text: Value, pieced: Value) -> bool:
+    """As "gpu" lacks the known part of f"cuda:{number}"."""
+    if not (isinstance(text, Const) and isinstance(text.value, str) and isinstance(pieced, Unknown)):
+        return False
+    return any(str(each.value) not in text.value for each in pieced.parts if isinstance(each, Const))
 
 
 def _is_old(w: "Walker", release: Value) -> bool:
