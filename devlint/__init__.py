@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["DevlintError", "Finding", "FixResult", "IncompleteRun", "Settings", "fix", "lint", "lint_source"]
 
 if TYPE_CHECKING:
