@@ -58,9 +58,9 @@ def test_generated_projects_give_devlint_real_work(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("shape", "size", "most"),
     [
-        (write_scripts, 20, Steps(2_650, 1_500)),
-        (write_long_script, 40, Steps(2_400, 2_900)),
-        (write_call_tree, 30, Steps(650, 0)),
+        (write_scripts, 20, Steps(2_500, 1_500)),
+        (write_long_script, 40, Steps(2_300, 2_900)),
+        (write_call_tree, 30, Steps(850, 0)),
         (write_launch_lines, 200, Steps(200, 100)),
     ],
 )

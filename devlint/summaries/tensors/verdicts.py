@@ -453,16 +453,15 @@ class _Verdicts:
         if tensor.place.kind == "named" and self._is_guessed(tensor.place.sources[0]):
             return ""
         follows = self._follows(tensor)
-        is_moved = self._is_moved(tensor) and not self._is_kept_with_input(step, tensor.place)
+        is_moved = self._is_moved(tensor) and not self._is_kept_with_input(tensor.place)
         return follows if follows == ITS_MODULE or is_moved else ""
 
-    def _is_kept_with_input(self, step: Meeting, place: Place) -> bool:
+    def _is_kept_with_input(self, place: Place) -> bool:
         """A callee that works on any device has put it where the tensor was that it got."""
         device = place.sources[0] if place.kind == "named" else None
-        is_in_callee = place.site is not None and place.site.piece is not step.site.piece
-        return (
-            is_in_callee and type(device) is Derived and any(each in self._f.tensors for each in device.parts)
-        )
+        if type(device) is not Derived or not any(each in self._f.tensors for each in device.parts):
+            return False
+        return place.site is not None and place.site not in nodes.walk(self._f.scope.body)
 
     def _is_guessed(self, device: Value) -> bool:
         """Unseen code works it out, and only one word of its name says that it is a device.
