@@ -1,5 +1,6 @@
 """Where a walk starts."""
 
+import hashlib
 import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -85,6 +86,11 @@ class Export(NamedTuple):
     """If given, its callers are only asked whether they rule out the faults of its flow."""
     distance: int = 0
     """How many calls lie between it and the function that the question is about."""
+
+
+def mark(text: str) -> str:
+    """Stands for text that is only ever compared, so that the cache holds no string of the user's code."""
+    return text and hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
 
 
 class Proviso(NamedTuple):

@@ -26,17 +26,11 @@ from devlint.model.entries import (
 )
 from devlint.model.findings import Edit, Finding, Help, Severity, TraceStep
 from devlint.model.project import ScriptHeader
-from devlint.pipeline.disk import digest
 from devlint.sources.text.unreadable import UnreadableFile
 
 Unit = tuple[str, QualifiedName]
 """A function in a file."""
 _FILE_AND_LINE = re.compile(r"(\w+\.py):(\d{1,9})")
-
-
-def mark(text: str) -> str:
-    """Stands for text that is only ever compared, so that the cache holds no string of the user's code."""
-    return digest(text.encode(errors="surrogatepass"))[:12]
 
 
 def mark_of(reading: Reading) -> str:

@@ -1,6 +1,5 @@
 """What the check of a file's definitions hands to the pipeline."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
@@ -52,11 +51,6 @@ def step_name(within: str, site: Site) -> str:
     piece = cast(Piece, site.piece)
     text = piece.code[piece.start : piece.end].encode(errors="replace")
     return f"{within} {site.path} {crc32(text)} {site.index}"
-
-
-def mark(text: str) -> str:
-    """Stands for text that is only ever compared, so that the cache holds no string of the user's code."""
-    return text and hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
 
 
 def unchanged(held_in: Iterable[tuple[str, Site]]) -> tuple[Proviso, ...]:

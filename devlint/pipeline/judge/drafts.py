@@ -1,10 +1,10 @@
 """Turn a rule's problem into a finding with positions, and its repairs into plain data."""
 
 from devlint.fixes.stored import store
-from devlint.model.entries import Proviso
+from devlint.model.entries import Proviso, mark
 from devlint.model.findings import Finding, Help, TraceStep
 from devlint.model.sites import Trace
-from devlint.pipeline.records import Draft, Proposal, mark
+from devlint.pipeline.records import Draft, Proposal
 from devlint.rule_api import NoRepair, Problem, Repair, Rule
 
 

@@ -8,9 +8,18 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from devlint.ir.resolver import PACKAGE_FILE
-from devlint.model.entries import Entry, EntryKind, Launch, Prospect, QualifiedName, Setting, is_test_file
+from devlint.model.entries import (
+    Entry,
+    EntryKind,
+    Launch,
+    Prospect,
+    QualifiedName,
+    Setting,
+    is_test_file,
+    mark,
+)
 from devlint.model.project import Project
-from devlint.pipeline.records import Job, Outcome, Survey, Unit, mark
+from devlint.pipeline.records import Job, Outcome, Survey, Unit
 from devlint.pipeline.survey.callers import ROUNDS, Callers, Mentions
 from devlint.pipeline.survey.import_graph import ImportGraph
 from devlint.pipeline.survey.needs import LiveSites, Needs

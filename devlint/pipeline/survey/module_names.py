@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 from devlint.ir.resolver import FOLDER, locate
 from devlint.ir.run_magic import Run
+from devlint.model.entries import mark
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk
-from devlint.pipeline.records import Imported, mark
+from devlint.pipeline.records import Imported
 
 _INIT = f"{os.sep}__init__.py"
 _MAX_GUESSES = 8

@@ -9,8 +9,9 @@ from devlint.ir.module import ModuleSummary
 from devlint.ir.outline import STRINGS, Outline
 from devlint.ir.outline_imports import scan_imports
 from devlint.ir.run_magic import scan_runs
+from devlint.model.entries import mark
 from devlint.model.facts import Library
-from devlint.pipeline.records import Hint, Survey, Triggered, import_line, mark, unreadable_finding
+from devlint.pipeline.records import Hint, Survey, Triggered, import_line, unreadable_finding
 from devlint.pipeline.survey.machines.sites import MachineSites
 from devlint.pipeline.survey.site_search import SiteSearch, words_in
 from devlint.pipeline.survey.traits import Traits

@@ -2,13 +2,12 @@
 
 from msgspec.structs import replace
 
-from devlint.model.facts import Argument, LauncherFact, RankFact
+from devlint.model.facts import LauncherFact, RankFact
 from devlint.model.sites import Site
 from devlint.summaries.collectives import scenarios
 from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Given, Join, Raise
 from devlint.summaries.core.values import (
-    NONE,
     Arguments,
     Bound,
     Condition,
@@ -44,14 +43,9 @@ def variable(f: Frame, owner: Library, key: Value) -> Value | None:
     return Derived("str", (quantity(meaning),)) if meaning else None
 
 
-def _given(given: Arguments, where: Argument | None) -> Value | None:
-    value = given.get(where.position, where.keyword) if where else None
-    return None if value == NONE else value
-
-
 def _is_whole(f: Frame, fact: RankFact, given: Arguments) -> bool:
     """Whether a call is known to be about the group of all ranks."""
-    group = _given(given, fact.group)
+    group = given.unless_none(fact.group)
     if group is None:
         return not (fact.group and (given.star or given.double_star))
     return type(group) is Library and f.catalog.looks_like("all_ranks", group.name)
@@ -66,8 +60,8 @@ def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
     if fact.does in ("rank", "size", "is joined"):
         return quantity(fact.does) if _is_whole(f, fact, given) else Unknown(name, "result")
     if fact.does == "join":
-        f.emit(Join(site=given.site, size=_given(given, fact.size)))
-        if fact.rank and type(_given(given, fact.rank)) is Symbol:
+        f.emit(Join(site=given.site, size=given.unless_none(fact.size)))
+        if fact.rank and type(given.unless_none(fact.rank)) is Symbol:
             written = given.site_of(fact.rank.position, fact.rank.keyword)
             assignment.rebind(f, written, quantity("rank"), given.site)
         return Unknown() if fact.backend else None
@@ -92,16 +86,16 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments) -> Value | No
 
 
 def _enter(f: Frame, fact: RankFact, name: str, given: Arguments) -> None:
-    if fact.needs and not usual(_given(given, fact.needs)):
+    if fact.needs and not usual(given.unless_none(fact.needs)):
         return
     is_off = any(_may_be(given, keyword, value) for keyword, value in fact.unless_given.items())
-    listed = _given(given, fact.members)
+    listed = given.unless_none(fact.members)
     ranks = (
         [constant(each) for each in listed.values] if type(listed) is Items and listed.is_complete else [None]
     )
     members = None if listed is None else tuple([each for each in ranks if type(each) is int])
     is_counted = _is_whole(f, fact, given) and not is_off and (members is None or len(members) == len(ranks))
-    tensor = _given(given, fact.tensor)
+    tensor = given.unless_none(fact.tensor)
     written = given.site_of(fact.tensor.position, fact.tensor.keyword) if fact.tensor else None
     step = Collective(
         site=given.site,
@@ -191,7 +185,7 @@ def gate(f: Frame, decorator: str) -> Guard:
 
 def spawn(f: Frame, fact: LauncherFact, given: Arguments) -> None:
     """Each worker is given its number, which is its local rank."""
-    function, more = _given(given, next(iter(fact.functions), None)), _given(given, fact.arguments)
+    function, more = given.unless_none(next(iter(fact.functions), None)), given.unless_none(fact.arguments)
     if function is not None:
-        f.emit(Join(site=given.site, size=_given(given, fact.count) or Const(fact.count_default)))
+        f.emit(Join(site=given.site, size=given.unless_none(fact.count) or Const(fact.count_default)))
         calls.call(f, function, calls.spread(Arguments(given.site, [quantity("local rank")], star=more)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from devlint.model.facts import InTuple, OperationFact
+from devlint.model.facts import Argument, InTuple, OperationFact
 from devlint.model.placements import Holding
 from devlint.model.sites import Site
 
@@ -186,6 +186,15 @@ class Arguments(Struct, eq=False):
         if position is not None and position < len(self.positional):
             return self.positional[position]
         return self.keywords.get(keyword or "")
+
+    def at(self, where: Argument | None) -> Value | None:
+        """The argument that a fact points to, if it points to one."""
+        return self.get(where.position, where.keyword) if where else None
+
+    def unless_none(self, where: Argument | None) -> Value | None:
+        """The same, for an argument that counts as left out if it is `None`."""
+        value = self.at(where)
+        return None if value == NONE else value
 
     def site_of(self, position: int | None, keyword: str | None = None) -> Site | None:
         return self.sites.get(-1 if position is None else position) or self.sites.get(keyword or "")

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from devlint.model.entries import Entry, Export, OtherMachines
+from devlint.model.entries import Entry, Export, OtherMachines, mark
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Module
@@ -13,7 +13,7 @@ from devlint.summaries.machines import callers, screen
 from devlint.summaries.machines.notes import Note, notes_in
 from devlint.summaries.machines.verdicts import Judge
 from devlint.summaries.machines.watching import MachineHooks
-from devlint.summaries.reports import Report, mark
+from devlint.summaries.reports import Report
 from devlint.summaries.roots import Checker
 from devlint.summaries.units import Unit
 

@@ -1,7 +1,7 @@
 """Note the loads that leave each tensor on the device that saved it, with the kind of file that they read."""
 
 from devlint.ir import nodes
-from devlint.model.entries import Proviso
+from devlint.model.entries import Proviso, mark
 from devlint.model.placements import HOST
 from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
@@ -10,7 +10,6 @@ from devlint.summaries.core.steps import Noted
 from devlint.summaries.core.values import NONE, Arguments, Const, constant
 from devlint.summaries.machines import files, notes, saves
 from devlint.summaries.machines.notes import Note
-from devlint.summaries.reports import mark
 
 
 def note_call(f: Frame, name: str, given: Arguments) -> None:

@@ -6,7 +6,7 @@ from typing import cast
 
 from devlint.ir import nodes
 from devlint.model.entries import OtherMachines
-from devlint.model.facts import CONTEXT, Argument, NamingRole
+from devlint.model.facts import CONTEXT, NamingRole
 from devlint.model.placements import CUDA, HOST, MPS
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
@@ -86,7 +86,7 @@ class MachineHooks(Hooks):
             return Probe(CUDA if catalog.looks_like("asks_for_cuda", name) else MPS, given.site)
         if catalog.looks_like("ends_program", name):
             _stop(f, given.site)
-        count = _given(given, launcher.count) if (launcher := catalog.launcher(name)) else None
+        count = given.unless_none(launcher.count) if (launcher := catalog.launcher(name)) else None
         if count and Probe in map(type, guards.leaves(count)):  # It starts a worker for each card.
             return Unknown()
         if _needs_cuda(f, name, given):
@@ -96,12 +96,18 @@ class MachineHooks(Hooks):
                 notes.add(f, Note.NEED, given.site, Const(package))
         device = None
         for fact in catalog.calls(name):
-            if fact.result == "device" and fact.syntax == "torch" and (named := _given(given, fact.device)):
+            if (
+                fact.result == "device"
+                and fact.syntax == "torch"
+                and (named := given.unless_none(fact.device))
+            ):
                 return _device(f, named, given)
             if CONTEXT in fact.reaches and fact.default_device != CUDA and fact.syntax == "torch":
-                device = _given(given, fact.device)
+                device = given.unless_none(fact.device)
             elif fact.reaches and fact.when and any(map(choices.kind_of, fact.when.equals)):
-                named = _given(given, fact.when.argument)  # A type of tensor, but not what autocast takes.
+                named = given.unless_none(
+                    fact.when.argument
+                )  # A type of tensor, but not what autocast takes.
                 device = named if type(named) is Library or "." in str(constant(named)) else device
         if device:
             notes.add(f, Note.USE, given.site, device, FALSE)
@@ -178,11 +184,6 @@ def _binary(f: Frame, node: nodes.Binary) -> Value:
     return expressions.operate(f, node.operator, left, right, None)
 
 
-def _given(given: Arguments, where: Argument | None) -> Value | None:
-    value = given.get(where.position, where.keyword) if where else None
-    return None if value == NONE else value
-
-
 def _device(f: Frame, named: Value, given: Arguments) -> Value:
     """Only a constant has a place, so that no test of a chosen device's type is decided here."""
     if (index := given.get(1, "index")) and type(named) is Const:
@@ -192,14 +193,16 @@ def _device(f: Frame, named: Value, given: Arguments) -> Value:
 
 def _needs_cuda(f: Frame, name: str, given: Arguments) -> bool:
     if (fact := f.catalog.rank(name)) and fact.does == "join":
-        return f.catalog.looks_like("cuda_backend", str(constant(_given(given, fact.backend))))
+        return f.catalog.looks_like("cuda_backend", str(constant(given.unless_none(fact.backend))))
     operation = f.catalog.operation(name)
     if operation and operation.does == "make" and given.keywords.get(_PINS) == TRUE:
         return True
     if not f.catalog.looks_like("needs_cuda", name):
         return False
     for condition in (each for fact in f.catalog.calls(name) for each in fact.unless):
-        value = _given(given, condition.argument)  # An unknown number may be the one that selects no card.
+        value = given.unless_none(
+            condition.argument
+        )  # An unknown number may be the one that selects no card.
         if value and not choices.fallback(f, value) and usual(value) in (None, *condition.equals):
             return False
     return True

@@ -79,7 +79,7 @@ def _variable(program: Program, module: Module, name: str) -> Value:
     if module.has_match(name, rf"global .*\b{name}\b"):
         return Unknown(name)
     frame = Frame(program, module)
-    about = program.once(("by variable", module), lambda: _by_variable(module.body)) or {}
+    about = program.memo(("by variable", module), lambda: _by_variable(module.body))
     statements.run(frame, tuple(about.get(name, ())))
     value = places.settled(frame, frame.state.get(name) or Unknown(name))
     if type(value) is Unknown and not value.name:

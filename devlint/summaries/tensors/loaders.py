@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from devlint.ir import nodes
-from devlint.model.facts import Argument, LauncherFact, OperationFact
+from devlint.model.facts import LauncherFact, OperationFact
 from devlint.model.placements import CUDA
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
@@ -114,15 +114,11 @@ def transformed(f: Frame, callee: Library, given: Arguments) -> Value | None:
     return value if type(value) is Tensor else None
 
 
-def _given(given: Arguments, where: Argument | None) -> Value | None:
-    return given.get(where.position, where.keyword) if where else None
-
-
 def loader(f: Frame, callee: Library, fact: LauncherFact, given: Arguments) -> Value:
-    source, pins, workers = (_given(given, each) for each in (fact.dataset, fact.pins, fact.count))
+    source, pins, workers = (given.at(each) for each in (fact.dataset, fact.pins, fact.count))
     # Neither pinning nor forked workers go with tensors on a card.
     is_on_host = any(each and not (type(each) is Const and not each.value) for each in (pins, workers))
-    collate = next((_given(given, each) for each in fact.functions if each.keyword == "collate_fn"), None)
+    collate = next((given.at(each) for each in fact.functions if each.keyword == "collate_fn"), None)
     if source is None:
         return Unknown()
     if source.is_symbolic and collate in (None, NONE) and f.call_depth < calls.DEEPEST_PENDING:
@@ -133,7 +129,7 @@ def loader(f: Frame, callee: Library, fact: LauncherFact, given: Arguments) -> V
     first_step = len(f.steps)
     item = f.each(source, lambda each: _item(f, each, given.site))
     item = places.off_the_host(item) if may_be_moved and type(source) is Library else item
-    stacks = _given(given, fact.batch_size) != NONE
+    stacks = given.at(fact.batch_size) != NONE
 
     def batch_of(function: Value) -> Value:
         if function == NONE:

@@ -26,6 +26,7 @@ from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import ON_HOST, Fault, Given, Meeting, Step
 from devlint.summaries.core.values import (
     ONE_TENSOR,
+    PARTS,
     Condition,
     Derived,
     Field,
@@ -37,6 +38,7 @@ from devlint.summaries.core.values import (
     Unknown,
     Value,
     name_of,
+    wholes,
 )
 from devlint.summaries.python import classes
 from devlint.summaries.tensors import beliefs, loaders, machine, meetings, places, types
@@ -94,10 +96,8 @@ class _Verdicts:
 
     def _is_field(self, value: Value, call: Site) -> bool:
         """Not if the call passes the whole argument on, so that the callee takes the field."""
-        is_attribute = False
-        while type(value) is Derived and value.operator in ("attribute", "item", "element"):
-            is_attribute |= value.operator == "attribute"
-            value = value.parts[0]
+        *parts, value = wholes(value)
+        is_attribute = any(type(each) is Derived and each.operator == "attribute" for each in parts)
         given = (each.value for each in call.arguments) if type(call) is nodes.Call else ()
         whole = {each.name for each in given if type(each) is nodes.Name}
         is_argument = type(value) is Symbol and value is not self._f.own and value.name not in whole
@@ -226,7 +226,7 @@ class _Verdicts:
             return f"`{name_of(source)}`" if is_device and name_of(source) else ""
         if place.is_made:
             return ""
-        roots = {_root_of(each) for each in place.sources}
+        roots = {wholes(each)[-1] for each in place.sources}
         is_sure = tensor.form != "unsure" and (len(roots) == 1 or {type(each) for each in roots} == {Pending})
         return next(filter(None, (self._chosen(each, is_tensor=is_sure) for each in place.sources)), "")
 
@@ -239,11 +239,7 @@ class _Verdicts:
         if is_tensor and getattr(source, "operator", "") == "built with":
             return _ITS_MODEL if f.catalog.has_word("model", name_of(source)) else ""
         root, is_tensor = source, is_tensor or self._is_tensor(source)
-        while (
-            type(root) is Derived
-            and root.operator in ("attribute", "item", "element")
-            and root not in f.on_host
-        ):
+        while type(root) is Derived and root.operator in PARTS and root not in f.on_host:
             is_in_it = root.operator != "attribute" or root.parts[0] == self._input
             root = root.parts[0]
             is_tensor |= is_in_it and self._is_tensor(root)
@@ -524,12 +520,6 @@ def _bears_belief(step: Meeting, stray: Side, other: Side) -> bool:
         return False
     is_loaded = place.member is not None or stray.tensor.form != "tensor"
     return is_loaded or (place.is_made and not other.is_module)  # An unseen layer may have no weights.
-
-
-def _root_of(value: Value) -> Value:
-    while type(value) is Derived and value.operator in ("attribute", "item", "element"):
-        value = value.parts[0]
-    return value
 
 
 def _is_about_options(subject: Value) -> bool:

@@ -245,7 +245,7 @@ def _optimizer(t: "Tracker", f: Frame, fact: TrainingFact | None, given: Argumen
         return None
     has_state = True
     if fact and fact.needs and not given.double_star:
-        has_state = constant(objects.argument(given, fact.needs) or Const(0)) != 0
+        has_state = constant(given.at(fact.needs) or Const(0)) != 0
     models = [model for each in found if type(each) is Weights for model in objects.bare(each.model)]
     made = Optimizer(tuple(models), has_state, bool(fact and fact.starts_with_state))
     t.note(f, "make", made, given.site)
@@ -253,7 +253,7 @@ def _optimizer(t: "Tracker", f: Frame, fact: TrainingFact | None, given: Argumen
 
 
 def _apply(t: "Tracker", f: Frame, fact: TrainingFact, receiver: Value, given: Arguments) -> Value | None:
-    site, taken = given.site, objects.argument(given, fact.takes)
+    site, taken = given.site, given.at(fact.takes)
     match fact.does:
         case "wrap":
             return wrapping.wrap(t, f, fact, given)
@@ -282,7 +282,7 @@ def _apply(t: "Tracker", f: Frame, fact: TrainingFact, receiver: Value, given: A
                 t.note(f, "reduce", each, site)
             return Unknown()
         case "sampler" if _may_shuffle(fact, given):
-            made = Sampler(t.now(f, site), taken, objects.argument(given, fact.seed))
+            made = Sampler(t.now(f, site), taken, given.at(fact.seed))
             t.note(f, "make", made, site)
             return made
         case "loader":
@@ -305,7 +305,7 @@ def _apply(t: "Tracker", f: Frame, fact: TrainingFact, receiver: Value, given: A
 
 
 def _may_shuffle(fact: TrainingFact, given: Arguments) -> bool:
-    flag = objects.argument(given, fact.needs) or TRUE
+    flag = given.at(fact.needs) or TRUE
     is_off = all(usual(each) is not None and not usual(each) for each in objects.alternatives(flag))
     return not (given.star or given.double_star or is_off)
 
@@ -322,7 +322,7 @@ def _loader(t: "Tracker", f: Frame, given: Arguments) -> Value:
 
 
 def _transfer(t: "Tracker", f: Frame, fact: RankFact, receiver: Value, given: Arguments) -> Value | None:
-    value, file = objects.argument(given, fact.tensor), objects.argument(given, fact.file)
+    value, file = given.at(fact.tensor), given.at(fact.file)
     if fact.does == "load":
         return Loaded(file or Unknown())
     elif fact.does == "save" and value:

@@ -7,13 +7,12 @@ from msgspec import Struct
 
 from devlint.ir import nodes
 from devlint.model.events import Event
-from devlint.model.facts import Argument, TrainingFact
+from devlint.model.facts import TrainingFact
 from devlint.model.sites import Site, Trace
 from devlint.model.training import Wrapper
 from devlint.summaries.core import guards
 from devlint.summaries.core.scopes import Class, Scope
 from devlint.summaries.core.values import (
-    Arguments,
     Derived,
     Either,
     Entries,
@@ -157,10 +156,6 @@ class StateDict(Tracked):
 
 class Loaded(Tracked):
     file: Value
-
-
-def argument(given: Arguments, where: Argument | None) -> Value | None:
-    return given.get(where.position, where.keyword) if where else None
 
 
 def alternatives(value: Value) -> list[Value]:

@@ -93,7 +93,7 @@ def noted(t: "Tracker", wrapper: Wrapped) -> Wrapped:
 
 
 def wrap(t: "Tracker", f: Frame, fact: TrainingFact, given: Arguments, cls: Class | None = None) -> Value:
-    model = objects.argument(given, fact.takes)
+    model = given.at(fact.takes)
     is_function = model and any(is_plain(each) and each != NONE for each in objects.alternatives(model))
     if model is None or model == NONE or is_function:
         return model or Unknown()
@@ -146,7 +146,7 @@ def prepare(t: "Tracker", f: Frame, fact: TrainingFact, owner: Value, given: Arg
         absent = [(guard, each) for guard, each in options_of(value) if each == NONE]
         return guards.either([((several,), made), ((Condition(t.several, False),), value), *absent])
 
-    values = [model] if (model := objects.argument(given, fact.takes)) else given.positional
+    values = [model] if (model := given.at(fact.takes)) else given.positional
     made = [prepared(each, at) for at, each in enumerate(values)]
     return made[0] if len(made) == 1 else Items(tuple(made), True, "tuple")
 

@@ -62,14 +62,7 @@ def _apply(f: Recorder, callee: Value, given: Arguments) -> Value:
     if name in _GROWS or name.endswith("_"):
         _note_addition(f, holder, name, given)
     elif fact and fact.does == "register" and given.get(1):
-        store(
-            f,
-            holder,
-            _attribute_name(given.positional[0]),
-            given.positional[1],
-            given.site,
-            given.sites.get(1),
-        )
+        _set_named(f, holder, given, 0)
     return term
 
 
@@ -82,6 +75,12 @@ def _note_addition(f: Recorder, holder: Value, method: str, given: Arguments) ->
         given.site, holder, name, None, given.positional[at], f.path, f.context, given.sites.get(at)
     )
     f.flow.stores.append(added)
+
+
+def _set_named(f: Recorder, owner: Value, given: Arguments, at: int) -> None:
+    """The argument at that position names the attribute, and the next is its value."""
+    name, value = given.positional[at : at + 2]
+    store(f, owner, _attribute_name(name), value, given.site, given.sites.get(at + 1))
 
 
 def _attribute_name(name: Value) -> str:
@@ -107,14 +106,7 @@ def _call_library(f: Recorder, callee: Library, given: Arguments) -> Value | Non
     elif name == "builtins.getattr" and len(given.values) == 2:
         return attribute_of(f, first, _attribute_name(given.values[1]), given.site)
     elif name == "builtins.setattr" and len(given.positional) == 3:
-        store(
-            f,
-            first,
-            _attribute_name(given.positional[1]),
-            given.positional[2],
-            given.site,
-            given.sites.get(2),
-        )
+        _set_named(f, first, given, 1)
     elif name == "builtins.map" and type(listed := given.get(1)) is Items and listed.is_complete:
         return Items(tuple([_apply(f, first, Arguments(given.site, [each])) for each in listed.values]))
     return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from devlint.model.entries import LaunchStep, Transfer
+from devlint.model.entries import LaunchStep, Transfer, mark
 from devlint.model.shell import site_of
 from devlint.model.sites import Site
 from devlint.model.training import KeysMismatched
@@ -22,7 +22,7 @@ from devlint.summaries.core.values import (
     options_of,
     wholes,
 )
-from devlint.summaries.reports import mark, position
+from devlint.summaries.reports import position
 from devlint.summaries.tracking import builtins, conditions, effects, objects, wrapping
 from devlint.summaries.tracking.faults.attributes import is_real
 from devlint.summaries.tracking.objects import Act, Finding, LibraryModel, Loaded, StateDict, Wrapped
