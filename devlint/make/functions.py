@@ -61,3 +61,16 @@ ON_TEXT: dict[str, tuple[int, Callable[..., str]]] = {
     ),
 }
 """For each, its number of arguments too."""
+FOR_EACH_WORD = {
+    "patsubst",
+    "filter",
+    "filter-out",
+    "sort",
+    "dir",
+    "notdir",
+    "suffix",
+    "basename",
+    "addprefix",
+    "addsuffix",
+}
+"""An unknown word in their list leaves the others known."""

@@ -23,7 +23,15 @@ _DEFINE = re.compile(rf"\s*{_MODIFIERS}define\s+([^\s=]+?)\s*{_OPERATOR}?\s*$")
 _DIRECTIVE = re.compile(r"\s*([a-z-]+)(?:\s+|$|(?<=eq)(?=\())")
 _TESTS = ("ifeq", "ifneq", "ifdef", "ifndef")
 _QUOTED_PAIR = re.compile(r"""(["'])(.*?)\1\s*(["'])(.*?)\3""")
-_BUILT_IN = {"MAKE": "make", "SHELL": "/bin/sh", "RM": "rm -f", "OS": ""}
+_BUILT_IN = {
+    "MAKE": "make",
+    "SHELL": "/bin/sh",
+    "RM": "rm -f",
+    "CC": "cc",
+    "CXX": "g++",
+    "AR": "ar",
+    "OS": "",
+}
 """`OS` is set on Windows only."""
 
 
@@ -34,7 +42,7 @@ class Rule:
     pattern: str | None
     """That of the targets, in a static pattern rule."""
     adds: bool
-    """Its recipe replaces no earlier one: it has two colons, or stands in a branch that may not be taken."""
+    """Its recipe replaces no earlier one: it has two colons or a pattern, or its branch may not be taken."""
     recipe: list[tuple[Embedded, bool]] = field(default_factory=list)
     """Each line, and whether it is sure to be there."""
 
@@ -233,11 +241,15 @@ class Makefile:
         elif found[0] not in self._including:
             self._read_file(*found)
 
+    def _file_names(self, text: str) -> str:
+        """To make, `./train.py` is `train.py`."""
+        return re.sub(r"(?<!\S)(?:\./+)+(?=\S)", "", self.variables.as_tested(self.variables.expanded(text)))
+
     def _add_rule(self, line: Embedded, code: str) -> None:
         blotted = syntax.masked(code)
         colon = blotted.index(":")
         start = colon + 1 + blotted.startswith("::", colon)
-        targets = self.variables.as_tested(self.variables.expanded(code[:colon].removesuffix("&"))).split()
+        targets = self._file_names(code[:colon].removesuffix("&")).split()
         if assigned := _ASSIGNMENT.match(blotted, start):
             earlier = (each for target in targets[:1] for each in self.specific[target] if "%" not in target)
             with self.variables.having(self.variables.for_target(earlier, {})):
@@ -250,9 +262,9 @@ class Makefile:
                 self.specific[target].append(change)
             return
         end = blotted.index(";") if ";" in blotted else len(code)
-        listed = self.variables.as_tested(self.variables.expanded(code[start:end]))
+        listed = self._file_names(code[start:end])
         pattern, is_static, rest = listed.partition(":")
-        adds = start > colon + 1 or not self._is_sure
+        adds = start > colon + 1 or not self._is_sure or "%" in "".join(targets)
         self._rule = Rule(
             targets, (rest if is_static else listed).split(), pattern.strip() if is_static else None, adds
         )

@@ -31,7 +31,8 @@ class Recipes:
         self._patterns = [each for each in makefile.rules if "%" in each]
         self._specific_patterns = sorted((each for each in makefile.specific if "%" in each), key=len)
         self._made: set[tuple[str, tuple[tuple[str, Variable], ...]]] = set()
-        self._open: list[str] = []
+        self._open: dict[str, list[Rule]] = {}
+        """The targets on the way to this one, with their rules."""
         every = self._variables.table.all()
         self._exported = [name for name in every if makefile.exports_all or every[name].is_exported]
         names = {*every, *(change.name for changes in makefile.specific.values() for change in changes)}
@@ -49,30 +50,46 @@ class Recipes:
         self._shell.spend(1)
         if (key := (target, tuple(inherited.items()))) in self._made or target in self._open:
             return
-        self._made.add(key)
         rules = list(self._rules_for(target))
-        listed = [
-            each.replace("%", stem, 1) if stem else each for rule, stem in rules for each in _needed(rule)
-        ]
+        siblings = (
+            each.replace("%", stem, 1) for rule, stem in rules for each in rule.targets if "%" in each
+        )
+        self._made.update((each, key[1]) for each in (target, *siblings))  # A pattern rule makes all at once.
+        listed = [each for rule, stem in rules for each in _needed(rule, stem)]
         scope, private = self._scope(target, inherited)
-        self._open.append(target)
-        for each in listed if target in self._makefile.rules else ():  # A pattern could lead on for ever.
+        self._open[target] = [rule for rule, _ in rules]
+        for each in listed:
             yield from self.commands(each, {name: scope[name] for name in scope if name not in private})
-        self._open.pop()
+        del self._open[target]
         for at, (rule, stem) in enumerate(rules):
             if rule.recipe and not any(later.recipe and not later.adds for later, _ in rules[at + 1 :]):
                 ordered = sorted(rules, key=lambda each: each[0] is not rule)
                 yield from self._of_recipe(rule, {**scope, **_automatic(target, stem, ordered)})
 
     def _rules_for(self, target: str) -> Iterator[tuple[Rule, str]]:
-        """Each with its stem. Of the patterns, that with the shortest counts."""
+        """Each with its stem. Of the patterns, that with the shortest counts, and none twice in a chain."""
         own = self._makefile.rules.get(target, [])
-        yield from ((rule, (rule.pattern and syntax.stem_of(rule.pattern, target)) or "") for rule in own)
+        for rule in own:
+            yield (
+                rule,
+                (syntax.stem_of(rule.pattern, target) or self._shell.unknowns.new()) if rule.pattern else "",
+            )
         if not any(rule.recipe for rule in own):
-            stems = ((syntax.stem_of(each, target), each) for each in self._patterns)
-            fitting = [(stem, each) for stem, each in stems if stem and (each != "%" or not self._open)]
-            for stem, pattern in sorted(fitting, key=lambda each: len(each[0]))[:1]:
-                yield from ((rule, stem) for rule in self._makefile.rules[pattern] if rule.recipe)
+            used = [rule for rules in self._open.values() for rule in rules]
+            fitting = [
+                (rule, stem)
+                for pattern in self._patterns
+                if (stem := syntax.stem_of(pattern, target)) and (pattern != "%" or not self._open)
+                for rule in self._makefile.rules[pattern]
+                if rule.recipe and rule not in used
+            ]
+            shortest = [each for each in fitting if len(each[1]) == min(len(stem) for _, stem in fitting)]
+            yield from [each for each in shortest if self._has_sources(*each)] or shortest
+
+    def _has_sources(self, rule: Rule, stem: str) -> bool:
+        return all(
+            each in self._makefile.rules or self._variables.matching(each) for each in _needed(rule, stem)
+        )
 
     def _scope(self, target: str, inherited: Scope) -> tuple[Scope, set[str]]:
         patterns = (each for each in self._specific_patterns if syntax.stem_of(each, target))
@@ -143,16 +160,13 @@ class Recipes:
         return self._makefile.is_whole and not any(map(other_use.search, self._makefile.texts))
 
 
-def _needed(rule: Rule) -> list[str]:
-    return " ".join(rule.prerequisites).replace("|", " ").split()
+def _needed(rule: Rule, stem: str, *, with_order_only: bool = True) -> list[str]:
+    usual, _, order_only = " ".join(rule.prerequisites).partition("|")
+    return [each.replace("%", stem or "%", 1) for each in f"{usual} {order_only * with_order_only}".split()]
 
 
 def _automatic(target: str, stem: str, rules: list[tuple[Rule, str]]) -> dict[str, Variable]:
-    listed = [
-        each.replace("%", own_stem, 1) if own_stem else each
-        for rule, own_stem in rules
-        for each in " ".join(rule.prerequisites).partition("|")[0].split()
-    ]
+    listed = [each for pair in rules for each in _needed(*pair, with_order_only=False)]
     values = {"@": target, "*": stem, "<": "".join(listed[:1]), "^": " ".join(dict.fromkeys(listed))}
     values["+"] = " ".join(listed)
     for name, text in list(values.items()):

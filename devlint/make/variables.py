@@ -1,6 +1,6 @@
 """make's variables, and the expansion of references to them.
 
-What `$(shell ...)` or `$(wildcard ...)` gives is unknown text, as in the shell. So is a variable that is
+What `$(shell ...)` gives is unknown text, as in the shell. So is a variable that is
 never defined, since the command line or the environment may give it.
 """
 
@@ -8,11 +8,12 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from devlint.make import functions, syntax
 from devlint.model.shell import UNKNOWN_PART, is_known
-from devlint.shell import simple_commands, words
+from devlint.shell import paths, simple_commands, words
 from devlint.shell.interpreter import Shell
 from devlint.shell.state import Assignment, Table
 
@@ -84,13 +85,18 @@ class Variables:
         return Variable(text, operator != ":=", origin, is_exported, assignment)
 
     def for_target(self, changes: Iterable[Change], inherited: Mapping[str, Variable]) -> dict[str, Variable]:
-        """Each is exported if its own line says so, or if the Makefile's variable of that name is."""
+        """Each is exported as its line says, or else as the Makefile's or, since make 4.4, a parent's."""
         scope = dict(inherited)
         for change in changes:
             with self.having(scope):
                 made = self.changed(change)
             if change.modifiers.isdisjoint(("export", "unexport")):
-                made = made._replace(is_exported=(self.table.get(change.name) or Variable("")).is_exported)
+                outer = (
+                    each.is_exported
+                    for each in (self.table.get(change.name), inherited.get(change.name))
+                    if each
+                )
+                made = made._replace(is_exported=next((each for each in outer if each is not None), None))
             scope[change.name] = made
         return scope
 
@@ -162,11 +168,15 @@ class Variables:
         finally:
             self._expanding.discard(name)
 
-    def _applied(self, function: Callable[..., str], given: list[str]) -> str:
+    def _applied(self, function: Callable[..., str], given: list[str], is_for_each_word: bool = True) -> str:
         """An empty result of what is not given stays unknown, like the variable that it comes from."""
         tested = [self.as_tested(each) for each in given]
         if not all(map(is_known, tested)):
-            return self._shell.unknowns.new(computed=True)
+            unknown = self._shell.unknowns.new(computed=True)
+            if not (is_for_each_word and all(map(is_known, tested[:-1]))):
+                return unknown
+            known = " ".join(filter(is_known, tested[-1].split()))
+            return f"{self._applied(function, [*tested[:-1], known])} {unknown}".lstrip()
         self._shell.spend(len(tested[-1]) * len("".join(tested[:-1])) // _CHARACTERS_A_STEP**2)
         return function(*tested) or ("" if tested == given else self._shell.unknowns.input(repr(given)))
 
@@ -174,7 +184,9 @@ class Variables:
         if name in functions.ON_TEXT:
             count, function = functions.ON_TEXT[name]
             given = [self.expanded(each) for each in syntax.arguments(text, opener, count)]
-            return self._applied(function, given) if len(given) == count else self._shell.unknowns.new()
+            if len(given) != count:
+                return self._shell.unknowns.new()
+            return self._applied(function, given, name in functions.FOR_EACH_WORD)
         match name, syntax.arguments(text, opener, 3 if name in ("if", "foreach") else None):
             case "if", [test, then, *otherwise] if (
                 holds := self.is_filled(self.expanded(test.strip()))
@@ -199,6 +211,10 @@ class Variables:
             case "abspath" | "realpath" if is_known(text):
                 folder = self.value("CURDIR")
                 return " ".join(posixpath.normpath(posixpath.join(folder, each)) for each in text.split())
+            case "wildcard":
+                found = (self.matching(each) for each in self.as_tested(text).split())
+                # A file that is not in the project may be made later, or lie on the user's machine only.
+                return " ".join(each or self._shell.unknowns.new(computed=True) for each in found)
             case "eval":
                 self._evaluate(text)
                 return ""
@@ -211,6 +227,15 @@ class Variables:
             case "origin" if self.is_filled(self.value(text)) is False:
                 return "undefined"
         return self._shell.unknowns.new(computed=True)
+
+    def matching(self, pattern: str) -> str:
+        """The files of the project that fit. Only the last part of the path may be a pattern."""
+        folder, name = posixpath.split(pattern)
+        places = paths.in_project(self._shell, folder or ".")[:1] if is_known(pattern) else ()
+        listed = [each for place in places for each in self._shell.around.names_in(place)]
+        self._shell.spend(len(listed) // _CHARACTERS_A_STEP)
+        found = (each for each in listed if fnmatchcase(each, name) and (each[0] != "." or name[0] == "."))
+        return " ".join(posixpath.join(folder, each) for each in found)
 
     def output_of(self, command: str) -> str:
         name, *rest = command.split() or [""]

@@ -13,6 +13,9 @@ from devlint.sources.text.source import check_file_size
 from devlint.sources.text.unreadable import UnreadableFile
 from devlint.tree import Listed, tree
 
+EVERY_NAME = "/*" + FOLDER
+"""Ends the name of a folder where a result depends on all that is in it, and not only on its modules."""
+
 
 def digest(data: bytes | memoryview) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()[:24]
@@ -71,13 +74,20 @@ class Disk:
             self._listings[folder] = frozenset(names)
         return self._listings[folder]
 
+    def names_in(self, folder: str) -> list[str]:
+        with suppress(OSError, ValueError):
+            return sorted(each.name for each in self.tree.entries(folder))
+        return []
+
     def state(self, dependency: str) -> str:
         """A digest of a file's content or, if the name ends in `FOLDER`, of a folder's listing.
 
         Sizes and times are never trusted.
         """
         if dependency not in self._digests:
-            if dependency.endswith(FOLDER):
+            if dependency.endswith(EVERY_NAME):
+                data = os.fsencode("\0".join(self.names_in(dependency.removesuffix(EVERY_NAME))))
+            elif dependency.endswith(FOLDER):
                 data = os.fsencode("\0".join(sorted(self.listing(dependency[:-1]))))
             else:
                 try:

@@ -39,6 +39,8 @@ class Surroundings(NamedTuple):
     run_make: "Callable[[Shell, list[str], Extent], None]" = lambda shell, *_: shell.note_passed()
     read_makefile: Callable[[Path], Embedded | None] = lambda _: None
     """For a `make` line. The file is still judged by itself too."""
+    names_in: Callable[[Path], Sequence[str]] = lambda _: ()
+    """For make's `$(wildcard ...)`."""
     files_named: Callable[[str], Sequence[Path]] = lambda _: ()
     """For a manifest, which says nothing of where its image is built: the project's files with a name."""
 

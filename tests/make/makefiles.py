@@ -1,12 +1,11 @@
 """Seeded Makefiles, and the commands that the reader says they run."""
 
 import random
-import re
 from pathlib import Path
 
 from devlint.make.makefile import Makefile
 from devlint.make.recipes import Recipes
-from devlint.model.shell import UNKNOWN_PART
+from devlint.pipeline.disk import Disk
 from devlint.shell.embedded import Embedded
 from devlint.shell.interpreter import Shell
 from devlint.shell.records import Reading, Surroundings
@@ -18,14 +17,21 @@ NAMES = ("A", "B", "C", "D", "E")
 _WORDS = ("0", "1", "2", "a.py", "src/b.py", "x y", "a.py src/b.c", "cuda:1", '"0"', "$$HOME", "")
 
 
-def commands(path: Path, goal: str) -> list[tuple[str, dict[str, str]]]:
+def commands(path: Path, goal: str, root: Path | None = None) -> list[tuple[str, dict[str, str]]]:
     """With its defaults. What is never defined is empty, and other unknown text stays."""
 
     def embedded(path: Path, _: str = "") -> Embedded | None:
         return Embedded.whole(path, path.read_text("utf-8", "replace")) if path.is_file() else None
 
     file = embedded(path)
-    around = Surroundings(CATALOG, path.parent, lambda _: None, Path.is_file, read_as=embedded)
+    around = Surroundings(
+        CATALOG,
+        root or path.parent,
+        lambda _: None,
+        Path.is_file,
+        read_as=embedded,
+        names_in=Disk({}).names_in,
+    )
     state = State(folders=(path.parent,))
     shell = Shell(Script(file), state, around, Reading(), Unknowns(0), takes_defaults=True)
     makefile = Makefile(shell, file, {})
@@ -34,14 +40,6 @@ def commands(path: Path, goal: str) -> list[tuple[str, dict[str, str]]]:
         (known(each.text.text), {name: known(held.content) for name, held in each.environment.items()})
         for each in Recipes(shell, makefile).commands(goal, {})
     ]
-
-
-def agrees(said: str, printed: str) -> bool:
-    """Blanks aside. Unknown text may be any."""
-    pieces = UNKNOWN_PART.split(" ".join(said.replace("\\\n", " ").split()))
-    pattern = "".join(".*" if at % 2 else re.escape(each) for at, each in enumerate(pieces))
-    pattern = re.sub(r"(?:\\ )?\.\*(?:\\ )?", ".*", pattern)
-    return re.fullmatch(pattern, " ".join(printed.replace("\\\n", " ").split())) is not None
 
 
 class Generator:

@@ -25,6 +25,13 @@ def run_on(folder, text, *arguments, **others):
         (f"a: export {MASK} = 2\na: b\nb:\n\t{RUN} --gpu 1\n", HIDDEN),
         (f"export\n{MASK} := 2\na: train.py\n\t$(Q)$(shell which python3) $(CURDIR)/$< --gpu 1\n", HIDDEN),
         (f"a:\n\t$(MAKE) b GPU=1\nGPU = 0\nb:\n\t{MASK}=3 {RUN} --gpu $(GPU)\n", HIDDEN),
+        (f"a: ./b\nb: export {MASK} = 2\n./b:\n\t{RUN} --gpu 1\n", HIDDEN),
+        (f"a:\n\t{MASK}=2 python $(wildcard tr*.py) --gpu 1\n", HIDDEN),
+        (f"a:\n\t{MASK}=2 python $(addsuffix .py,train $(shell ls)) --gpu 1\n", HIDDEN),
+        (f"%.log: %.py\n\t{MASK}=2 {RUN} --gpu 1\n%.log: %.sh\n\tsh $<\n", HIDDEN),
+        (f"a: export {MASK} = 2\na: b.log\n%.log: %.pt ; @:\n%.pt:\n\t{RUN} --gpu 1\n", HIDDEN),
+        (f"a: export {MASK} = 0,1\na: b\nb: {MASK} = 2\nb:\n\t{RUN} --gpu 1\n", HIDDEN),
+        (f"%: %.in\n\t{RUN}\n%.in: %.in.in\n\t{RUN}\n", ""),
         (f"ifdef FAST\na:\n\t{MASK}=3 {RUN} --gpu 1\nendif\n", HIDDEN),
         (f".RECIPEPREFIX = >\na:\n> {MASK}=3 {RUN} --gpu 1\n", HIDDEN),
         (f'export {MASK} = "0,1"\na:\n\t{RUN}\n', "Makefile:1 DEV104"),
@@ -88,6 +95,12 @@ def test_an_included_file_counts_and_its_secrets_stay_there(tmp_path):
     assert "DEV401" in run.out
     assert "kTq93" not in run.out + stored.decode("latin-1")
     assert run_on(tmp_path, text, **{".env": f"{MASK}=2,3\n"}).found == []
+
+
+def test_a_new_file_outdates_a_wildcard(tmp_path):
+    text = f"ifneq ($(wildcard *.big),)\nM = 2\nendif\na:\n\t{MASK}=$(M) {RUN} --gpu 1\n"
+    assert run_on(tmp_path, text).found == []
+    assert run_on(tmp_path, text, **{"a.big": ""}).found == [HIDDEN]
 
 
 def test_a_comment_suppresses_without_changing_a_value(tmp_path):

@@ -96,6 +96,8 @@ def test_agrees_with_git(tmp_path, monkeypatch, seed):
         ("runs/\n!runs/train.py", ["a.py"]),
         ("*\n!*/\n!b.py", ["runs/old/b.py"]),
         ("*.py\n!**/old", []),
+        ("[/a].py\n[/b].py", ["runs/old/b.py", "runs/train.py"]),
+        ("runs\\/old", ["a.py", "runs/train.py"]),
     ],
 )
 def test_a_file_is_let_back_in(tmp_path, monkeypatch, has_git, rules, expected):

@@ -21,7 +21,7 @@ from devlint.model.findings import Edit
 from devlint.model.paths import label_of, spelled_from
 from devlint.model.project import Project
 from devlint.model.sites import Parsed
-from devlint.pipeline.disk import Disk, digest
+from devlint.pipeline.disk import EVERY_NAME, Disk, digest
 from devlint.pipeline.survey.site_search import Sites
 from devlint.signals import interrupted
 from devlint.sources.project.config_files import parse_config
@@ -212,6 +212,14 @@ class Workspace:
 
     def is_file(self, path: Path) -> bool:
         return path.name in self._listing(os.path.dirname(path), self.looked_at)
+
+    def names_in(self, folder: Path) -> list[str]:
+        name = self._name_in_project(folder)
+        if name is None or not self._disk.tree.is_dir(name):
+            self.text(folder)  # Which notes that it is missing.
+            return []
+        self.looked_at[name + EVERY_NAME] = self._disk.state(name + EVERY_NAME)
+        return self._disk.names_in(name)
 
     def module_in(self, folder: Path, name: str) -> Found | None:
         known = self._modules.get((folder, name))

@@ -24,6 +24,8 @@ _CLASSES = {
 """`fnmatch` does not know them."""
 _SPELT_OTHERWISE = re.compile(r"\\(.)|\[([!^]?)(\]?(?:\\.|[^\\\]])*)\]|[\[\\]")
 """An escape, a set, or the start of either that never ends."""
+_NAME = re.compile(r"((?:\\[^/]|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\\\]])*\]|[^/])*?)\\?/")
+"""Up to the next slash that is in no set."""
 
 
 class _Pattern(NamedTuple):
@@ -82,7 +84,7 @@ def _matches(parts: Sequence[_Part], names: Sequence[str]) -> bool:
 def _compile(line: str, number: int) -> _Pattern | None:
     glob = re.sub(r"(?<!\\) +$", "", line.removeprefix("!"))
     body = glob.removesuffix("/")
-    names = body.removeprefix("/").split("/") if "/" in body else ["**", body]
+    names = _NAME.findall(body.removeprefix("/") + "/") if "/" in body else ["**", body]
     if line.startswith("#") or "" in names:
         return None
     try:

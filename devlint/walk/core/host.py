@@ -32,6 +32,9 @@ class Files(Texts, Protocol):
 
     def is_file(self, path: Path) -> bool: ...
 
+    def names_in(self, folder: Path) -> list[str]:
+        """Sorted. Empty if it is missing or outside the project."""
+
     def text(self, path: Path) -> str | None:
         """A file that is not code. None if it is missing, too large or outside the project."""
 

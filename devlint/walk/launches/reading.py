@@ -100,6 +100,7 @@ def _surroundings(w: "Walker") -> Surroundings:
         _run_docker,
         _run_make,
         read_makefile,
+        w.files.names_in,
     )
 
 
