@@ -33,6 +33,7 @@ from devlint.pipeline.survey.needs import Needs
 from devlint.pipeline.survey.overriding_variables import set_in_launch_files
 from devlint.pipeline.survey.reads import ProjectReads
 from devlint.pipeline.survey.runtimes import header_warnings
+from devlint.pipeline.survey.starters import Starters
 from devlint.plugins import all_rules
 from devlint.sources.project.discovery import CODE_SUFFIXES
 from devlint.sources.text.launch_files import launch_format, named_format
@@ -117,6 +118,7 @@ class Run:
             # Any walk may read a file that is not code.
             wanted.union(causes, read_with(wanted, outcomes)) if causes <= {*surveys, *every} else set(every),
             graph,
+            Starters(self._project, surveys, graph, self._disk),
             needs,
             self._mentions,
             self._prospects,

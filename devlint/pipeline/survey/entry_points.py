@@ -16,7 +16,6 @@ from devlint.model.entries import (
     QualifiedName,
     Setting,
     is_test_file,
-    mark,
 )
 from devlint.model.project import Project
 from devlint.pipeline.records import Job, Outcome, Survey, Unit
@@ -26,6 +25,7 @@ from devlint.pipeline.survey.needs import LiveSites, Needs
 from devlint.pipeline.survey.release_hints import ReleaseHints
 from devlint.pipeline.survey.runtimes import runtime_of
 from devlint.pipeline.survey.site_search import NEAR_MISS
+from devlint.pipeline.survey.starters import Starters
 from devlint.pipeline.survey.triggers import SETS_START_METHOD
 from devlint.rule_api import Trigger
 
@@ -46,6 +46,7 @@ class EntryPoints:
         files: list[str],
         wanted: set[str],
         graph: ImportGraph,
+        starters: Starters,
         needs: Needs,
         mentions: Mentions,
         prospects: Prospects,
@@ -63,9 +64,10 @@ class EntryPoints:
         self._surveys = surveys
         self._files = files
         self._graph = graph
+        self._starters = starters
         self._needs = needs
         self._prospects = prospects
-        self._relevant = set(surveys) if wanted.issuperset(files) else _leading_to(wanted, surveys, graph)
+        self._relevant = set(surveys) if wanted.issuperset(files) else starters.leading_to(wanted)
         triggers = needs.triggers
         self._live = live = LiveSites(surveys, graph, triggers)
         self._ordered_sites = {unit for unit, number in live.sites if number not in needs.judged_in_place}
@@ -76,7 +78,6 @@ class EntryPoints:
             or any(survey.names_device for survey in surveys.values())
         )
         self._movable = graph.movable_names() if self._has_devices else ()
-        self._named_in_strings = {name for survey in surveys.values() for name in survey.started}
         self._harmless: list[Job] = []
         self._hints = ReleaseHints(surveys, graph)
         own = set(files)
@@ -210,7 +211,7 @@ class EntryPoints:
             os.path.join(self._project.root, each, PACKAGE_FILE) not in self._surveys for each in imported
         ):
             found.update(path for path, survey in self._surveys.items() if survey.may_choose_start_method)
-        return _leading_to(found, self._surveys, self._graph)
+        return self._starters.leading_to(found)
 
     def _reaching_sites(self, modules: set[str]) -> set[str]:
         """The index says that these may reach a site when they are imported. A walk of each shows which do.
@@ -291,16 +292,5 @@ class EntryPoints:
             self._setting(path),
             runtime=runtime_of(entry, self._project, self._surveys),
             is_imported=bool(self._graph.importers.get(path)),
-            may_be_loaded_unseen=is_module or mark(Path(path).stem) in self._named_in_strings,
+            may_be_loaded_unseen=is_module or self._starters.is_named(Path(path).stem),
         )
-
-
-def _leading_to(wanted: set[str], surveys: Mapping[str, Survey], graph: ImportGraph) -> set[str]:
-    """The files that can run one of these: by importing it, or by naming it in a string."""
-    found: set[str] = set()
-    while added := graph.reaching(wanted) - found:
-        found |= added
-        homes = (os.path.dirname(path) if path.endswith(PACKAGE_FILE) else path for path in added)
-        stems = {mark(os.path.splitext(os.path.basename(path))[0]) for path in homes}
-        wanted = {path for path, survey in surveys.items() if not stems.isdisjoint(survey.started)}
-    return found
