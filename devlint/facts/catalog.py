@@ -8,7 +8,7 @@ from typing import TypeVar
 from packaging.specifiers import InvalidSpecifier
 from packaging.version import Version
 
-from devlint.facts.names import NameTable, prefixes, top_level
+from devlint.facts.names import NameTable, prefixes, top_level, words_of
 from devlint.facts.releases import admits, newest_admitted
 from devlint.model.facts import (
     AliasFact,
@@ -32,7 +32,6 @@ from devlint.model.facts import (
 )
 
 F = TypeVar("F", bound=Fact)
-_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ASKED_AT_EVERY_CALL = (
     "canonical", "looks_like", "has_word", "names", "_spellings", "calls", "methods", "launcher",
     "launcher_method", "operation", "operation_method", "operation_attribute", "rank", "rank_method",
@@ -183,7 +182,7 @@ class Catalog:
 
     def has_word(self, role: NamingRole, name: str) -> bool:
         """Whether a name or a word of it, as `gpu` is of `use_gpu` and `useGPU`, is listed for a role."""
-        return any(self.looks_like(role, word) for word in (name, *map(str.lower, _WORD.findall(name))))
+        return any(self.looks_like(role, word) for word in (name, *words_of(name)))
 
     def names(self, role: NamingRole) -> tuple[str, ...]:
         """The names that are listed for a role, in order. Patterns are left out."""

@@ -8,6 +8,12 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 _BOUNDARY = re.compile(r"[.(\[]")
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def words_of(text: str) -> list[str]:
+    """The words of its names, in lower case: `use_gpu` and `useGPU` both have `use` and `gpu`."""
+    return [each.lower() for each in _WORD.findall(text)]
 
 
 class NameTable(Generic[T]):

@@ -6,7 +6,7 @@ is parsed.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cached_property, lru_cache
 
@@ -51,6 +51,13 @@ def quick_mask(code: str) -> str:
 @lru_cache(maxsize=64)
 def _line_starts(indent: str) -> re.Pattern[str]:
     return re.compile(rf"\n\f*{indent}(?=[^ \t\f\n)])")
+
+
+def header_start(text: str, offset: int) -> int:
+    """Where the last `def` before an offset stands, or 0."""
+    while (offset := text.rfind("def ", 0, offset)) > 0 and not text[offset - 1].isspace():
+        pass  # It ends a name, as in `typedef `.
+    return max(offset, 0)
 
 
 class Chunk:
@@ -144,9 +151,11 @@ class Outline:
             if is_whole and (name[0] == "." or not _NO_USE.search(masked, max(0, at - 12), at)):
                 yield at
 
-    def users(self, name: str) -> set[tuple[str, ...]]:
+    def users(
+        self, name: str, unit_at: Callable[[int], tuple[str, ...]] | None = None
+    ) -> set[tuple[str, ...]]:
         """The functions with a use. A bare name at the top level is mostly in an import, so it is none."""
-        found = ((self.function_at(at), at + len(name)) for at in self.uses(name))
+        found = (((unit_at or self.function_at)(at), at + len(name)) for at in self.uses(name))
         return {each for each, end in found if each or self.masked.startswith(("(", "."), end)}
 
     def function_at(self, offset: int) -> tuple[str, ...]:
@@ -207,7 +216,7 @@ class Outline:
         """The stretches between their definitions."""
         found, done = [], 0
         for start, end in sorted(span for spans in self.bodies.values() for span in spans):
-            found.append((done, self.masked.rfind("def ", done, start)))
+            found.append((done, header_start(self.masked, start)))
             done = end
         return [*found, (done, len(self.masked))]
 

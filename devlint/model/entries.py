@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from devlint.model.masks import Cards
@@ -25,6 +26,16 @@ SpelledEffects = tuple[int, tuple[str, ...]]
 """Effects in a form that every process reads alike: the fixed bits, and the names of the milestones."""
 Followed = tuple[SpelledEffects, ...]
 """The effects that a walk came to want, and those that it insisted on. Empty if it needed few passes."""
+
+
+def is_among_tests(path: PurePath, root: PurePath) -> bool:
+    """A script called `test_net.py` mostly evaluates a model, so only its folders count."""
+    words = (
+        word
+        for folder in path.parent.parts[len(root.parts) :]
+        for word in folder.replace("-", "_").split("_")
+    )
+    return not {"test", "testing", "tests"}.isdisjoint(words)
 
 
 def is_test_file(name: str) -> bool:

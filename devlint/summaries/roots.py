@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from devlint.ir import nodes
 from devlint.ir.resolver import PACKAGE_FILE, Found
-from devlint.model.entries import Entry, Export, Launch, is_test_file
+from devlint.model.entries import Entry, Export, Launch, is_among_tests, is_test_file
 from devlint.model.placements import DeviceNotFollowed, Operand
 from devlint.model.ranks import CollectiveMissed
 from devlint.model.sites import Site
@@ -62,10 +62,8 @@ class Checker:
 
             return roots.check(self.program, module, entry)
         outline = module.file.outline
-        is_among_tests = (
-            is_test_file(path.name) or "tests" in path.parts[len(self.program.project.root.parts) :]
-        )
-        is_test = is_among_tests and re.search(r"def test_|class Test|import (py|unit)test", outline.masked)
+        may_be_test = is_test_file(path.name) or is_among_tests(path, self.program.project.root)
+        is_test = may_be_test and re.search(r"def test_|class Test|import (py|unit)test", outline.masked)
         idle = units.tests_without_gpu(module) if is_test else set()
         if idle is None:
             return report

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from devlint.facts.catalog import Catalog
 from devlint.facts.names import top_level
-from devlint.ir.outline import Outline
+from devlint.ir.outline import Outline, header_start
 from devlint.ir.outline_imports import scan_imports
 from devlint.model.facts import NamingRole, OperationFact
 
@@ -134,7 +134,7 @@ class SiteSearch:
 
     def _is_near_tensors(self, masked: str, offset: int) -> bool:
         """NumPy is called everywhere, so a call counts only in a function that shows a tensor."""
-        return _SHOWS_TENSOR.search(masked, masked.rfind("def ", 0, offset) + 1, offset + _NEAR) is not None
+        return _SHOWS_TENSOR.search(masked, header_start(masked, offset), offset + _NEAR) is not None
 
     def _kinds_of(self, name: str) -> list[str]:
         if name not in self._kinds:
@@ -201,8 +201,9 @@ def _is_placed(masked: str, call: re.Match[str]) -> bool:
     given = re.search(r"device\s*=\s*([\w.]*)", _arguments(masked, call.end()))
     if given is None or given[1] == "self.device":
         return False
-    start = masked.rfind("def ", 0, call.start()) + 1
-    header = _arguments(masked, masked.find("(", start) + 1) if start and given[1].isidentifier() else ""
+    start = header_start(masked, call.start())
+    may_be_parameter = masked.startswith("def ", start) and given[1].isidentifier()
+    header = _arguments(masked, masked.find("(", start) + 1) if may_be_parameter else ""
     return not re.search(rf"\b{given[1]}\s*(?::[^=]{{1,60}})?=\s*None", header)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePath
 
 from devlint.facts.training_sites import RESTORES, STARTS, TRANSFERS
 from devlint.model.entries import (
@@ -13,6 +14,7 @@ from devlint.model.entries import (
     QualifiedName,
     Setting,
     Tracking,
+    is_among_tests,
     is_test_file,
 )
 from devlint.model.project import Project
@@ -49,7 +51,9 @@ class Definitions:
         for path, survey in surveys.items():
             for trait in survey.traits:
                 self._with[trait].add(path)
-        setters = (each for each in self._with[traits.SETS_DEFAULT_DEVICE] if not is_test_file(_name(each)))
+        setters = (
+            each for each in self._with[traits.SETS_DEFAULT_DEVICE] if not is_test_file(PurePath(each).name)
+        )
         self._under_default = self._run_with(setters) | self._with[traits.SETS_DEFAULT_DEVICE]
         self._under_blocks = graph.reaching(self._run_with(self._with[traits.HAS_DEVICE_BLOCK]))
         self._with_wrapper = self._run_with(self._with[traits.HAS_WRAPPER])
@@ -82,7 +86,7 @@ class Definitions:
         """Track the objects of training runs. Loads are compared with the saves of the whole project."""
         if not any(self._with[each] for each in STARTS):
             return {}
-        code = {path for path in self._surveys if not _is_among_tests(self._project, path)}
+        code = {path for path in self._surveys if not is_among_tests(PurePath(path), self._project.root)}
         files = code if files & self._with[RESTORES] else files & code
 
         def start(kinds: tuple[str, ...], done: Mapping[Job, Outcome]) -> dict[Job, Outcome]:
@@ -188,13 +192,3 @@ class Definitions:
             if f".{name}".encode() in data and pattern.search(data):
                 return True
         return False
-
-
-def _name(path: str) -> str:
-    return re.split(r"[/\\]", path)[-1]
-
-
-def _is_among_tests(project: Project, path: str) -> bool:
-    """A script called `test_net.py` mostly evaluates a model, so only the folder counts."""
-    folders = re.split(r"[/\\]", path.removeprefix(str(project.root)))[:-1]
-    return any(re.search(r"(?:^|_)test(?:s|ing)?(?:_|$)", each) for each in folders)

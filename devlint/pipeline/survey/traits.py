@@ -4,7 +4,9 @@ import re
 import sys
 from collections.abc import Iterator
 
+from devlint.facts.names import words_of
 from devlint.facts.training_sites import STARTS, TRANSFERS, TrainingSites, sites
+from devlint.ir.outline import header_start
 from devlint.model.facts import Library
 
 MAY_HOLD_TENSORS = "may hold tensors"
@@ -31,7 +33,7 @@ ALL = {
 }
 
 _MOVES_TO_CUDA = re.compile(r"\.cuda\((?<=[\w\]]\.cuda\()")
-_TESTS_FOR_CARD = re.compile(r"(?i)if [^:]*(?:cuda|gpu)")
+_TEST = re.compile(r"\b(?:el)?if ([^:]*)")
 _DEVICE_BLOCK = re.compile(r"""with (?!tf\.)(?:\w+\.)?device(?:\((?!["'](?:cpu|meta))|:)""")
 _MOVES = (".cuda(", ".to(", ".numpy(", "wait_for_everyone", "barrier(", ".backward(")
 
@@ -39,6 +41,8 @@ _MOVES = (".cuda(", ".to(", ".numpy(", "wait_for_everyone", "barrier(", ".backwa
 class Traits:
     def __init__(self, libraries: tuple[Library, ...]) -> None:
         self._training = TrainingSites(libraries)
+        namings = (fact for library in libraries for fact in library.namings)
+        self._about_cards = {name for fact in namings if fact.role == "about_cards" for name in fact.names}
         operations = [fact for library in libraries for fact in library.operations]
         placing = (fact for fact in operations if fact.does not in ("convert", "harmless", "follow"))
         self._libraries = sorted(
@@ -63,7 +67,11 @@ class Traits:
             if fact.does in ("drive", "place")
             for name in fact.names
         }
-        self._supplier = re.compile(rf"(?:{'|'.join(sorted(classes))})\(")
+        self._supplier = re.compile(
+            "|".join(
+                rf"{each}\((?<![a-z]{each}\()" if each.islower() else rf"{each}\(" for each in sorted(classes)
+            )
+        )
         converting = (name for fact in operations if fact.does == "convert" for name in fact.names)
         self._readers = sorted({name.partition(".")[0] for name in converting})
         setters = [name for fact in operations if fact.does == "set default" for name in fact.names]
@@ -95,13 +103,13 @@ class Traits:
             wrappers = self._wrapper.finditer(code) if any(each in words for each in self._wrappers) else ()
             if any(not _is_conditional(code, found.start()) for found in wrappers):
                 yield HAS_WRAPPER
-            if any(each in words for each in self._suppliers) and self._supplier.search(code):
+            if any(_has(words, each) for each in self._suppliers) and self._supplier.search(code):
                 yield HAS_SUPPLIER
             blocks = {"device": _DEVICE_BLOCK, **self._blocks}.items()
             if any(name in words and pattern.search(code) for name, pattern in blocks):
                 yield HAS_DEVICE_BLOCK
             moves = _MOVES_TO_CUDA.finditer(code) if "cuda" in words else ()
-            if sum(not _is_optional(code, found.start()) for found in moves) > 1:
+            if sum(not self._is_optional(code, found.start()) for found in moves) > 1:
                 yield NEEDS_CUDA
             setters = (pattern for name, pattern in self._setters.items() if name in words)
             if any(_is_code(code, found.start()) for each in setters for found in each.finditer(code)):
@@ -109,10 +117,25 @@ class Traits:
         elif any(each in words for each in self._readers):
             yield MAY_CONVERT
         yield from ALL.intersection(kind for _, kind in sites(code, self._training.spellings(code, words)))
-        yield from (name for name in self._variables if name in words)
+        yield from (name for name in self._variables if _has(words, name))
         yield from {
-            each for each, library, call in self._milestones if each and call in words and library in words
+            each
+            for each, library, call in self._milestones
+            if each and _has(words, call) and _has(words, library)
         }
+
+    def _is_optional(self, code: str, offset: int) -> bool:
+        """Whether a line tests for a card, stands directly under such a test, or is no code at all."""
+        if code.startswith("def cuda(", header_start(code, offset)):  # Only a caller that wants CUDA runs it.
+            return True
+        line = code[code.rfind("\n", 0, offset) + 1 : code.find("\n", offset)]
+        tests = " ".join(_TEST.findall(line) + _TEST.findall(_header_of(code, offset)))
+        return not _is_code(code, offset) or not self._about_cards.isdisjoint(words_of(tests))
+
+
+def _has(words: str, word: str) -> bool:
+    """As `ray` is in `ray` and `use_ray`, but not in `array`."""
+    return word in words and re.search(rf"(?<![a-z]){word}(?![a-z])", words) is not None
 
 
 def _is_code(code: str, offset: int) -> bool:
@@ -126,14 +149,6 @@ def _header_of(code: str, offset: int) -> str:
     return next(
         (each for each in reversed(above) if each.strip() and len(each) - len(each.lstrip()) < depth), ""
     )
-
-
-def _is_optional(code: str, offset: int) -> bool:
-    """Whether a line tests for a card, stands directly under such a test, or is no code at all."""
-    if code.startswith("def cuda(", code.rfind("def ", 0, offset)):  # Only a caller that wants CUDA runs it.
-        return True
-    line = code[code.rfind("\n", 0, offset) + 1 : code.find("\n", offset)]
-    return not _is_code(code, offset) or any(map(_TESTS_FOR_CARD.search, (line, _header_of(code, offset))))
 
 
 def _is_conditional(code: str, offset: int) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cached_property
 
 from devlint.ir import nodes
@@ -188,19 +188,18 @@ class Function:
 
     def holds(self, words: Set[str], pattern: str = "") -> bool:
         """Whether it has one of these words, in that pattern. If not, only the caller's words are read."""
-        is_named = not words.isdisjoint(self._words)
-        texts = (self.outline.code[start:end] for start, end in self._bodies if is_named)
+        code = self.outline.code
+        texts = (code[start:end] for start, end in self._bodies if self._may_name(words))
         if is_held := not self._bodies or any(re.search(pattern, each) for each in texts):
             self.note_reading()
         return is_held
 
+    def _may_name(self, words: Iterable[str]) -> bool:
+        return not self._bodies or not self._words.isdisjoint(words)
+
     @cached_property
     def _words(self) -> set[str]:
         return {word for body in self._bodies for word in _WORD.findall(self.outline.code, *body)}
-
-    def _may_name(self, words: tuple[str, ...]) -> bool:
-        code = self.outline.code
-        return not self._bodies or any(code.find(each, *body) >= 0 for each in words for body in self._bodies)
 
     @property
     def is_property(self) -> bool:

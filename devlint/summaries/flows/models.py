@@ -21,7 +21,7 @@ from devlint.summaries.flows.gradients import Gradients
 from devlint.summaries.flows.terms import Action, Flow
 from devlint.summaries.python import classes
 
-_FREEZES = re.compile(r"requires_grad(?:\s*=\s*|_?\((?:[^()\n]*[,=]\s*)?)(?!\s*True|\))|freeze\w*\(")
+_FREEZES = re.compile(r"requires_grad(?:\s*=\s*|_?\((?:[^()\n]*[,=]\s*)?)(?!\s*True|\))|freeze(?![a-z])\w*\(")
 _MANAGES_AUTOGRAD = re.compile(r"requires_grad|no_grad|inference_mode|grad_enabled|freeze")
 _SWITCHES_OFF = re.compile(r"\n[ \t]*[\w.]*(?:set_grad_enabled\(|(?:no_grad|inference_mode)\(\)\.__enter__)")
 

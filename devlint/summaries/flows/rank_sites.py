@@ -43,13 +43,17 @@ _WRITES = (
     ".write_bytes(",
 )
 # These are compiled when they are first needed, which in most runs is never.
-_RANK = r"(?:rank|RANK|main(?!__)|master|primary|chief|zero\b|process_index)"
+_RANK = (
+    r"(?:(?:rank(?<![a-z]rank)s?|RANK|main(?<![a-z]main)(?!__)|master|primary|chief)(?![a-z])"
+    r"|zero\b(?<![a-z]zero)|process_index)"
+)
+"""Whole words: a test of `remaining` or `domain` is none of the rank."""
 _TELLS_RANK = rf"{_RANK}|environ|getenv|is_initialized"
 _FLAG = rf"(\w+) = [^\n(]*(?:{_RANK}\w*(?:\(\))? (?:==|in|<=?) )|(?<=\brank=)(\w+)\b(?=[,)])"
 _BLOCK = r"\n([ \t]*)(?:el)?if [^\n]*{}.*(?:\n(?:\1[ \t)].*|\1el(?:se:|if ).*|[ \t]*(?=\n)))*"
 _CHOICE = r"\sif .*{0}.*\s+else None|None if .*{0}"
 _TARGETS = r"\n[ \t]*([\w.]+(?:, [\w.]+)*)(?:: [^=\n]+)? = "
-_ONLY_NAMED = r"\w| = | is |=|:"
+_ONLY_NAMED = r"\w| = | is |=|:(?!\s*\n)"
 _OPENS_TO_WRITE = re.compile(r"""["']w[bt+]?["']""")
 _DEEPEST_WRITE = 3
 """In calls, from code that every rank is seen to run."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from devlint.ir import nodes
 from devlint.ir.layout import mentioned
-from devlint.ir.outline import Outline
+from devlint.ir.outline import Outline, header_start
 from devlint.summaries import units
 from devlint.summaries.core import guards
 from devlint.summaries.core.program import Program
@@ -65,7 +65,7 @@ def names_device(module: Module, unit: Unit) -> bool:
 
 
 def _with_headers(outline: Outline, bodies: _Spans) -> _Spans:
-    return [(outline.masked.rfind("def ", 0, start), end) for start, end in bodies]
+    return [(header_start(outline.masked, start), end) for start, end in bodies]
 
 
 def may_offer(program: Program, module: Module, unit: Unit) -> bool:

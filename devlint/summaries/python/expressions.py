@@ -221,10 +221,12 @@ def _turns(f: Frame, node: nodes.Comprehension, at: int) -> tuple[list[Value], b
     return values, is_complete
 
 
-def _interpolation(f: Frame, node: nodes.Interpolation) -> Value:
+def interpolation(f: Frame, node: nodes.Interpolation, *, keeps_parts: bool = False) -> Value:
     parts = [Const(each) if isinstance(each, str) else evaluate(f, each) for each in node.parts]
     if all(type(each) is Const for each in parts):
         return Const("".join(str(each.value) for each in parts if type(each) is Const))
+    if keeps_parts:
+        return Derived("str", tuple(parts), "joined")
     return (
         Derived("str", (parts[0], parts[-1]), "joined") if type(parts[0]) is Const else Unknown(kind="text")
     )
@@ -268,7 +270,7 @@ EVALUATORS: dict[type, Callable[[Frame, Any], Value]] = {
     nodes.Sequence: _sequence,
     nodes.Mapping: _mapping,
     nodes.Comprehension: _comprehension,
-    nodes.Interpolation: _interpolation,
+    nodes.Interpolation: interpolation,
     nodes.Walrus: _walrus,
     nodes.Yield: _yield,
     nodes.Lambda: lambda f, node: statements.definition(f, node.definition),

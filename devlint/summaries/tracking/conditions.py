@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from devlint.facts.names import words_of
 from devlint.ir import nodes
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
@@ -113,6 +114,10 @@ def _words(value: Value) -> list[str]:
     ]
 
 
+def _names_rank(value: Value) -> bool:
+    return any("rank" in words_of(each) for each in _words(value))
+
+
 def _is_about_parallel(t: "Tracker", term: Value) -> bool:
     has_word = t.program.catalog.has_word
     is_job = type(term) is Derived and term.operator == "rank"
@@ -143,7 +148,7 @@ def _is_choice(t: "Tracker", subject: Value) -> bool:
         constant(subject.parts[-1]) if type(subject) is Derived and subject.operator in (">", ">=") else None
     )
     is_count = any(_is_about_machine(t, each) for each in _terms(subject))
-    if isinstance(limit, int) and is_count and "rank" not in " ".join(_words(subject)).lower():
+    if isinstance(limit, int) and is_count and not _names_rank(subject):
         return limit > (getattr(subject, "operator", "") == ">=")
     return subject is t.several or any(_is_about_parallel(t, each) for each in _terms(subject))
 
@@ -232,7 +237,6 @@ def _asks_for_rank(t: "Tracker", condition: Condition, is_wrapped: bool) -> bool
     if type(subject) is not Derived or len(subject.parts) != 2:
         return False
     tested, value = subject.parts[0], constant(subject.parts[1])
-    is_rank = any("rank" in each.lower().replace(" ", "_").split("_") for each in _words(tested))
-    if not is_rank or value not in _FIRST_RANK.get(subject.operator, ()):
+    if not _names_rank(tested) or value not in _FIRST_RANK.get(subject.operator, ()):
         return False
     return is_wrapped or (condition.outcome and subject.operator != "==")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Set
 
 from msgspec import Struct
 
+from devlint.facts.names import words_of
 from devlint.facts.training_sites import FOLLOWED, TrainingSites, sites, word_of
 from devlint.ir import nodes
 from devlint.ir.outline import Outline
@@ -223,4 +224,5 @@ def class_has(program: Program, cls: Class, pattern: str, words: set[str], metho
 
 def builds_on_device(program: Program, cls: Class) -> bool:
     constructors = (each for each in classes.methods(program, cls) if each.name == classes.CONSTRUCTOR)
-    return any(re.search("device|cuda", each.code or each.outer.module.outline.code) for each in constructors)
+    texts = (each.code or each.outer.module.outline.code for each in constructors)
+    return any(not {"cuda", "device", "devices"}.isdisjoint(words_of(each)) for each in texts)

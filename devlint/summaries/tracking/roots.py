@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from devlint.facts.training_sites import SAMPLES, TRAINS, WRAPS
 from devlint.model.entries import Entry, Export, Tracking
@@ -48,13 +49,9 @@ def check(program: Program, module: Module, entry: Entry) -> Report:
 
 
 def _users(module: Module, exports: Iterable[Export]) -> set[Unit]:
-    """A function may also pass a definition on. At the top level, a bare name is mostly in an import."""
-    outline, found = module.outline, set()
-    for name in {each.name for each in exports}:
-        for at in outline.uses(name):
-            if (unit := _unit_at(module, at)) or outline.masked.startswith(("(", "."), at + len(name)):
-                found.add(unit)
-    return found
+    return {
+        each for export in exports for each in module.outline.users(export.name, partial(_unit_at, module))
+    }
 
 
 def _unit_at(module: Module, offset: int) -> Unit:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from devlint.ir import nodes
@@ -26,7 +27,6 @@ from devlint.summaries.core.values import (
     Library,
     Unknown,
     Value,
-    constant,
     is_plain,
     new_key,
     options_of,
@@ -330,16 +330,8 @@ def _unwraps(loop: nodes.While) -> bool:
     return is_test and nodes.Jump not in map(type, statements_in(loop.body))
 
 
-def _interpolation(f: Frame, node: nodes.Interpolation) -> Value:
-    """It keeps every part, for the sake of a file's name."""
-    parts = [Const(each) if isinstance(each, str) else expressions.evaluate(f, each) for each in node.parts]
-    if all(type(each) is Const for each in parts):
-        return Const("".join(str(constant(each)) for each in parts))
-    return Derived("str", tuple(parts), "joined")
-
-
 _HANDLERS: Handlers = {
     **expressions.EVALUATORS,
-    nodes.Interpolation: _interpolation,
+    nodes.Interpolation: partial(expressions.interpolation, keeps_parts=True),  # They may name a file.
     **dict.fromkeys(statements.EXECUTORS, lambda f, node: f.hooks.execute(f, node)),
 }

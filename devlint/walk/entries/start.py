@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from devlint.model.cuts import Cut
-from devlint.model.entries import Entry, Followed, QualifiedName, is_test_file
+from devlint.model.entries import Entry, Followed, QualifiedName, is_among_tests, is_test_file
 from devlint.model.events import Event, FailsInSpawnedChild
 from devlint.model.values import Const
 from devlint.walk.core.budget import FUNCTION, MODULE, ONE_OF_MANY, PROGRAM, TEST_SCRIPT
@@ -89,8 +89,7 @@ def prepare(w: Walker, entry: Entry) -> None:
 
 def _walk_program(w: Walker, entry: Entry) -> None:
     path = Path(entry.path)
-    folders = path.parent.parts[len(w.host.project.root.parts) :]
-    is_test = is_test_file(path.name) and any(name.startswith("test") for name in folders)
+    is_test = is_test_file(path.name) and is_among_tests(path, w.host.project.root)
     allowance = TEST_SCRIPT if is_test else PROGRAM
     module = None
     with w.on_budget(MODULE if entry.kind == "module" else allowance):

@@ -75,7 +75,9 @@ def change_config(call: LibraryCall) -> Value | None:
 def _with_assigned(call: LibraryCall, config: Config, holder: Value | None) -> Config:
     """A setting can also be assigned as an attribute or an item, which is not followed."""
     names = call.assigned_names(holder)
-    changed = call.has_assigned_items(holder) or any("gpu" in name or "num_" in name for name in names)
+    changed = call.has_assigned_items(holder) or any(
+        {"gpu", "gpus", "num"} & {*name.split("_")} for name in names
+    )
     return replace(config, is_known=False) if changed else config
 
 

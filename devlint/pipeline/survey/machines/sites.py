@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 
+from devlint.facts.names import words_of
 from devlint.ir.module import ModuleSummary
+from devlint.ir.outline import header_start
 from devlint.model.entries import QualifiedName
 from devlint.model.facts import Library, NamingRole
 from devlint.pipeline.records import MachineSigns
@@ -13,12 +15,25 @@ from devlint.pipeline.records import MachineSigns
 _FALLBACKS = (
     ("is_available", re.compile(r"is_available\(")),
     ("cpu", re.compile(r"""cpu["'](?<=["']cpu.)(?<!map_location=.cpu.)(?<!location=torch\.device\(.cpu.)""")),
-    ("cuda", re.compile(r"if (?:not )?[\w.]*cuda\b")),
+    ("cuda", re.compile(r"if (?:not )?[\w.]*(?<![a-z])(?:use)?cuda\b")),
     ("use_gpu", re.compile(r"if (?:not )?[\w.]*use_gpu\b")),
 )
 """Each with a word that it needs, which is far quicker to look for."""
 _CHOICE = re.compile(r"""["']cuda.*is_available\(|is_available\(.*\n?.*["']cuda""")
-_TESTS_MACHINE = re.compile(r"(?i)\s*(?:try:|(?:el)?if\b.*(?:cuda|gpu|device|[hnx]pu|mlu|musa|distributed))")
+_MACHINE_WORDS = {
+    "cuda",
+    "device",
+    "devices",
+    "distributed",
+    "gpu",
+    "gpus",
+    "hpu",
+    "mlu",
+    "musa",
+    "ngpu",
+    "npu",
+    "xpu",
+}
 _IS_TESTED = re.compile(
     r"is_available|add_argument|default=|choices=|autocast|startswith|\.type\b[^(]|[!=]= | else "
 )
@@ -29,7 +44,7 @@ _COMPARISON = re.compile(
     \s? [\[({]? (?:torch\.device\()? ["'] | ["'] \s [!=]= \s [\w.]* dev(?:ice)? \b (?!\.)"""
 )
 _CHOOSES_MPS = re.compile(
-    r"""(?:[^=!]=|return|else|device\(|\.to\(|choices=.*) ?["']mps["':]|["']mps["'] if |help=.*mps"""
+    r"""(?:[^=!]=|return|else|device\(|\.to\(|choices=.*) ?["']mps["':]|["']mps["'] if |help=.*\bmps\b"""
 )
 _MAKES = re.compile(r"torch\.[a-z_]+\(")
 _DEVICE = re.compile("device|DEVICE|mps")
@@ -110,8 +125,8 @@ def _comparisons(code: str, words: str) -> Iterator[re.Match[str]]:
 def _ignoring(code: str, offsets: Iterable[int]) -> Iterator[int]:
     """Those in a function that has a parameter for a device, and has not read it so far."""
     for at in offsets:
-        start = code.rfind("def ", 0, at)
-        header = code[start : code.find(":\n", start) + 1] if start >= 0 else ""
+        start = header_start(code, at)
+        header = code[start : code.find(":\n", start) + 1] if code.startswith("def ", start) else ""
         if found := re.search(r"[(,]\s*(device|map_location)\s*[,:=)]", header):
             read = re.compile(rf"(?<![\w.])(?<!param ){found[1]}\b(?! ?=[^=]|[:(]| \(|[^\n]*\.\n)")
             yield from (
@@ -140,7 +155,8 @@ def _may_fail(code: str, offset: int) -> bool:
     depth = len(line) - len(line.lstrip())
     for each in reversed(code[max(0, offset - _NEAR) : offset].split("\n")[:-1]):
         if (text := each.lstrip()) and len(each) - len(text) < depth and not text.startswith(("#", ")")):
-            if text.startswith("def ") or _TESTS_MACHINE.match(each):
+            is_tested = text.startswith(("if", "elif")) and not _MACHINE_WORDS.isdisjoint(words_of(text))
+            if is_tested or text.startswith(("def ", "try:")):
                 return text.startswith("def ")
             depth = len(each) - len(text)
     return True
