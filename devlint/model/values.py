@@ -153,6 +153,8 @@ class Unknown(Cell):
     source: Value | None = None
     computed_from: Value | None = None
     """Its first unknown operand, or what it is a part or an alternative of."""
+    varies = False
+    """It is a loop's item, or the result of a call that gives another each time."""
     parts: tuple[Value, ...] = ()
     """The pieces of a string."""
     element: Value | None = None

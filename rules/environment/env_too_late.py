@@ -18,8 +18,9 @@ def env_too_late(write: EnvWrite) -> Iterator[Problem]:
     `docs/reference/frameworks.md` lists every deadline.
 
     Left alone: a write meant for a child process, a restored value, the value that the reader already saw,
-    and a write in a worker that has not started CUDA itself. A write counts as meant for a vLLM or SGLang
-    engine if, on every path, the engine starts before this process next uses a device.
+    a setting that a loop reads and writes again, and a write in a worker that has not started CUDA itself. A
+    write counts as meant for a vLLM or SGLang engine if, on every path, the engine starts before this process
+    next uses a device.
 
     ## Bad
 

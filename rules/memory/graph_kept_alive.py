@@ -12,9 +12,9 @@ def graph_kept_alive(kept: GraphKept) -> Iterator[Problem]:
     evaluation that lacks `torch.no_grad()`, each batch's activations stay on the card too.
 
     A tensor counts if it is a loss that is backpropagated, the result of a model that is trained or put in
-    eval mode, or a module's input that is added to a buffer or a running average. Not reported if the total
-    reaches `backward`, is started afresh within the loop, or grows only over the parts of one step; nor for a
-    frozen model, or where a caller turns autograd off.
+    eval mode, or the input of a module with weights that is added to a buffer or a running average. Not
+    reported if the total reaches `backward`, is started afresh within the loop, or grows only over the parts
+    of one step; nor for a frozen model, or where a caller turns autograd off.
 
     ## Bad
 

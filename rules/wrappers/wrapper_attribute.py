@@ -22,8 +22,8 @@ def wrapper_attribute(read: ReadOnWrapper | ReadWithoutWrapper) -> Iterator[Prob
 
     `DataParallel` and `DistributedDataParallel` pass on no attribute of the model, so the read raises
     `AttributeError`, often at the first checkpoint. One path is enough: most programs wrap only with several
-    cards, and accelerate's `prepare` only with several processes. There is one finding for each model and
-    function, with the other reads in its trace.
+    cards, and accelerate's `prepare` only with several processes. There is one finding for each wrapped model
+    and file, with the other reads in its trace.
 
     Not reported for a wrapper that forwards reads (`torch.compile`, a subclass with `__getattr__`, or an
     `Accelerator` with a DeepSpeed or FSDP plugin), for a frozen model that was prepared, or under a test that

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from devlint.ir import nodes
 from devlint.model import sites
-from devlint.model.placements import CUDA
+from devlint.model.placements import CUDA, HOST, MPS
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
@@ -157,9 +157,22 @@ class Offers:
                 probe = choices.probe_in(asks) if step.kind == Note.MOVE else None
                 site, is_probed = probe or (step.site if asks and TRUE in step.values else None), bool(probe)
             has_failed |= step.kind != Note.OFFER and choices.is_open_without_cuda(self._f, step.guard)
-            if site and (is_probed or not has_failed) and self._is_own(step):
+            if site and (is_probed or not has_failed) and self._is_own(step) and not self._is_replaced(site):
                 rest = tuple([each for each in step.guard if each not in asks and each != SHELTERED])
                 yield Offer(sites.Step(site, _ALLOWS), rest, at if step.trace or not is_probed else -1)
+
+    def _is_replaced(self, choice: Site) -> bool:
+        """The next assignment gives its variable a fixed device."""
+        for first, second in pairwise(
+            each for each in self._f.scope.body if type(each) is not nodes.Evaluate
+        ):
+            is_there = first.piece is choice.piece and first.statement == choice.statement
+            if is_there and type(first) is nodes.Assign and type(second) is nodes.Assign:
+                parts = list(nodes.walk(second.value))
+                kinds = {choices.kind_of(getattr(each, "value", None)) for each in parts} - {""}
+                is_same = path_of(first.targets[0]) == path_of(second.targets[0])
+                return is_same and len(kinds) == 1 and nodes.Conditional not in map(type, parts)
+        return False
 
     def _is_own(self, offer: Noted) -> bool:
         """A callee's choice is its own business, unless it is a base's constructor or a helper nearby."""
@@ -176,13 +189,18 @@ class Offers:
 
     @property
     def _placing_parameters(self) -> Iterator[Offer]:
-        """A parameter may be a card's number. One that is spelled as a device, and places a model, is not."""
+        """A parameter may be a card's number. One that is spelled as a device, and places a model, is not.
+
+        A class may keep some methods for CUDA, so otherwise its constructor needs another default.
+        """
         for site, (name, _, default), summary in self.parameters():
+            kind = choices.kind_of(getattr(default, "value", None))
+            is_meant_here = summary is self._summary or kind in (HOST, MPS)
             uses = [each for found in (summary, self._summary) for each in notes_in(found, Note.USE)]
             placed = [each.values[1] for each in uses if name_of(each.values[0]) == name]
-            if TRUE in placed and choices.kind_of(getattr(default, "value", None)):
+            if TRUE in placed and kind:
                 yield Offer(sites.Step(site, _TAKES))
-            elif placed and not self._is_taken_for_a_card(name):
+            elif placed and is_meant_here and not self._is_taken_for_a_card(name):
                 yield Offer(sites.Step(site, _TAKES), source=Source.PARAMETER)
 
     def _is_taken_for_a_card(self, name: str) -> bool:

@@ -26,6 +26,8 @@ class Module(Scope):
     folders: tuple[Path, ...] = ()
     """Where its submodules are, if it is a package."""
     is_notebook = False
+    reads_unbound = False
+    """Its top level reads a name that nothing is seen to bind, as a snippet does."""
     has_lazy_stars = False
     """It has star imports that were not run."""
 

@@ -146,6 +146,8 @@ def result_of(w: "Walker", callee: Unknown, arguments: Arguments) -> Unknown:
     reads_whole_file = method == "read" and not given
     if reads_whole_file or (not w.catalog.looks_like("stateful", method) and (method != "get" or given)):
         made.key = call_key(callee.key, arguments)
+    else:
+        made.varies = True
     if method and method[0].isupper():
         made.optional = False
     if (

@@ -147,7 +147,7 @@ def _find_deadline(w: "Walker", event: EnvWrite, value: Value) -> None:
         w.ask(FRAMEWORK)
     else:
         return
-    if event.in_worker and not _started_own_driver(w):
+    if (event.in_worker and not _started_own_driver(w)) or _is_written_again(w, event, value):
         return
     for fact in event.facts:
         if not _value_counts(fact, event):
@@ -161,6 +161,27 @@ def _find_deadline(w: "Walker", event: EnvWrite, value: Value) -> None:
         event.framework = _saw_another_value(w, FRAMEWORK, event.name, value)
     elif event.deadline:
         event.framework = milestones.reached(w, FRAMEWORK)
+
+
+def _is_written_again(w: "Walker", event: EnvWrite, value: Value) -> bool:
+    """A loop repeats the write, with an unknown value that nothing shows to be another."""
+    if not any(each.site is event.site for each in WRITE.kept(w.store, w.process.writes, event.name)):
+        return False
+    frame = w.frame
+    while not frame.loop_depth and frame.parent:
+        frame = frame.parent
+    old = w.store.get(w.process.environment, event.name)
+    sources = [each for held in (old, value) for _, each in w.cases(held) if each is not MISSING]
+    if not (frame.loop_depth and all(type(each) is Unknown for each in sources)):
+        return False
+    for each in sources:  # The list grows.
+        if type(each) is Unknown:
+            if each.varies:
+                return False
+            given = (*each.made_by.positional, *each.made_by.keywords.values()) if each.made_by else ()
+            found = (each.source, each.computed_from, each.receiver, *each.parts, *given)
+            sources += [one for one in found if one is not None and one not in sources]
+    return True
 
 
 def _started_own_driver(w: "Walker") -> bool:

@@ -95,7 +95,7 @@ def fail_bootstrap(w: "Walker", site: Site, message: str, *, sets_start_method: 
     frame = w.frame
     while not frame.is_import and frame.parent is not None:
         frame = frame.parent
-    if frame.statement is not None and not w.would_catch("RuntimeError"):
+    if frame.statement is not None and not (frame.module.reads_unbound or w.would_catch("RuntimeError")):
         failure = FailsInSpawnedChild(
             site=frame.statement,
             trace=w.trace(site, message),

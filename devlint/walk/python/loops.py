@@ -311,6 +311,9 @@ def repeat(
 @executes(nodes.For)
 def _for(w: "Walker", node: nodes.For) -> None:
     def turn(value: Value) -> None:
+        for each in containers.known_items(w, value).values if type(value) is Sequence else (value,):
+            if type(each) is Unknown:
+                each.varies = True
         assignment.assign(w, node.target, value, node)
         w.execute(node.body)
 

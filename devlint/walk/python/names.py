@@ -45,7 +45,10 @@ def _unbound(w: "Walker", name: str) -> Value:
                 return member
     if builtin in w.language.natives or name in ("object", "bytes", "type", "open"):
         return w.library(builtin)
-    return w.unknown(key=hash((w.frame.module.name, name)))
+    module = w.frame.module
+    if w.frame.is_import and not (name in _BUILTINS or module.star_libraries or module.has_lazy_stars):
+        module.reads_unbound = True
+    return w.unknown(key=hash((module.name, name)))
 
 
 def bind(w: "Walker", name: str, value: Value) -> None:

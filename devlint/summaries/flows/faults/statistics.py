@@ -11,12 +11,15 @@ from devlint.summaries.flows.faults import graphs
 from devlint.summaries.flows.gradients import Gradients
 from devlint.summaries.flows.terms import IN_PLACE, Fault, Store
 from devlint.summaries.python import classes
+from devlint.summaries.tracking import reach
 
 
 def faults(gradients: Gradients) -> Iterator[Fault]:
     flow = gradients.flow
     cls, function = flow.own.cls if flow.own else None, flow.function
     if not (cls and function and function.name in flow.program.catalog.names("run_by_call")[:1]):
+        return
+    if not reach.has_weights(flow.program, cls):  # One without may only ever see data, as a normaliser does.
         return
     parameters: list[Value] = [*flow.parameters.values()]
     for store, _, written in graphs.additions(gradients, parameters[1:2]):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from devlint.ir import nodes
 from devlint.model.training import Read, ReadOnWrapper, ReadWithoutWrapper
@@ -78,7 +79,7 @@ def _on_wrappers(t: Tracker) -> Iterator[Finding]:
         (each.subject.origin, each.name) for each in t.acts["assign"] if type(each.subject) is Wrapped
     }
     real: dict[object, bool] = {}
-    groups: dict[tuple[object, Scope], list[Act]] = defaultdict(list)
+    groups: dict[tuple[Value, Path], list[Act]] = defaultdict(list)  # Each file has its own to mend.
     for act in t.acts["miss"]:
         wrapper = act.subject
         assert type(wrapper) is Wrapped
@@ -93,8 +94,8 @@ def _on_wrappers(t: Tracker) -> Iterator[Finding]:
                 and conditions.is_possible(t, path, wrapper, act.at)
                 and not _is_asked_for(act)
             ):
-                groups[objects.bare(wrapper)[0], act.at.scope].append(act)
-    for (_, scope), acts in groups.items():
+                groups[objects.bare(wrapper)[0], act.at.site.path].append(act)
+    for (_, file), acts in groups.items():
         first, wrapper = acts[0], acts[0].subject
         assert type(wrapper) is Wrapped
         event = ReadOnWrapper(
@@ -102,9 +103,9 @@ def _on_wrappers(t: Tracker) -> Iterator[Finding]:
             trace=first.at.trace,
             wrapper=wrapper.shown,
             reads=_reads(acts),
-            is_always_wrapped=not wrapper.at.path and not first.at.trace,
+            is_always_wrapped=not wrapper.at.path and not any(each.at.trace for each in acts),
         )
-        yield Finding(event, f"{position(wrapper.at.site)} {wrapper.position} read in {scope.prefix}")
+        yield Finding(event, f"{position(wrapper.at.site)} {wrapper.position} read in {file}")
 
 
 def _without_wrappers(t: Tracker) -> Iterator[Finding]:
