@@ -31,9 +31,18 @@ class Devices:
     may_see_others: bool = False
     """It is handed the files of devices, or has settings that are not seen."""
     is_privileged: bool = False
+    named: str = ""
+    """The list of the host's cards that it asks for, which may be unknown."""
 
     def hand_over(self, source: str) -> None:
         self.may_see_others |= _DEVICE_FILES.fullmatch(source) is not None
+
+    def are_named_by(self, mask: str) -> bool:
+        return (
+            mask == self.named != ""
+            and len(self.requests) == 1
+            and not (self.may_see_others or self.is_privileged)
+        )
 
     def cards(self, own_variable: str | None, image_variable: str | None) -> Cards:
         """A request beats the image's `NVIDIA_VISIBLE_DEVICES`. Against the container's, either may win."""

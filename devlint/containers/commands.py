@@ -1,9 +1,9 @@
-"""`docker run` and `docker build` in shell."""
+"""`docker run`, `docker build` and `docker compose run` in shell."""
 
 import csv
 import re
 
-from devlint.containers import dockerfile, running
+from devlint.containers import compose, dockerfile, running
 from devlint.containers.cards import Devices, counted, listed
 from devlint.containers.running import Command, Layer
 from devlint.model.masks import Cards
@@ -19,15 +19,19 @@ _SWITCHES = {
     "--detach", "--help", "--init", "--interactive", "--no-healthcheck", "--oom-kill-disable", "--privileged",
     "--publish-all", "--quiet", "--read-only", "--rm", "--sig-proxy", "--tty", "--use-api-socket",
     "--compress", "--force-rm", "--load", "--no-cache", "--push", "--squash",
+    "--build", "--no-deps", "--no-tty", "--no-TTY", "--remove-orphans", "--service-ports", "--use-aliases",
 }  # fmt: skip
-"""Those of `run` in Docker 29.5, and then those of `build`. Every other flag takes a value."""
-_SHORT_FLAGS = re.compile(r"-[diPqt]*(?:([A-Za-z])=?(.*))?", re.DOTALL)
+"""Those of `run` in Docker 29.5, then of `build` and of `compose run`. Every other flag takes a value."""
+_CHANGE_VARIABLES = ("--env-file", "--project-directory")
+_SHORT_FLAGS = re.compile(r"-[diPqtT]*(?:([A-Za-z])=?(.*))?", re.DOTALL)
 
 
 def run(shell: Shell, words: list[str], at: Extent) -> None:
     shell.note_passed()
     verb, *rest = words[1 + (words[1:2] in (["container"], ["image"], ["buildx"])) :] or [""]
-    if verb == "run":
+    if command_name(words[0]) == "docker-compose" or verb == "compose":
+        _run_service(shell, _options(shell, words[1 + (verb == "compose") :]), at)
+    elif verb == "run":
         _run(shell, _options(shell, rest), at, has_runtime=command_name(words[0]) == "nvidia-docker")
     elif verb == "build":
         _build(shell, rest)
@@ -56,9 +60,32 @@ def _options(shell: Shell, words: list[str]) -> Options:
 
 def _run(shell: Shell, options: Options, at: Extent, *, has_runtime: bool) -> None:
     name, *arguments = options.rest or [""]
-    command = Command(tuple(arguments), at) if arguments else None
-    own = Layer(command=command, has_unseen_variables=options.is_open)
-    devices = Devices(list(map(_requested, options.values(("--gpus",)))), has_runtime, options.is_open)
+    own, devices = (
+        Layer(command=Command(tuple(arguments), at) if arguments else None),
+        Devices(has_runtime=has_runtime),
+    )
+    _apply(shell, options, own, devices, at)
+    recipe = shell.reading.images.get(name.removesuffix(":latest"))
+    image = recipe and dockerfile.image_for(shell, recipe, own)
+    running.start(shell, image or running.public_image(shell, name), own, devices, at)
+
+
+def _run_service(shell: Shell, options: Options, at: Extent) -> None:
+    """`docker compose run` with a command of its own. The service is also judged in its file."""
+    verb, *rest = options.rest or [""]
+    inner = _options(shell, rest)
+    name, *arguments = inner.rest or [""]
+    if verb != "run" or options.is_open or options.last(_CHANGE_VARIABLES) or not arguments:
+        return
+    if service := compose.services_in(shell, options.values(("-f", "--file"))).get(name):
+        service.own.command = Command(tuple(arguments), at)
+        _apply(shell, inner, service.own, service.devices, at)
+        compose.start(shell, service, service.build)
+
+
+def _apply(shell: Shell, options: Options, own: Layer, devices: Devices, at: Extent) -> None:
+    own.has_unseen_variables |= options.is_open
+    devices.may_see_others |= options.is_open
     for file in options.values(("--env-file",)):  # Unlike compose, it keeps the quotes.
         text = paths.find(shell, file, shell.around.read_text)
         own.has_unseen_variables |= text is None
@@ -80,13 +107,13 @@ def _run(shell: Shell, options: Options, at: Extent, *, has_runtime: bool) -> No
                 own.folder = Layer().absolute(value)
             case "--entrypoint":
                 own.entrypoint = Command((value,) if value else (), at)
+            case "--gpus":
+                devices.requests.append(_requested(value))
+                devices.named = _fields(value).get("device", "")
             case "--runtime":
                 devices.has_runtime = value == "nvidia"
             case "--privileged":
                 devices.is_privileged = value != "false"
-    recipe = shell.reading.images.get(name.removesuffix(":latest"))
-    image = recipe and dockerfile.image_for(shell, recipe, own)
-    running.start(shell, image or running.public_image(shell, name), own, devices, at)
 
 
 def _fields(option: str) -> dict[str, str]:

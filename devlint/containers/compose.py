@@ -1,8 +1,11 @@
 """Start the services of a compose file."""
 
+from collections.abc import Sequence
+
 from devlint.containers import dockerfile, running
 from devlint.containers.documents import Item
-from devlint.containers.services import ComposeFile, Service, parsed
+from devlint.containers.services import Build, ComposeFile, Service, parsed
+from devlint.shell import paths
 from devlint.shell.embedded import Embedded
 from devlint.shell.interpreter import Shell
 
@@ -13,10 +16,29 @@ def start_all(shell: Shell, document: Item) -> None:
     services = services_of(shell, document).values()
     built = {each.image: each.build for each in services if each.image and each.build}
     for service in services:
-        build = service.build or built.get(service.image)
-        image = build and dockerfile.image_for(shell, build.recipe(), service.own)
-        image = image or running.public_image(shell, service.image)
-        running.start(shell, image, service.own, service.devices, service.at)
+        start(shell, service, service.build or built.get(service.image))
+
+
+def start(shell: Shell, service: Service, build: Build | None) -> None:
+    image = build and dockerfile.image_for(shell, build.recipe(), service.own)
+    image = image or running.public_image(shell, service.image)
+    running.start(shell, image, service.own, service.devices, service.at)
+
+
+def services_in(shell: Shell, names: Sequence[str]) -> dict[str, Service]:
+    """Those of the files that a command line names, or else of the default file and its override."""
+
+    def find(name: str) -> Embedded | None:
+        return paths.find(shell, name, lambda path: shell.around.consult(path, "yaml"))
+
+    files = [find(name) for name in names] or [next(filter(None, map(find, _DEFAULT_NAMES)), None)]
+    if files[0] is None or (not names and "COMPOSE_FILE" in shell.state.variables):
+        return {}
+    path = files[0].path
+    if not names and (override := shell.around.consult(path.with_stem(f"{path.stem}.override"), "yaml")):
+        files.append(override)
+    read = [each for file in files if (each := parsed(shell, file, path.parent, path.parent))]
+    return read[0].services(*read[1:]) if len(read) == len(files) else {}
 
 
 def services_of(shell: Shell, document: Item) -> dict[str, Service]:

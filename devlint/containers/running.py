@@ -149,7 +149,7 @@ def start(
     finally:
         for assignment, value in reading.passed:
             if assignment.name == MASK:
-                reading.contained[Contained(assignment, value, cards, at)] = None
+                reading.contained[Contained(assignment, value, cards, at, devices.are_named_by(value))] = None
         reading.passed = earlier | reading.passed
 
 

@@ -51,11 +51,13 @@ class Service:
     env_files: dict[Path, Embedded] = field(default_factory=dict)
 
 
-def parsed(shell: Shell, text: Embedded | None, project: Path) -> "ComposeFile | None":
+def parsed(
+    shell: Shell, text: Embedded | None, project: Path, folder: Path | None = None
+) -> "ComposeFile | None":
     if text is None:
         return None
     try:
-        return ComposeFile(shell, parse(text), project, text.path.parent)
+        return ComposeFile(shell, parse(text), project, folder or text.path.parent)
     except UnreadableConfig as fault:
         shell.give_up(extent_of(text[:1]), str(fault))
         return None
@@ -69,6 +71,7 @@ class ComposeFile:
         self._path, self._folder = document.whole.path, folder
         given = self._variables_in([(project / ".env", document.whole)], {})
         self._known = {name: value.text for name, value in given.items()}
+        self._known |= {name: str(each.content) for name, each in shell.environment().items()}
         self._variables = Variables(shell, self._known)
 
     def services(self, *overrides: "ComposeFile", only: Container[str] | None = None) -> dict[str, Service]:
@@ -201,13 +204,14 @@ class ComposeFile:
         if item.replaces("deploy") or item.replaces("gpus") or reservations.replaces("devices"):
             devices.requests.clear()
         for given in filter(None, (reservations["devices"], item["gpus"])):
-            devices.requests.append(self._cards(given))
+            cards, devices.named = self._cards(given)
+            devices.requests.append(cards)
             service.at = extent_of(given.name)
 
-    def _cards(self, requests: Item) -> Cards:
-        """Several requests are not added up, since they may name one card twice."""
+    def _cards(self, requests: Item) -> tuple[Cards, str]:
+        """With the list that names them. Several requests may name one card twice, so they are not added."""
         request, *others = list(requests) or [requests]
         if others or self._text(request["driver"]).text not in ("", "nvidia", "cdi"):
-            return ()
+            return (), ""
         names = ",".join(self._text(each).text for each in request["device_ids"])
-        return listed(names) if names else counted(self._text(request["count"]).text)
+        return listed(names) if names else counted(self._text(request["count"]).text), names

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from devlint.model.entries import BATCH_SUFFIXES
 from devlint.sources.project.config_text import read_config_or_nothing
 from devlint.sources.project.discovery import CODE_SUFFIXES, is_other_launch_file
 from devlint.sources.text.launch_files import launch_format
@@ -38,7 +39,7 @@ def is_code(path: Path) -> bool:
     """A file without a suffix is, if its first line says so, or if it parses and imports something."""
     if path.suffix in (*CODE_SUFFIXES, *_OTHER_PYTHON_SUFFIXES) or is_other_launch_file(path):
         return True
-    if path.suffix:
+    if path.suffix and path.suffix not in BATCH_SUFFIXES:
         return launch_format(path.name) == "shell"
     try:
         with open(path, "rb") as file:

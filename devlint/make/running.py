@@ -56,7 +56,7 @@ def run_command(shell: Shell, words: Sequence[str], at: Extent) -> None:
     is_about_devices = is_about_devices or any(_is_about_devices(shell, name) for name in overridden)
     if not (is_about_devices or overridden) or any(each.text == at.text for each, _ in shell.steps):
         return
-    found = (paths.find(shell, name, shell.around.read_makefile) for name in names)
+    found = (paths.find(shell, name, lambda path: shell.around.consult(path, "make")) for name in names)
     if (file := next(filter(None, found), None)) and (is_about_devices or MASK in file.text):
         given |= {name: given[name]._replace(origin="command line") for name in overridden if name in given}
         given[_OVERRIDES] = Variable(" ".join(overridden), is_exported=True)

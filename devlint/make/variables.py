@@ -19,7 +19,6 @@ from devlint.shell.state import Assignment, Table
 
 Origin = Literal["default", "environment", "file", "command line", "override", "automatic"]
 _FUNCTION = re.compile(r"([a-z-]+)\s+")
-_FINDS_PROGRAM = re.compile(r"(?:which|command -v|type -p)\s+([\w.-]+)(?:\s+2>\S+)?")
 _CHARACTERS_A_STEP = 200
 
 
@@ -238,11 +237,10 @@ class Variables:
         return " ".join(posixpath.join(folder, each) for each in found)
 
     def output_of(self, command: str) -> str:
+        command = re.sub(r"\s2>\S+$", "", command)
         name, *rest = command.split() or [""]
         if name == "uname" and rest in ([], ["-s"]):
             return "Linux"
-        if program := _FINDS_PROGRAM.fullmatch(command.strip()):
-            return f"{self._shell.unknowns.new()}/{program[1]}"
         if name == "pwd" and not rest:
             return self.value("CURDIR")
         is_plain = re.fullmatch(r"[\w ,./=:+-]+", command) is not None

@@ -26,6 +26,14 @@ SpelledEffects = tuple[int, tuple[str, ...]]
 """Effects in a form that every process reads alike: the fixed bits, and the names of the milestones."""
 Followed = tuple[SpelledEffects, ...]
 """The effects that a walk came to want, and those that it insisted on. Empty if it needed few passes."""
+LAUNCH_SUFFIXES = (".sh", ".bash", ".sbatch", ".slurm")
+BATCH_SUFFIXES = (".job", ".sub", ".slrm", ".sl", ".sb", ".sbat", ".batch", ".srun")
+"""These are also used for other things, so such a file is taken only if it has an `#SBATCH` line."""
+
+
+def may_start_anywhere(launch_file: bytes) -> bool:
+    """A manifest or a batch script. Its paths are looked for among all the files of the project."""
+    return b"apiVersion" in launch_file or b"#SBATCH" in launch_file
 
 
 def is_among_tests(path: PurePath, root: PurePath) -> bool:

@@ -18,6 +18,7 @@ class ConsoleScript(NamedTuple):
     path: Path
     function: tuple[str, ...]
     """A global of the module, which need not be defined there, and then attributes."""
+    names: tuple[str, ...] = ()
 
 
 class ScriptHeader(NamedTuple):

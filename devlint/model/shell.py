@@ -195,7 +195,10 @@ class MaskSplit(Event):
 
 @dataclass(eq=False, kw_only=True)
 class MaskInContainer(Event):
-    """A known mask is set for a container, or by its program, and the container's cards are known."""
+    """A known mask is set for a container, or by its program, and the container's cards are known.
+
+    Or there are no `cards`, and the mask is the unknown value that also chooses them on the host.
+    """
 
     mask: str
     cards: Cards

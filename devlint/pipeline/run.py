@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from devlint.model.entries import Entry, Prospect, QualifiedName
+from devlint.model.entries import Entry, Prospect, QualifiedName, may_start_anywhere
 from devlint.model.findings import Applicability, Finding
 from devlint.model.project import Analysis, Project
 from devlint.pipeline.cache.codec import key_of
@@ -36,7 +36,7 @@ from devlint.pipeline.survey.runtimes import header_warnings
 from devlint.pipeline.survey.starters import Starters
 from devlint.plugins import all_rules
 from devlint.sources.project.discovery import CODE_SUFFIXES
-from devlint.sources.text.launch_files import launch_format, named_format
+from devlint.sources.text.launch_files import launch_format
 from devlint.sources.text.unreadable import UnreadableFile
 
 _IMPORT_GRAPH = "import graph"
@@ -103,7 +103,9 @@ class Run:
         installed = packages.worth_following(imports, catalog.knows, needs.device_libraries)
         listing = digest(ascii(files).encode())
         readings = [
-            Job(Entry("launch file", path), listing=listing * (named_format(path) == "yaml"))
+            Job(
+                Entry("launch file", path), listing=listing * may_start_anywhere(self._disk.read_if_any(path))
+            )
             for path in launch_files
         ]
         outcomes = outermost(self._outcomes(readings))

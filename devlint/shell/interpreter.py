@@ -67,6 +67,8 @@ class Shell:
         self.origins: Mapping[str, Embedded] = {}
         """In a container: its cards, its files, and where each word of its command is written."""
         self.steps: tuple[tuple[Extent, str], ...] = ()
+        self.input: Callable[[], str] | None = None
+        """Gives the here-document that a command reads."""
         self.output: list[str] | None = None
         """What has been printed, inside `$(...)`."""
         self.jumps: dict[str, list[State]] = {}
@@ -411,10 +413,14 @@ class Shell:
             case "pipeline":
                 self._pipeline([each for each in node.named_children if each.type != "comment"])
             case "redirected_statement" if body := field("body"):
-                redirects = (each for each in children if each.type == "file_redirect")
+                redirects = [each for each in children if each.type == "file_redirect"]
                 rest = [word for each in redirects for word in each.children_by_field_name("destination")[1:]]
                 if rest and b"\n" in self.script.respelling.spelled[body.end_byte : rest[-1].start_byte]:
                     raise Unfollowable
+                for each in redirects:
+                    if document := self.script.respelling.documents.get(each.start_byte):
+                        with self.scoped(input=partial(words.of_document, self, self.script, *document)):
+                            return self.run(body, rest)
                 return self.run(body, rest)
             case "redirected_statement" | "file_redirect":
                 pass

@@ -54,12 +54,18 @@ def begin(shell: "Shell", job: BatchJob) -> None:
         if not shell.takes_defaults:
             return
     if job.words and (flags := slurm.flags_of(options_of(job))) is not None:
-        shell.put("SLURM_JOB_ID", Variable(f"1{shell.unknowns.new()}", True))
+        for name in ("SLURM_JOB_ID", "SLURM_JOBID"):
+            shell.put(name, Variable(_job_id(shell), True))
         _give(shell, slurm.of_job(flags), job.at)
 
 
+def _job_id(shell: "Shell") -> str:
+    return f"1{shell.unknowns.input('the job')}"
+
+
 def begin_step(shell: "Shell", options: Options, at: Extent) -> None:
-    ranks, flags = shell.ranks, slurm.flags_of(options)
+    given = [each for each in options.given if each != ("--jobid", _job_id(shell))]
+    ranks, flags = shell.ranks, slurm.flags_of(options._replace(given=given))
     job = ranks.allocation
     is_unknown = options.has_wrapper or changes_flags(shell, "SLURM_")
     if flags is None or is_unknown or (job.is_step if job else ranks.job):

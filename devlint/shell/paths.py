@@ -53,10 +53,14 @@ def find(shell: "Shell", word: str, look: Callable[[Path], _T | None]) -> _T | N
 
 
 def anywhere(shell: "Shell", word: str) -> Path | None:
-    """The one file that shares the longest ending with a path, which is a folder and a name at least."""
+    """The one file that shares the longest ending with a path, which is a folder and a name at least.
+
+    A name alone will do if nothing has said where the command runs.
+    """
     parts = tuple(posixpath.normpath(word).lstrip("/").split("/"))
     root, found = shell.around.root, list(shell.around.files_named(parts[-1]))
-    if not parts[1:] or not _INSTALLED.isdisjoint(parts):
+    is_unplaced = shell.state.folders == shell.first_folders and not word.startswith("/")
+    if not (parts[1:] or is_unplaced) or not _INSTALLED.isdisjoint(parts):
         return None
     for count in range(2, len(parts) + 1):
         found = [each for each in found if each.parts[len(root.parts) :][-count:] == parts[-count:]]

@@ -5,8 +5,9 @@ import re
 from collections.abc import Container, Sequence
 from itertools import dropwhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from devlint.model.entries import EntryKind, QualifiedName
 from devlint.model.facts import LOCAL_RANK, ProgramFact
 from devlint.model.masks import MASK, mask_within, visible_cards
 from devlint.model.shell import is_known
@@ -21,8 +22,9 @@ if TYPE_CHECKING:
 
 _APPLICATION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_].*")
 _LOCAL_RANK_FLAG = re.compile(r"(?i)local[-_]rank")
+_PROGRAM_FOLDERS = ("/usr/local/bin/", "/usr/bin/", "/bin/")
 _MAKES = ("make", "gmake")
-_DOCKERS = ("docker", "nvidia-docker", "podman")
+_DOCKERS = ("docker", "docker-compose", "nvidia-docker", "podman")
 
 
 def start(shell: "Shell", words: list[str], at: Extent) -> None:
@@ -34,11 +36,13 @@ def start(shell: "Shell", words: list[str], at: Extent) -> None:
             shell.aside(lambda: _Command(shell, at).run(words))
 
 
-def _fact(shell: "Shell", words: list[str]) -> tuple[str, ProgramFact] | None:
-    programs, name = shell.around.catalog.programs, command_name(words[0])
-    return next(
-        ((each, programs[each]) for each in (" ".join((name, *words[1:2])), name) if each in programs), None
-    )
+def _fact(shell: "Shell", words: list[str], before: str = "") -> tuple[str, ProgramFact, list[str]] | None:
+    """With its name, and the words after that."""
+    for count in (2, 1):
+        name = " ".join((words[0] if before else command_name(words[0]), *words[1:count]))
+        if fact := shell.around.catalog.programs.get(before + name):
+            return name, fact, words[count:]
+    return None
 
 
 class _Command:
@@ -64,25 +68,39 @@ class _Command:
             elif name in _MAKES:
                 return shell.around.run_make(shell, words[1:], self._at)
             elif found := _fact(shell, words):
-                words = self._through(*found, words[len(found[0].split()) :])
+                words = self._through(*found)
             elif name.endswith(".py"):
                 return self._python(self._script(words[0]), "script", words[1:])
-            elif name.endswith(SCRIPT_SUFFIXES):
+            elif script := shell.around.commands.get(name):
+                return self._python(script.path, "console script", words[1:], script.function)
+            elif name.endswith(SCRIPT_SUFFIXES) or (
+                shell.mounts and "." not in name and self._shell_file(words[0])
+            ):
                 return self._other_shell(words)
-            elif self._is_unset_wrapper(words):
+            elif words := self._behind_unknown(words):
                 jobs.forget(shell)
                 shell.ranks = shell.ranks._replace(
                     each_machine=None, lacks_variable=False, lacks_argument=False
                 )
-                words = words[1:]
             else:
                 return shell.note_passed()
         return None
 
-    def _is_unset_wrapper(self, words: list[str]) -> bool:
-        """As in `$PROFILER python train.py`, which runs Python whether or not the variable is given."""
+    def _behind_unknown(self, words: list[str]) -> list[str]:
+        """`$PROFILER python train.py` runs Python whatever the variable holds, as does `$PY train.py`."""
         rest = list(dropwhile(self._shell.unknowns.is_input, words))
-        return 0 < len(rest) < len(words) and command_name(rest[0]) in self._names
+        if not 0 < len(rest) < len(words):
+            return []
+        if command_name(rest[0]) in self._names:
+            return rest
+        operand = "".join(rest[rest[0] == "-u" :][:1])
+        return ["python", *rest] if operand == "-m" or operand.endswith(".py") else []
+
+    def _shell_file(self, word: str) -> Script | None:
+        """A container's own programs may lie where every `PATH` leads."""
+        folders = _PROGRAM_FOLDERS if self._shell.mounts and "/" not in word else ()
+        found = (paths.find(self._shell, folder + word, self._shell.load) for folder in ("", *folders))
+        return next(filter(None, found), None)
 
     def _enter_image(self, fact: ProgramFact, options: Options) -> None:
         """The image may set any variable that is not passed to it."""
@@ -118,11 +136,11 @@ class _Command:
         shell, flags = self._shell, ""
         while words and words[0].startswith("-"):
             flags, words = flags + words[0] * (not words[0].startswith("--")), words[1:]
-        if not words:
-            return
         script: Script | None
-        if "c" not in flags:
-            script = paths.find(shell, words[0], shell.load)
+        if not words:
+            script = shell.input and Script(shell.input(), within=self._at)
+        elif "c" not in flags:
+            script = self._shell_file(words[0])
         elif words[0] in shell.origins:
             script = Script(shell.origins[words[0]])
         else:
@@ -143,7 +161,7 @@ class _Command:
             at = script.job.at if script.job else self._at
             jobs.begin(shell, BatchJob((*directives, *self._submitted_with), True, at))
         message = f"runs {script.path.name if script.path else 'a string'}"
-        with shell.scoped(name=script.path, steps=(*shell.steps, (self._at, message))):
+        with shell.scoped(name=script.path, input=None, steps=(*shell.steps, (self._at, message))):
             return shell.enter(script)
 
     def _through(self, name: str, fact: ProgramFact, words: list[str]) -> list[str]:
@@ -162,8 +180,8 @@ class _Command:
             if fact.runs == "script":
                 self._python(None, "script", [])
         elif options.last(fact.module):
-            if inner := shell.around.catalog.programs.get(f"-m {target}"):
-                return self._through(target, inner, arguments)
+            if inner := _fact(shell, [target, *arguments], "-m "):
+                return self._through(*inner)
             self._python(self._module(target), "package script", arguments)
         elif fact.takes_image:
             self._enter_image(fact, options)
@@ -171,7 +189,7 @@ class _Command:
         elif fact.slurm and (wrapped := options.last(("--wrap",))):
             return ["sh", "-c", wrapped[1]]
         elif fact.runs == "command" or options.last(fact.command):
-            return options.rest
+            return options.rest or ["sh"] * (self._submitted_with is not None)
         else:
             if (path := self._script(target)) is None and target.endswith(".py"):
                 self._ask_for_cards()
@@ -318,7 +336,7 @@ class _Command:
         )
 
     def _python(
-        self, path: Path | None, kind: Literal["script", "package script", "served"], arguments: list[str]
+        self, path: Path | None, kind: EntryKind, arguments: list[str], function: QualifiedName = ()
     ) -> None:
         shell, state = self._shell, self._shell.state
         shell.note_passed()
@@ -331,7 +349,7 @@ class _Command:
         ranks = self._with_local_rank(ranks, environment, (*self._added, *arguments))
         steps = (*shell.steps, (self._at, f"runs {path.name if path else 'Python'}"))
         shell.reading.starts.append(
-            Start(path, kind, (*self._added, *arguments), environment, ranks, steps, shell.cards)
+            Start(path, kind, (*self._added, *arguments), environment, ranks, steps, shell.cards, function)
         )
         for name, assignment in (
             *((name, each.assignment) for name, each in shell.masks().items()),

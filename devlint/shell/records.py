@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from devlint.facts.catalog import Catalog
 from devlint.model.configs import Config
-from devlint.model.entries import LaunchFormat
+from devlint.model.entries import EntryKind, LaunchFormat, QualifiedName
 from devlint.model.masks import Cards
+from devlint.model.project import ConsoleScript
 from devlint.model.shell import JobNumbers
 from devlint.shell.embedded import Embedded
 from devlint.shell.script import BatchJob, Extent
@@ -37,12 +38,13 @@ class Surroundings(NamedTuple):
     """The content of a `.env` file."""
     run_docker: "Callable[[Shell, list[str], Extent], None]" = lambda shell, *_: shell.note_passed()
     run_make: "Callable[[Shell, list[str], Extent], None]" = lambda shell, *_: shell.note_passed()
-    read_makefile: Callable[[Path], Embedded | None] = lambda _: None
-    """For a `make` line. The file is still judged by itself too."""
+    consult: Callable[[Path, LaunchFormat], Embedded | None] = lambda *_: None
+    """For a `make` or `docker compose` line. The file is still judged by itself too."""
     names_in: Callable[[Path], Sequence[str]] = lambda _: ()
     """For make's `$(wildcard ...)`."""
+    commands: Mapping[str, ConsoleScript] = {}
     files_named: Callable[[str], Sequence[Path]] = lambda _: ()
-    """For a manifest, which says nothing of where its image is built: the project's files with a name."""
+    """The project's files with a name. For a manifest or a batch script, which may be started anywhere."""
 
 
 class Mount(NamedTuple):
@@ -85,13 +87,15 @@ class Start(NamedTuple):
 
     path: Path | None
     """None if it is no file of the project."""
-    kind: Literal["script", "package script", "served"]
+    kind: EntryKind
     arguments: tuple[str, ...]
     environment: Mapping[str, Variable]
     ranks: Ranks
     steps: tuple[tuple[Extent, str], ...]
     """The lines that lead to it, each with the name of what it runs."""
     cards: Cards
+    function: QualifiedName
+    """Of a console script."""
 
 
 class Demand(NamedTuple):
@@ -132,6 +136,8 @@ class Contained(NamedTuple):
     mask: str
     cards: Cards
     given_at: Extent
+    chooses_cards: bool
+    """The same text names the container's cards on the host."""
 
 
 class Gap(NamedTuple):

@@ -45,8 +45,10 @@ class Respelling:
         self.spelled = bytearray(re.sub(rb"[\x80-\xff]", _FILLER, data))
         self.hidden: list[tuple[int, int]] = []
         """The stretches of text that the tree does not show, such as here-documents with their last lines."""
-        self._documents: list[re.Pattern[bytes]] = []
-        """What ends each of the here-documents that begin on the next line."""
+        self.documents: dict[int, tuple[int, int, bool]] = {}
+        """By the place of its `<<`: where a here-document begins and ends, and whether it is expanded."""
+        self._documents: list[tuple[int, bool, re.Pattern[bytes]]] = []
+        """Those that begin on the next line, and what ends each."""
         with suppress(_Unclosed):
             self._commands(0, is_nested=False)
 
@@ -143,17 +145,19 @@ class Respelling:
             self._fill(start + 1, found.end())
         if operator in (b"<<", b"<<-") and (word := _DELIMITER.match(self._data, found.end())):
             last = re.escape(re.sub(rb"""\\(.)|['"]""", rb"\1", word[1]))
-            self._documents.append(re.compile(rb"(?m)^%s%s$" % (rb"\t*" * (operator == b"<<-"), last)))
+            last_line = re.compile(rb"(?m)^%s%s$" % (rb"\t*" * (operator == b"<<-"), last))
+            self._documents.append((start, not re.search(rb"""[\\'"]""", word[1]), last_line))
             self._fill(*word.span(1), _FILLER)
             return word.end()
         return found.end()
 
     def _past_documents(self, at: int) -> int:
-        for last_line in self._documents:
+        for operator, is_expanded, last_line in self._documents:
             found = last_line.search(self._data, at)
             end = found.end() if found else len(self._data)
             self._fill(at, end)
             self.hidden.append((at, end + 1))
+            self.documents[operator] = at, found.start() if found else end, is_expanded
             at = min(end + 1, len(self._data))
         self._documents.clear()
         return at

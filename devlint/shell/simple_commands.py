@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from devlint.model.masks import JobMask
 from devlint.model.shell import is_known
 from devlint.shell import conditions, jobs, paths, programs, words
 from devlint.shell.arithmetic import number
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _LITERAL = re.compile(r"""[^$`\\]+""")
 _CARDS = re.compile(r"[0-9]+(?:,[0-9]+)*,?")
 _SETS_UP_TOOLS = re.compile(r"activate|conda|bashrc|profile|module|^/(?:etc|opt|usr)/")
+_FINDS_PROGRAM = re.compile(r"(?:which|command -v|type -p) ([\w.-]+)")
 _PRINTS = ("echo", "printf")
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "do", "done", "esac", "{", "}")
 
@@ -228,6 +230,8 @@ def printed(shell: "Shell", name: str, rest: list[str]) -> str:
     bounds = [value for each in rest if (value := number(each)) is not None]
     if name == "pwd":
         return str(shell.content("PWD"))
+    if found := _FINDS_PROGRAM.fullmatch(" ".join((name, *rest))):
+        return f"{shell.unknowns.new()}/{found[1]}"
     if name == "echo" and not any(each.startswith("-") for each in rest[:1]):
         return " ".join(rest)
     if name == "expr" and re.fullmatch(r"[0-9]+(?: [-+*/%] [0-9]+)+", text := " ".join(rest)):
@@ -252,7 +256,12 @@ def _source(shell: "Shell", rest: list[str], at: Extent) -> None:
     script = paths.find(shell, rest[0], shell.load)
     if script is None:
         if not _SETS_UP_TOOLS.search(at.text):
-            shell.forget(shell.every_variable())
+            # What Slurm has given is not the script's to change.
+            given = shell.ranks.allocation.variables if shell.ranks.allocation else ()
+            held = shell.every_variable().items()
+            shell.forget(
+                name for name, each in held if name not in given and not isinstance(each.content, JobMask)
+            )
             shell.state.exports_all = shell.state.exports_all or None
         return
     before = shell.state.arguments

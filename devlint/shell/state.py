@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from math import isqrt
 from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
@@ -9,6 +10,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from tree_sitter import Node
 
 from devlint.model.shell import FIRST_UNKNOWN, LAST_UNKNOWN
+from devlint.shell.options import command_name
 from devlint.shell.script import Extent, Script
 
 Content = str | tuple[str, ...]
@@ -129,6 +131,22 @@ class State:
         )
 
 
+def _either(one: Content | None, other: Content | None, unknown: str) -> Content:
+    """A command that is built in steps keeps its first words, and the path of a program keeps its name."""
+    if isinstance(one, tuple) and isinstance(other, tuple) and (shared := _shared_start(one, other)):
+        return (*shared, unknown)
+    if isinstance(one, str) and isinstance(other, str):
+        if start := " ".join(_shared_start(one.split(" "), other.split(" "))).strip():
+            return f"{start} {unknown}"
+        if " " not in one + other and command_name(one) == command_name(other) == "python":
+            return f"{unknown}/python"
+    return unknown
+
+
+def _shared_start(one: Iterable[str], other: Iterable[str]) -> list[str]:
+    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
+
+
 def joined(first: State | None, second: State | None, unknowns: Unknowns) -> State | None:
     """None stands for a path that has ended."""
     if first is None or second is None:
@@ -146,7 +164,8 @@ def joined(first: State | None, second: State | None, unknowns: Unknowns) -> Sta
         else:
             kept = one.assignment if one and one.assignment else other and other.assignment
             is_lost = kept is not None and is_exported is False
-            variables[name] = Variable(unknowns.new(computed=True), is_exported, kept if is_lost else None)
+            content = _either(one and one.content, other and other.content, unknowns.new(computed=True))
+            variables[name] = Variable(content, is_exported, kept if is_lost else None)
     return State(
         variables,
         functions,

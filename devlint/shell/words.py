@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from devlint.model.shell import is_known
 from devlint.shell.arithmetic import calculate, number
-from devlint.shell.script import Word
+from devlint.shell.script import Script, Word
 from devlint.shell.state import Content
 
 if TYPE_CHECKING:
@@ -31,6 +31,10 @@ _PLAIN = re.compile(rf"[\w.,:/=-]{{1,{MAX_LENGTH}}}")
 _BRACES = re.compile(r"\{(?:(-?\d{1,6})\.\.(-?\d{1,6})|([^{},]*(?:,[^{},]*)+))\}")
 _HIDDEN_EXPANSION = re.compile(r"(?<!\\)(?:\$[({]|`)")
 """One that was respelled as text, since the parser does not know its form."""
+_IN_DOCUMENT = re.compile(
+    r"\\(?P<escaped>[$`\\\n])|`[^`]*`"
+    r"|\$(?:(?P<name>[0-9]|\w+)|\{(?P<braced>\w+)\}|[@*]|\{[^{}]*\}|\((?:[^()]|\([^()]*\))*\))"
+)
 _IN_ARITHMETIC = re.compile(r"\$(?:\{(#?)(\w+)(\[[@*]\])?\}|(\w+))")
 
 
@@ -73,14 +77,33 @@ def fields(shell: "Shell", word: Word) -> list[str]:
     return found if is_small else [shell.unknowns.new()]
 
 
+def of_document(shell: "Shell", script: Script, start: int, end: int, is_expanded: bool) -> str:
+    def expand(found: re.Match[str]) -> str:
+        if name := found["name"] or found["braced"]:
+            return _first(shell.content(name))
+        return found["escaped"].strip("\n") if found["escaped"] else shell.unknowns.new(computed=True)
+
+    written = re.sub(r"(?m)^\t+", "", script.between(start, end))
+    return _IN_DOCUMENT.sub(expand, written) if is_expanded else written
+
+
 def arithmetic(shell: "Shell", expression: str) -> int | None:
     def expand(found: re.Match[str]) -> str:
         content = shell.content(found[2] or found[4])
         if found[1] or found[3]:
-            return str(len(content)) if found[1] and found[3] and isinstance(content, tuple) else "?"
+            return (
+                str(len(content))
+                if found[1] and found[3] and isinstance(content, tuple) and _has_known_length(content)
+                else "?"
+            )
         return _first(content)
 
     return calculate(_IN_ARITHMETIC.sub(expand, expression), lambda name: _first(shell.content(name)))
+
+
+def _has_known_length(items: tuple[str, ...]) -> bool:
+    """An item that is wholly unknown may be any number of them."""
+    return not any(each and not any(map(is_known, each)) for each in items)
 
 
 def _first(content: Content | None) -> str:
@@ -209,7 +232,7 @@ def _braced(shell: "Shell", node: Node, is_quoted: bool) -> list[_Piece]:
         content = _parameter(shell, name)
     operator = rest[0].type if rest else ""
     if counts:
-        is_counted = isinstance(content, tuple) or is_known(content or "")
+        is_counted = _has_known_length(content) if isinstance(content, tuple) else is_known(content or "")
         content = str(len(content or "")) if is_counted else shell.unknowns.new(computed=True)
     elif operator.lstrip(":") in ("-", "=", "+"):
         is_set = shell.is_set(content, or_empty=operator[0] != ":")

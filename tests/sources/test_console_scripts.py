@@ -18,7 +18,7 @@ def project(folder, files):
 
 def scripts(folder, files):
     found = project(folder, files).console_scripts
-    return [(path.relative_to(folder).as_posix(), function) for path, function in found]
+    return [(path.relative_to(folder).as_posix(), function) for path, function, _ in found]
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,8 @@ class LikeLines:
             if mask is not None or (text and is_known(text) and not self._is_amount(name))
         )
         launch = entry.launch or Launch()
-        if entry.kind != "served" and not told and (mask is None or not mask.strip()):
+        server = self._catalog.programs.get(launch.launcher) if entry.kind == "served" else None
+        if (server is None or server.never_forks) and not told and (mask is None or not mask.strip()):
             return None
         how = launch._replace(ranks=min(launch.ranks or 0, 2), steps=(), asked_at=None)
         own_line = launch.asked_at if _asks_too_much(entry) else None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
@@ -16,15 +17,15 @@ def console_scripts(
     manifests: Sequence[Manifest], roots: Sequence[Path], files: Set[Path]
 ) -> tuple[ConsoleScript, ...]:
     """Those whose module is among `files`. A packaging file's own folders come before `roots`."""
-    found = set()
+    found = defaultdict(set)
     for manifest in manifests:
         own = (*manifest.package_folders, ".", "src")
-        for reference in manifest.scripts:
+        for command, reference in manifest.scripts:
             if match := _REFERENCE.fullmatch(reference.strip()):
                 folders = (*(Path(os.path.normpath(manifest.path.parent / name)) for name in own), *roots)
                 if path := next((each for each in _candidates(match[1], folders) if each in files), None):
-                    found.add(ConsoleScript(path, tuple(match[2].split("."))))
-    return tuple(sorted(found))
+                    found[path, tuple(match[2].split("."))].add(command.strip())
+    return tuple(ConsoleScript(*each, tuple(sorted(found[each]))) for each in sorted(found))
 
 
 def _candidates(module: str, folders: Sequence[Path]) -> Iterator[Path]:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from devlint.model.entries import BATCH_SUFFIXES, LAUNCH_SUFFIXES
 from devlint.sources.project.config_text import cause_of
 from devlint.sources.project.ignoring import Ignoring
 from devlint.sources.project.projects import PACKAGING_FILES, Root, root_below
-from devlint.sources.text.launch_files import LAUNCH_SUFFIXES, describes_containers, named_format
+from devlint.sources.text.launch_files import describes_containers, named_format
 from devlint.tree import Listed, tree
 
 PYTHON_SUFFIXES = (".py", ".ipynb")
@@ -154,14 +155,16 @@ def _is_code_file(entry: Listed) -> bool:
     try:
         if entry.name.endswith(CODE_SUFFIXES):
             return entry.is_file()
-        return named_format(entry.name) is not None and entry.is_file() and is_other_launch_file(entry.path)
+        may_be_one = entry.name.endswith(BATCH_SUFFIXES) or named_format(entry.name) is not None
+        return may_be_one and entry.is_file() and is_other_launch_file(entry.path)
     except OSError:  # a link that leads to itself
         return False
 
 
 def is_other_launch_file(path: str | Path) -> bool:
-    """Whether it is one, in a format other than shell."""
-    if (found := named_format(os.path.basename(path))) != "yaml":
+    """Whether it is one, though it has none of the usual suffixes of shell."""
+    is_batch = os.fspath(path).endswith(BATCH_SUFFIXES)
+    if (found := named_format(os.path.basename(path))) != "yaml" and not is_batch:
         return found is not None
     try:
         if not isinstance(data := tree().locate(path), bytes):
@@ -169,4 +172,4 @@ def is_other_launch_file(path: str | Path) -> bool:
                 data = file.read(_YAML_START)
     except OSError:
         return False
-    return describes_containers(data[:_YAML_START])
+    return b"\n#SBATCH" in data[:_YAML_START] if is_batch else describes_containers(data[:_YAML_START])

@@ -16,7 +16,7 @@ from devlint.model.errors import DevlintError
 from devlint.sources.project.config_text import read_config
 from devlint.sources.project.formats import conda, poetry
 from devlint.sources.project.formats.locks import locked_requirements
-from devlint.sources.project.formats.tables import strings, values
+from devlint.sources.project.formats.tables import items, strings, values
 from devlint.sources.project.pythons import from_version_file
 
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
@@ -32,7 +32,7 @@ class Manifest(Struct):
     """Those that it is run with, in the same form."""
     package_folders: list[str] = field(default_factory=list)
     """Where its packages are, relative to the file."""
-    scripts: list[str] = field(default_factory=list)
+    scripts: list[tuple[str, str]] = field(default_factory=list)
     """What its commands call, as written: `module:object.attribute [extra]`."""
     warnings: list[str] = field(default_factory=list)
 
@@ -110,7 +110,9 @@ def _pyproject(text: str, manifest: Manifest) -> None:
         *(("tool", "flit", "entrypoints", group) for group in _SCRIPT_GROUPS),
     ):
         for within in ((), ("callable",), ("reference",)):  # Poetry also takes a table.
-            manifest.scripts += strings(data, *where, "*", *within)
+            manifest.scripts += (
+                (name, each) for name, given in items(data, *where) for each in strings(given, *within)
+            )
 
 
 def _pipfile(text: str, manifest: Manifest) -> None:
@@ -199,7 +201,7 @@ def _setup_py(text: str, manifest: Manifest) -> None:
     manifest.scripts += _setup_py_scripts(nodes, assigned)
 
 
-def _setup_py_scripts(nodes: list[ast.AST], assigned: Mapping[str, ast.expr]) -> Iterator[str]:
+def _setup_py_scripts(nodes: list[ast.AST], assigned: Mapping[str, ast.expr]) -> Iterator[tuple[str, str]]:
     """The table of entry points is often built in steps, so a group counts wherever it is named."""
     tables: list[ast.AST] = []
     for node in nodes:
@@ -228,9 +230,9 @@ def _is_group(node: ast.expr | None) -> bool:
     return isinstance(node, ast.Constant) and node.value in _SCRIPT_GROUPS
 
 
-def _references(lines: str) -> list[str]:
-    """The right sides of lines such as `train = pkg.cli:main`."""
-    return [line.partition("#")[0].rpartition("=")[2] for line in lines.splitlines()]
+def _references(lines: str) -> list[tuple[str, str]]:
+    """The two sides of lines such as `train = pkg.cli:main`."""
+    return [line.partition("#")[0].rpartition("=")[::2] for line in lines.splitlines()]
 
 
 _BY_NAME = {

@@ -2,11 +2,10 @@
 
 import re
 
-from devlint.model.entries import LaunchFormat
+from devlint.model.entries import BATCH_SUFFIXES, LAUNCH_SUFFIXES, LaunchFormat
 
-LAUNCH_SUFFIXES = (".sh", ".bash", ".sbatch", ".slurm")
 _YAML_SUFFIXES = (".yaml", ".yml")
-_ONLY_WHEN_GIVEN = (".zsh", ".ksh", ".pbs", ".job", ".env", ".envrc", ".bashrc", ".zshrc", ".profile")
+_ONLY_WHEN_GIVEN = (".zsh", ".ksh", ".pbs", ".env", ".envrc", ".bashrc", ".zshrc", ".profile")
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#!.*?[/ ](\w*sh)\b")
 _OTHER_LANGUAGE = re.compile(r"#!.*?[/ ](?:t?csh|fish|python[\d.]*|perl|expect)(?!\S)")
 _MAKEFILE = re.compile(r"(?:GNUm|[Mm])akefile|.+\.mk")
@@ -20,7 +19,7 @@ def launch_format(name: str, start: bytes = b"") -> LaunchFormat | None:
     """By its name or, if that is not Python's either, by its first line."""
     if name.lower().endswith((".py", ".ipynb")):
         return None
-    if name.lower().endswith((*LAUNCH_SUFFIXES, *_ONLY_WHEN_GIVEN)):
+    if name.lower().endswith((*LAUNCH_SUFFIXES, *BATCH_SUFFIXES, *_ONLY_WHEN_GIVEN)):
         return "shell"
     return named_format(name) or ("shell" if _SHEBANG.match(start) else None)
 

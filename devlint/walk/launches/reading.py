@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from devlint.facts.near_misses import near_miss
-from devlint.model.entries import Entry, Launch, LaunchFormat
+from devlint.model.entries import Entry, Launch, LaunchFormat, may_start_anywhere
 from devlint.model.events import EnvWrite
 from devlint.model.masks import MASK, JobMask
 from devlint.model.shell import (
@@ -52,14 +52,15 @@ _WELL_FORMED = re.compile(r"-1|[0-9]+(?:, ?[0-9]+)*|(?:GPU|MIG)-\S+|")
 
 def read_file(w: "Walker", path: Path) -> None:
     around = _surroundings(w)
-    if (format := w.files.launch_format(path)) != "shell":
-        if (file := around.read_as(path, format)) is not None:
-            if format == "yaml" and "apiVersion" in file.text:
-                around = around._replace(files_named=cache(partial(_files_named, w)))
-            _report(w, import_module(_READERS[format]).read(file, around), None)
-    elif (text := around.read(path)) is not None:
-        folders = paths.first_folders(path, around.root)
-        _report(w, reader.read(Script(text, path), around, folders, {}), None)
+    if (file := around.read_as(path, format := w.files.launch_format(path))) is None:
+        return
+    if may_start_anywhere(file.text.encode(errors="replace")):
+        around = around._replace(files_named=cache(partial(_files_named, w)))
+    if format == "shell":
+        reading = reader.read(Script(file.text, path), around, paths.first_folders(path, around.root), {})
+    else:
+        reading = import_module(_READERS[format]).read(file, around)
+    _report(w, reading, None)
 
 
 def read_command(
@@ -82,8 +83,8 @@ def _surroundings(w: "Walker") -> Surroundings:
         text = read(path, format)
         return None if text is None else Embedded.whole(path, text)
 
-    def read_makefile(path: Path) -> Embedded | None:
-        text = w.files.launch_file(path, "make")
+    def consult(path: Path, format: LaunchFormat) -> Embedded | None:
+        text = w.files.launch_file(path, format)
         return None if text is None else Embedded.whole(path, text)
 
     project, read_settings = w.host.project, partial(w.files.config, syntax="yaml")
@@ -99,8 +100,9 @@ def _surroundings(w: "Walker") -> Surroundings:
         partial(w.files.config, syntax="env"),
         _run_docker,
         _run_make,
-        read_makefile,
+        consult,
         w.files.names_in,
+        {name: each for each in project.console_scripts for name in each.names},
     )
 
 
@@ -178,8 +180,8 @@ def _report_contained(w: "Walker", places: Places, masks: Iterable[Contained]) -
         by_site[places.shown(each.assignment.at, each.assignment.statement)].append(each)
     for site, sharing in by_site.items():
         is_editable = len({each.cards for each in sharing}) == 1
-        for (*_, statement, literal), mask, cards, given_at in sharing:
-            if cards and is_known(mask):
+        for (*_, statement, literal), mask, cards, given_at, chooses_cards in sharing:
+            if cards if is_known(mask) else chooses_cards and not cards:
                 origin = (
                     places.written(literal, statement, is_literal=True) if literal and is_editable else None
                 )
@@ -276,6 +278,7 @@ def _entry(w: "Walker", places: Places, start: Start) -> Entry:
     return Entry(
         start.kind,
         str(start.path),
+        (start.function,) if start.function else (),
         environment=tuple((name, renumbered(environment[name])) for name in sorted(environment)),
         argv=tuple(map(renumbered, start.arguments)),
         launch=Launch(

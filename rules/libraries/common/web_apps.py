@@ -6,6 +6,7 @@ From the source of Flask 3.1.3 (`Flask.run`), Werkzeug 3.1.9 (`make_server`), Fl
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from devlint.rule_api import Trigger, Value, model
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
 
+APPLICATION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_].*")
 _APPS = ("flask.Flask", "fastapi.FastAPI")
 _OWNERS = (*_APPS, "flask.Blueprint", "fastapi.APIRouter")
 _VERBS = ("get", "post", "put", "patch", "delete")
@@ -143,6 +145,14 @@ def uvicorn(call: LibraryCall) -> None:
         spawn()
     else:
         call.do.decide(call.get(None, "reload") or call.new.constant(False), spawn, run)
+
+
+@model("program:uvicorn")
+def uvicorn_line(call: LibraryCall) -> None:
+    line = call.new.command_line()
+    if line and (named := [word for word in line.words if APPLICATION.fullmatch(word)]):
+        loaded = load(call, call.new.constant(named[0]))
+        serve(call, call.call_with(loaded) if "--factory" in line.flags else loaded)
 
 
 @model("uvicorn.Server().run", "uvicorn.Server().serve")
