@@ -314,13 +314,13 @@ def names_in(part: object) -> Iterator[str]:
 
 def nested_blocks(statement: Statement) -> tuple[Block, ...]:
     """The blocks of a compound statement that run in the same scope."""
-    if isinstance(statement, If):
+    if type(statement) is If:
         return statement.then, statement.otherwise
-    if isinstance(statement, (For, While)):
+    if type(statement) is For or type(statement) is While:
         return statement.body, statement.otherwise
-    if isinstance(statement, With):
+    if type(statement) is With:
         return (statement.body,)
-    if isinstance(statement, Try):
+    if type(statement) is Try:
         handlers = (handler.body for handler in statement.handlers)
         return statement.body, *handlers, statement.otherwise, statement.final
     return ()
@@ -328,12 +328,13 @@ def nested_blocks(statement: Statement) -> tuple[Block, ...]:
 
 def walk(part: object) -> Iterator[Site]:
     """Every node in some code, or in a tuple of it."""
-    if isinstance(part, tuple):
-        for each in part:
-            yield from walk(each)
-    elif isinstance(part, Node):
-        yield part
-        yield from walk(astuple(part))
+    pending = [part]
+    while pending:
+        if isinstance(part := pending.pop(), tuple):
+            pending += part[::-1]
+        elif isinstance(part, Site):
+            yield part
+            pending += astuple(part)[::-1]  # type: ignore[arg-type]
 
 
 def dotted_name(node: Site) -> str:

@@ -53,9 +53,12 @@ def _inherits_run(program: Program, cls: Class) -> bool:
     return any(each and each.owner is not cls for each in runs)
 
 
-def of_variables(program: Program, module: Module) -> Iterator[Export]:
+def of_variables(program: Program, module: Module, *, is_imported: bool) -> Iterator[Export]:
+    """A value costs the calls that make it, and only a script's top level uses most of its variables."""
     assigned = (name for name, found in module.bindings.items() if type(found[0]) is nodes.Assign)
-    return (Export(name) for name in assigned if _is_fixed(names.of_module(program, module, name)))
+    outline = module.outline
+    used = (name for name in assigned if is_imported or any(map(outline.function_at, outline.uses(name))))
+    return (Export(name) for name in used if _is_fixed(names.of_module(program, module, name)))
 
 
 def _is_fixed(value: Value | None, *, scalars: bool = True) -> bool:

@@ -25,6 +25,7 @@ class Verdict(NamedTuple):
 @dataclass
 class Report:
     module: Module
+    is_imported: bool = True
     verdicts: list[Verdict] = field(default_factory=list)
     answered: set[str] = field(default_factory=set)
     exported: list[Export] = field(default_factory=list)

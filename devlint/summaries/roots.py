@@ -48,13 +48,15 @@ class Checker:
     def _search(self) -> SiteSearch:
         return SiteSearch(self.program.catalog)
 
-    def check(self, entry: Entry, *, is_whole: bool = False, judged: Container[type] = ()) -> Report:
+    def check(
+        self, entry: Entry, *, is_whole: bool = False, is_imported: bool = True, judged: Container[type] = ()
+    ) -> Report:
         """The definitions that name one of its `uses` or else those with a site; then their users.
 
         Work that only a rule which is off by default needs is done if its event is among those `judged`.
         """
         path, uses = Path(entry.path), entry.uses
-        report = Report(module := self._module(path))
+        report = Report(module := self._module(path), is_imported)
         if module.file is None:
             return report
         if entry.tracking:
@@ -136,7 +138,7 @@ class Checker:
                     siblings |= {unit[:1]} if concern.is_for_bases else set()
                 exports += [concern.export] if concern.export else []
         if unit == TOP_LEVEL:
-            exports += concerns.of_variables(self.program, module)
+            exports += concerns.of_variables(self.program, module, is_imported=report.is_imported)
         exports = [each for each in dict.fromkeys(exports) if each not in report.exported]
         report.exported += exports
         return siblings | units.using(module, exports)

@@ -1,6 +1,5 @@
 """Walk one job, and let the rules judge its events."""
 
-import gc
 import os
 from dataclasses import fields, replace
 from pathlib import Path
@@ -99,12 +98,12 @@ class JobRunner:
 
     def _check_definitions(self, job: Job, edits: tuple[Edit, ...]) -> Outcome:
         path, checker = Path(job.path), self._checkers.get(self._catalog_of(job), job.setting)
-        report = checker.check(job.entry, is_whole=not self._workspace.use_outline, judged=self._judged)
+        is_whole = not self._workspace.use_outline
+        report = checker.check(job.entry, is_whole=is_whole, is_imported=job.is_imported, judged=self._judged)
         checker.program.note_dependencies()
         if self._indexes and self._checkers.are_large:  # The walks are over. Only a fix could need it again.
             self._indexes.clear()
             self._workspace.forget_indexed()
-            gc.collect()
         drafts = [
             replace(
                 draft,

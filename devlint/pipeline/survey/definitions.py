@@ -169,7 +169,13 @@ class Definitions:
             tracking=tracking,
         )
         runtime = runtime_of(entry, self._project, self._surveys)
-        return Job(entry, self._hints.of(path), setting=self.setting(path), runtime=runtime)
+        return Job(
+            entry,
+            self._hints.of(path),
+            setting=self.setting(path),
+            runtime=runtime,
+            is_imported=bool(self._graph.importers.get(path)),
+        )
 
     def holds(self, proviso: Proviso) -> bool:
         if proviso.kind == "unchanged" and proviso not in self._changed:

@@ -33,9 +33,8 @@ def meaning(program: Program, value: Value) -> str | None:
     """What a value says of the job: by where it comes from or, if that is not seen, by its whole name."""
     if type(value) is Derived and value.operator == "rank":
         return value.name
-    is_named = isinstance(value, (Symbol, Unknown, Library, Pending)) or getattr(value, "operator", "") in (
-        "attribute", "built with", "item",
-    )  # fmt: skip
+    is_part = type(value) is Derived and value.operator in ("attribute", "built with", "item")
+    is_named = is_part or type(value) in (Symbol, Unknown, Library, Pending)
     return program.catalog.rank_attributes.get(name_of(value)) if is_named else None
 
 

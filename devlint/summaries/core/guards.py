@@ -36,7 +36,7 @@ def assuming(test: Value, outcome: bool) -> Guard | None:
     """What must hold for a test to have an outcome. None if it cannot."""
     if type(test) is Const:
         return () if bool(test.value) == outcome else None
-    if isinstance(test, (Defined, Bound)) or (type(test) is Layer and test.content is None):
+    if type(test) in (Defined, Bound) or (type(test) is Layer and test.content is None):
         return () if outcome else None
     if type(test) is Derived and test.operator == "not":
         return assuming(test.parts[0], not outcome)
@@ -54,7 +54,7 @@ def both(first: Guard, second: Guard) -> Guard | None:
     joined = first
     for each in second:
         if each not in first:
-            if -each in first or (each > 0 and _is_ruled_out(each, first)):
+            if -each in first or (each.may_clash and _is_ruled_out(each, first)):
                 return None
             joined += (each,)
     return joined
@@ -111,7 +111,8 @@ def any_of(guards: Iterable[Guard | None]) -> Guard | None:
     subject: Value = AnyOf(rests)
     if subject.size > _LARGEST_CONDITION:
         # By words, or the name of one such condition would be repeated in the next, without end.
-        names = " ".join(dict.fromkeys([getattr(each, "name", "") for each in leaves(subject)]))
+        distinct = {abs(each): each.subject for guard in rests for each in guard}
+        names = " ".join(dict.fromkeys([getattr(each, "name", "") for each in leaves(*distinct.values())]))
         subject = Unknown(" ".join(dict.fromkeys(names.split())), "result")
     return (*common, Condition(subject, True))
 
@@ -202,9 +203,9 @@ def mapped(value: Value, change: Callable[[Value], Value]) -> Value:
     return either([(guard, change(each)) for guard, each in value.options])
 
 
-def leaves(value: Value) -> list[Value]:
-    """A condition's subject and all that it is made of."""
-    found = [value]
+def leaves(*values: Value) -> list[Value]:
+    """The subjects of some conditions, and all that they are made of."""
+    found = list(values)
     for each in found:  # The list grows.
         if type(each) is Derived:
             found += each.parts

@@ -13,8 +13,7 @@ from devlint.ir.resolver import Found
 from devlint.model.entries import ALL_WORDS, QualifiedName, Reading
 
 _COMPOUND = frozenset((nodes.If, nodes.For, nodes.While, nodes.With, nodes.Try))
-
-
+_NAMING = frozenset((nodes.FunctionDef, nodes.ClassDef, nodes.LongAssign))
 _WORD = re.compile(r"\w+")
 
 
@@ -275,8 +274,11 @@ def targets_of(statement: nodes.Statement) -> list[nodes.Expression]:
 
 
 def bound_by(statement: nodes.Statement) -> list[str]:
-    if isinstance(statement, (nodes.FunctionDef, nodes.ClassDef, nodes.LongAssign)):
-        return [statement.name]
+    if type(statement) is nodes.Assign and type(only := statement.targets[-1]) is nodes.Name:
+        if len(statement.targets) == 1:  # By far the commonest.
+            return [only.name]
+    elif type(statement) in _NAMING:
+        return [statement.name]  # type: ignore[attr-defined]
     if type(statement) is nodes.Import:
         return [alias or name.partition(".")[0] for name, alias in statement.names]
     return [each.name for each in targets_of(statement) if type(each) is nodes.Name]

@@ -1,6 +1,8 @@
 """The values in a summary. None is ever changed, and two with one `key` are the same value.
 
 A *symbolic* value depends on what the function is given, and is worked out again at each call.
+
+`isinstance` and `match` take ten times as long as `type(x) is` to refuse a `Struct`, so hot code avoids them.
 """
 
 from collections.abc import Iterable, Mapping
@@ -53,13 +55,18 @@ class Condition(int):
     outcome: bool
     pinned: int | None = None
     """If it says that a value equals a constant: that value's key."""
+    may_clash = False
+    """Other conditions than its opposite may rule it out."""
 
     def __new__(cls, subject: Value, outcome: bool) -> "Condition":
         number = number_of(subject)
         made = int.__new__(cls, number if outcome else -number)
         made.subject, made.outcome = subject, outcome
-        if outcome and type(subject) is Derived and subject.operator == "==":
-            made.pinned = subject.parts[0].key if type(subject.parts[1]) is Const else None
+        if outcome and type(subject) is AnyOf:
+            made.may_clash = True
+        elif outcome and type(subject) is Derived and subject.operator in ("==", "is"):
+            made.may_clash = type(subject.parts[1]) is Const
+            made.pinned = subject.parts[0].key if made.may_clash and subject.operator == "==" else None
         return made
 
 
@@ -426,13 +433,15 @@ def usual(value: Value | None) -> object:
 
 def name_of(value: Value | None) -> str:
     """What the program calls it, as far as that is kept."""
-    if type(value) is Derived and value.operator == "item" and type(key := constant(value.parts[1])) is str:
-        return key
+    if type(value) is Derived:
+        return (
+            key if value.operator == "item" and type(key := constant(value.parts[1])) is str else value.name
+        )
+    if type(value) is Unknown or type(value) is Symbol or type(value) is Probe:
+        return value.name
     if type(value) is Pending:
         return name_of(value.callee)
-    if type(value) is Library:
-        return value.name.rpartition(".")[2].removesuffix("()")
-    return value.name if isinstance(value, (Symbol, Derived, Unknown, Probe)) else ""
+    return value.name.rpartition(".")[2].removesuffix("()") if type(value) is Library else ""
 
 
 def is_plain(value: Value) -> bool:

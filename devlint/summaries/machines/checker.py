@@ -1,6 +1,6 @@
 """Summarise the functions that may offer another machine, or those that save a file."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from devlint.model.entries import Entry, Export, OtherMachines, mark
@@ -24,7 +24,7 @@ class MachineChecker(Checker):
         self._numbers_cards = setting.numbers_cards
         program.hooks = MachineHooks(program, setting)
 
-    def check(self, entry: Entry, *, is_whole: bool = False, judged: Container[type] = ()) -> Report:
+    def check(self, entry: Entry, **unused: object) -> Report:
         report = Report(module := self._module(Path(entry.path)))
         for unit in entry.functions:
             found = self._judge(module, unit, report) if self._is_needed(module, unit, entry) else []

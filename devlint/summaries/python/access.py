@@ -43,7 +43,7 @@ def derived(operator: str, parts: tuple[Value, ...], name: str = "") -> Value:
 
 
 def class_of(value: Value) -> Class | None:
-    return value.cls if isinstance(value, (Instance, Symbol)) else None
+    return value.cls if type(value) is Instance or type(value) is Symbol else None
 
 
 def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value:

@@ -53,6 +53,7 @@ from devlint.summaries.core.values import (
 )
 from devlint.summaries.python import access, calls, expressions, natives
 from devlint.summaries.tensors import beliefs, layers, meetings, modules, moves, places
+from devlint.summaries.tensors.agreeing import Agreement
 
 _MOST_REPLAYED = 100_000
 """Steps of callees, in one function."""
@@ -86,13 +87,14 @@ class Substitution:
         return found
 
     def _of(self, value: Value) -> Value:
+        if type(value) is Derived:
+            return self._derived(value, [self(each) for each in value.parts])
+        if type(value) is Tensor:
+            return self._tensor(value)
+        if type(value) is Either:
+            ways = [(self.guard(guard), each) for guard, each in value.options]
+            return guards.either([(guard, self(each)) for guard, each in ways if guard is not None])
         match value:
-            case Derived():
-                return self._derived(value, [self(each) for each in value.parts])
-            case Tensor():
-                return self._tensor(value)
-            case Either():
-                return guards.either([(self.guard(guard), self(each)) for guard, each in value.options])
             case Items():
                 return Items(tuple([self(each) for each in value.values]), value.is_complete, value.kind)
             case Entries():
@@ -182,14 +184,14 @@ class Substitution:
         return replace(found, weights=self._own(place.weights)) if found and place.weights else found
 
     def guard(self, guard: Guard) -> Guard | None:
-        if guard not in self._guards:
+        if (found := self._guards.get(guard, guard)) is guard and guard:
             if len(guard) == 1:
-                self._guards[guard] = self._condition(guard[0])
-            else:  # The guards of a summary mostly begin alike.
-                start = self.guard(guard[:-1]) if guard else ()
-                last = self.guard(guard[-1:]) if guard and start is not None else ()
-                self._guards[guard] = None if start is None or last is None else guards.both(start, last)
-        return self._guards[guard]
+                found = self._condition(guard[0])
+            elif (found := self.guard(guard[:-1])) is not None:  # The guards of a summary mostly begin alike.
+                last = self.guard(guard[-1:])
+                found = None if last is None else guards.both(found, last)
+            self._guards[guard] = found
+        return found
 
     def _condition(self, condition: Condition) -> Guard | None:
         subject = condition.subject
@@ -236,6 +238,7 @@ class Application(Substitution):
         called = (*trace, sites.Step(self._site, f"calls {self._function.name}()"))
         answers = not modules.is_self_test(f, self._function, self._receiver)
         is_building = f.stage is Stage.BUILDING and self._receiver is f.own  # That happens on the host.
+        agreement = None
         for step in self._steps:
             if type(step) is Pause and until_pause:
                 break
@@ -243,6 +246,12 @@ class Application(Substitution):
             if f.replayed > _MOST_REPLAYED:
                 f.cut = f.cut or (self._site, "its calls lead to too many steps")
                 break
+            if type(step) is not Meeting:
+                agreement = None
+            elif not (is_building or step.fault):
+                f.path, agreement = path, agreement or Agreement(f, self)
+                if f.is_muted or step.is_pending or agreement.holds_for(step):
+                    continue
             own = self.guard(step.guard) if step.guard else ()
             if own is None or (joined := guards.both(path, own)) is None:
                 if type(step) is Collective and step.fault and entering.on_rank(f, path):

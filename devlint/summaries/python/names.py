@@ -141,15 +141,20 @@ def along(program: Program, value: Value | None, path: list[str]) -> tuple[Value
 
 def by_name(program: Program, importer: Module, dotted: str, *, whole: bool = True) -> Value:
     parts, path, project = dotted.split("."), importer.found.path, program.project
-    folder = folder_of(path) if path else project.root
-    while folder != project.root and folder != folder.parent and _is_package(program, folder):
-        folder = folder_of(folder)
-    search = SearchPath((folder, *project.source_roots, project.root))
+    search = program.memo(("search path", importer), lambda: _search_path(program, path))
     is_known = program.catalog.knows(parts[0])
     found = find_top_level(program.module_in, search, project.root, path, parts, is_known)
     if found is None:
         return Library(program.catalog.canonical(dotted if whole else parts[0]))
     return _descend(program, found, parts[1:] if whole else [])
+
+
+def _search_path(program: Program, importer: Path | None) -> SearchPath:
+    project = program.project
+    folder = folder_of(importer) if importer else project.root
+    while folder != project.root and folder != folder.parent and _is_package(program, folder):
+        folder = folder_of(folder)
+    return SearchPath((folder, *project.source_roots, project.root))
 
 
 def _is_package(program: Program, folder: Path) -> bool:

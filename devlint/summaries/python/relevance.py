@@ -73,17 +73,15 @@ def _read(program: Program, function: Function, cls: Class | None) -> _Text:
     outline, spans = function.outline, function.bodies
     if not spans:
         return _Text(True)
-    calls = [
-        each.groups()
-        for span in spans
-        for each in _CALLED.finditer(outline.masked, *span)
-        if outline.code[each.end() - 1] == "("
-    ]
+    calls = 0
+    for call in (each for span in spans for each in _CALLED.finditer(outline.masked, *span)):
+        if outline.code[call.end() - 1] == "(":
+            calls += 1
+            if _is_on_tensors(program, *call.groups()):
+                return _Text(True)
     dotted = function.dotted
     words = {word for name in dotted for word in name.split(".")}.union(_QUOTED.findall(function.code))
-    if any(_is_about_machine(program, each) for each in words) or any(
-        _is_on_tensors(program, *each) for each in calls
-    ):
+    if any(_is_about_machine(program, each) for each in words):
         return _Text(True)
     callees: list[_Code] = []
     for name in dotted:
@@ -96,7 +94,7 @@ def _read(program: Program, function: Function, cls: Class | None) -> _Text:
             return found
         else:
             callees += found.callees
-    return _Text(False, tuple(callees), len(calls) <= _FEW_CALLS)
+    return _Text(False, tuple(callees), calls <= _FEW_CALLS)
 
 
 def _is_about_machine(program: Program, word: str) -> bool:

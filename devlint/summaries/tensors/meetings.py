@@ -49,7 +49,7 @@ def sides(f: Frame, value: Value) -> list[Side]:
             replace(side, guard=guard + side.guard, is_contested=is_contested or side.is_contested)
             for guard, side in found
         ]
-    if isinstance(value, (Items, Entries)):
+    if type(value) is Items or type(value) is Entries:
         is_sample = not value.is_complete if isinstance(value, Items) else value.rest is not None
         inner = (side for each in value.values if each.is_open for side in sides(f, each))
         return [replace(side, is_item=True, is_sample=is_sample or side.is_sample) for side in inner]

@@ -49,7 +49,7 @@ Holder = Tensor | Layer | Instance
 
 def rewritten(value: Value, change: Callable[[Holder], Place | None]) -> Value:
     """A value with another place for each tensor and module in it."""
-    if not value.is_open:
+    if not value.is_open or type(value) in (Symbol, Derived):
         return value
     match value:
         case Tensor():
@@ -70,7 +70,9 @@ def rewritten(value: Value, change: Callable[[Holder], Place | None]) -> Value:
                 known, value.rest and rewritten(value.rest, change), value.is_object, value.identity
             )
         case Either():
-            return guards.either([(guard, rewritten(each, change)) for guard, each in value.options])
+            options = [(guard, rewritten(each, change)) for guard, each in value.options]
+            is_same = all(new[1] is old[1] for new, old in zip(options, value.options, strict=True))
+            return value if is_same else guards.either(options)
         case Loader():
             return Loader(rewritten(value.batch, change))
         case Defined():
@@ -87,7 +89,7 @@ def rewritten(value: Value, change: Callable[[Holder], Place | None]) -> Value:
 def holders_in(value: Value) -> Iterator[Value]:
     """The values that one can be, or hold in lists, tuples and dicts."""
     for _, each in options_of(value):
-        if isinstance(each, (Items, Entries)):
+        if type(each) is Items or type(each) is Entries:
             for inner in each.values if each.is_open else ():
                 yield from holders_in(inner)
         else:
@@ -187,8 +189,8 @@ def current(f: Frame, place: Place | None, depth: int = 0) -> Place | None:
     if place.weights and place.weights in f.state:
         found = _after_move(f, place.weights, depth)
         return as_part(found) if place.is_part else found
-    lost_on = f.lost.get(place.site, ()) if place.kind == "host" else ()
-    return None if any(guards.both(f.path, each) is not None for each in lost_on) else place
+    lost_on = f.lost.get(place.site) if place.kind == "host" else None
+    return None if lost_on and any(guards.both(f.path, each) is not None for each in lost_on) else place
 
 
 def fixed(place: Place | None) -> Place | None:
@@ -300,17 +302,18 @@ def as_tensor(f: Frame, value: Value) -> Tensor | None:
         return None
     if type(value) is Moved:
         return Tensor(value.place, 0, "unsure")
-    if isinstance(value, (Items, Entries, Either)):
+    if type(value) in (Items, Entries, Either):
         inner = [each for holder in holders_in(value) if (each := as_tensor(f, holder))]
         if type(value) is Either and len({each.place and each.place.identity for each in inner}) > 1:
             return Tensor(None, 0, "unsure")
         return deciding(f, inner) if inner else None
-    if isinstance(value, (Layer, Instance)) or (type(value) is Symbol and value.cls):
+    if type(value) in (Layer, Instance) or (type(value) is Symbol and value.cls):
         return Tensor(of_module(f, value) if types.is_module(f, value) else None, 1, "unsure")
     if f.batches and (member := beliefs.unmoved_member(f, value)):
         return member
-    sources = tuple(dict.fromkeys(_sources(value)))[:_MOST_SOURCES]
-    is_sure = any(each in f.tensors for each in sources)
+    found = _sources(value)
+    sources = tuple(dict.fromkeys(found) if len(found) > 1 else found)[:_MOST_SOURCES]
+    is_sure = not f.tensors.keys().isdisjoint(sources)
     return Tensor(
         Place("like", sources=sources) if sources else None, 0, "tensor" if is_sure else "unsure", True
     )

@@ -33,7 +33,7 @@ _CONTAINERS = {Items: ("list", "tuple", "Sequence", "Iterable"), Entries: ("dict
 
 
 def is_module(f: Frame, value: Value) -> bool:
-    cls = value.cls if isinstance(value, (Instance, Symbol)) else None
+    cls = value.cls if type(value) is Instance or type(value) is Symbol else None
     return classes.lineage(f.program, cls).is_module if cls else type(value) is Layer
 
 

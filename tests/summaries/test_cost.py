@@ -1,0 +1,64 @@
+"""Work that the summaries leave out, and the findings that must not go with it."""
+
+import pytest
+
+import devlint
+from devlint.summaries.python import applying
+from tests.scratch import write
+
+MODEL = """\
+import torch
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(2, 2)
+    def forward(self, x):
+        return self.layer(x)
+"""
+
+
+def codes(folder, files):
+    return [each.code for each in devlint.lint([write(folder, files)], fixes=False)]
+
+
+def calls_of(monkeypatch, owner, name):
+    """The arguments of each call from here on."""
+    found, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: found.append(given) or original(*given))
+    return found
+
+
+@pytest.mark.parametrize(("move", "found"), [(".cuda()", []), ("", ["DEV701"])])
+def test_only_a_meeting_of_two_places_is_filled_in(tmp_path, monkeypatch, move, found):
+    filled = calls_of(monkeypatch, applying.Application, "_given")
+    assert codes(tmp_path, {"a.py": f"{MODEL}Net().cuda()(torch.ones(2){move})\n"}) == found
+    assert bool(filled) == bool(found)
+
+
+@pytest.mark.parametrize(("flag", "found"), [(False, []), (True, ["DEV701"])])
+def test_a_property_runs_only_under_the_guard_of_its_meeting(tmp_path, flag, found):
+    text = f"""\
+import torch
+class Pair:
+    def __init__(self, a, b):
+        self.a, self.b = a, b
+    @property
+    def total(self):
+        return self.a + self.b
+def add(x, pair, flag):
+    if flag:
+        torch.add(x, pair.total)
+add(torch.ones(2).cuda(), Pair(torch.ones(2).cuda(), torch.ones(2)), {flag})
+"""
+    assert codes(tmp_path, {"a.py": text}) == found
+
+
+@pytest.mark.parametrize(
+    ("more", "other", "runs"),
+    [("", "", 1), ("def use():\n    return out\n", "", 2), ("", "from a import out\n", 2)],
+)
+def test_a_variable_is_worked_out_again_only_for_a_user(tmp_path, monkeypatch, more, other, runs):
+    finished = calls_of(monkeypatch, applying.Application, "finish")
+    text = f"import torch\ndef make(x):\n    return x * 2\nout = make(torch.ones(2).cuda())\n{more}"
+    assert codes(tmp_path, {"a.py": text, "b.py": other}) == []
+    assert len(finished) == runs
