@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from devlint.ir import nodes
 from devlint.model import sites
-from devlint.model.placements import CUDA, HOST, MPS
+from devlint.model.placements import CUDA
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
@@ -191,16 +191,17 @@ class Offers:
     def _placing_parameters(self) -> Iterator[Offer]:
         """A parameter may be a card's number. One that is spelled as a device, and places a model, is not.
 
-        A class may keep some methods for CUDA, so otherwise its constructor needs another default.
+        A class may keep some methods for CUDA, so only such a parameter of its constructor speaks for them.
         """
         for site, (name, _, default), summary in self.parameters():
-            kind = choices.kind_of(getattr(default, "value", None))
-            is_meant_here = summary is self._summary or kind in (HOST, MPS)
             uses = [each for found in (summary, self._summary) for each in notes_in(found, Note.USE)]
             placed = [each.values[1] for each in uses if name_of(each.values[0]) == name]
-            if TRUE in placed and kind:
-                yield Offer(sites.Step(site, _TAKES))
-            elif placed and is_meant_here and not self._is_taken_for_a_card(name):
+            is_own = summary is self._summary
+            if TRUE in placed and choices.kind_of(getattr(default, "value", None)):
+                yield Offer(
+                    sites.Step(site, _TAKES), source=Source.FUNCTION if is_own else Source.CONSTRUCTOR
+                )
+            elif placed and is_own and not self._is_taken_for_a_card(name):
                 yield Offer(sites.Step(site, _TAKES), source=Source.PARAMETER)
 
     def _is_taken_for_a_card(self, name: str) -> bool:
