@@ -126,7 +126,7 @@ def _may_call(action: Action, export: Export, name: str) -> bool:
     if isinstance(callee, Function) and callee.owner and callee.owner.name != export.name:
         return False
     written, owner = next(iter(action.site.children), None), terms.receiver(action.term)
-    is_foreign = owner is not None and any(terms.library_name(each) for _, each in options_of(owner))
+    is_foreign = any(terms.library_name(each) for _, each in options_of(owner or action.term.callee))
     return getattr(written, "name", "") == name and not action.context.trace and not is_foreign
 
 

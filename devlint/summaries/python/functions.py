@@ -26,6 +26,9 @@ from devlint.summaries.core.values import (
 from devlint.summaries.python import classes, expressions, pruning, statements
 from devlint.summaries.tensors import places, verdicts
 
+_HALVES_OF_A_BLOCK = ("__enter__", "__exit__", "__aenter__", "__aexit__")
+"""A collective in one may have its partner in the other, so they are judged where the block is."""
+
 
 class Decoration(NamedTuple):
     guard: Guard = ()
@@ -119,7 +122,8 @@ def _finished(frame: Frame, result: Value) -> Summary:
     ]
     if (steps := frame.hooks.finished(frame)) is None:
         verdicts.judge(frame, frame.steps)
-        sequences.judge(frame.program, frame.steps)
+        if not (frame.function and frame.function.name in _HALVES_OF_A_BLOCK):
+            sequences.judge(frame.program, frame.steps)
         steps = pruning.pruned(frame)
     return Summary(
         frame.symbols,
