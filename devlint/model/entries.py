@@ -115,11 +115,11 @@ def mark(text: str) -> str:
 class Proviso(NamedTuple):
     """What must be true of the whole project for a finding to stand."""
 
-    kind: Literal["answered", "saved", "saved nearby", "unchanged", "unread", "not launched with"]
+    kind: Literal["answered", "saved", "saved nearby", "unchanged", "unread", "unused", "not launched with"]
     name: str
-    """A question to callers, a kind of file that is saved from a GPU, an attribute, or a variable."""
+    """A question to callers, a kind of file that a GPU saves, an attribute, a variable or a definition."""
     path: str = ""
-    """For an attribute: the file that fills it."""
+    """For an attribute: the file that fills it. For a definition: its file."""
 
 
 class Transfer(NamedTuple):

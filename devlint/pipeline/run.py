@@ -20,6 +20,7 @@ from devlint.pipeline.fixing.stage import FixStage, untried
 from devlint.pipeline.judge.coverage import coverage
 from devlint.pipeline.judge.cuts import Cuts
 from devlint.pipeline.judge.merge import Merged, merge
+from devlint.pipeline.judge.unused import without_used
 from devlint.pipeline.pool.parallel import Runner
 from devlint.pipeline.pool.worker import TaskFailed
 from devlint.pipeline.records import Distribution, Draft, Job, Links, Outcome, Survey, Unit
@@ -151,6 +152,7 @@ class Run:
         outcomes |= self._outcomes(entry_points.launched(lines))
         unwalked = {job: Outcome(cuts=(no_room[job.entry],)) for job in entry_points.launched(no_room)}
         outcomes |= surveyed.definitions.check(wanted | causes, self._outcomes)
+        outcomes |= without_used(outcomes, graph, self._mentions, self._project.root)
         machines = OtherMachineJobs(surveys, graph, self._mentions)
         outcomes |= machines.check(graph.reaching(wanted | causes), self._outcomes)
         faults = [Draft(survey.fault) for survey in surveys.values() if survey.fault]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from devlint.ir import nodes
 from devlint.ir.resolver import PACKAGE_FILE, Found
-from devlint.model.entries import Entry, Export, Launch, is_among_tests, is_test_file
+from devlint.model.entries import Entry, Export, Launch, Proviso, is_among_tests, is_test_file
 from devlint.model.placements import DeviceNotFollowed, Operand
 from devlint.model.ranks import CollectiveMissed
 from devlint.model.sites import Site
@@ -25,7 +25,8 @@ from devlint.summaries.flows import sites as flow_sites
 from devlint.summaries.python import classes, functions
 from devlint.summaries.reports import Report, Verdict, position, step_name, unchanged
 from devlint.summaries.sites import SiteSearch
-from devlint.summaries.tensors import machine, meetings, places, verdicts
+from devlint.summaries.tensors import machine, meetings, places
+from devlint.summaries.tensors.faults import placement
 from devlint.summaries.units import TOP_LEVEL, Unit
 
 
@@ -86,7 +87,9 @@ class Checker:
         report.verdicts = [
             _verdict(root, step, fault)
             for root, step, fault in faults
-            if not (is_test and _is_warning(fault)) and not _is_half(root, step, faults)
+            if not (is_test and _is_warning(fault))
+            and (fault.is_shown or _is_open_to_any_caller(root.function, step, fault))
+            and not _is_half(root, step, faults)
         ]
         if not is_test:
             self._check_flows(module, uses, report, judges_inference=GraphBuiltInVain in judged)
@@ -124,7 +127,7 @@ class Checker:
             first: dict[object, _Found] = {}
             for step in steps:
                 known = first.get(step.fault.cause) if step.fault else None
-                if step.fault and (known is None or _is_warning(known[2]) > _is_warning(step.fault)):
+                if step.fault and (known is None or known[2].weight < step.fault.weight):
                     first[step.fault.cause] = root, step, step.fault
             faults += first.values()
             report.answered.update(step_name(name, site) for name, site in root.summary.answered)
@@ -218,7 +221,7 @@ def _sent(f: Frame, step: Collective) -> Operand | None:
         return None
     if places.is_host(place) and machine.conditions(f, step.guard):
         return None
-    return Operand(verdicts.placement(place), step.tensor.expression, found[0].is_module)
+    return Operand(placement(place), step.tensor.expression, found[0].is_module)
 
 
 def _is_warning(fault: Fault) -> bool:
@@ -244,6 +247,21 @@ def _is_half(root: _Root, step: Step, faults: list[_Found]) -> bool:
 def _verdict(root: _Root, step: Step, fault: Fault) -> Verdict:
     site, detail = fault.cause
     event = replace(fault.event, trace=step.trace)
-    return Verdict(
-        event, f"{position(site)} {detail}", step_name(root.name, step.site), unchanged(fault.held_in), site
-    )
+    provisos = unchanged(fault.held_in)
+    if root.function and not fault.is_shown:
+        path = root.function.outer.module.found.path
+        provisos += (Proviso("unused", root.function.qualified_name[0], str(path)),)
+    return Verdict(event, f"{position(site)} {detail}", step_name(root.name, step.site), provisos, site)
+
+
+def _is_open_to_any_caller(function: Function | None, step: Step, fault: Fault) -> bool:
+    """The fault rests on the function's own arguments, and nothing in its file uses it or its class.
+
+    A base class may call any method. The pipeline looks at the other files.
+    """
+    is_inherited = len(fault.event.trace) < len(step.trace)
+    if function is None or function.outer is not function.outer.module or is_inherited:
+        return False
+    name, *method = function.qualified_name
+    uses = map(function.outer.module.outline.uses, (name, *(f".{each}" for each in method)))
+    return not (function.owner and function.owner.definition.bases) and not any(map(list, uses))

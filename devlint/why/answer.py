@@ -66,9 +66,8 @@ def hints(inquiry: Inquiry, cell: int | None, lines: range) -> list[tuple[Locati
 
     def find() -> list[tuple[Location, str]]:
         starts = ((each, inquiry.file.source.locate(each.statement)) for each in inquiry.statements())
-        seen, _ = _seen(
-            inquiry, [each for each, start in starts if start.cell == cell and start.line in lines], []
-        )
+        chosen = [each for each, start in starts if start.cell == cell and start.line in lines]
+        seen, _ = _seen(inquiry, _observer(inquiry, chosen), chosen, [])
         found = (
             (site, dict.fromkeys(each.hint for each in where))
             for (site, is_assigned), where in seen.items()
@@ -101,16 +100,19 @@ def _about(inquiry: Inquiry, cell: int | None, line: int, column: int | None) ->
         return
     jobs = inquiry.candidates()
     walked = jobs[:_MOST_FOR_HOVER] if column else jobs if inquiry.project.thorough else jobs[:_MOST_WALKS]
-    seen, calling = _seen(inquiry, [statement], walked)
+    observer = _observer(inquiry, [statement])
+    seen, calling = _seen(inquiry, observer, [statement], walked)
     if column is not None:
         seen = {key: where for key, where in seen.items() if where and _is_named_at(key[0], line, column)}
         if not seen:
             return
-    function = ".".join(inquiry.file.outline.function_at(inquiry.offset(statement)))
+    name = inquiry.file.outline.function_at(inquiry.offset(statement))
+    function = ".".join(name)
     strangers = [each.stranger for where in seen.values() for each in where if each.stranger]
     yield f"{at(statement)}, " + (f"in {function}()" if function else "at the top level")
     yield from ("", "Tensors and modules")
     yield from list(sections.tensors(seen)) or ["  None is seen here."]
+    yield from sections.undecided(observer.undecided(inquiry.path, name[:2]) if name else ())
     yield from ("", "Entry points")
     yield from sections.entry_points(inquiry, statement, walked, calling, imported := set[str]())
     if more := len(jobs) - len(walked):
@@ -130,14 +132,17 @@ def _is_named_at(site: Site, line: int, column: int) -> bool:
     return end.end_line == line and end.end_column - len(site.name) <= column < end.end_column
 
 
+def _observer(inquiry: Inquiry, statements: Sequence[nodes.Statement]) -> Observer:
+    return Observer(inquiry.program(inquiry.path), inquiry.path, {each.statement for each in statements})
+
+
 def _seen(
-    inquiry: Inquiry, statements: Sequence[nodes.Statement], callers: Sequence[Job]
+    inquiry: Inquiry, observer: Observer, statements: Sequence[nodes.Statement], callers: Sequence[Job]
 ) -> tuple[sections.Seen, set[Path]]:
     """What the statements' own functions show, and then what each caller's top level adds to that.
 
     Also returns the callers that are seen to come there.
     """
-    observer = Observer(inquiry.program(inquiry.path), inquiry.path, {each.statement for each in statements})
     own = {inquiry.file.outline.function_at(inquiry.offset(each))[:2] for each in statements}
     roots = [(inquiry.path, unit) for unit in sorted(own)]
     outer = [(Path(job.path), (*job.entry.functions, units.TOP_LEVEL)[0]) for job in callers]

@@ -16,7 +16,7 @@ from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.hooks import Hooks
 from devlint.summaries.core.scopes import path_of, targets_of
-from devlint.summaries.core.steps import Observed, Summary
+from devlint.summaries.core.steps import Meeting, Observed, Summary
 from devlint.summaries.core.values import (
     Derived,
     Either,
@@ -64,6 +64,15 @@ class Observer(Checker):
     def observed(self, path: Path, unit: Unit) -> Iterator[tuple[Summary, Observed]]:
         for root in self._roots(self._module(path), unit):
             yield from ((root.summary, each) for each in root.summary.steps if type(each) is Observed)
+
+    def undecided(self, path: Path, unit: Unit) -> Iterator[Meeting]:
+        """The statements' meetings that would fail on a GPU, where the function shows none to come."""
+        for root in self._roots(self._module(path), unit):
+            for step in root.summary.steps:
+                is_asked = step.site.path == self._path and step.site.statement in self._statements
+                if type(step) is Meeting and is_asked and not step.trace:
+                    is_open = not step.fault.is_shown if step.fault else step.how == "conversion"
+                    yield from [step] * is_open
 
     def _run(self, run: _Handler, f: Frame, node: nodes.Node) -> object:
         if loop := self._loops.get(node):

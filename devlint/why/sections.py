@@ -1,12 +1,13 @@
 """The parts of an answer."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.pipeline.records import Job
+from devlint.summaries.core.steps import Meeting
 from devlint.why.arrivals import arrivals
 from devlint.why.inquiry import Inquiry, place_of
 from devlint.why.observer import Cause
@@ -34,6 +35,17 @@ def tensors(seen: Seen) -> Iterator[str]:
         )
         yield f"  {', '.join(whole)}"
         yield from (f"    {each}" for each in said)
+
+
+def undecided(meetings: Iterable[Meeting]) -> Iterator[str]:
+    """Own up to the faults that are left to the callers."""
+    for is_read in sorted({each.how == "conversion" for each in meetings}):
+        if is_read:
+            yield "  This line reads host memory, and its function does not show that a GPU comes here."
+            yield "  So DEV703 is reported only if a caller shows one."
+        else:
+            yield "  This line works on one device only, and its function does not show that another comes."
+            yield "  So it is reported only if a caller shows one, or if nothing can be calling the function."
 
 
 def entry_points(

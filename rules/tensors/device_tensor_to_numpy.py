@@ -11,8 +11,8 @@ def device_tensor_to_numpy(converted: ConvertedOnDevice) -> Iterator[Problem]:
 
     It raises "can't convert cuda:0 device type tensor to numpy", and so does a list of such tensors, such as
     losses that were kept without `.item()`. `.detach()` does not help. pandas, scikit-learn, SciPy and
-    matplotlib all read through NumPy. A module's own results count as being on a GPU, since its user may
-    move it there, and so does what is moved to a `device` argument.
+    matplotlib all read through NumPy. Outside `forward`, a module's own results count as being on a GPU,
+    since its user may move it there. So does what is moved to a `device` argument.
 
     ## Bad
 

@@ -160,3 +160,18 @@ def test_a_bad_argument_gets_a_clear_error(project, arguments, error):
     run = devlint(write(project, {"bad.ipynb": "{"}), "--why", *arguments)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert error in run.err
+
+
+def test_a_fault_that_is_left_to_the_callers_is_owned_up_to(tmp_path):
+    code = """import torch
+def shifted(rows):
+    return rows.float() + torch.ones(3)
+def exported(rows):
+    return rows.numpy()
+def placed(rows, device):
+    return rows.to(device) + torch.ones(3)
+"""
+    write(tmp_path, {"rows.py": code})
+    assert "This line works on one device only" in why(tmp_path, "rows.py:3")
+    assert "DEV703 is reported only if a caller shows one" in why(tmp_path, "rows.py:5")
+    assert "This line" not in why(tmp_path, "rows.py:7")

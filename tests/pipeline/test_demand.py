@@ -162,6 +162,7 @@ class Base:
     def __call__(self, x):
         return x.to(self.device)
     def run(self, steps):
+        print(steps.device)
         return torch.cat((steps.times[1:], torch.tensor([0])))
 class Latent(Base):
     def __call__(self, x):

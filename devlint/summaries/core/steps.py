@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 
 from devlint.model.events import Event
+from devlint.model.placements import DeviceNotFollowed
 from devlint.model.sites import Site, Trace
 from devlint.summaries.core.values import Guard, Pending, Place, Symbol, Value
 
@@ -27,8 +28,13 @@ class Fault(NamedTuple):
     """The attributes through which the places are known, each with the statement that fills it."""
     options: Guard = ()
     """What its object must be built with. A caller that builds it otherwise says nothing of the fault."""
-    on_host: int = 0
-    """How many of its operands were known to be on the host."""
+    is_shown: bool = True
+    """If not, nothing shows yet that a GPU comes: a caller must, unless there is none."""
+
+    @property
+    def weight(self) -> tuple[bool, bool]:
+        """Of two faults with one cause, the weightier is kept."""
+        return type(self.event) is not DeviceNotFollowed, self.is_shown
 
 
 class Step(Struct, eq=False, kw_only=True):

@@ -94,7 +94,11 @@ def _of_object(f: Frame, owner: Value, cls: Class, name: str, site: Site | None)
             and f.function
             and (f.stage is not Stage.WHOLE or name in f.catalog.names("training_flag"))
         )
-        return Derived("attribute", (owner,), name) if is_early else derived("attribute", (Unknown(),), name)
+        return (
+            Derived("attribute", (owner,), name)
+            if is_early
+            else derived("attribute", (Unknown("self"),), name)
+        )
     if owner is not own:
         value = applying.Substitution(f, {own: owner}, salt=owner.key)(value)
     return modules.read(f, value)

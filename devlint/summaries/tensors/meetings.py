@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from devlint.ir import nodes
+from devlint.model.placements import Holding
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
@@ -37,6 +38,14 @@ class Side(Struct, frozen=True):
     """It is in a list on some path, which is no longer known."""
     is_contested: bool = False
     """On another path, the operand is somewhere else."""
+
+    @property
+    def holding(self) -> Holding | None:
+        return self.tensor.place.holding if self.tensor.place else None
+
+    @property
+    def is_made(self) -> bool:
+        return self.tensor.place is not None and self.tensor.place.is_made
 
 
 def sides(f: Frame, value: Value) -> list[Side]:
