@@ -103,6 +103,7 @@ def devlint(folder: Path, *arguments: str, stdin: str = "") -> Run:
         patch.chdir(folder)
         with (
             mock.patch.multiple(sys, argv=["devlint", *arguments], stdin=given, **streams),
+            mock.patch("devlint.cli.gc"),  # The command gives up collecting, since its process ends with it.
             pytest.raises(SystemExit) as stop,
         ):
             main()

@@ -36,17 +36,16 @@ def assert_parses(path: Path, content: bytes) -> None:
 
 
 @every_project
-def test_findings_match_the_marks(project: Path, tmp_path: Path) -> None:
+def test_findings_match_the_marks_and_fixes_settle(project: Path, tmp_path: Path) -> None:
     folder = copy_project(project, tmp_path / "project")
-    faults = mismatches(read_marks(project), devlint.lint([folder]), folder)
+    found = devlint.lint([folder])
+    faults = mismatches(read_marks(project), found, folder)
     assert not faults, "\n".join(faults)
+    assert_fixes_settle(project, folder, found)
 
 
-@every_project
-def test_fixes_settle(project: Path, tmp_path: Path) -> None:
-    folder = copy_project(project, tmp_path / "project")
-    original, before = contents(folder), devlint.lint([folder])
-
+def assert_fixes_settle(project: Path, folder: Path, before: list[Finding]) -> None:
+    original = contents(folder)
     devlint.fix([folder], devlint.Settings(unsafe_fixes=True))
     fixed = contents(folder)
     for path, expected in fixed_files(project).items():
@@ -66,11 +65,11 @@ def test_fixes_settle(project: Path, tmp_path: Path) -> None:
     assert contents(folder) == fixed, "a second run changed the files again"
 
 
-@every_project
-def test_the_name_says_whether_a_project_is_clean(project: Path) -> None:
+def test_clean_projects_and_only_they_are_called_ok_or_good() -> None:
     """A mistyped mark would otherwise turn a faulty project into a clean one that nobody notices."""
-    clean = project.name == "good" or project.name.startswith("ok-")
-    assert bool(read_marks(project)) != clean, "clean projects, and only they, are called ok-* or good"
+    projects = fixture_projects()
+    called_clean = [each for each in projects if each.name == "good" or each.name.startswith("ok-")]
+    assert [each for each in projects if not read_marks(each)] == called_clean
 
 
 def finding_at(path: Path, line: int, name: str) -> Finding:

@@ -55,10 +55,12 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(re.escape(pattern).replace(r"\*\*", ".+").replace(r"\*", r"\w*"))
 
 
-def prefixes(name: str) -> list[str]:
+@cache
+def prefixes(name: str) -> tuple[str, ...]:
     """The name, then each shorter name that it extends."""
-    return [name, *(name[: found.start()] for found in reversed(list(_BOUNDARY.finditer(name))))]
+    return name, *(name[: found.start()] for found in reversed(list(_BOUNDARY.finditer(name))))
 
 
+@cache
 def top_level(name: str) -> str:
     return _BOUNDARY.split(name, maxsplit=1)[0]

@@ -17,8 +17,8 @@ def install(project: Path, revision: str, folder: Path) -> Path:
     source, environment = folder / "source", folder / "environment"
     run("git", "clone", "--quiet", "--shared", "--no-checkout", project, source)
     run("git", "checkout", "--quiet", commit, cwd=source)
-    run(sys.executable, "-m", "venv", environment)
-    run(environment / "bin" / "python", "-m", "pip", "install", "--quiet", source)
+    run(sys.executable, "-m", "venv", "--without-pip", environment)
+    run(sys.executable, "-m", "pip", "--python", environment, "install", "--quiet", source)
     return environment / "bin" / "devlint"
 
 

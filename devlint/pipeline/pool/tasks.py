@@ -48,6 +48,12 @@ def _shipped_libraries(paths: tuple[Path, ...]) -> tuple[Library, ...]:
     return tuple(load_library(path, is_trusted=not plugins().has_other_packages) for path in paths)
 
 
+@lru_cache(maxsize=1)
+def _shipped_catalog(paths: tuple[Path, ...], versions: tuple[tuple[str, str], ...]) -> Catalog:
+    """The language server and each pass of `--fix` check one project again and again."""
+    return Catalog(_shipped_libraries(paths), dict(versions))
+
+
 class _Others:
     """See `index/edits.py`."""
 
@@ -92,8 +98,9 @@ class Tasks:
             use_outline=use_outline,
             processes=processes,
         )
-        libraries = (*_shipped_libraries(plugins().fact_files), *own_libraries)
-        self.catalog = Catalog(libraries, project.versions)
+        shipped = _shipped_catalog(plugins().fact_files, tuple(project.versions.items()))
+        libraries = (*shipped.libraries, *own_libraries)
+        self.catalog = Catalog(libraries, project.versions) if own_libraries else shipped
         self._plugins = plugins().running(project.opted_in)
         self.triggers: tuple[Trigger, ...] = all_triggers(self._plugins, libraries)
 
