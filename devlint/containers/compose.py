@@ -1,6 +1,7 @@
 """Start the services of a compose file."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from devlint.containers import dockerfile, running
 from devlint.containers.documents import Item
@@ -13,10 +14,13 @@ _DEFAULT_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-c
 
 
 def start_all(shell: Shell, document: Item) -> None:
-    services = services_of(shell, document).values()
-    built = {each.image: each.build for each in services if each.image and each.build}
-    for service in services:
-        start(shell, service, service.build or built.get(service.image))
+    services = services_of(shell, document)
+    built = {each.image: each.build for each in services.values() if each.image and each.build}
+    for name, service in services.items():
+        build, own = service.build or built.get(service.image), service.own
+        commands = [each and each.texts() for each in (own.entrypoint, own.command)]
+        said = repr((service.image, build, service.devices, own.values(), commands, own.folder, own.mounts))
+        shell.once((document, name, said, own.has_unseen_variables), partial(start, shell, service, build))
 
 
 def start(shell: Shell, service: Service, build: Build | None) -> None:

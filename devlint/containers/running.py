@@ -31,6 +31,9 @@ class Command(NamedTuple):
     words: tuple[str | Embedded, ...]
     at: Extent | None
 
+    def texts(self) -> list[str]:
+        return [word if isinstance(word, str) else word.text for word in self.words]
+
 
 @dataclass
 class Layer:
@@ -133,7 +136,7 @@ def start(
     def run() -> None:
         shell.note_passed()
         if given:
-            programs.start(shell, [_text(each) for each in given], command_at)
+            programs.start(shell, [text for part in parts for text in part.texts()], command_at)
 
     reading = shell.reading
     earlier, reading.passed = reading.passed, {}
@@ -172,7 +175,3 @@ def _inside(shell: Shell, layer: Layer, run: Callable[[], None]) -> None:
     folders = (folder,) if layer.folder or layer.mounts else shell.first_folders
     with shell.scoped(mounts=(*layer.mounts,), assigned_last=[], output=None, loop_depth=0, name=None):
         shell.aside(begin, State(folders=folders))
-
-
-def _text(word: str | Embedded) -> str:
-    return word if isinstance(word, str) else word.text

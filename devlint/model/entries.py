@@ -27,7 +27,7 @@ SpelledEffects = tuple[int, tuple[str, ...]]
 Followed = tuple[SpelledEffects, ...]
 """The effects that a walk came to want, and those that it insisted on. Empty if it needed few passes."""
 LAUNCH_SUFFIXES = (".sh", ".bash", ".sbatch", ".slurm")
-BATCH_SUFFIXES = (".job", ".sub", ".slrm", ".sl", ".sb", ".sbat", ".batch", ".srun")
+BATCH_SUFFIXES = (".job", ".sub", ".slrm", ".sl", ".sb", ".sbat", ".batch", ".srun", ".SLURM", ".SBATCH")
 """These are also used for other things, so such a file is taken only if it has an `#SBATCH` line."""
 
 

@@ -376,7 +376,7 @@ class ProgramFact(Fact, frozen=True, kw_only=True):
     command: tuple[str, ...] = ()
     other_work: tuple[str, ...] = ()
     application: tuple[str, ...] = ()
-    never_forks: bool = False
+    loads_early: tuple[str, ...] | None = None
     folder: tuple[str, ...] = ()
     sets: tuple[str, ...] = ()
     switch_sets: tuple[tuple[str, str], ...] = ()

@@ -18,6 +18,8 @@ from devlint.model.sites import Place, Site
 from devlint.model.spans import Location, Span
 
 FIRST_UNKNOWN, LAST_UNKNOWN = 0xF0000, 0x10FFFD
+APPLICATION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_].*")
+"""As a server is told of one."""
 UNKNOWN_PART = re.compile(f"([{chr(FIRST_UNKNOWN)}-{chr(LAST_UNKNOWN)}])")
 _FLAG = re.compile(r"--?[A-Za-z]")
 

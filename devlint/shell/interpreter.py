@@ -103,6 +103,17 @@ class Shell:
         finally:
             vars(self).update(before)
 
+    def once(self, key: Hashable, run: Callable[[], None]) -> None:
+        """A part that took no default is left out when the file is read again without them."""
+        if key not in self.reading.settled:
+            before, self.took_default = self.took_default, False
+            try:
+                run()
+                if not self.took_default:
+                    self.reading.settled.add(key)
+            finally:
+                self.took_default |= before
+
     def load(self, path: Path) -> Script | None:
         if path not in self._scripts:
             text = self.around.read(path)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from devlint.model.entries import EntryKind, QualifiedName
 from devlint.model.facts import LOCAL_RANK, ProgramFact
 from devlint.model.masks import MASK, mask_within, visible_cards
-from devlint.model.shell import is_known
+from devlint.model.shell import APPLICATION, is_known
 from devlint.shell import jobs, paths, resources
 from devlint.shell.options import SCRIPT_SUFFIXES, SHELLS, Options, command_name, read_options, with_settings
 from devlint.shell.records import Demand, Lost, Ranks, Start
@@ -20,7 +20,6 @@ from devlint.shell.state import State, Table, Variable
 if TYPE_CHECKING:
     from devlint.shell.interpreter import Shell
 
-_APPLICATION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_].*")
 _LOCAL_RANK_FLAG = re.compile(r"(?i)local[-_]rank")
 _PROGRAM_FOLDERS = ("/usr/local/bin/", "/usr/bin/", "/bin/")
 _MAKES = ("make", "gmake")
@@ -298,7 +297,7 @@ class _Command:
             if flag in fact.folder:
                 self._shell.state.folders = paths.after_cd(self._shell, value)
         named = [value for flag, value in given if flag in fact.application and value]
-        named += [value for _, value in given if _APPLICATION.fullmatch(value)]
+        named += [value for _, value in given if APPLICATION.fullmatch(value)]
         found = (
             self._file(each) if each.endswith(".py") else self._module(each.partition(":")[0], "__init__")
             for each in named

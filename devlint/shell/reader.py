@@ -54,6 +54,7 @@ def read(
         except (TooLong, TooManyUnknowns, RecursionError) as error:
             shell.give_up(shell.place, _REASONS[type(error)], is_budget=isinstance(error, TooLong))
             reading.lost.clear()
+            break
         reading.lost = {
             each: lost
             for each, lost in reading.lost.items()

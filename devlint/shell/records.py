@@ -1,6 +1,6 @@
 """What the reader is given, and what it finds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -163,6 +163,7 @@ class Reading:
     contained: dict[Contained, None] = field(default_factory=dict)
     images: dict[str, Recipe] = field(default_factory=dict)
     """What has been built, by its tag."""
+    settled: set[Hashable] = field(default_factory=set)
     splits: dict[Split, None] = field(default_factory=dict)
     gaps: dict[str, Gap] = field(default_factory=dict)
     """For each reason, the first."""

@@ -13,7 +13,7 @@ from devlint.facts.catalog import Catalog
 from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, Launch
 from devlint.model.masks import MASK, mask_within, visible_cards
-from devlint.model.shell import CommandLine, is_known
+from devlint.model.shell import APPLICATION, CommandLine, is_known
 from devlint.pipeline.disk import Disk
 from devlint.pipeline.records import Job, Outcome
 from devlint.pipeline.survey.import_graph import ImportGraph
@@ -126,7 +126,12 @@ class LikeLines:
         )
         launch = entry.launch or Launch()
         server = self._catalog.programs.get(launch.launcher) if entry.kind == "served" else None
-        if (server is None or server.never_forks) and not told and (mask is None or not mask.strip()):
+        forks = server is not None and (
+            server.loads_early is None
+            or line.is_open
+            or any(each in line.flags for each in server.loads_early)
+        )
+        if not forks and not told and (mask is None or not mask.strip()):
             return None
         how = launch._replace(ranks=min(launch.ranks or 0, 2), steps=(), asked_at=None)
         own_line = launch.asked_at if _asks_too_much(entry) else None
@@ -138,7 +143,7 @@ class LikeLines:
             told,
             how,
             own_line,
-            entry.argv if entry.kind == "served" else (),
+            entry.argv if forks else server and tuple(filter(APPLICATION.fullmatch, line.words)),
         )
 
     def _readers(self, name: str) -> set[str]:
