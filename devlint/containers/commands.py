@@ -6,6 +6,7 @@ import re
 from devlint.containers import compose, dockerfile, running
 from devlint.containers.cards import Devices, counted, listed
 from devlint.containers.running import Command, Layer
+from devlint.containers.services import service_of
 from devlint.model.masks import Cards
 from devlint.model.shell import is_known
 from devlint.shell import paths
@@ -77,7 +78,9 @@ def _run_service(shell: Shell, options: Options, at: Extent) -> None:
     name, *arguments = inner.rest or [""]
     if verb != "run" or options.is_open or options.last(_CHANGE_VARIABLES) or not arguments:
         return
-    if service := compose.services_in(shell, options.values(("-f", "--file"))).get(name):
+    files = compose.files_named(shell, options.values(("-f", "--file")))
+    if any(name in file.listed for file in files):
+        service = service_of(files, name)
         service.own.command = Command(tuple(arguments), at)
         _apply(shell, inner, service.own, service.devices, at)
         compose.start(shell, service, service.build)

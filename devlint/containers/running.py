@@ -31,9 +31,6 @@ class Command(NamedTuple):
     words: tuple[str | Embedded, ...]
     at: Extent | None
 
-    def texts(self) -> list[str]:
-        return [word if isinstance(word, str) else word.text for word in self.words]
-
 
 @dataclass
 class Layer:
@@ -136,7 +133,9 @@ def start(
     def run() -> None:
         shell.note_passed()
         if given:
-            programs.start(shell, [text for part in parts for text in part.texts()], command_at)
+            programs.start(
+                shell, [each if isinstance(each, str) else each.text for each in given], command_at
+            )
 
     reading = shell.reading
     earlier, reading.passed = reading.passed, {}

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import ChainMap
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -70,17 +70,9 @@ class ComposeFile:
         self.listed = self._services.entries
         self._path, self._folder = document.whole.path, folder
         given = self._variables_in([(project / ".env", document.whole)], {})
-        self._known = {name: value.text for name, value in given.items()}
-        self._known |= {name: str(each.content) for name, each in shell.environment().items()}
-        self._variables = Variables(shell, self._known)
-
-    def services(self, *overrides: "ComposeFile", only: Container[str] | None = None) -> dict[str, Service]:
-        found: dict[str, Service] = {}
-        for file in (self, *overrides):
-            for name, item in file.listed.items():
-                if only is None or name in only:
-                    file._apply(found.setdefault(name, Service(extent_of(item.name))), name, ())
-        return {name: self._with_env_files(service) for name, service in found.items()}
+        self.known = {name: value.text for name, value in given.items()}
+        self.known |= {name: str(each.content) for name, each in shell.environment().items()}
+        self._variables = Variables(shell, self.known)
 
     def _text(self, item: Item) -> Embedded:
         return self._variables.expanded(running.without_template(self._shell, item.text))
@@ -111,7 +103,7 @@ class ComposeFile:
                     values[name] = found[name].text
         return found
 
-    def _apply(self, service: Service, name: str, extending: tuple[tuple[Path, str], ...]) -> None:
+    def apply(self, service: Service, name: str, extending: tuple[tuple[Path, str], ...]) -> None:
         item, own = self._services[name], service.own
         if item["extends"] and (self._path, name) not in extending:
             self._extend(service, item["extends"], (*extending, (self._path, name)))
@@ -131,7 +123,7 @@ class ComposeFile:
         text = self._shell.around.read_as(path, "yaml") if path and path != self._path else None
         file = self if path == self._path else parsed(self._shell, text, self._project)
         if file:
-            file._apply(service, (extends["service"] or extends).plain, extending)
+            file.apply(service, (extends["service"] or extends).plain, extending)
         else:
             service.devices.may_see_others = True
 
@@ -167,9 +159,9 @@ class ComposeFile:
                 service.env_files.setdefault(path, each.whole)
             service.own.has_unseen_variables |= not path or self._shell.around.read_variables(path) is None
 
-    def _with_env_files(self, service: Service) -> Service:
+    def with_env_files(self, service: Service) -> Service:
         """A variable under `environment` beats one in an `env_file`, whichever file has it."""
-        known = {name: value for name, value in service.own.values().items() if is_known(value)} | self._known
+        known = {name: value for name, value in service.own.values().items() if is_known(value)} | self.known
         for name, value in self._variables_in(service.env_files.items(), known).items():
             if name not in service.own.environment:
                 at = value.replaced(value.written)
@@ -215,3 +207,12 @@ class ComposeFile:
             return (), ""
         names = ",".join(self._text(each).text for each in request["device_ids"])
         return listed(names) if names else counted(self._text(request["count"]).text), names
+
+
+def service_of(files: Sequence[ComposeFile], name: str) -> Service:
+    """One of the files has it."""
+    having = [file for file in files if name in file.listed]
+    service = Service(extent_of(having[0].listed[name].name))
+    for file in having:
+        file.apply(service, name, ())
+    return files[0].with_env_files(service)

@@ -148,13 +148,17 @@ def _loop(
         broken: list[State] = []
         continued: list[State] = []
         jumps, jumps_before = {f"break {depth}": broken, f"continue {depth}": continued}, shell.jumps_taken
+        returned = shell.jumps.get("return", [])
+        starts, returns = len(shell.reading.starts), len(returned)
         with shell.scoped(jumps=shell.jumps | jumps, loop_depth=depth, steps_before_loop=began):
             after = shell.attempt(inside, lambda: shell.run(body))
         for each in (over, *broken):
             left = joined(left, each, shell.unknowns)
         for each in continued:
             after = joined(after, each, shell.unknowns)
-        return after, over is not None or (is_endless and shell.jumps_taken > jumps_before)
+        is_left = bool(broken) or len(returned) > returns
+        only_waits = is_left and not is_listed and len(shell.reading.starts) == starts  # As for a server.
+        return after, over is not None or only_waits or (is_endless and shell.jumps_taken > jumps_before)
 
     state: State | None = shell.state
     is_spent, turns = False, 0

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -49,8 +50,8 @@ class Embedded(Struct, frozen=True, eq=False):
     def joined(self, parts: Iterable["Embedded"]) -> "Embedded":
         """These parts of the same file, end to end, in place of this."""
         found = list(parts)
-        starts = [at for part in found for at in part.starts]
-        ends = [at for part in found for at in part.ends]
+        starts = list(chain.from_iterable(part.starts for part in found))
+        ends = list(chain.from_iterable(part.ends for part in found))
         return Embedded("".join(part.text for part in found), self.path, self.code, starts, ends, self.place)
 
     def sub(self, pattern: re.Pattern[str], new: Callable[[re.Match[str]], str]) -> "Embedded":

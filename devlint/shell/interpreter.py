@@ -1,8 +1,7 @@
 """Follow a script's statements in order. Nothing is run: a command that is not known does nothing."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -39,6 +38,20 @@ _STEP = re.compile(r"(?:(\+\+|--)(\w+)|(\w+)\s*(?:(\+\+|--)|([-+*/%]?)=(?!=)(.+)
 
 class Ended(Exception):
     """No path goes on from here."""
+
+
+class _Scope:
+    """Gives some fields other values for a while. `contextmanager` costs as much as a small statement."""
+
+    def __init__(self, held: dict[str, object], fields: dict[str, object]) -> None:
+        self._held, self._before = held, {name: held[name] for name in fields}
+        held.update(fields)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self._held.update(self._before)
 
 
 class Shell:
@@ -94,14 +107,8 @@ class Shell:
         self._latest: tuple[dict[str, None], dict[str, None]] = {}, {}
         self._scripts: dict[Path, Script | None] = {}
 
-    @contextmanager
-    def scoped(self, **fields: object) -> Iterator[None]:
-        before = {name: getattr(self, name) for name in fields}
-        vars(self).update(fields)
-        try:
-            yield
-        finally:
-            vars(self).update(before)
+    def scoped(self, **fields: object) -> _Scope:
+        return _Scope(vars(self), fields)
 
     def once(self, key: Hashable, run: Callable[[], None]) -> None:
         """A part that took no default is left out when the file is read again without them."""
@@ -444,7 +451,9 @@ class Shell:
                     () if node.has_error else ((self.script, body),)
                 )
             case "if_statement":
-                with self.scoped(_may_assume=not _GIVES_UP.search(self.script.text(node))):
+                with self.scoped(
+                    _may_assume=not (self.takes_defaults and _GIVES_UP.search(self.script.text(node)))
+                ):
                     branching.run_if(self, node)
             case "case_statement" if subject := field("value"):
                 branching.run_case(self, words.text(self, subject), node)
@@ -460,7 +469,7 @@ class Shell:
 
     def _list(self, node: Node, run_last: Callable[[Node], Status]) -> Status:
         parts = [child for child in node.children if child.type != "comment"]
-        with self.scoped(_may_assume=not _GIVES_UP.search(self.script.text(node))):
+        with self.scoped(_may_assume=not (self.takes_defaults and _GIVES_UP.search(self.script.text(node)))):
             if node.type == "negated_command":
                 no, yes = self.outcomes(self.state, lambda: run_last(parts[-1]))
             elif len(parts) == 3:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from devlint.shell.interpreter import Shell
 
 _LOCAL_RANK_FLAG = re.compile(r"(?i)local[-_]rank")
-_PROGRAM_FOLDERS = ("/usr/local/bin/", "/usr/bin/", "/bin/")
+_ON_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _MAKES = ("make", "gmake")
 _DOCKERS = ("docker", "docker-compose", "nvidia-docker", "podman")
 
@@ -97,9 +97,18 @@ class _Command:
 
     def _shell_file(self, word: str) -> Script | None:
         """A container's own programs may lie where every `PATH` leads."""
-        folders = _PROGRAM_FOLDERS if self._shell.mounts and "/" not in word else ()
-        found = (paths.find(self._shell, folder + word, self._shell.load) for folder in ("", *folders))
-        return next(filter(None, found), None)
+        shell = self._shell
+        folders = [
+            each
+            for each in _ON_PATH
+            if "/" not in word and any(mount.inside.startswith(each) for mount in shell.mounts)
+        ]
+        return next(
+            filter(
+                None, (paths.find(shell, posixpath.join(each, word), shell.load) for each in (*folders, ""))
+            ),
+            None,
+        )
 
     def _enter_image(self, fact: ProgramFact, options: Options) -> None:
         """The image may set any variable that is not passed to it."""

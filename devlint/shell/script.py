@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -43,6 +43,18 @@ def _parse(data: bytes) -> Node:
     return Parser(_language()).parse(data + b"\n").root_node
 
 
+@lru_cache(maxsize=16)  # Many launch files run or source the same few scripts.
+def _read(data: bytes) -> tuple[Respelling, Node]:
+    """bash runs the lines before a command that it rejects, and nothing else."""
+    respelling = Respelling(data, lambda part: not _parse(part).has_error)
+    spelled = bytes(respelling.spelled)
+    whole = _parse(spelled)
+    error = _first_error(whole)
+    if error is None or not _LOOP_WITHOUT_DO.match(spelled, _line_start(spelled, error)):
+        return respelling, whole
+    return respelling, _parse(spelled[: _line_start(spelled, _first_broken(whole))])
+
+
 def _first_error(node: Node) -> Node | None:
     while inner := next((child for child in node.children if child.has_error), None):
         node = inner
@@ -79,17 +91,11 @@ class Script:
 
     @cached_property
     def respelling(self) -> Respelling:
-        return Respelling(self._data, lambda part: not _parse(part).has_error)
+        return _read(self._data)[0]
 
     @cached_property
     def root(self) -> Node:
-        """bash runs the lines before a command that it rejects, and nothing else."""
-        spelled = bytes(self.respelling.spelled)
-        whole = _parse(spelled)
-        error = _first_error(whole)
-        if error is None or not _LOOP_WITHOUT_DO.match(spelled, _line_start(spelled, error)):
-            return whole
-        return _parse(spelled[: _line_start(spelled, _first_broken(whole))])
+        return _read(self._data)[1]
 
     @cached_property
     def first_error(self) -> "Extent | None":
@@ -114,7 +120,7 @@ class Script:
         )
 
     def text(self, node: Node) -> str:
-        return self.between(node.start_byte, node.end_byte)
+        return self._data[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
     def between(self, start: int, end: int) -> str:
         return self._data[start:end].decode("utf-8", "replace")

@@ -1,8 +1,12 @@
 """Wrong launch set-ups in the shapes that people write, and right ones that look like them."""
 
+from unittest import mock
+
 import pytest
 
-from tests.containers.projects import MISPICKS, PICKS, RANK, check
+from devlint.shell import programs
+from tests.containers.projects import MISPICKS, PICKS, RANK, check, run
+from tests.scratch import write
 
 JOB = "#!/bin/bash\n#SBATCH --nodes=1 --gres=gpu:2\n"
 THIRD = "train.py --gpu 2"
@@ -112,3 +116,15 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_findings(tmp_path, name):
     check(tmp_path, CASES[name])
+
+
+def test_a_server_that_loads_nothing_early_is_left_to_its_script(tmp_path):
+    files = {"app.py": "import torch\n", "Dockerfile": f"{IMAGE}CMD gunicorn -w 4 app:app\n"}
+    assert "entry point" not in run(write(tmp_path, files)).err
+
+
+def test_a_service_is_started_again_only_if_it_took_a_default(tmp_path):
+    services = "services:\n  a: {image: a, command: first}\n  b: {image: b, command: 'second ${N:-1}'}\n"
+    with mock.patch.object(programs, "start") as start:
+        run(write(tmp_path, {"compose.yaml": services}))
+    assert [call.args[1][0] for call in start.call_args_list] == ["first", "second", "second"]

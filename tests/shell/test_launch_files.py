@@ -172,3 +172,8 @@ def test_what_a_launcher_says_of_its_ranks(line, expected, tmp_path):
     (start,) = read(project(tmp_path, line)).starts
     assert start.path == tmp_path / "train.py"
     assert (start.ranks.each_machine, start.ranks.machines, start.ranks.has_own_masks) == expected
+
+
+def test_a_loop_that_waits_is_not_followed_turn_by_turn(tmp_path):
+    script = "left=500\nwhile ((left--)); do curl server && break; done\n"
+    assert len(read(project(tmp_path, script)).commands) == 2

@@ -169,8 +169,8 @@ class Workspace:
 
     def parsed_functions(self) -> Iterator[Reading]:
         """All that a walk can have read of its files, besides their top levels and what the index says."""
-        for path, loaded in self._loaded.items():
-            if (name := str(path)) in self.looked_at:
+        for name in self.looked_at:
+            if not name.endswith(FOLDER) and (loaded := self._loaded.get(path := Path(name))):
                 is_whole = not loaded.summary or path in self.unreadable
                 functions = loaded.summary.parsed_functions() if loaded.summary and not is_whole else [()]
                 yield from (Reading(name, each) for each in functions)

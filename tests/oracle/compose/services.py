@@ -8,11 +8,12 @@ from pathlib import Path
 
 from devlint.containers import compose
 from devlint.containers.documents import parse
-from devlint.containers.services import Service
+from devlint.containers.services import Service, service_of
 from devlint.model.configs import ConfigFile
 from devlint.model.shell import UNKNOWN_PART
 from devlint.shell import reader
 from devlint.shell.embedded import Embedded
+from devlint.shell.interpreter import Shell
 from devlint.shell.records import Surroundings
 from devlint.shell.script import Script
 from devlint.sources.project.config_files import parse_config
@@ -78,10 +79,12 @@ def by_devlint(root: Path, file: Path) -> dict:
     around = Surroundings(
         CATALOG, root, lambda _: None, Path.is_file, read_as=read_as, read_variables=read_variables
     )
-    reader.read(
-        Script(text), around, [file.parent], {},
-        run=lambda shell: readings.append(compose.services_of(shell, parse(text))),
-    )  # fmt: skip
+
+    def run(shell: Shell) -> None:
+        files, names = compose.files_of(shell, parse(text))
+        readings.append({name: service_of(files, name) for name in names})
+
+    reader.read(Script(text), around, [file.parent], {}, run=run)
     return {name: _without_empty(_from_service(each, root)) for name, each in readings[0].items()}
 
 
