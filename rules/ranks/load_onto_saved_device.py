@@ -12,8 +12,9 @@ def load_onto_saved_device(loaded: LoadedWhereSaved) -> Iterator[Problem]:
     `torch.load` puts each tensor back on the card that saved it, even after `set_device`. If rank 0 saved it,
     every rank takes a context and a copy on card 0, which may then run out of memory.
 
-    Not reported for a file of each rank's own, one that the program saves from the host, a load on one rank,
-    ranks that are not seen to take cards of their own, or where each rank has a mask of its own.
+    Not reported for a file of each rank's own, one that the program saves from the host, one whose path has
+    a word such as `pretrained`, a load on one rank, ranks that are not seen to take cards of their own, or
+    where each rank has a mask of its own.
 
     ## Bad
 
@@ -51,7 +52,7 @@ def load_onto_saved_device(loaded: LoadedWhereSaved) -> Iterator[Problem]:
     edit = intents.SetKeyword(loaded.site.span, "map_location", '"cpu"')
     yield Problem(
         loaded.site,
-        "every rank loads these tensors onto the card that saved them, and keeps a context there",
+        "if these tensors were saved from a card, every rank loads them onto it, and keeps a context there",
         Help(action),
         (loaded.joined, *loaded.trace, Step(loaded.restored_at, "copies them from there")),
         Repair(action, (edit,), safe=False),

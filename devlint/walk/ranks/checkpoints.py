@@ -9,6 +9,7 @@ from devlint.model.events import Event
 from devlint.model.facts import CONTEXT, RankFact
 from devlint.model.placements import HOST
 from devlint.model.ranks import LoadedWhereSaved
+from devlint.model.sites import Site
 from devlint.model.values import MISSING, Arguments, Cell, Const, Mapping, Sequence, Unknown, Value
 from devlint.walk.core import containers
 from devlint.walk.core.computing import formula_of
@@ -29,23 +30,34 @@ def load(w: "Walker", fact: RankFact, call: Arguments) -> None:
     file = groups.given(call, fact.file)
     if file is None or groups.given(call, fact.device) or call.may_hide(0) or not job.is_judged(w):
         return
+    if _is_per_rank(w, file) or _is_foreign(w, file, call.site):
+        return
     masks = [each for _, each in w.store.options(milestones.mask_in_force(w))]
-    if not _is_per_rank(w, file) and all(each is MISSING or isinstance(each, Const) for each in masks):
+    if all(each is MISSING or isinstance(each, Const) for each in masks):
         job.rank_of(w).loads.setdefault(call.site, Load(call.site, w.trace(), job.path_of(w), key_of(file)))
         w.process.wanted |= RESTORES
 
 
-def _is_per_rank(w: "Walker", file: Value, depth: int = 0) -> bool:
-    """A rank's own file was saved from its own card."""
+def _parts(w: "Walker", file: Value, depth: int = 0) -> Iterator[Value]:
+    """A path, and what it was put together from."""
     for _, each in w.store.options(file) if depth < _MAX_STEPS else ():
-        if (formula := formula_of(w, each)) and formula.varies:
-            return True
+        yield each
         if isinstance(each, Unknown):
             made = each.made_by
             inner = (*each.parts, *((*made.positional, *made.keywords.values()) if made else ()))
-            if any(_is_per_rank(w, part, depth + 2) for part in inner):
-                return True
-    return False
+            yield from (found for part in inner for found in _parts(w, part, depth + 2))
+
+
+def _is_per_rank(w: "Walker", file: Value) -> bool:
+    """A rank's own file was saved from its own card."""
+    return any((formula := formula_of(w, each)) and formula.varies for each in _parts(w, file))
+
+
+def _is_foreign(w: "Walker", file: Value, load: Site) -> bool:
+    """It is named like weights from elsewhere, which are mostly published from the host."""
+    named = (*nodes.walk(load), *_parts(w, file))
+    texts = (getattr(each, field, None) for each in named for field in ("name", "attribute", "value"))
+    return any(w.catalog.has_word("foreign_weights", each) for each in texts if isinstance(each, str))
 
 
 def _contents(w: "Walker", value: Value, depth: int = 0) -> Iterator[Cell]:
