@@ -7,7 +7,7 @@ from . import hoisting
 _SEVERAL_CARDS = "To use several cards, show them all and pick one by index, or give each its own process"
 
 
-@rule("DEV102", "env-too-late", Severity.ERROR, replaces=("DEV101",))
+@rule("DEV102", "env-too-late", Severity.ERROR, replaces=("DEV101", "DEV401"))
 def env_too_late(write: EnvWrite) -> Iterator[Problem]:
     """A variable is set after its reader has already read it.
 

@@ -27,7 +27,9 @@ def draft_of(rule: Rule, problem: Problem) -> Draft:
     proposals = tuple(map(_proposal, problem.fix if isinstance(problem.fix, tuple) else (problem.fix,)))
     provisos = [Proviso("not launched with", each) for each in problem.unless_launched_with]
     provisos += [Proviso("unread", problem.unless_read)] if problem.unless_read else []
-    return Draft(finding, proposals, problem.kind and mark(problem.kind), help_, provisos=tuple(provisos))
+    cause_at = next(((each.path, each.line, each.column) for each in finding.trace), None)
+    kind = problem.kind and mark(problem.kind)
+    return Draft(finding, proposals, kind, help_, provisos=tuple(provisos), cause_at=cause_at)
 
 
 def _proposal(repair: Repair | NoRepair) -> Proposal:
