@@ -152,7 +152,7 @@ class _Build:
             # A folder's content lands at the target. A file lands there or, if that is a folder, in it.
             for target in (given[-1], *[posixpath.join(given[-1], name)] * ("." in name.strip("."))):
                 if origin is None:
-                    image.mount(self._shell, source.lstrip("/") or ".", target)
+                    image.mount(self._shell, "." + posixpath.normpath(f"/{source.lstrip('/')}"), target)
                 elif origin in self._named:
                     self._shell.spend(len(self._named[origin].image.mounts))
                     image.mounts += _copied(self._named[origin].image, source, image.absolute(target))

@@ -18,6 +18,7 @@ from devlint.shell.script import extent_of
 _REFERENCE = re.compile(r"\$\$|\$\(([\w.-]+)\)")
 _PLACEHOLDER = re.compile(r"\$\{\w+\}|\$[A-Z_]\w*|\b__[A-Z]\w*__\b|<[\w -]+>")
 """Kubernetes leaves it as it is, so it is meant for a tool such as envsubst or sed."""
+_TO_FILL_IN = re.compile(r"(?<!<)<[A-Za-z][\w-]*>")
 _CARDS = "nvidia.com/gpu"
 _SLICES = ("nvidia.com/mig-", "nvidia.com/gpu.shared")
 _CLUSTERS = ("LeaderWorkerSet", "MPIJob", "RayCluster", "RayJob", "RayService")
@@ -83,7 +84,7 @@ def _expanded(shell: Shell, item: Item, known: Mapping[str, str], *, is_script: 
 
     text = running.without_template(shell, item.text)
     text = substituted(shell, text, _REFERENCE, value)
-    return text if is_script else text.sub(_PLACEHOLDER, lambda found: shell.unknowns.input(found[0]))
+    return text.sub(_TO_FILL_IN if is_script else _PLACEHOLDER, lambda found: shell.unknowns.input(found[0]))
 
 
 def _join(shell: Shell, replica: Layer, job: Item) -> Ranks | None:

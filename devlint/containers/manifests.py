@@ -16,6 +16,8 @@ from devlint.shell.script import Script, extent_of
 from devlint.sources.text.launch_files import describes_containers
 
 _DOCUMENT_START = re.compile(r"(?m)^---(?!\S)")
+_FIELD = re.compile(r"\{\w+\}")
+"""Of `str.format` or envsubst. In a compose file it is an ordinary variable."""
 
 
 def read(file: Embedded, around: Surroundings) -> Reading:
@@ -41,7 +43,7 @@ def read(file: Embedded, around: Surroundings) -> Reading:
 
 
 def _gap(text: Embedded, fault: str) -> tuple[str, Gap]:
-    action = TEMPLATE_ACTION.search(text.text)
+    action = TEMPLATE_ACTION.search(text.text) or _FIELD.search(text.text * ("apiVersion" in text.text))
     return TEMPLATE if action else fault, Gap(extent_of(text[action.start() if action else 0 :][:1]), False)
 
 

@@ -6,6 +6,7 @@ project's file whose path it ends with.
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -29,7 +30,8 @@ def first_folders(file: Path, root: Path) -> tuple[Path, ...]:
 
 
 def after_cd(shell: "Shell", word: str) -> tuple[Path, ...]:
-    if word == "-" or not (is_known(word[:1]) or "/" in word):
+    way = re.sub(r"^(?:\.\.?/)+", "", word)
+    if word == "-" or not (is_known(way[:1]) or "/" in way):
         return shell.first_folders
     return _places(shell, word)
 

@@ -14,6 +14,7 @@ FOUR = "torchrun --nproc_per_node=4 train.py"
 FIXED = 'import torch\ntorch.ones(1).to("cuda:2")  #! DEV401\n'
 IMAGE = "FROM base\nWORKDIR /app\nCOPY . .\n"
 SERVICE = "services:\n  a:\n    build: .\n    gpus: [{count: 2}]\n"
+POD = "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n"
 API = """\
 import torch
 from fastapi import FastAPI
@@ -30,6 +31,7 @@ if __name__ == "__main__":
         'CMD="python train.py"\nif [ -f last ]; then CMD="$CMD --resume"; fi\neval $CMD',
         'CMD=(python train.py)\n[ -f last ] && CMD+=(--resume)\n"${CMD[@]}"',
         "if [ -d .venv ]; then PY=.venv/bin/python; else PY=python3; fi\n$PY train.py",
+        "cd ../$SLURM_SUBMIT_DIR\npython train.py",
         "$(command -v python3) train.py",
         "export MASK=0,1\n$PYTHON -u train.py",
         "source ~/setup.sh\nnsys profile -o out python train.py",
@@ -103,6 +105,15 @@ CASES = {
                 environment:
                   MASK: ${GPU:-0} #! DEV110
             """,
+    },
+    "a copy cannot leave its context": {
+        "docker/Dockerfile": f"FROM base\nENV MASK=0\nCOPY ../src/train.py .\nCMD python {THIRD}\n",
+        "src/train.py": MISPICKS,
+    },
+    "manifests to fill in": {
+        "a.yaml": f"{POD}  - command: [sh, -c, 'cp /<user>/x . && MASK=0 python {THIRD}']\n",
+        "b.yaml": f"{POD}  - env:\n{{variables}}\n    image: a\n",
+        "train.py": MISPICKS,
     },
     "SGLang": {
         "run.sh": """\
