@@ -97,7 +97,7 @@ def _of_object(f: Frame, owner: Value, cls: Class, name: str, site: Site | None)
         return (
             Derived("attribute", (owner,), name)
             if is_early
-            else derived("attribute", (Unknown("self"),), name)
+            else derived("attribute", (Unknown("self" * (owner is f.own)),), name)
         )
     if owner is not own:
         value = applying.Substitution(f, {own: owner}, salt=owner.key)(value)

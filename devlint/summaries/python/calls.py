@@ -277,6 +277,8 @@ def _application(
 ) -> "applying.Application | None":
     if f.is_alone or f.nesting > _DEEPEST_NESTING:
         return None
+    if "singledispatch" in function.decorators:  # Its body is only the fallback.
+        return None
     first = given.positional[0] if given.positional and function.takes_self else None
     cls = access.class_of(first) if first else None
     if function.owner and not (cls and function.owner in classes.lineage(f.program, cls).classes):

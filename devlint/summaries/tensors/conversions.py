@@ -56,12 +56,11 @@ def _is_read(f: Frame, step: Meeting, side: Side, found: list[tuple[Side, Given]
 
 
 def _denies_tensor(f: Frame, condition: Condition) -> bool:
-    """What was only taken for a tensor has been found to be none."""
+    """The branch is for callers that pass no tensors."""
     test = condition.subject
     if condition.outcome or type(test) is not Derived or test.operator != "isinstance":
         return False
-    value, tested = test.parts
-    return type(value) is Tensor and f.catalog.looks_like("tensor_type", getattr(tested, "name", ""))
+    return f.catalog.looks_like("tensor_type", getattr(test.parts[1], "name", ""))
 
 
 def _event(step: Meeting, tensor: Operand) -> Event:

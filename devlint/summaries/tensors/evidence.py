@@ -17,7 +17,6 @@ from devlint.summaries.core.values import (
     Pending,
     Symbol,
     Tensor,
-    Unknown,
     Value,
     name_of,
     options_of,
@@ -105,12 +104,11 @@ class Witness:
         is_asked = (root.name, "device") in self._attributes or (root.name, "is_cuda") in self._attributes
         if root in f.on_host and not is_asked:
             return None
-        is_shown = (
-            self.runs_module or is_asked or self._is_model(root) or (self.is_in_module and not is_field)
-        )
-        if not is_shown and any(name in ("cpu", "numpy") for _, name in self._attributes):
-            return None  # It works on the host, whoever may call it.
-        return Evidence("argument", f"`{root.name}`", is_shown)
+        if self.runs_module or is_asked or self._is_model(root) or (self.is_in_module and not is_field):
+            return Evidence("argument", f"`{root.name}`")
+        # What an object holds is mostly data, and a function that turns to NumPy works on the host.
+        is_for_host = is_field or any(name in ("cpu", "numpy") for _, name in self._attributes)
+        return None if is_for_host else Evidence("argument", f"`{root.name}`", is_shown=False)
 
     def _of_result(self, pending: Pending) -> Evidence | None:
         """A callee that is not seen gives its result where its input is. Only of a model is that sure."""
@@ -205,7 +203,7 @@ def _is_choice(device: Value) -> bool:
     """
     if type(device) is Derived:
         return device.operator == "item"
-    return bool(device.kind) if type(device) is Unknown else isinstance(device, (Symbol, Pending))
+    return isinstance(device, (Symbol, Pending)) or getattr(device, "kind", "") in ("option", "result")
 
 
 def _best(found: list[Evidence | None]) -> Evidence | None:

@@ -108,7 +108,8 @@ def _read(f: Frame, device: Value, site: Site, verb: str) -> Place | None:
         if place is None or place.kind == "like":
             return place
         again = new_place(f, place.kind, site, verb, card=place.card, is_current=place.is_current)
-        return replace(again, sources=place.sources, when=guards.both(again.when, place.when) or ())
+        when = guards.both(again.when, place.when) or ()
+        return replace(again, sources=place.sources, when=when, is_default=place.is_default)
     if isinstance(device, (Tensor, Moved)):
         return places.fixed(places.current(f, device.place))
     if type(device) is Unknown and device.kind == "option" and device.default:

@@ -361,9 +361,8 @@ def operator_result(f: Frame, symbol: str, left: Value, right: Value) -> Value:
     )
     ranks = [each.dims for each in tensors]
     dims = max(ranks) if keeps else sum(each > 1 for each in ranks)
-    return Tensor(
-        places.fixed(best.place), dims, "tensor" if is_sure else "unsure", keeps and best.keeps_dims
-    )
+    form: Form = "tensor" if is_sure else "unsure"
+    return Tensor(places.fixed(best.place), dims, form, keeps and best.keeps_dims, best.is_empty)
 
 
 def device_of(f: Frame, value: Value) -> Value:

@@ -65,8 +65,14 @@ class _Verdicts:
                 if step.how == "index" and (types.may_be_scalar(other.tensor) or other.is_item):
                     continue
                 kind, evidence = self._mix(step, stray, other)
+                if evidence and evidence.kind == "argument" and self._is_size(other_given):
+                    continue
                 if kind and paths.can_happen(self._f, step, stray, other):
                     yield faults.of_mix(self._f, kind, step, (stray, given), (other, other_given), evidence)
+
+    def _is_size(self, given: Given) -> bool:
+        """Callers keep those on the host, whatever they call them."""
+        return self._f.catalog.has_word("host_argument", getattr(given.expression, "name", ""))
 
     def _mix(self, step: Meeting, stray: Side, other: Side) -> tuple[type[Mix] | None, Evidence | None]:
         place, there = stray.tensor.place, other.tensor.place
