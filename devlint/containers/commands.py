@@ -61,10 +61,8 @@ def _options(shell: Shell, words: list[str]) -> Options:
 
 def _run(shell: Shell, options: Options, at: Extent, *, has_runtime: bool) -> None:
     name, *arguments = options.rest or [""]
-    own, devices = (
-        Layer(command=Command(tuple(arguments), at) if arguments else None),
-        Devices(has_runtime=has_runtime),
-    )
+    own = Layer(command=Command(tuple(arguments), at) if arguments else None)
+    devices = Devices(has_runtime=has_runtime)
     _apply(shell, options, own, devices, at)
     recipe = shell.reading.images.get(name.removesuffix(":latest"))
     image = recipe and dockerfile.image_for(shell, recipe, own)

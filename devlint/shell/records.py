@@ -43,6 +43,7 @@ class Surroundings(NamedTuple):
     names_in: Callable[[Path], Sequence[str]] = lambda _: ()
     """For make's `$(wildcard ...)`."""
     commands: Mapping[str, ConsoleScript] = {}
+    """Those that installing the project adds."""
     files_named: Callable[[str], Sequence[Path]] = lambda _: ()
     """The project's files with a name. For a manifest or a batch script, which may be started anywhere."""
 
@@ -164,6 +165,7 @@ class Reading:
     images: dict[str, Recipe] = field(default_factory=dict)
     """What has been built, by its tag."""
     settled: set[Hashable] = field(default_factory=set)
+    """The parts that took no default."""
     splits: dict[Split, None] = field(default_factory=dict)
     gaps: dict[str, Gap] = field(default_factory=dict)
     """For each reason, the first."""

@@ -120,7 +120,7 @@ class Script:
         )
 
     def text(self, node: Node) -> str:
-        return self._data[node.start_byte : node.end_byte].decode("utf-8", "replace")
+        return self.between(node.start_byte, node.end_byte)
 
     def between(self, start: int, end: int) -> str:
         return self._data[start:end].decode("utf-8", "replace")

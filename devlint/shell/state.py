@@ -136,7 +136,8 @@ def _either(one: Content | None, other: Content | None, unknown: str) -> Content
     if isinstance(one, tuple) and isinstance(other, tuple) and (shared := _shared_start(one, other)):
         return (*shared, unknown)
     if isinstance(one, str) and isinstance(other, str):
-        if start := " ".join(_shared_start(one.split(" "), other.split(" "))).strip():
+        start = " ".join(_shared_start(one.split(" "), other.split(" "))).strip()
+        if start and not any(start.count(quote) % 2 for quote in "'\""):
             return f"{start} {unknown}"
         if " " not in one + other and command_name(one) == command_name(other) == "python":
             return f"{unknown}/python"

@@ -91,19 +91,15 @@ def arithmetic(shell: "Shell", expression: str) -> int | None:
     def expand(found: re.Match[str]) -> str:
         content = shell.content(found[2] or found[4])
         if found[1] or found[3]:
-            return (
-                str(len(content))
-                if found[1] and found[3] and isinstance(content, tuple) and _has_known_length(content)
-                else "?"
-            )
+            return (found[1] and found[3] and isinstance(content, tuple) and _length(content)) or "?"
         return _first(content)
 
     return calculate(_IN_ARITHMETIC.sub(expand, expression), lambda name: _first(shell.content(name)))
 
 
-def _has_known_length(items: tuple[str, ...]) -> bool:
-    """An item that is wholly unknown may be any number of them."""
-    return not any(each and not any(map(is_known, each)) for each in items)
+def _length(content: Content) -> str | None:
+    """An item or a character that is wholly unknown may be any number of them."""
+    return None if any(each and not any(map(is_known, each)) for each in content) else str(len(content))
 
 
 def _first(content: Content | None) -> str:
@@ -232,8 +228,7 @@ def _braced(shell: "Shell", node: Node, is_quoted: bool) -> list[_Piece]:
         content = _parameter(shell, name)
     operator = rest[0].type if rest else ""
     if counts:
-        is_counted = _has_known_length(content) if isinstance(content, tuple) else is_known(content or "")
-        content = str(len(content or "")) if is_counted else shell.unknowns.new(computed=True)
+        content = _length(content or "") or shell.unknowns.new(computed=True)
     elif operator.lstrip(":") in ("-", "=", "+"):
         is_set = shell.is_set(content, or_empty=operator[0] != ":")
         if is_set is None:

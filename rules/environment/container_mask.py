@@ -45,7 +45,7 @@ def container_mask(event: MaskInContainer) -> Iterator[Problem]:
     help_ = Help("count the container's cards from 0", "; or drop the mask")
     fix: Repair | NoRepair = NoRepair("it is not plain which of the container's cards are meant")
     if not event.cards:
-        message = f"{MASK} repeats the host's card numbers, but this container numbers its cards from 0"
+        message = f"{MASK} repeats the value that chooses this container's cards, which it numbers from 0"
         yield Problem(event.site, message, help_, event.trace, fix)
         return
     named, count = visible_cards(event.mask), len(event.cards)

@@ -50,6 +50,9 @@ CASES = {
         "job.sbatch": f"{JOB}GPUS=($(nvidia-smi -L))\npython train.py --gpu $((${{#GPUS[@]}} + 1))\n",
         "train.py": PICKS,
     },
+    "strings that part inside quotes": {
+        "run.sh": "if [ -f a ]; then C=\"python x.py 'a b'\"; else C=\"python x.py 'a c'\"; fi\neval $C\n"
+    },
     "a job in a here-document": {
         "submit.sh": f"sbatch <<END #! DEV807\n{JOB}{FOUR} --seed $(date +%s)\nEND\n",
         "write.sh": f"cat <<END\n{JOB}{FOUR}\nEND\n",
