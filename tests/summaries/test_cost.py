@@ -3,7 +3,8 @@
 import pytest
 
 import devlint
-from devlint.summaries.python import applying
+from devlint.pipeline.judge import checkers
+from devlint.summaries.python import applying, functions
 from tests.scratch import write
 
 MODEL = """\
@@ -18,7 +19,8 @@ class Net(torch.nn.Module):
 
 
 def codes(folder, files):
-    return [each.code for each in devlint.lint([write(folder, files)], fixes=False)]
+    found = devlint.lint([write(folder, files)], devlint.Settings(jobs=1), fixes=False)
+    return [each.code for each in found]
 
 
 def calls_of(monkeypatch, owner, name):
@@ -62,3 +64,14 @@ def test_a_variable_is_worked_out_again_only_for_a_user(tmp_path, monkeypatch, m
     text = f"import torch\ndef make(x):\n    return x * 2\nout = make(torch.ones(2).cuda())\n{more}"
     assert codes(tmp_path, {"a.py": text, "b.py": other}) == []
     assert len(finished) == runs
+
+
+def test_what_large_jobs_share_outlasts_the_small_ones_between_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkers, "_KEPT", 800_000)
+    made = calls_of(monkeypatch, functions, "_of_function")
+    chain = "".join(f"def step{at}(x):\n    return step{at + 1}(x).relu()\n" for at in range(20))
+    small = "import torch\ndef run(x):\n    return x.cuda() + torch.ones(2).cuda()\n"
+    large = f"from loop import step0\n{small.replace('x.cuda()', 'step0(x.cuda())')}"
+    files = {f"job{at:02}.py": small if at % 20 else large for at in range(41)}
+    assert codes(tmp_path, files | {"loop.py": chain}) == []
+    assert len(made) == len(files) + chain.count("def ")

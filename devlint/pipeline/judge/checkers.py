@@ -28,7 +28,7 @@ class Checkers:
         limit = _KEPT_BESIDE_WALKS if is_walk else _KEPT
         if (size := self._size) > limit:
             for each in self._unedited.values():
-                each.program.shrink(each.program.size * limit * 3 // (4 * size))
+                each.program.shrink(each.program.size * limit * 9 // (10 * size))
 
     @property
     def _size(self) -> int:

@@ -1,10 +1,9 @@
 """All that has been worked out about a project, and the files that each result was read from."""
 
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from functools import reduce
-from operator import or_
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -25,6 +24,8 @@ _T = TypeVar("_T")
 _BYTES_OF_A_RESULT = 500
 _BYTES_OF_A_SUMMARY = 20_000
 """With the parsed function."""
+_FADING = 0.9
+"""What is left of a file's worth each time that results are dropped."""
 
 
 class Files(Protocol):
@@ -54,6 +55,11 @@ class _Result(Struct, eq=False):
     cycle: "_Result | None" = None
     """The outermost result that it needs and that needs it."""
 
+    def rests_on(self, files: int) -> bool:
+        """A cycle is dropped whole, or what is made again would not know that it is in one."""
+        head = self.cycle
+        return bool(self.files & files) or (head is not None and head is not self and head.rests_on(files))
+
 
 class Program:
     def __init__(self, project: Project, files: Files, catalog: Catalog, setting: Setting) -> None:
@@ -74,10 +80,10 @@ class Program:
         self._states: dict[tuple[str, str], int] = {}
         self._pairs: list[tuple[str, str]] = []
         """The keys of `_states`, by position."""
-        self._used_once = self._used_again = 0
-        """The files that a job has needed, and that a later one has needed too."""
-        self._recent: list[int] = []
-        """The files of each job."""
+        self._worth = defaultdict[int, float](float)
+        """By a file's position: how much the jobs that have needed it rested on, the latest above all."""
+        self._held = Counter[int]()
+        """The bytes of the results, each under the `bit_length` of its files: the last that was read."""
         self._modules: dict[Hashable, Module] = {}
 
     def once(self, key: Hashable, work: Callable[[], _T], *, even_in_cycle: bool = False) -> _T | None:
@@ -108,6 +114,7 @@ class Program:
                 self._stack.pop()
             result.size += _BYTES_OF_A_SUMMARY * (type(result.value) is Summary)
             self.size += result.size
+            self._held[result.files.bit_length()] += result.size
         head = result
         while head.is_done and head.cycle and head.cycle is not head:
             head = head.cycle
@@ -141,27 +148,34 @@ class Program:
     def note_dependencies(self) -> None:
         """Tell the cache of every file behind the results that were asked for since the last time."""
         files, self._stack[0].files = self._stack[0].files, 0
-        self._used_again |= files & self._used_once
-        self._used_once |= files
-        self._recent.append(files)
-        self._files.depend_on(dict(self._pairs[at] for at in positions(files)))
         sources, self._sources = self._sources, set()
-        self._files.note_readings(_readings(sources))
+        used, readings = list(positions(files)), list(_readings(sources))
+        for at in used:
+            self._worth[at] += len(readings)
+        self._files.depend_on(dict(self._pairs[at] for at in used))
+        self._files.note_readings(readings)
 
     def _note_reading(self, reading: Reading) -> None:
         self._sources.add(reading)
 
     def shrink(self, size: int) -> None:
-        """Forget the files that only one job has needed, as with a library's models, and then the stalest."""
-        while self.size > size:
-            kept = reduce(or_, self._recent, 0) & self._used_again
-            dropped = [key for key, each in self._results.items() if not kept or each.files & ~kept]
-            for result in map(self._results.pop, dropped):
-                self.size -= result.size
-                result.cycle, result.sources = None, ()
-            for key in self._modules.keys() - self._results.keys():
-                self._modules.pop(key).release()
-            del self._recent[: (len(self._recent) + 1) // 2 * (self.size > size)]
+        """Forget all that rests on the files of least worth.
+
+        So a library's long loop, which a few jobs far apart need, outlasts the many models between them.
+        """
+        excess, lost = self.size - size, 0
+        for at in sorted((length - 1 for length in +self._held if length), key=self._worth.__getitem__):
+            if excess > 0:
+                excess, lost = excess - self._held[at + 1], lost | 1 << at
+        for key in [key for key, each in self._results.items() if each.rests_on(lost)]:
+            result = self._results.pop(key)
+            self.size -= result.size
+            self._held[result.files.bit_length()] -= result.size
+            result.cycle, result.sources = None, ()
+        for key in self._modules.keys() - self._results.keys():
+            self._modules.pop(key).release()
+        for at in self._worth:
+            self._worth[at] *= _FADING
         self.answers.clear()
 
     def _recorded(self, read: Callable[[], _T]) -> _T:
