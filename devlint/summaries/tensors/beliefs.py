@@ -16,6 +16,7 @@ from devlint.summaries.core.values import (
     Derived,
     Entries,
     Items,
+    Layer,
     Library,
     Moved,
     Place,
@@ -112,11 +113,16 @@ def tokens(f: Frame, callee: Value, given: Arguments) -> Value | None:
 
 
 def _inputs(operands: list[Given]) -> list[Given]:
-    """A model's first input is no scalar. Of the others, only what is surely a tensor counts."""
+    """A model's first input is no scalar. Of the others, a loader's may well be meant for the host."""
     first, *others = operands
     if type(first.value) is Tensor and first.value.form == "batch" and not first.value.dims:
         first = replace(first, value=replace(first.value, dims=1))
-    return [first, *(each for each in others if getattr(each.value, "form", "") == "tensor")]
+    return [first, *(each for each in others if _is_chosen(each.value))]
+
+
+def _is_chosen(value: Value) -> bool:
+    place = value.place if type(value) is Tensor and value.form == "tensor" else None
+    return place is not None and (place.is_made or not places.is_host(place))
 
 
 def _may_move_inputs(f: Frame, callee: Value, given: Arguments) -> bool:
@@ -150,7 +156,7 @@ def check_call(f: Frame, callee: Value, given: Arguments, *, is_pending: bool = 
         return
     elif type(callee) is Moved and callee.place:
         operands = [Given(callee, written), *_inputs(operands)]
-    elif f.working_device:
+    elif f.working_device and type(callee) not in (Library, Layer):  # Or its move would have been seen.
         operands = [Given(Moved(Unknown(), f.working_device), written), *_inputs(operands)]
     else:
         operands = _inputs(operands)

@@ -106,9 +106,7 @@ class Witness:
             return None
         if self.runs_module or is_asked or self._is_model(root) or (self.is_in_module and not is_field):
             return Evidence("argument", f"`{root.name}`")
-        # What an object holds is mostly data, and a function that turns to NumPy works on the host.
-        is_for_host = is_field or any(name in ("cpu", "numpy") for _, name in self._attributes)
-        return None if is_for_host else Evidence("argument", f"`{root.name}`", is_shown=False)
+        return None if is_field else Evidence("argument", f"`{root.name}`", is_shown=False)
 
     def _of_result(self, pending: Pending) -> Evidence | None:
         """A callee that is not seen gives its result where its input is. Only of a model is that sure."""
