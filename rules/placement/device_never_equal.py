@@ -11,7 +11,8 @@ def device_never_equal(test: DeviceNeverEqual) -> Iterator[Problem]:
     which differs from a bare `torch.device("cuda")` and does not print as `"cuda"` or `"mps"`. So the branch
     for that device never runs, and nothing says so.
 
-    Not reported: a value that may be a string, and a test that also tries another spelling.
+    Not reported: a value that may be a string, a test that also tries another spelling, and one that would
+    only spare a needless move.
 
     ## Bad
 

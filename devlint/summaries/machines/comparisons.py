@@ -42,7 +42,7 @@ def note(f: Frame, left: Value, right: Value, site: nodes.Binary) -> None:
     if (
         _spellings(other)
         and is_listed == ("in" in site.operator)
-        and not _has_second_try(f, site, is_reversed)
+        and not (_has_second_try(f, site, is_reversed) or _only_spares_a_move(f, site))
     ):
         notes.add(f, Note.COMPARISON, site, device, other, Const(is_reversed))
 
@@ -66,6 +66,16 @@ def _has_second_try(f: Frame, test: nodes.Binary, is_reversed: bool) -> bool:
                 each for each in parts if type(each) is nodes.Binary and type(each.right) is type(test.right)
             ]
             return len(found) > sum(each.left.brief == tested for each in plain)
+    return False
+
+
+def _only_spares_a_move(f: Frame, test: nodes.Binary) -> bool:
+    """As in `if x.device != card: x = x.to(card)`. A needless move does nothing."""
+    for node in statements_in(f.scope.body) if test.operator == "!=" else ():
+        if type(node) is nodes.If and node.test is test and not node.otherwise:
+            callees = (getattr(getattr(each, "value", None), "callee", None) for each in node.then)
+            facts = (f.catalog.operation_method(getattr(each, "name", "")) for each in callees)
+            return all(each and each.does == "move" for each in facts)
     return False
 
 
