@@ -75,3 +75,22 @@ def test_what_large_jobs_share_outlasts_the_small_ones_between_them(tmp_path, mo
     files = {f"job{at:02}.py": small if at % 20 else large for at in range(41)}
     assert codes(tmp_path, files | {"loop.py": chain}) == []
     assert len(made) == len(files) + chain.count("def ")
+
+
+@pytest.mark.parametrize(("change", "found"), [("", []), ("settings.adds = 1", ["DEV701"])])
+def test_a_setting_that_changes_between_two_calls_is_read_again(tmp_path, change, found):
+    text = f"""\
+import sys
+import torch
+class Settings:
+    def __init__(self, adds):
+        self.adds = adds
+def run(settings, x, y):
+    if settings.adds == 1:
+        torch.add(x, y)
+settings = Settings(2) if sys.argv[1:] else Settings(3)
+run(settings, torch.ones(2).cuda(), torch.ones(2))
+{change}
+run(settings, torch.ones(2).cuda(), torch.ones(2))
+"""
+    assert codes(tmp_path, {"a.py": text}) == found

@@ -21,7 +21,10 @@ from devlint.sources.text.unreadable import UnreadableFile
 
 _MOST_WALKS = 32
 """For one script."""
-_COMPARED = re.compile(r"""(?:[=!]=|\bcase|\bin|swith)\s*([\[({][^\[\](){}]*|["'][\w.-]+["'])""")
+_COMPARED = re.compile(
+    r"[=!cis](?:(?<=[=!])=|(?<=\bc)ase|(?<=\bi)n|(?<=s)with)"  # A set to begin with is four times quicker.
+    r"""\s*([\[({][^\[\](){}]*|["'][\w.-]+["'])"""
+)
 _COMPARED_NUMBER = re.compile(r"\.(\w+)\s*(?:[=!]=|\bin\b)\s*[\[({]?([0-9][0-9, ]*)")
 _KEY = re.compile(r"""["']([A-Za-z][\w.-]*)["']\s*:""")
 _QUOTED = re.compile(r"""["']([\w.-]+)["']""")

@@ -81,6 +81,9 @@ class Frame:
         self.cut: tuple[Site, str] | None = None
         """Where a limit cut the summary short, and why."""
         self.answered: set[tuple[str, Site]] = set()
+        self.simplified: dict[object, Guard | None] = {}
+        self.settings: dict[tuple[int, str], Value] = {}
+        """What callees' conditions, and the settings in them, came to. Each call on an object asks again."""
         self._asked: dict[object, list[Guard]] = {}
 
     def emit(self, step: Step, likeness: object = None) -> None:

@@ -27,6 +27,7 @@ from devlint.summaries.core.values import (
     Unknown,
     Value,
     is_plain,
+    options_of,
 )
 from devlint.summaries.python import applying, calls, classes, names
 from devlint.summaries.tensors import loaders, modules, moves, operations, places
@@ -67,6 +68,26 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value:
     if type(owner) is Unknown and owner.kind in ("array", "data"):
         return Unknown(name, "shape" if name == "shape" else "data")
     return operations.attribute(f, owner, name, site) or derived("attribute", (owner,), name)
+
+
+def setting(f: Frame, owner: Either, name: str) -> Value:
+    """An attribute that a callee reads. If nothing can change it, it is worked out once for all paths."""
+    owners = (moves.innermost(each) for _, each in owner.options)
+    if not f.hooks.judges_places or any(
+        (each, name) in f.state or runs_code(f, each, name) for each in owners
+    ):
+        return attribute(f, owner, name, None)
+    if (found := f.settings.get((owner.key, name))) is None:
+        found = guards.mapped(guards.present(owner), lambda each: attribute(f, each, name, None))
+        if not any(each.is_open and type(each) is not Derived for _, each in options_of(found)):
+            f.settings[owner.key, name] = found
+    return found
+
+
+def runs_code(f: Frame, owner: Value, name: str) -> bool:
+    """Whether to read an attribute may, as with a property. Without a name, an item is read."""
+    cls = class_of(moves.innermost(owner))
+    return cls is not None and not (name and classes.method(f.program, cls, name) is None)
 
 
 def unassigned(f: Frame, owner: Value, name: object) -> Value | None:

@@ -131,6 +131,8 @@ class Substitution:
     def _derived(self, value: Derived, parts: list[Value]) -> Value:
         f, first = self._f, parts[0]
         match value.operator:
+            case "attribute" if type(first) is Either:
+                return access.setting(f, first, value.name)
             case "attribute":
                 return access.attribute(f, first, value.name, None)
             case "item":
@@ -197,9 +199,16 @@ class Substitution:
         subject = condition.subject
         if not subject.is_open:
             return (condition,)
+        known = self._f.simplified
         if type(subject) is AnyOf:
-            return guards.any_of([self.guard(each) for each in subject.guards])
-        return guards.assuming(self(subject), condition.outcome)
+            if (ways := tuple([self.guard(each) for each in subject.guards])) not in known:
+                known[ways] = guards.any_of(ways)
+            return known[ways]
+        if type(test := self(subject)) is not Either:
+            return guards.assuming(test, condition.outcome)
+        if (key := (test.key, condition.outcome)) not in known:
+            known[key] = guards.assuming(test, condition.outcome)
+        return known[key]
 
     def arguments(self, given: Arguments) -> Arguments:
         return calls.spread(

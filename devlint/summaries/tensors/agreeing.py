@@ -18,8 +18,8 @@ from devlint.summaries.core.values import (
     Value,
     options_of,
 )
-from devlint.summaries.python import access, classes
-from devlint.summaries.tensors import meetings, moves, places
+from devlint.summaries.python import access
+from devlint.summaries.tensors import meetings, places
 
 _Spots = frozenset[object]
 """The places that a value may have, each as whatever tells it from the others."""
@@ -74,8 +74,7 @@ class Agreement:
         if any(map(self._may_run_code, value.parts)):
             return True
         owners = options_of(self._substitute(value.parts[0])) if value.operator in PARTS else ()
-        found = filter(None, [access.class_of(moves.innermost(each)) for _, each in owners])
-        return any(not value.name or classes.method(self._f.program, each, value.name) for each in found)
+        return any(access.runs_code(self._f, each, value.name) for _, each in owners)
 
 
 def _spot(place: Place) -> object:
