@@ -135,6 +135,8 @@ def loader(f: Frame, callee: Library, fact: LauncherFact, given: Arguments) -> V
         if function == NONE:
             return collated(f, item, given.site, stacks=stacks, is_on_host=is_on_host)
         made = calls.call(f, function, Arguments(given.site, [Items((item,), False) if stacks else item]))
+        if made.is_symbolic and not is_on_host:  # Only a caller can show what the batch holds.
+            return made
         return collated(f, made, given.site, stacks=False, is_on_host=is_on_host)
 
     batch = f.each(collate or NONE, batch_of)
