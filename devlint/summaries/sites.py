@@ -21,6 +21,8 @@ _NAMES_CARD = (
 )
 _LISTED = re.compile(r"(self\.\w+)\s*(?::[^=\n]+)?=\s*(?:[\[{]|list\(|dict\(|OrderedDict\()")
 """A plain list or dict, in which layers would not move with their module."""
+_PICKED = re.compile(r"getattr\((\w+), *\w+\)\(")
+"""A call of a library's function that is chosen by name."""
 _REGISTERS = re.compile(r"(?:Parameter|Buffer|register_buffer)\([^()]*(?:\w+\.)?$")
 _FOLLOWS_A_TENSOR = re.compile(
     r"\s*(?:device\s*=\s*)?(?:\w+\s*=|torch\.(?!dev|[A-Z]\w+Tensor)|[\w.\[\]]*dtype|\w+\.(?:\w+\.)+device)"
@@ -108,6 +110,8 @@ class SiteSearch:
                     yield found.start(1), kind in _SCREENED
         for found in (each for pattern in _NAMES_CARD for each in pattern.finditer(code)):
             yield from () if outline.is_prose(found.start()) else ((found.start(), False),)
+        for found in _PICKED.finditer(masked):
+            yield from [(found.start(), True)] * (found[1] in self._makers)
         if "nn" in masked:
             for found in _LISTED.finditer(code):
                 if not outline.is_prose(found.start()) and not _is_only_data(outline, found):

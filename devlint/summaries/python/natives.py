@@ -27,7 +27,7 @@ from devlint.summaries.core.values import (
     usual,
 )
 from devlint.summaries.python import access, assignment, calls, expressions, names, options
-from devlint.summaries.tensors import beliefs, loaders, modules, moves, places, types
+from devlint.summaries.tensors import beliefs, loaders, modules, moves, operations, places, types
 
 LONGEST_NAME = 120
 """In characters. The result of a chain of library calls with a longer dotted name is unknown."""
@@ -194,7 +194,8 @@ def _default_dict(f: Frame, given: Arguments) -> Value:
 
 
 def _getattr(f: Frame, given: Arguments) -> Value:
-    owner, name = given.positional[0], usual(given.get(1))
+    owner = given.positional[0]
+    name = usual(given.get(1)) or operations.usual_factory(f, owner, given.get(1))
     if isinstance(name, str) and name.isidentifier():
         return access.attribute(f, owner, name, given.site)
     modules.hand_over(f, [owner], given.site)  # A method that is chosen by name may move it.

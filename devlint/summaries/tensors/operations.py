@@ -244,6 +244,15 @@ def _compute(
     return Items((made, Unknown()), True, "tuple") if fact.gives == "pair" else made
 
 
+def usual_factory(f: Frame, library: Value, name: Value | None) -> str | None:
+    """The default of a parameter that picks a factory, as in `getattr(torch, window)`. It stands for all."""
+    parameters = f.function.parameters if f.function and type(library) is Library else ()
+    default = next((each.default for each in parameters if f.symbols.get(each.name) is name), None)
+    text = getattr(default, "value", None)
+    fact = f.catalog.operation(f"{library.name}.{text}") if type(library) is Library and default else None
+    return text if fact and fact.does == "make" and not fact.to else None
+
+
 def _number(f: Frame, given: Arguments, name: str) -> Value:
     tensor = given.get(0)
     if type(tensor) is Tensor and tensor.is_empty and name in _SIZES:
