@@ -133,7 +133,7 @@ class Witness:
         function = self._f.function
         assert function
         masked = function.outline.masked
-        headers = (masked[masked.rfind("def ", 0, start) : start] for start, _ in function.bodies[-1:])
+        headers = (masked[header_start(masked, start) : start] for start, _ in function.bodies[-1:])
         return [name for each in headers for name in _DECLARED_TENSOR.findall(each)]
 
     @cached_property
