@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache, lru_cache
-from operator import or_
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 from zlib import crc32
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 _Node = TypeVar("_Node", bound=Hashable)
 _ATTRIBUTE_BITS = 2048
 
 
-class Reach(NamedTuple):
+class Reach(Struct, frozen=True, gc=False):
     """What some code may do. Each field is a set of bits."""
 
     effects: int = 0
@@ -26,7 +28,19 @@ class Reach(NamedTuple):
     """The names that it may take from an object. Several names share each bit."""
 
     def __or__(self, other: "Reach") -> "Reach":
-        return Reach._make(map(or_, self, other))
+        return union((self, other))
+
+
+def union(reaches: Iterable[Reach]) -> Reach:
+    effects = imports = variables = files = classes = attributes = 0
+    for each in reaches:
+        effects |= each.effects
+        imports |= each.imports
+        variables |= each.variables
+        files |= each.files
+        classes |= each.classes
+        attributes |= each.attributes
+    return Reach(effects, imports, variables, files, classes, attributes)
 
 
 class Closure(Generic[_Node]):
@@ -35,9 +49,8 @@ class Closure(Generic[_Node]):
     def __init__(self, expand: Callable[[_Node], tuple[Reach, Iterable[_Node]]]) -> None:
         self._expand = expand
         self._closed: dict[_Node, Reach] = {}
-        self._shared: dict[Reach, Reach] = {}
-        self._bit_sets: dict[int, int] = {}
-        """Both keep one copy of what many nodes have alike."""
+        self.bit_sets: dict[int, int] = {}
+        """One copy of each set that many answers have alike. It may be cleared."""
 
     def of(self, node: _Node) -> Reach:
         return self._closed.get(node) or self._visit(node, {})[0]
@@ -45,7 +58,8 @@ class Closure(Generic[_Node]):
     def _visit(self, node: _Node, open_: dict[_Node, int]) -> tuple[Reach, int]:
         """What has been found from a node, and the earliest open node that it leads back to."""
         earliest = position = open_[node] = len(open_)
-        (effects, imports, variables, files, classes, attributes), edges = self._expand(node)
+        own, edges = self._expand(node)
+        parts = {id(own): own}  # Many edges lead into one circle.
         for other in edges:
             found = self._closed.get(other)
             if found is None:
@@ -54,18 +68,11 @@ class Closure(Generic[_Node]):
                     continue
                 found, back = self._visit(other, open_)
                 earliest = min(earliest, back)
-            effects |= found[0]
-            imports |= found[1]
-            variables |= found[2]
-            files |= found[3]
-            classes |= found[4]
-            attributes |= found[5]
-        whole = Reach(effects, imports, variables, files, classes, attributes)
+            parts[id(found)] = found
+        whole = union(parts.values())
         if earliest == position:
-            if (known := self._shared.get(whole)) is None:
-                known = Reach._make(map(self._bit_sets.setdefault, whole, whole))
-                self._shared[known] = known
-            whole = known
+            sets = astuple(whole)
+            whole = Reach(*map(self.bit_sets.setdefault, sets, sets))
             while len(open_) > position:
                 self._closed[open_.popitem()[0]] = whole
         return whole, earliest

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from devlint.index.closure import Closure, Reach, attribute_bit
+from devlint.index.closure import Closure, Reach, attribute_bit, union
 from devlint.index.effects import (
     CALLS_GLOBAL,
     EDITS_IMPORTS,
@@ -43,18 +43,19 @@ _REMEMBERED = 2048
 _NEVER_IMPORTED = frozenset({*keyword.kwlist, "self", "cls"})
 
 
-class _Code(Struct, frozen=True):
+class _Code(Struct, frozen=True, gc=False):
     """A `Part` of a file."""
 
-    file: FileText
+    file: int
+    """A position in `Shared.files`. The collector does not see a node, so none may refer to a `FileText`."""
     kind: PartKind
     name: tuple[str, ...] = ()
 
 
-class _Member(Struct, frozen=True):
+class _Member(Struct, frozen=True, gc=False):
     """A dotted name within a module."""
 
-    file: FileText
+    file: int
     folders: tuple[Path, ...]
     dotted: str
 
@@ -65,11 +66,14 @@ class _Stars(Struct, frozen=True):
     file: FileText
 
 
-class _Class(Struct, frozen=True):
+class _Class(Struct, frozen=True, gc=False):
+    file: int
+    name: str
     named: int
     """The bits of all its methods' names."""
     bits: tuple[int, ...]
-    methods: tuple[_Code, ...]
+    methods: list[str | Reach]
+    """Each by its name, until some code names it."""
 
 
 class _StarImports(NamedTuple):
@@ -89,14 +93,16 @@ class Shared:
         self.root = root
         self.texts = texts
         self.vocabulary = vocabulary
-        self._files: dict[Path, FileText] = {}
+        self.files: list[FileText] = []
+        self._by_path: dict[Path, FileText] = {}
         self._laid_out = deque[FileText]()
         self._variables: dict[tuple[Path, str], int] = {}
 
     def file(self, path: Path) -> FileText:
-        return self._files.get(path) or self._files.setdefault(
-            path, FileText(path, self.texts, self.vocabulary, self._laid_out)
-        )
+        if (file := self._by_path.get(path)) is None:
+            file = FileText(path, len(self.files), self.texts, self.vocabulary, self._laid_out)
+            self.files.append(self._by_path.setdefault(path, file))
+        return file
 
     def variable(self, path: Path, name: str) -> int:
         """The position of a global's bit."""
@@ -109,6 +115,8 @@ class EffectIndex:
     def __init__(self, shared: Shared, path: SearchPath) -> None:
         self.search_path = path
         self.looked_up: set[str] = set()
+        self.tops: set[Found] = set()
+        """The top-level modules and packages in which its imports have found something."""
         self.used = 0
         """A bit for each file that an answer has rested on since this was last reset."""
         self._shared = shared
@@ -129,8 +137,16 @@ class EffectIndex:
         """How many files the index covers so far."""
         return len(self._paths)
 
+    def rest(self) -> None:
+        """Drop what only makes the next answers quicker."""
+        for memo in (self._completed, self._chains, self._code.bit_sets, self._modules.bit_sets):
+            memo.clear()
+
+    def covers(self, module: Found) -> bool:
+        return module in self.tops or module.path in self._numbers
+
     def part(self, path: Path, part: Part) -> Reach:
-        return self._answer(_Code(self._shared.file(path), *part))
+        return self._answer(_Code(self._shared.file(path).number, *part))
 
     def definition(self, path: Path, name: tuple[str, ...]) -> Reach | None:
         """What a function or a class may do. A nested one gets the answer of the definition around it.
@@ -161,7 +177,7 @@ class EffectIndex:
                 *self._methods_named(old_classes, attributes & ~old_attributes),
             )
             found = {id(each): each for each in named}.values()  # Most of them are one shared answer.
-            whole = Reach._make(reduce(or_, bits) for bits in zip(whole, *found, strict=True))
+            whole = union((whole, *found))
             old_classes, old_attributes = classes, attributes
             classes, attributes = classes | whole.classes, attributes | whole.attributes
         if len(self._completed) > _REMEMBERED:
@@ -169,14 +185,14 @@ class EffectIndex:
         self._completed.update(dict.fromkeys(asked, whole))
         return whole
 
-    def _methods_named(self, classes: int, attributes: int) -> list[Reach]:
-        return [
-            self._code.of(method)
-            for cls in map(self._classes.__getitem__, positions(classes) if attributes else ())
-            if cls.named & attributes
-            for bit, method in zip(cls.bits, cls.methods, strict=True)
-            if bit & attributes
-        ]
+    def _methods_named(self, classes: int, attributes: int) -> Iterator[Reach]:
+        for cls in map(self._classes.__getitem__, positions(classes) if attributes else ()):
+            for at, bit in enumerate(cls.bits if cls.named & attributes else ()):
+                if bit & attributes:
+                    if isinstance(method := cls.methods[at], str):
+                        node = _Code(cls.file, "definition", (cls.name, method))
+                        method = cls.methods[at] = self._code.of(node)
+                    yield method
 
     def decorated_in(self, modules: int) -> Reach:
         """What the decorated top-level functions of some modules may do."""
@@ -188,7 +204,7 @@ class EffectIndex:
         return found
 
     def global_name(self, path: Path, name: str) -> Reach:
-        return self._answer(_Member(self._shared.file(path), (), name))
+        return self._answer(_Member(self._shared.file(path).number, (), name))
 
     def star_sources(self, path: Path, name: str) -> tuple[Found, ...]:
         """The modules behind a file's star imports that bind a name."""
@@ -242,7 +258,8 @@ class EffectIndex:
         return number
 
     def _expand_module(self, number: int) -> tuple[Reach, Iterable[int]]:
-        own = self.with_methods(self._code.of(_Code(self._shared.file(self._paths[number]), "on import")))
+        file = self._shared.file(self._paths[number])
+        own = self.with_methods(self._code.of(_Code(file.number, "on import")))
         self._by_effects[own.effects] |= 1 << number
         return Reach(imports=1 << number, files=own.files), positions(own.imports)
 
@@ -252,11 +269,11 @@ class EffectIndex:
             return self._expand_member(node, edges), edges
         if isinstance(node, _Stars):
             return Reach(files=sum(map(self.module, self._star_imports[node.file.path].files))), edges
-        file, part = node.file, Part(node.kind, node.name)
+        file, part = self._shared.files[node.file], Part(node.kind, node.name)
         text = file.read(part)
         effects, imports = self._imports(file, text.imports)
         effects |= text.effects
-        edges += [_Code(file, *each) for each in text.parts]
+        edges += [_Code(file.number, *each) for each in text.parts]
         local: defaultdict[str, list[ImportedName]] = defaultdict(list)
         for line in text.imports if part.kind != "on import" else ():
             for name, binding in bindings_of(line):
@@ -282,17 +299,16 @@ class EffectIndex:
     def _class(self, file: FileText, name: str) -> int:
         members = sorted(file.members(name))
         bits = tuple(map(attribute_bit, members))
-        methods = tuple([_Code(file, "definition", (name, sys.intern(each))) for each in members])
-        self._classes.append(_Class(reduce(or_, bits, 0), bits, methods))
+        self._classes.append(_Class(file.number, name, reduce(or_, bits, 0), bits, [*map(sys.intern, members)]))
         return 1 << len(self._classes) - 1
 
     def _member(self, module: Found, dotted: str) -> _Member:
         # A namespace package has no file, so its listings are noted under the name that one would have.
         file = self._shared.file(module.path or package_file(module.folders[0]))
-        return _Member(file, module.folders, sys.intern(dotted))
+        return _Member(file.number, module.folders, sys.intern(dotted))
 
     def _expand_member(self, node: _Member, edges: list[_Node]) -> Reach:
-        file, (head, _, rest) = node.file, node.dotted.partition(".")
+        file, (head, _, rest) = self._shared.files[node.file], node.dotted.partition(".")
         if not head or head == APPLIED[1:]:
             return Reach(REFLECTS)  # The module itself is handed around.
         if node.dotted.count(".") > _MAX_DOTS:
@@ -314,10 +330,10 @@ class EffectIndex:
         for binding in bindings:
             effects |= self._follow(file, binding, dot + rest, edges)
         if head in layout.variables:
-            edges.append(_Code(file, "variable", (sys.intern(head),)))
+            edges.append(_Code(file.number, "variable", (sys.intern(head),)))
         if head in layout.definitions or not layout.is_sure:
             edges.append(
-                _Code(file, "decorator" if dot + rest == APPLIED else "definition", (sys.intern(head),))
+                _Code(file.number, "decorator" if dot + rest == APPLIED else "definition", (sys.intern(head),))
             )
         elif head == "globals":
             effects |= REFLECTS
@@ -418,6 +434,7 @@ class EffectIndex:
             if (inner := find_in(texts.module_in, chain[-1].folders, part)) is None:
                 return []
             chain.append(inner)
+        self.tops.update(() if level else chain[:1])
         return chain
 
     def _find(self, file: FileText, folders: tuple[Path, ...], name: str) -> Found | None:

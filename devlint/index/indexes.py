@@ -11,6 +11,8 @@ _KEPT = 32
 """How many indexes are kept. Each round of entry points needs them again, and one takes seconds to build."""
 _RECENT = 4
 """This many of the most recent indexes are always kept, however small they are."""
+_LARGE = 100
+"""Files. Such an index is not lent to a program that has no use for it, whose imports could spoil it."""
 _Sightings = dict[str, tuple[tuple[Found, bool], ...]]
 """For each top-level name on a search path: its modules in order, and whether each is in the front."""
 
@@ -31,17 +33,12 @@ class Indexes:
             self.note_dependencies()
             new = self._visible(path)
             self._texts.depend_on(self._sightings[path][1])
-            index = next(
-                (
-                    each
-                    for each in self._recent
-                    if each.search_path.installed == path.installed and self._agrees(each, new)
-                ),
-                None,
-            )
+            index = next((each for each in self._recent if self._serves(each, path, new)), None)
             index = self._current = index or EffectIndex(self.shared, path)
             index.search_path = path
             self._recent = [index, *(each for each in self._recent if each is not index)]
+            for idle in self._recent[2:3]:
+                idle.rest()
             if len(self._recent) > _KEPT:  # The many small ones of scripts must not push out a library's.
                 self._recent.remove(min(self._recent[_RECENT:], key=lambda each: each.size))
         return self._current
@@ -53,9 +50,16 @@ class Indexes:
                 self._texts.depend_on(seen)
             self._current.used, self._current = 0, None
 
-    def _agrees(self, index: EffectIndex, new: _Sightings) -> bool:
+    def _serves(self, index: EffectIndex, path: SearchPath, new: _Sightings) -> bool:
         old = self._visible(index.search_path)
-        return old is new or all(old.get(name) == new.get(name) for name in index.looked_up & {*old, *new})
+        return old is new or (
+            index.search_path.installed == path.installed
+            and all(old.get(name) == new.get(name) for name in index.looked_up & {*old, *new})
+            and (
+                index.size < _LARGE
+                or any(index.covers(module) for modules in new.values() for module, _ in modules)
+            )
+        )
 
     def _visible(self, path: SearchPath) -> _Sightings:
         if path not in self._sightings:

@@ -51,7 +51,7 @@ class Texts(Protocol):
 
     def module_in(self, folder: Path, name: str) -> Found | None: ...
 
-    def modules_in(self, folder: Path) -> frozenset[str]:
+    def modules_in(self, folder: Path) -> Collection[str]:
         """The names for which `module_in` finds something."""
 
     def recording(self, seen: dict[str, str]) -> AbstractContextManager[None]:
@@ -88,11 +88,12 @@ class Text(NamedTuple):
 
 class FileText:
     def __init__(
-        self, path: Path, texts: Texts, vocabulary: Vocabulary, laid_out: "deque[FileText] | None" = None
+        self, path: Path, number: int, texts: Texts, vocabulary: Vocabulary, laid_out: "deque[FileText]"
     ) -> None:
         """`laid_out` is the files that keep their layouts, the oldest first."""
         self.path = path
-        self._laid_out = deque() if laid_out is None else laid_out
+        self.number = number
+        self._laid_out = laid_out
         self.seen: dict[str, str] = {}
         """The files and listings that were looked at for this file, with their states."""
         self._texts = texts

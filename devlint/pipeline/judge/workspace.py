@@ -5,7 +5,7 @@ It keeps summaries for the next walk, and records what each walk looked at.
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +50,13 @@ class _Loaded(NamedTuple):
         return len(self.summary.source.code) if self.summary else 0
 
 
+class _Folder(NamedTuple):
+    dependency: str
+    state: str
+    modules: dict[str, tuple[Found, dict[str, str] | None] | None]
+    """Once it is asked for: each module, and for a folder the listings that showed what it is."""
+
+
 class _Recording:
     """Sends what a workspace looks at to another record for the length of a `with`."""
 
@@ -83,8 +90,7 @@ class Workspace:
         self._loaded: dict[Path, _Loaded] = {}
         self._only_indexed: dict[Path, _Loaded] = {}
         self._indexed_size = 0
-        self._modules: dict[tuple[Path, str], tuple[Found | None, dict[str, str]]] = {}
-        self._names: dict[Path, frozenset[str]] = {}
+        self._folders: dict[Path, _Folder] = {}
         self._edited: dict[Path, _Loaded] = {}
         self._trial: tuple[tuple[Edit, ...], dict[Path, _Loaded]] = (), {}
         self._size = 0
@@ -145,11 +151,16 @@ class Workspace:
         summary = self._for_index(path)
         return self._find_sites(summary) if summary and not self._project.installed_in(path) else ()
 
-    def modules_in(self, folder: Path) -> frozenset[str]:
-        listing = self._listing(str(folder), self.looked_at)
-        if folder not in self._names:
-            self._names[folder] = frozenset(name.removesuffix(FOLDER).removesuffix(".py") for name in listing)
-        return self._names[folder]
+    def modules_in(self, folder: Path) -> Collection[str]:
+        return self._folder(folder).modules.keys()
+
+    def _folder(self, path: Path) -> _Folder:
+        if (folder := self._folders.get(path)) is None:
+            listing = self._listing(str(path), seen := dict[str, str]())
+            names = (name.removesuffix(FOLDER).removesuffix(".py") for name in listing)
+            folder = self._folders[path] = _Folder(*seen.popitem(), dict.fromkeys(names))
+        self.looked_at[folder.dependency] = folder.state
+        return folder
 
     def recording(self, seen: dict[str, str]) -> "_Recording":
         return _Recording(self, seen)
@@ -222,16 +233,17 @@ class Workspace:
         return self._disk.names_in(name)
 
     def module_in(self, folder: Path, name: str) -> Found | None:
-        known = self._modules.get((folder, name))
-        if known is None:
+        modules = self._folder(folder).modules
+        if name not in modules:
+            return None
+        if (known := modules[name]) is None:
             seen: dict[str, str] = {}
-            known = self._modules[folder, name] = self._find(folder, name, seen), seen
-        self.looked_at.update(known[1])
+            file, inner = locate(lambda each: self._listing(each, seen), str(folder), name)
+            found = Found(Path(file) if file else None, (Path(inner),) if inner else ())
+            known = modules[name] = found, seen if len(seen) > 1 else None
+        if known[1]:
+            self.looked_at.update(known[1])
         return known[0]
-
-    def _find(self, folder: Path, name: str, seen: dict[str, str]) -> Found | None:
-        file, inner = locate(lambda each: self._listing(each, seen), str(folder), name)
-        return Found(Path(file) if file else None, (Path(inner),) if inner else ()) if file or inner else None
 
     def _name_in_project(self, path: Path) -> str | None:
         name = os.path.normpath(spelled_from(self._root, path))

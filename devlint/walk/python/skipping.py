@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from devlint.index.effects import (
     ASKS_RANK,
     HAS_DATASET,
@@ -96,7 +98,8 @@ def skips_definition(w: "Walker", node: nodes.Definition) -> bool:
 def skips_top_level(w: "Walker", statement: nodes.Statement) -> bool:
     """Whether the calls that the running module makes on import can all be skipped, with their arguments."""
     search = EffectSearch(w)
-    search.add(w.host.indexes.on(search_path(w)).part(statement.path, Part("on import"))._replace(imports=0))
+    top_level = w.host.indexes.on(search_path(w)).part(statement.path, Part("on import"))
+    search.add(structs.replace(top_level, imports=0))
     return skips(w, search.finish(_decisive(w)), statement)
 
 
