@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from packaging.specifiers import InvalidSpecifier
@@ -38,6 +38,7 @@ _ASKED_AT_EVERY_CALL = (
     "training", "training_method",
 )  # fmt: skip
 """Each catalog remembers the answers of these methods."""
+_ANSWERS_KEPT = 2**13
 
 
 class Catalog:
@@ -58,7 +59,7 @@ class Catalog:
         self._variants = {frozenset(self._hinted.items()): self}
         self._repinned: dict[frozenset[tuple[str, str]], Catalog] = {}
         for name in _ASKED_AT_EVERY_CALL:
-            setattr(self, name, cache(getattr(self, name)))
+            setattr(self, name, lru_cache(_ANSWERS_KEPT)(getattr(self, name)))
 
     def release(self, library_name: str) -> Version:
         """Raises `KeyError` for a library that has no fact file."""

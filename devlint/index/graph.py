@@ -299,7 +299,9 @@ class EffectIndex:
     def _class(self, file: FileText, name: str) -> int:
         members = sorted(file.members(name))
         bits = tuple(map(attribute_bit, members))
-        self._classes.append(_Class(file.number, name, reduce(or_, bits, 0), bits, [*map(sys.intern, members)]))
+        self._classes.append(
+            _Class(file.number, name, reduce(or_, bits, 0), bits, [*map(sys.intern, members)])
+        )
         return 1 << len(self._classes) - 1
 
     def _member(self, module: Found, dotted: str) -> _Member:
@@ -333,7 +335,9 @@ class EffectIndex:
             edges.append(_Code(file.number, "variable", (sys.intern(head),)))
         if head in layout.definitions or not layout.is_sure:
             edges.append(
-                _Code(file.number, "decorator" if dot + rest == APPLIED else "definition", (sys.intern(head),))
+                _Code(
+                    file.number, "decorator" if dot + rest == APPLIED else "definition", (sys.intern(head),)
+                )
             )
         elif head == "globals":
             effects |= REFLECTS

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from array import array
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import takewhile
@@ -13,6 +14,11 @@ from devlint.ir.outline import NUMBER_LINE
 _PRINT_BYTES = 3
 _BLANK = 31
 """The low five bits of a line's fingerprint are its indentation, or this if it holds no code."""
+_HIGH_BITS = bytes(byte & ~_BLANK for byte in range(256))
+_START = re.compile(rb"\n(?:(?! *#|[ \t\r\f\v]*(?![^\n]))( {0,30}.))?")
+"""If a line holds code: its indentation, and one character more."""
+_INDENTS = bytes([_BLANK, *range(255)])
+_MAY_REACH_FURTHER = (b'"""', b"'''", b"\\\n", b"\\\r\n")
 _CONSTANT = re.compile(
     rb"\n(\w+)(?:: \w+)? = "
     rb"""(?:[-.,:()[\]{} \d_e]|True|False|None|"[^"\\\n]*"|'[^'\\\n]*')+(?:#.*)?\r?(?=\n)"""
@@ -37,9 +43,10 @@ class Hunk(NamedTuple):
 
 def fingerprint(data: bytes) -> str:
     """The lines, and then the position, the name and the kind of each that defines a constant."""
-    parts = [base64.b64encode(b"".join(map(_print_of, data.split(b"\n")))).decode()]
+    text = b"\n" + data + b"\n"
+    parts = [base64.b64encode(_prints(text)).decode()]
     line = counted = 0
-    for found in _CONSTANT.finditer(text := b"\n" + data + b"\n"):
+    for found in _CONSTANT.finditer(text):
         line, counted = line + text.count(b"\n", counted, found.start()), found.start()
         is_number = bool(counted and _NUMBER_LINE.match(data, counted - 1))
         parts.append(f"{line}:{short_hash(found[1].decode())}:{is_number:d}")
@@ -51,12 +58,21 @@ def short_hash(text: str) -> str:
     return f"{crc32(text.encode(errors='surrogatepass')) & 0xFFFFE0:x}"
 
 
-def _print_of(line: bytes) -> bytes:
-    text = line.lstrip(b" ")
-    may_reach_further = b'"""' in text or b"'''" in text or text.endswith((b"\\", b"\\\r"))
-    has_code = text.strip() and not text.startswith(b"#")
-    indent = 0 if may_reach_further else min(len(line) - len(text), _BLANK - 1) if has_code else _BLANK
-    return (crc32(line) & 0xFFFFE0 | indent).to_bytes(_PRINT_BYTES, "big")
+def _prints(text: bytes) -> bytes:
+    """Of each line between the line breaks at both ends. No step goes line by line, for speed."""
+    hashes = array("I", map(crc32, text[1:-1].split(b"\n"))).tobytes()
+    indents = bytearray(map(len, _START.findall(text, 0, len(text) - 1))).translate(_INDENTS)
+    for mark in _MAY_REACH_FURTHER:
+        line = -1
+        for before in text.split(mark)[:-1]:
+            line += before.count(b"\n")
+            indents[line] = 0
+            line += mark.count(b"\n")
+    prints = bytearray(_PRINT_BYTES * len(indents))
+    prints[::3], prints[1::3] = hashes[::4], hashes[1::4]
+    last = int.from_bytes(hashes[2::4].translate(_HIGH_BITS), "big") | int.from_bytes(indents, "big")
+    prints[2::3] = last.to_bytes(len(indents), "big")
+    return bytes(prints)
 
 
 def _lines(prints: str) -> list[bytes]:

@@ -116,6 +116,7 @@ class Checker:
                 causes=() if self._everywhere else plan.causes,
                 everywhere=self._everywhere,
                 to_fix=lambda analysis: self._to_fix(analysis, overlay),
+                saves_before_choice=plan.options.affected,
                 jobs=plan.options.jobs,
                 cache_dir=plan.cache_dir,
                 progress=self._progress,

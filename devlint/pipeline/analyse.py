@@ -30,6 +30,7 @@ def analyse(
     causes: Collection[Path] = (),
     everywhere: bool = False,
     to_fix: Callable[[Analysis], Wanted] = lambda analysis: {},
+    saves_before_choice: bool = False,
     jobs: int | None = None,
     cache_dir: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -37,6 +38,7 @@ def analyse(
     """The findings in `targets` and those that depend on `causes`; with `everywhere`, all of them.
 
     `to_fix` chooses among them once they are known. Fixes are offered only in `targets`.
+    `saves_before_choice` is for a choice that analyses the commit before, and so can reuse the results.
     `overlay` holds unsaved contents. Nothing is ignored or suppressed here.
     """
     for folder in filter(None, {cache_dir, project.root / CACHE_FOLDER}):
@@ -69,11 +71,11 @@ def analyse(
 
     with Run(project, overlay or {}, disk, results, jobs, use_outline, progress) as run:
         found = analysis = run.analyse(wanted, leading, everywhere)
-        is_kept = save_results()  # The choice may take an analysis of the commit before, which reuses them.
+        if saves_before_choice:
+            save_results()
         if chosen := to_fix(found):
             analysis = run.with_fixes(found, chosen)
-            is_kept = save_results()
-    if not is_kept:
+    if not save_results():  # That takes much memory, so it waits until the workers have ended.
         return analysis
     seen = {*results.used_dependencies(), *disk.dependencies()}
     states = dict(sorted(seen))

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from msgspec import Struct
+
 from devlint.fixes.stored import StoredIntent
 from devlint.ir.run_magic import Run
 from devlint.model.cuts import Cut
@@ -98,8 +100,7 @@ class MachineSigns(NamedTuple):
     saves: bool = False
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True, omit_defaults=True):
     """What can be told about a file without parsing it."""
 
     import_lines: tuple[str, ...] = ()
@@ -119,7 +120,7 @@ class Survey:
     header: ScriptHeader | None = None
     traits: tuple[str, ...] = ()
     """See `survey/traits.py`."""
-    machines: MachineSigns = MachineSigns()  # noqa: RUF009 (A tuple.)
+    machines: MachineSigns = MachineSigns()
     may_suppress: bool = False
     may_choose_start_method: bool = False
 
@@ -245,8 +246,7 @@ class Draft:
         return next((each.refusal for each in self.proposals if each.refusal), "")
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True, omit_defaults=True):
     drafts: tuple[Draft, ...] = ()
     visited: tuple[Unit, ...] = ()
     objections: tuple[tuple[str, str, bool], ...] = ()

@@ -37,8 +37,8 @@ class _Entry(Struct, frozen=True, gc=False):
     """Its dependencies: positions in the table, from `first` on. Most entries have one, so that is short."""
     readings: str | None
     """If it can outlast an edit: the mark of each reading that it rests on."""
-    data: Raw | None
-    """As the file has it or will. None if it may not be stored."""
+    data: Any
+    """The `Raw` that the file has, or else what it will have. None if it may not be stored."""
 
     def among(self, positions: int) -> int:
         return positions >> self.first & self.bits
@@ -92,15 +92,14 @@ class Cache:
                 touched[at] = set(map(mark_of, found))
         for key, entry in hopeful.items() if touched else ():
             own = [entry.first + at for at in positions(entry.among(self._stale))]
-            readings = set(str(entry.readings).split())
+            readings = str(entry.readings).split()
             if all(at in touched and touched[at].isdisjoint(readings) for at in own):
-                now = (
-                    self._position((path, self._disk.state(path)))
-                    for path, _ in map(self._table.__getitem__, own)
-                )
-                bits = (entry.bits << entry.first & ~self._stale) | sum(1 << at for at in set(now))
-                self._entries[key], self._changed = _Entry(0, bits, entry.readings, entry.data), True
-                del self._outdated[key]
+                self._entries[key], self._changed = self._outdated.pop(key), True
+        for at in touched:  # No entry that is kept needs the old state any more.
+            path, state = self._table[at]
+            self._positions.pop((path, state), None)
+            self._table[at] = path, self._disk.state(path)
+            self._positions[self._table[at]] = at
 
     def get(self, key: str, kind: Any) -> Any:
         """The entry as a `kind`, or None if there is none that is still valid."""
@@ -123,10 +122,9 @@ class Cache:
         found = list(map(self._position, dependencies.items()))
         first = min(found, default=0)
         stored = self._redactor.redacted(value) if self._file else None
-        data = None if stored is None else encoded(stored)
-        self._entries[key] = _Entry(first, sum(1 << at - first for at in found), readings, data)
+        self._entries[key] = _Entry(first, sum(1 << at - first for at in found), readings, stored)
         self._values[key] = value
-        self._changed |= data is not None
+        self._changed |= stored is not None
 
     def _position(self, dependency: tuple[str, str]) -> int:
         if dependency not in self._positions:
@@ -148,7 +146,9 @@ class Cache:
         idle = [key for key in self._entries if key not in self._values][-_IDLE_ENTRIES:]
         kept = {key: each for key in (*idle, *self._values) if (each := self._entries[key]).data is not None}
         entries = [
-            (key, each.first, f"{each.bits:x}", each.readings, each.data) for key, each in kept.items()
+            (key, each.first, f"{each.bits:x}", each.readings, data)
+            for key, each in kept.items()
+            if (data := each.data if type(each.data) is Raw else encoded(each.data))
         ]
         fingerprints = dict(
             self._fingerprints_for(each for each in kept.values() if each.readings is not None)

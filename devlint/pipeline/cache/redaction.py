@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 
+from msgspec import structs
+
 from devlint.ir.fingerprints import short_hash
 from devlint.model.findings import Edit, Finding
 from devlint.model.project import Analysis
@@ -32,7 +34,7 @@ class Redactor:
             if value.launched:
                 return None
             if value.job and value.job.is_launched:
-                value = replace(value, job=None)
+                value = structs.replace(value, job=None)
         return _with_code(value, self._refer)
 
     def restored(self, value: object) -> object:
@@ -93,5 +95,5 @@ def _with_code(value: object, change: Callable[[Path, str], str]) -> object:
             )
             for draft in value.drafts
         )
-        return replace(value, drafts=tuple(drafts))
+        return structs.replace(value, drafts=tuple(drafts))
     return value

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from devlint.model.entries import Entry
 from devlint.model.findings import HOW_TO_APPLY, Applicability, Edit, Finding
@@ -100,7 +100,7 @@ class FixStage(Struct, frozen=True):
             if lines := self.entry_points.launched(self.like_lines.chosen(changed)[0], only_wanted=False):
                 known = set(map(_fault, _drafts(before.values())))
                 brought = (draft for draft in _drafts(self.walk(lines)) if _fault(draft) not in known)
-                outcomes[at] = replace(outcomes[at], drafts=(*outcomes[at].drafts, *brought))
+                outcomes[at] = structs.replace(outcomes[at], drafts=(*outcomes[at].drafts, *brought))
         return outcomes
 
 

@@ -1,8 +1,9 @@
 """Drop the findings that hold only for code that nothing uses, where another file does use it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from devlint.ir.resolver import PACKAGE_FILE
 from devlint.model.entries import Proviso, is_among_tests

@@ -30,10 +30,10 @@ from devlint.sources.text.launch_files import is_bash, launch_format
 from devlint.sources.text.source import Source, load_source
 from devlint.sources.text.unreadable import UnreadableFile
 
-_KEPT_BY_ALL = 8_000_000
+_KEPT_ALONE = 4_000_000
 """Characters of source whose summaries are kept between walks. Each costs about 5 bytes."""
-_MOST_SHARES = 4
-"""Processes divide that among them, but a smaller share would not hold what one long walk reads."""
+_KEPT_BY_A_WORKER = 2_000_000
+"""Less would not hold what one long walk reads."""
 _KEPT_FOR_THE_INDEX = 4_000_000
 """Characters of the files that only the effect index has read, which are far more than the walks read."""
 _MAX_TEXT_BYTES = 2**20
@@ -82,6 +82,7 @@ class Workspace:
         use_outline: bool,
         processes: int,
     ) -> None:
+        self._kept = _KEPT_ALONE if processes == 1 else _KEPT_BY_A_WORKER
         self._project = project
         self._root = project.root
         self._disk = disk
@@ -94,7 +95,6 @@ class Workspace:
         self._edited: dict[Path, _Loaded] = {}
         self._trial: tuple[tuple[Edit, ...], dict[Path, _Loaded]] = (), {}
         self._size = 0
-        self._kept = _KEPT_BY_ALL // min(max(processes, 2), _MOST_SHARES)
         self.looked_at: dict[str, str] = {}
         """Each file and folder that the current job depends on, with the state that it saw."""
         self.readings: set[Reading] = set()

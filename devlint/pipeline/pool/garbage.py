@@ -6,7 +6,8 @@ from contextlib import suppress
 
 _FIRST_GROWTH = 1_000_000
 """Blocks of memory, or about 70 MB. Most projects need less, and so pay for no collection."""
-_LATER_GROWTH = 300_000
+_YOUNG_GROWTH = 100_000
+_OLD_GROWTH = 250_000
 _OBJECTS_BETWEEN_LOOKS = 30_000
 """Counting the blocks takes longer than a small task."""
 
@@ -15,25 +16,35 @@ class _Collector:
     def __init__(self) -> None:
         self._most_blocks = 0
         self._most_after_young = 0
-        self._objects = 0
+        self._objects = self._blocks = 0
+
+    def before_tasks(self) -> None:
+        """What the process has gained since its last task, such as cached results, is no garbage."""
+        if self._most_blocks and (gained := self._growth()) > 0:
+            self._most_blocks += gained
+            self._most_after_young += gained
 
     def after_task(self) -> None:
         """All that a walk makes is garbage at its end, so mostly a young collection is enough."""
-        objects = gc.get_count()[0]
-        if self._most_blocks and abs(objects - self._objects) < _OBJECTS_BETWEEN_LOOKS:
-            return
-        self._objects, blocks = objects, sys.getallocatedblocks()
-        self._most_blocks = self._most_blocks or blocks + _FIRST_GROWTH
-        if blocks > self._most_blocks:
+        if not self._most_blocks:
+            self._most_blocks = self._most_after_young = self._count() + _FIRST_GROWTH
+        elif self._growth() and self._blocks > self._most_blocks:
             gc.collect(0)
-            self._objects, blocks = 0, sys.getallocatedblocks()
-            self._most_after_young = self._most_after_young or self._most_blocks
-            if blocks > self._most_after_young:  # Summaries and indexes that were dropped leave old cycles.
+            if self._count() > self._most_after_young:  # Dropped summaries and indexes leave old cycles.
                 gc.collect()
-                blocks = sys.getallocatedblocks()
-                self._most_after_young = max(self._most_after_young, blocks + _LATER_GROWTH)
-            self._most_blocks = max(self._most_blocks, blocks + _LATER_GROWTH)
+                self._most_after_young = max(self._most_after_young, self._count() + _OLD_GROWTH)
+            self._most_blocks = max(self._most_blocks, self._blocks + _YOUNG_GROWTH)
             _return_free_pages()
+
+    def _growth(self) -> int:
+        """In blocks, since they were last counted."""
+        before = self._blocks
+        is_due = abs(gc.get_count()[0] - self._objects) >= _OBJECTS_BETWEEN_LOOKS
+        return self._count() - before if is_due else 0
+
+    def _count(self) -> int:
+        self._objects, self._blocks = gc.get_count()[0], sys.getallocatedblocks()
+        return self._blocks
 
 
 def _return_free_pages() -> None:

@@ -14,6 +14,7 @@ from typing import Any
 
 from devlint.model.entries import Reading
 from devlint.model.project import Project
+from devlint.pipeline.pool.garbage import COLLECTOR
 from devlint.pipeline.pool.tasks import Tasks
 from devlint.pipeline.pool.worker import Call, TaskFailed, Worker, run_batch, start_worker
 from devlint.signals import signals_held
@@ -84,6 +85,8 @@ class Runner:
                     self._start(len(self._workers))
         if self._workers:
             batches = self._share_out(kind, calls, batches, receive)
+        if batches:
+            COLLECTOR.before_tasks()
         for batch in batches:
             answers = run_batch(self.tasks, kind, [calls[at] for at in batch])
             for at, answer in zip(batch, answers, strict=True):

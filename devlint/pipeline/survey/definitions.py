@@ -1,11 +1,14 @@
 """Choose the files whose functions and classes are summarised."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import PurePath
 
 from devlint.facts.training_sites import RESTORES, STARTS, TRANSFERS
+from devlint.ir.resolver import PACKAGE_FILE
 from devlint.model.entries import (
     Entry,
     Export,
@@ -59,14 +62,20 @@ class Definitions:
         self._with_wrapper = self._run_with(self._with[traits.HAS_WRAPPER])
         self._may_reach = tuple(sorted(self._with.keys() - traits.ALL - variables.keys()))
         self._may_set = tuple(name for name, is_set in variables.items() if is_set or name in self._with)
+        self._settings = cache(self._setting_for)
         self._changed: dict[Proviso, bool] = {}
         self._answered: set[str] = set()
 
     def setting(self, path: str) -> Setting:
+        return self._settings(
+            path in self._under_default, path in self._under_blocks, path in self._with_wrapper
+        )
+
+    def _setting_for(self, sets_default_device: bool, has_device_blocks: bool, has_wrapper: bool) -> Setting:
         return Setting(
-            sets_default_device=path in self._under_default,
-            has_device_blocks=path in self._under_blocks,
-            has_wrapper=path in self._with_wrapper,
+            sets_default_device=sets_default_device,
+            has_device_blocks=has_device_blocks,
+            has_wrapper=has_wrapper,
             has_supplier=bool(self._with[traits.HAS_SUPPLIER]),
             is_meant_for_gpu=bool(self._with[traits.NAMES_DEVICE]),
             has_chosen_cuda=bool(self._with[traits.NEEDS_CUDA]),
@@ -86,7 +95,8 @@ class Definitions:
         """Track the objects of training runs. Loads are compared with the saves of the whole project."""
         if not any(self._with[each] for each in STARTS):
             return {}
-        code = {path for path in self._surveys if not is_among_tests(PurePath(path), self._project.root)}
+        is_apart = cache(lambda folder: is_among_tests(PurePath(folder, PACKAGE_FILE), self._project.root))
+        code = {path for path in self._surveys if not is_apart(path.rpartition(os.sep)[0])}
         files = code if files & self._with[RESTORES] else files & code
 
         def start(kinds: tuple[str, ...], done: Mapping[Job, Outcome]) -> dict[Job, Outcome]:

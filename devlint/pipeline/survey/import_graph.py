@@ -6,7 +6,7 @@ It errs towards too many edges: it only chooses what to walk.
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from devlint.model.project import Project
 from devlint.pipeline.disk import Disk, digest
@@ -16,6 +16,7 @@ from devlint.pipeline.survey.module_names import WHOLE_MODULE, ModuleNames
 _WHOLE_MODULE, _ALL_NAMES = -1, -2
 """In place of a line's position: what `from package import module` takes, and what `%run` does."""
 _TAKEN = {_WHOLE_MODULE: WHOLE_MODULE, _ALL_NAMES: Imported(0, "", ("*",))}
+_USERS_KEPT = 256
 
 Surveys = dict[str, Survey]
 
@@ -91,7 +92,7 @@ class ImportGraph:
         self._links, self._surveys = links, surveys
         self._takings = dict(zip(links.files, links.takings, strict=True))
         self._only_run = set(map(file, links.only_run))
-        self._users: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        self.users = lru_cache(_USERS_KEPT)(self._find_users)
         self._takers = cache(self._index_takers)
         self.importers = {file(at): list(map(file, each)) for at, each in enumerate(links.importers) if each}
         """For each file, the files that import it."""
@@ -126,10 +127,8 @@ class ImportGraph:
                 pending += self.imported.get(each, ())
         return found
 
-    def users(self, path: str, name: str) -> list[tuple[str, str]]:
+    def _find_users(self, path: str, name: str) -> list[tuple[str, str]]:
         """The files that can see a name that a file defines, and what each calls it."""
-        if (path, name) in self._users:
-            return self._users[path, name]
         found = {(path, name): None}
         pending = [(path, name)]
         while pending:
@@ -140,7 +139,7 @@ class ImportGraph:
                 if (importer, alias or known_as) not in found:
                     found[importer, alias or known_as] = None
                     pending.append((importer, alias or known_as))
-        return self._users.setdefault((path, name), sorted(found, key=lambda user: (user[0] != path, user)))
+        return sorted(found, key=lambda user: (user[0] != path, user))
 
     def _index_takers(self, path: str) -> dict[str | None, list[tuple[str, str]]]:
         """For each name, the files that take it from a file and their aliases. None is the whole module."""
@@ -149,6 +148,9 @@ class ImportGraph:
         for number, position in zip(takings[::2], takings[1::2], strict=True):
             importer = self._links.files[number]
             line = _TAKEN.get(position) or read_import_line(self._surveys[importer].import_lines[position])
-            for name, alias in (*line.aliases, *((name, "") for name in line.names or (None,))):
+            for name, alias in line.aliases:
                 takers[name].append((importer, alias))
+            unaliased = importer, ""
+            for each in line.names or (None,):
+                takers[each].append(unaliased)
         return takers

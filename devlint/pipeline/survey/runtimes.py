@@ -10,13 +10,15 @@ from devlint.sources.project.manifests import Manifest
 from devlint.sources.project.pins import versions_in
 from devlint.sources.project.pythons import ANY_PYTHON, admitted_by, narrowed, start_method_of
 
+_AS_THE_PROJECT = Runtime()
+
 
 def runtime_of(entry: Entry, project: Project, surveys: Mapping[str, Survey]) -> Runtime:
     survey = surveys.get(entry.path) if entry.kind not in ("tests", "console script") else None
     header = survey.header if survey else None
     versions = _of_service(Path(entry.path), project) if entry.kind == "served" else {}
     if header is None and len(project.pythons) <= 1 and not versions:
-        return Runtime()
+        return _AS_THE_PROJECT
     path = Path(entry.path)
     pythons = next((project.pythons[each] for each in path.parents if each in project.pythons), ANY_PYTHON)
     if header is not None:

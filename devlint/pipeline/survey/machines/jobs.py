@@ -1,10 +1,10 @@
 """Choose the functions that are summarised for a machine without CUDA."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from pathlib import PurePath
 
 from devlint.model.entries import Concern, Entry, OtherMachines, Setting, is_test_file
 from devlint.pipeline.records import Job, Outcome, Survey, Unit
@@ -16,7 +16,7 @@ from devlint.pipeline.survey.machines.searches import Searches
 
 class OtherMachineJobs:
     def __init__(self, surveys: Mapping[str, Survey], graph: ImportGraph, mentions: Mentions) -> None:
-        code = {path: each for path, each in surveys.items() if not is_test_file(PurePath(path).name)}
+        code = {path: each for path, each in surveys.items() if not is_test_file(os.path.basename(path))}
         self.savers = Savers(code, graph)
         searches = Searches(code, graph, mentions)
         self._searches = searches.by_concern()

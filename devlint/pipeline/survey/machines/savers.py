@@ -1,9 +1,10 @@
 """Keep the finding for a load only if the project saves such a file from a GPU."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cache
 from pathlib import PurePath
+
+from msgspec.structs import replace
 
 from devlint.model.entries import Entry, OtherMachines, Proviso, Setting
 from devlint.model.findings import Finding

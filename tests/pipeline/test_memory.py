@@ -1,0 +1,42 @@
+"""What a process keeps between tasks, and when it collects."""
+
+import gc
+
+import devlint
+from devlint.index import indexes
+from devlint.index.texts import FileText
+from devlint.pipeline.pool import garbage
+from tests.scratch import WRITE, write
+
+SCRIPT = f"import os, torch\n{{}}\n{WRITE}\n"
+
+
+def test_another_program_does_not_spoil_the_index_of_a_library(tmp_path, monkeypatch):
+    reads, read = [], FileText.read
+    monkeypatch.setattr(indexes, "_LARGE", 2)
+    monkeypatch.setattr(FileText, "read", lambda file, part: reads.append((file, part)) or read(file, part))
+    files = {
+        "one/kit/__init__.py": SCRIPT.format("from . import library"),
+        "one/kit/library.py": f"import os\ndef select():\n    {WRITE}\n",
+        "two/run.py": SCRIPT.format("import helper"),
+        "two/helper.py": "",
+    }
+    write(tmp_path, {"devlint.toml": "", **files})
+    devlint.lint(tmp_path, devlint.Settings(jobs=1, no_cache=True), fixes=False)
+    assert [part.kind for file, part in reads if file.path.stem == "library"].count("on import") == 1
+
+
+def test_only_what_tasks_have_made_leads_to_a_collection(monkeypatch):
+    collections, blocks = [], [1]
+    monkeypatch.setattr(gc, "collect", lambda *generation: collections.append(generation))
+    monkeypatch.setattr(gc, "get_count", lambda: blocks)
+    monkeypatch.setattr(garbage.sys, "getallocatedblocks", lambda: blocks[0])
+    collector = garbage._Collector()
+    collector.after_task()
+    blocks[0] += 2 * garbage._FIRST_GROWTH
+    collector.before_tasks()
+    collector.after_task()
+    assert not collections
+    blocks[0] += 2 * garbage._FIRST_GROWTH
+    collector.after_task()
+    assert collections
