@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from devlint.ir import nodes
+from devlint.ir.outline import header_start
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
     Derived,
