@@ -239,11 +239,14 @@ class Catalog:
         facts = self._in_force(lambda lib: lib.variables)
         return {name: fact.holds for fact in facts for name in fact.names if fact.holds}
 
+    def rank_meaning(self, name: str) -> Quantity | None:
+        """What a variable, an attribute or an option of this name says of the job. `_RANK` is `rank`."""
+        return self._rank_meanings.get(name.strip("_").lower())
+
     @cached_property
-    def rank_attributes(self) -> dict[str, Quantity]:
-        """What an attribute, a parameter or an option with one of these names says of the job."""
-        facts = self._in_force(lambda lib: lib.ranks)
-        return {name: meaning for fact in facts for name, meaning in fact.attributes.items()}
+    def _rank_meanings(self) -> dict[str, Quantity]:
+        named = (each for fact in self._in_force(lambda lib: lib.ranks) for each in fact.attributes.items())
+        return {name.strip("_").lower(): meaning for name, meaning in named}
 
     @cached_property
     def tensor_syntaxes(self) -> list[DeviceSyntax]:

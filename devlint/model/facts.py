@@ -27,7 +27,9 @@ LOCAL_RANK = "LOCAL_RANK"
 MPI = "mpi"
 
 Scalar = str | int | float | bool
-Quantity = Literal["rank", "local rank", "size", "local size", "is first", "is locally first", "shared"]
+Quantity = Literal[
+    "rank", "local rank", "size", "local size", "is first", "is locally first", "is joined", "shared"
+]
 """What a value says of a rank. A `shared` value is not known, but is the same in every rank."""
 
 

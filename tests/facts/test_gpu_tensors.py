@@ -17,7 +17,7 @@ ROWS = [row.split("\t") for row in (ROOT / "tests/oracle/gpu/tensors.tsv").read_
 OPERATIONS = [fact for library in LIBRARIES for fact in library.operations]
 PARTS = 8
 READ_FROM_SOURCE = {
-    "accelerate", "deepspeed", "diffusers", "einops", "host_arrays", "lightning", "peft",
+    "accelerate", "deepspeed", "diffusers", "einops", "host_arrays", "lightning", "peft", "timm",
     "torch_geometric", "torchmetrics", "transformers",
 }  # fmt: skip
 """Some operations of these libraries rest on their source or docs alone."""
@@ -56,6 +56,8 @@ def test_every_name_of_an_operation_has_a_call():
         # They pass on modules or rows, and compute nothing.
         ".module.children",
         ".module.modules",
+        ".module.named_children",
+        ".module.named_modules",
         "torch.utils.data.random_split()[][]",
         # Only their subclasses do anything.
         "torch.jit.ScriptModule",

@@ -35,7 +35,7 @@ def meaning(program: Program, value: Value) -> str | None:
         return value.name
     is_part = type(value) is Derived and value.operator in ("attribute", "built with", "item")
     is_named = is_part or type(value) in (Symbol, Unknown, Library, Pending)
-    return program.catalog.rank_attributes.get(name_of(value)) if is_named else None
+    return program.catalog.rank_meaning(name_of(value)) if is_named else None
 
 
 def varies(program: Program, subject: Value) -> bool:

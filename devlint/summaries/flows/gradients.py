@@ -20,6 +20,7 @@ from devlint.summaries.core.values import (
     Value,
     constant,
     name_of,
+    options_of,
     wholes,
 )
 from devlint.summaries.flows import terms
@@ -163,7 +164,7 @@ class Gradients:
     @cached_property
     def trained(self) -> dict[Value, None]:
         """The values that surely need gradients, since a loss is made of them."""
-        found = dict.fromkeys(self.losses)
+        found = {each: None for loss in self.losses for _, each in options_of(loss)}
         for loss in self.losses:
             leaves = [each for each in terms.ancestors([loss], self.operands) if not self.operands(each)]
             computed = [each for each in leaves if self._is_computed(each)]

@@ -59,6 +59,10 @@ def _adds_loss(text: str) -> bool:
     return any(re.search(_ADDS_LOSS, each) for each in lines)
 
 
+def _statements(text: str) -> list[str]:
+    return text.replace(";", "\n").split("\n")
+
+
 def _has(text: str, words: tuple[str, ...] | list[str]) -> bool:
     return any(each in text for each in words)
 
@@ -115,7 +119,7 @@ class GraphSites(Texts):
     def _may_keep(self, name: QualifiedName, text: str) -> bool:
         """A graph piles up in a loop that makes it, or in an object from one step to the next."""
         losses = {
-            each for line in text.split("\n") if _has(line, _TRAINS) for each in re.findall(_NAME, line)
+            each for line in _statements(text) if _has(line, _TRAINS) for each in re.findall(_NAME, line)
         }
         losses.discard("self")
         models = {"self"}
@@ -138,7 +142,7 @@ class GraphSites(Texts):
     def _adds_graph(self, text: str, losses: set[str], models: set[str], *, to_self: bool = False) -> bool:
         """A name that may hold a graph is added to something that is not differentiated."""
         has_word = self.program.catalog.has_word
-        lines = [each[:_LONGEST_LINE] for each in text.split("\n") if "(" in each or "=" in each]
+        lines = [each[:_LONGEST_LINE] for each in _statements(text) if "(" in each or "=" in each]
         code = "\n".join(
             [re.sub(_DROPS_GRAPH, "", each) if re.search(_MAY_DROP, each) else each for each in lines]
         )

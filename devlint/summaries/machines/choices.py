@@ -118,7 +118,7 @@ def _is_first_rank(f: Frame, condition: Condition) -> bool:
     if type(test) is not Derived or test.operator not in ("==", "in") or not condition.outcome:
         return False
     listed = constant(test.parts[1])
-    is_rank = f.catalog.rank_attributes.get(name_of(test.parts[0])) == "rank"
+    is_rank = f.catalog.rank_meaning(name_of(test.parts[0])) == "rank"
     return is_rank and 0 in (listed if isinstance(listed, tuple) else (listed,))
 
 

@@ -57,6 +57,8 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value:
         return hooked
     if site and isinstance(owner, (Instance, Layer)) and moves.is_move(f.program, name):
         modules.hand_over(f, [owner], site)  # The method is kept, to be called later.
+    if name == "__name__" and not owner.is_symbolic and type(owner) in (Layer, Defined):
+        return Unknown(name, "text")
     if cls := class_of(owner):
         return _of_object(f, owner, cls, name, site)
     if type(owner) is Library:

@@ -232,14 +232,16 @@ def _call_library(f: Frame, callee: Library, given: Arguments) -> Value:
 
 def unseen(f: Frame, given: Arguments, name: str = "") -> Value:
     """Code that is not seen may move the modules that it is given, and enter any collective."""
-    modules.hand_over(f, _received(given), given.site)
+    modules.hand_over(f, _received(f, name, given), given.site)
     if not f.catalog.looks_like("ignores_ranks", name):
         entering.note_unseen(f, given.site)
     return Unknown(name, "result")
 
 
-def _received(given: Arguments) -> list[Value]:
-    """A callee gets a copy of what follows `**`, so it can replace none of the tensors in that."""
+def _received(f: Frame, name: str, given: Arguments) -> list[Value]:
+    """What a callee may move. It gets only a copy of what follows `**`."""
+    if f.catalog.looks_like("moves_nothing", f".{name}"):
+        return []
     return [each for each in given.values if each is not given.double_star or type(each) is not Tensor]
 
 
@@ -256,7 +258,8 @@ def put_off(f: Frame, callee: Value, given: Arguments) -> Value:
     )
     pending = Pending(callee, kept, f.call_depth)
     f.emit(Call(site=given.site, pending=pending))
-    modules.hand_over(f, [each for each in _received(given) if not each.is_symbolic], given.site)
+    received = _received(f, name_of(callee), given)
+    modules.hand_over(f, [each for each in received if not each.is_symbolic], given.site)
     if f.own and f.own in given.values:
         modules.doubt_attributes(f, f.own)
     if not f.catalog.looks_like("ignores_ranks", name_of(callee)):

@@ -73,10 +73,7 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
     from_layer = beliefs.call_layer(f, callee, given)
     is_standard = name.partition(".")[0] in sys.stdlib_module_names
     is_data = catalog.looks_like("host_data", name)
-    is_harmless = name.startswith(_ONLY_READ) or is_data or catalog.looks_like("moves_nothing", name)
-    if not is_harmless or moves.is_move(
-        f.program, name.rpartition(".")[2]
-    ):  # As `Module.to(model, card)` is.
+    if not is_data and _may_move(f, name):
         modules.hand_over(f, given.values, given.site)
     may_have_collectives = not is_standard and not catalog.looks_like("ignores_ranks", name)
     if may_have_collectives or any(entering.is_code(f, each) for each in given.values):
@@ -93,6 +90,15 @@ def call_by_facts(f: Frame, callee: Library, given: Arguments) -> Value:
         **{str(at): each for at, each in enumerate(given.positional)},
     }
     return Library(f"{name}()", passed | {HIDDEN_OPTIONS: given.double_star} if given.double_star else passed)
+
+
+def _may_move(f: Frame, name: str) -> bool:
+    """Whether a library's call may move what it is given."""
+    if name.startswith(_ONLY_READ):
+        return False
+    last = name.rpartition(".")[2]
+    is_harmless = any(f.catalog.looks_like("moves_nothing", each) for each in (name, f".{last}"))
+    return not is_harmless or moves.is_move(f.program, last)  # As `Module.to(model, card)` is.
 
 
 def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site | None) -> Value | None:

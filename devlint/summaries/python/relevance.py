@@ -99,7 +99,7 @@ def _read(program: Program, function: Function, cls: Class | None) -> _Text:
 
 def _is_about_machine(program: Program, word: str) -> bool:
     catalog = program.catalog
-    is_about_ranks = word in catalog.rank_variables or word in catalog.rank_attributes
+    is_about_ranks = word in catalog.rank_variables or catalog.rank_meaning(word) is not None
     return (
         is_about_ranks or word in options.CALLS or any(catalog.looks_like(role, word) for role in _OF_MACHINE)
     )

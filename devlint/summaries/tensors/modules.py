@@ -416,7 +416,9 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
         case "parameters":
             return Items((_some_weight(f, receiver),), False)
         case "children":
-            return Items((_some_child(f, receiver),), False)
+            child = _some_child(f, receiver)
+            named = Items((Unknown(kind="text"), child), True, "tuple")
+            return Items((named if fact.in_tuple == "always" else child,), False)
         case "hook" if hooks.may_move(f, given.get(0, "hook")):
             hooks.add(f, receiver, given.site)
         case "relocate":

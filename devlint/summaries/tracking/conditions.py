@@ -231,8 +231,8 @@ def _is_test_of_model(t: "Tracker", term: Value, model: Value) -> bool:
 
 def _asks_for_rank(t: "Tracker", condition: Condition, is_wrapped: bool) -> bool:
     """Some rank passes such a test. In a lone process, a rank's number may be 0 or -1."""
-    subject, meanings = condition.subject, t.program.catalog.rank_attributes
-    if meanings.get(name_of(subject)) in ("is first", "is locally first"):
+    subject = condition.subject
+    if t.program.catalog.rank_meaning(name_of(subject)) in ("is first", "is locally first"):
         return condition.outcome or is_wrapped
     if type(subject) is not Derived or len(subject.parts) != 2:
         return False

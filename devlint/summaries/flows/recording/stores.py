@@ -24,9 +24,7 @@ def store(
     else:
         old = f.state.get(name) if owner is f.variables else attribute_of(f, owner, name, None)
         is_worked_out = (
-            type(value) is Const
-            or name not in f.catalog.rank_attributes
-            or scenarios.varies(f.program, value)
+            type(value) is Const or not f.catalog.rank_meaning(name) or scenarios.varies(f.program, value)
         )
         value = value if is_worked_out else Unknown(name)  # Its name says more than its source.
     f.flow.stores.append(Store(site, owner, name, old, value, f.path, f.context, written))
