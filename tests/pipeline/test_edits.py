@@ -366,3 +366,10 @@ def test_a_finding_outlasts_an_edit_to_a_number_above_it(tmp_path, walked):
     found = devlint.lint(tmp_path, fixes=False)
     assert walked == []
     assert found == devlint.lint(tmp_path, devlint.Settings(no_cache=True), fixes=False)
+
+
+def test_a_variable_that_gains_its_first_importer(tmp_path):
+    project(tmp_path, {"rows.py": "import torch\nROWS = torch.ones(3)\n", "user.py": ""})
+    assert not devlint.lint(tmp_path, fixes=False)
+    write(tmp_path, {"user.py": "from rows import ROWS\ndef add(x):\n    return x.cuda() + ROWS\n"})
+    assert [each.code for each in devlint.lint(tmp_path, fixes=False)] == ["DEV701"]

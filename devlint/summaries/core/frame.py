@@ -82,8 +82,9 @@ class Frame:
         """Where a limit cut the summary short, and why."""
         self.answered: set[tuple[str, Site]] = set()
         self.simplified: dict[object, Guard | None] = {}
+        """What the conditions of callees came to. Each call on one object asks how that was built."""
         self.settings: dict[tuple[int, str], Value] = {}
-        """What callees' conditions, and the settings in them, came to. Each call on an object asks again."""
+        """The same for the attributes in them. See `access.setting`."""
         self._asked: dict[object, list[Guard]] = {}
 
     def emit(self, step: Step, likeness: object = None) -> None:

@@ -75,9 +75,8 @@ def attribute(f: Frame, owner: Value, name: str, site: Site | None) -> Value:
 def setting(f: Frame, owner: Either, name: str) -> Value:
     """An attribute that a callee reads. If nothing can change it, it is worked out once for all paths."""
     owners = (moves.innermost(each) for _, each in owner.options)
-    if not f.hooks.judges_places or any(
-        (each, name) in f.state or runs_code(f, each, name) for each in owners
-    ):
+    may_change = any((each, name) in f.state or runs_code(f, each, name) for each in owners)
+    if may_change or not f.hooks.judges_places:
         return attribute(f, owner, name, None)
     if (found := f.settings.get((owner.key, name))) is None:
         found = guards.mapped(guards.present(owner), lambda each: attribute(f, each, name, None))
