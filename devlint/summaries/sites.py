@@ -21,6 +21,8 @@ _NAMES_CARD = (
 )
 _LISTED = re.compile(r"(self\.\w+)\s*(?::[^=\n]+)?=\s*(?:[\[{]|list\(|dict\(|OrderedDict\()")
 """A plain list or dict, in which layers would not move with their module."""
+_RUN = re.compile(r"def forward\((?:.*\n(?![ \t]*(?:def|class) |\w))*.*")
+_LAYER = re.compile(r"(nn\.[A-Z]\w*)\(")
 _PICKED = re.compile(r"getattr\((\w+), *\w+\)\(")
 """A call of a library's function that is chosen by name."""
 _REGISTERS = re.compile(r"(?:Parameter|Buffer|register_buffer)\([^()]*(?:\w+\.)?$")
@@ -116,6 +118,14 @@ class SiteSearch:
             for found in _LISTED.finditer(code):
                 if not outline.is_prose(found.start()) and not _is_only_data(outline, found):
                     yield found.start(), True
+            yield from ((offset, False) for offset in self._layers_built_late(masked))
+
+    def _layers_built_late(self, masked: str) -> Iterator[int]:
+        """A layer that is built while its module runs has missed the module's move."""
+        for run in _RUN.finditer(masked):
+            for found in _LAYER.finditer(masked, *run.span()):
+                fact = self._catalog.operation(f"torch.{found[1]}")
+                yield from [found.start()] if fact and fact.does == "layer" and fact.has_weights else []
 
     def _calls(self, masked: str, imports: _Imports) -> Iterator[tuple[str, re.Match[str]]]:
         """Those that may be a site. A pattern that starts with plain text is many times quicker."""

@@ -177,6 +177,8 @@ def _registered(f: Frame, module: Value, name: object, value: Value, statement: 
             if each.form != "parameter":
                 f.state[module, _buffer_mark(name)] = NONE
             adopt(f, module, [each])
+            if type(module) is Layer and f.stage is not Stage.BUILDING and not places.is_host(each.place):
+                _note_placed(f, module)  # As a convolution that is given a fixed kernel.
             return Tensor(places.as_part(places.of_module(f, module)), each.dims, each.form)
         if types.is_module(f, each) or type(each) is Moved:
             adopt(f, module, [each])
