@@ -494,6 +494,7 @@ NamingRole = Literal[
     "may_select_card",
     "model",
     "moves_nothing",
+    "gives_card",
     "names_card",
     "needs_cuda",
     "own_device_names",

@@ -120,6 +120,8 @@ def _read(f: Frame, device: Value, site: Site, verb: str) -> Place | None:
         return _of_text(f, text, type(device) is Const, site, verb)
     elif type(device) is Derived and device.operator in ("int", "rank", "%"):
         return new_place(f, "card", site, verb)
+    elif type(device) is Library and f.catalog.looks_like("gives_card", device.name):
+        return new_place(f, "card", site, verb, is_current=True)
     elif type(device) is Derived and device.operator == "str":
         return place_named(f, device.parts[0], site, verb)
     is_named = device.is_symbolic or f.catalog.has_word("machine_test", name_of(device))
