@@ -94,3 +94,21 @@ run(settings, torch.ones(2).cuda(), torch.ones(2))
 run(settings, torch.ones(2).cuda(), torch.ones(2))
 """
     assert codes(tmp_path, {"a.py": text}) == found
+
+
+def test_a_child_that_was_read_before_a_move_follows_it(tmp_path):
+    text = f"{MODEL}net = Net()\nnet.layer(torch.ones(2))\nnet.cuda()\nnet.layer(torch.ones(2))\n"
+    found = devlint.lint([write(tmp_path, {"a.py": text})], fixes=False)
+    assert [(each.code, each.line) for each in found] == [("DEV701", text.count("\n"))]
+
+
+@pytest.mark.parametrize(("base", "found"), [("", []), ("(dict)", ["DEV701"])])
+def test_only_a_class_with_another_base_may_be_a_dict(tmp_path, base, found):
+    text = f"""\
+import torch
+class Settings{base}:
+    pass
+if isinstance(Settings(), dict):
+    torch.ones(2).cuda() + torch.ones(2)
+"""
+    assert codes(tmp_path, {"a.py": text}) == found

@@ -85,6 +85,8 @@ class Frame:
         """What the conditions of callees came to. Each call on one object asks how that was built."""
         self.settings: dict[tuple[int, str], Value] = {}
         """The same for the attributes in them. See `access.setting`."""
+        self.members: dict[object, tuple[Value, Value]] = {}
+        """What other objects hold, each after its object, whose `id` must stay taken."""
         self._asked: dict[object, list[Guard]] = {}
 
     def emit(self, step: Step, likeness: object = None) -> None:

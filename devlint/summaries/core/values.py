@@ -2,7 +2,7 @@
 
 A *symbolic* value depends on what the function is given, and is worked out again at each call.
 
-`isinstance` and `match` take five times as long as `type(x) is` to refuse a `Struct`, so hot code avoids them.
+`isinstance` and `match` are five times slower than `type(x) is` to refuse a `Struct`, so hot code has few.
 """
 
 from collections.abc import Iterable, Mapping

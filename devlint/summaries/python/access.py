@@ -122,8 +122,16 @@ def _of_object(f: Frame, owner: Value, cls: Class, name: str, site: Site | None)
             else derived("attribute", (Unknown("self" * (owner is f.own)),), name)
         )
     if owner is not own:
-        value = applying.Substitution(f, {own: owner}, salt=owner.key)(value)
+        value = _for_object(f, value, own, owner)
     return modules.read(f, value)
+
+
+def _for_object(f: Frame, held: Value, own: Symbol, owner: Value) -> Value:
+    """What a class's attribute holds in one object. A child is costly, with all that it was built with."""
+    key = id(held), id(owner), places.of_module(f, owner), f.has_default_device
+    if key not in f.members:
+        f.members[key] = owner, applying.Substitution(f, {own: owner}, salt=owner.key)(held)
+    return f.members[key][1]
 
 
 def note_own(f: Frame, owner: Value, *names: str) -> None:
