@@ -1,6 +1,7 @@
 """Follow a script's statements in order. Nothing is run: a command that is not known does nothing."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from devlint.model.paths import as_on_linux
 from devlint.model.shell import is_known
 from devlint.shell import branching, conditions, simple_commands, words
 from devlint.shell.embedded import Embedded
-from devlint.shell.records import Gap, Mount, Ranks, Reading, Surroundings
+from devlint.shell.records import Calls, Gap, Mount, Ranks, Reading, Surroundings
 from devlint.shell.script import Extent, Script, Unfollowable, assigned_in, is_stray_keyword
 from devlint.shell.state import Assignment, Body, Content, Form, State, TooLong, Unknowns, Variable, joined
 
@@ -89,6 +90,7 @@ class Shell:
         self.loop_depth = self.jumps_taken = self.steps_before_loop = 0
         self.hidden: dict[str, Variable | None] | None = None
         """In a function: what its local variables hide."""
+        self.calls: dict[tuple[Body, ...], Calls] = defaultdict(Calls)
         self.used: set[Assignment] = set()
         """Those whose value is read for more than a message."""
         self.exported: set[str] = set()

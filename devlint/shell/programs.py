@@ -326,7 +326,7 @@ class _Command:
             return None
         search_path = (self._shell.state.variables.get("PYTHONPATH") or Variable("")).content
         stem = dotted.replace(".", "/")
-        folders = ("", *str(search_path).split(":"), "src")
+        folders = dict.fromkeys(("", *str(search_path).split(":"), "src"))
         names = (
             posixpath.join(folder, name)
             for folder in folders

@@ -149,6 +149,14 @@ class Gap(NamedTuple):
 
 
 @dataclass
+class Calls:
+    """What those of one shell function have done so far."""
+
+    steps_in_vain: int = 0
+    changed: dict[str, None] = field(default_factory=dict)
+
+
+@dataclass
 class Reading:
     starts: list[Start] = field(default_factory=list)
     demands: list[Demand] = field(default_factory=list)

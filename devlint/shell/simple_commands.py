@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,9 +14,10 @@ from devlint.model.masks import JobMask
 from devlint.model.shell import is_known
 from devlint.shell import conditions, jobs, paths, programs, words
 from devlint.shell.arithmetic import number
+from devlint.shell.options import is_program
 from devlint.shell.records import Split
 from devlint.shell.script import Extent, Script, Unfollowable
-from devlint.shell.state import Assignment, Content, Form, Variable
+from devlint.shell.state import Assignment, Body, Content, Form, Variable
 
 if TYPE_CHECKING:
     from devlint.shell.interpreter import Shell, Status
@@ -24,6 +26,8 @@ _LITERAL = re.compile(r"""[^$`\\]+""")
 _CARDS = re.compile(r"[0-9]+(?:,[0-9]+)*,?")
 _SETS_UP_TOOLS = re.compile(r"activate|conda|bashrc|profile|module|^/(?:etc|opt|usr)/")
 _FINDS_PROGRAM = re.compile(r"(?:which|command -v|type -p) ([\w.-]+)")
+_STEPS_IN_VAIN = 2000
+"""A function that has taken so many and done nothing about devices is followed only if it is handed a program."""
 _PRINTS = ("echo", "printf")
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "do", "done", "esac", "{", "}")
 
@@ -162,23 +166,45 @@ def _restore(shell: "Shell", hidden: Mapping[str, Variable | None]) -> None:
         shell.state.variables[name] = variable
 
 
+def _call_function(
+    shell: "Shell", name: str, bodies: tuple[Body, ...], rest: list[str], at: Extent
+) -> "Status":
+    if not bodies:
+        shell.forget(shell.every_variable())
+        return None
+    past, before = shell.calls[bodies], shell.state
+    if past.steps_in_vain > shell.granted(_STEPS_IN_VAIN) and not any(
+        is_program(word, shell.around.catalog.program_names) for each in rest for word in each.split()
+    ):
+        shell.forget(past.changed)
+        if shell.output is not None:
+            shell.output.append(shell.unknowns.new(computed=True))
+        return None
+    hidden: dict[str, Variable | None] = {}
+    steps, starts = shell.steps_taken, len(shell.reading.starts)
+    with shell.scoped(hidden=hidden, steps=(*shell.steps, (at, f"calls {name}"))):
+        states = [replace(before.copy(), arguments=tuple(rest)) for _ in bodies]
+        runs = (partial(shell.enter, *body) for body in bodies)
+        shell.join(*map(shell.attempt, states, runs))
+    shell.state.arguments = before.arguments
+    _restore(shell, hidden)
+    changed = [each[0] for each in before.variables.differences(shell.state.variables)]
+    past.changed |= dict.fromkeys(changed)
+    mattered = (
+        len(shell.reading.starts) > starts
+        or shell.state.folders != before.folders
+        or any(map(shell.is_watched, changed))
+    )
+    past.steps_in_vain = 0 if mattered else past.steps_in_vain + shell.steps_taken - steps
+    return None
+
+
 def _call(shell: "Shell", given: list[str], at: Extent) -> "Status":
     name, *rest = given
     if name == "time" and rest and rest[0] in shell.state.functions:
         name, *rest = rest
     if (bodies := shell.state.functions.get(name)) is not None:
-        if not bodies:
-            shell.forget(shell.every_variable())
-            return None
-        before, shell.state.arguments = shell.state.arguments, tuple(rest)
-        hidden: dict[str, Variable | None] = {}
-        with shell.scoped(hidden=hidden, steps=(*shell.steps, (at, f"calls {name}"))):
-            states = [shell.state.copy() for _ in bodies]
-            runs = (partial(shell.enter, *body) for body in bodies)
-            shell.join(*map(shell.attempt, states, runs))
-        shell.state.arguments = before
-        _restore(shell, hidden)
-        return None
+        return _call_function(shell, name, bodies, rest, at)
     if shell.output is not None and name not in ("cd", "pushd", "popd"):
         shell.output.append(printed(shell, name, rest))
     match name:

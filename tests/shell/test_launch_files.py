@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from devlint.model.shell import is_known
 from devlint.pipeline.pool.tasks import Tasks
 from tests.scratch import TWO_FILES, devlint, notebook, program, write
 from tests.shell.scripts import MASK, read
@@ -177,3 +178,10 @@ def test_what_a_launcher_says_of_its_ranks(line, expected, tmp_path):
 def test_a_loop_that_waits_is_not_followed_turn_by_turn(tmp_path):
     script = "left=500\nwhile ((left--)); do curl server && break; done\n"
     assert len(read(project(tmp_path, script)).commands) == 2
+
+
+def test_a_helper_that_only_costs_is_passed_over_until_it_is_handed_a_program(tmp_path):
+    helper = 'log() { for n in {1..300}; do date; done; LAST=$1; "$@"; }\n'
+    reading = read(project(tmp_path, helper + "log ls\n" * 40 + "log pwd\nlog python train.py $LAST\n"))
+    assert len(reading.commands) < 2000
+    assert [is_known(each.arguments[0]) for each in reading.starts] == [False]
