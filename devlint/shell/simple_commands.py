@@ -27,7 +27,7 @@ _CARDS = re.compile(r"[0-9]+(?:,[0-9]+)*,?")
 _SETS_UP_TOOLS = re.compile(r"activate|conda|bashrc|profile|module|^/(?:etc|opt|usr)/")
 _FINDS_PROGRAM = re.compile(r"(?:which|command -v|type -p) ([\w.-]+)")
 _STEPS_IN_VAIN = 2000
-"""A function that has taken so many and done nothing about devices is followed only if it is handed a program."""
+"""After so many that did nothing about devices, a function is followed only if it is handed a program."""
 _PRINTS = ("echo", "printf")
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "do", "done", "esac", "{", "}")
 

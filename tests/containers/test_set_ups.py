@@ -142,3 +142,13 @@ def test_a_service_is_started_again_only_if_it_took_a_default(tmp_path):
     with mock.patch.object(programs, "start") as start:
         run(write(tmp_path, {"compose.yaml": services}))
     assert [call.args[1][0] for call in start.call_args_list] == ["first", "second", "second"]
+
+
+def test_a_console_script_that_reaches_no_device_is_not_followed(tmp_path):
+    files = {
+        "pyproject.toml": '[project.scripts]\nfit = "cli:main"\n',
+        "cli.py": "def main(): pass\n",
+        "net.py": "import torch\n",
+        "job.sbatch": f"{JOB}fit --backend local\n",
+    }
+    assert "entry point" not in run(write(tmp_path, files)).err

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from devlint.make.makefile import Makefile
 from devlint.make.recipes import Recipes
+from devlint.make.variables import Variable
 from devlint.pipeline.disk import Disk
 from devlint.shell.embedded import Embedded
 from devlint.shell.interpreter import Shell
@@ -34,7 +35,7 @@ def commands(path: Path, goal: str, root: Path | None = None) -> list[tuple[str,
     )
     state = State(folders=(path.parent,))
     shell = Shell(Script(file), state, around, Reading(), Unknowns(0), takes_defaults=True)
-    makefile = Makefile(shell, file, {})
+    makefile = Makefile(shell, file, {"MAKECMDGOALS": Variable(goal)})
     known = makefile.variables.as_tested
     return [
         (known(each.text.text), {name: known(held.content) for name, held in each.environment.items()})

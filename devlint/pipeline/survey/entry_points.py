@@ -130,6 +130,7 @@ class EntryPoints:
             for entry in entries
             if self._has_devices and entry.path in self._surveys and (is_wanted(entry) or not only_wanted)
             if entry.kind != "served" or self._may_serve_devices(entry.path)
+            if entry.kind != "console script" or self._installed or entry.path in self._reaching_devices
         ]
 
     def _may_serve_devices(self, path: str) -> bool:
