@@ -63,7 +63,8 @@ _OF_RANK_FACTS = {
     **dict.fromkeys(("rank", "size", "backend", "is joined"), ASKS_RANK),
 }
 _METHOD_OF_RESULT = re.compile(r"[^(]*\(\)\.(?!__)(\w+)(?![\w*])")
-_NOT_CARD_ZERO = r"(?!0\b|\))"
+_OTHER_CARD = r"(?!0\b|\)|(?<=:)\s)"
+"""Not card 0, nor the colon of `if cuda:`."""
 _STARTS = (DRIVER, CONTEXT, HPU, TPU)
 
 
@@ -100,7 +101,6 @@ class Vocabulary:
         self.called_globals: set[str] = set()
         self.spellings: dict[re.Pattern[str], Effects] = {RUN_CALL: EDITS_IMPORTS | REFLECTS}
         """Text that runs another file, or names a card or an accelerator other than a CUDA card."""
-        self._conditions: Effects = 0
         for name, effects in known.items():
             self._add(name if "(" in name else f"{name}()", effects)  # A model may act on its result too.
         for library in catalog.libraries:
@@ -132,13 +132,9 @@ class Vocabulary:
     def libraries_in(self, effects: Effects) -> tuple[str, ...]:
         return tuple(name for name in sorted(self._watched) if effects & self.milestones(f"import:{name}"))
 
-    def starts_device(self, effects: Effects) -> bool:
-        return bool(effects & self.milestones(*_STARTS))
-
     @property
-    def device_state(self) -> Effects:
-        """The starts of devices, and the milestones on which facts make one depend."""
-        return self.milestones(*_STARTS) | self._conditions
+    def device_starts(self) -> Effects:
+        return self.milestones(*_STARTS)
 
     @property
     def exclusive(self) -> Effects:
@@ -253,12 +249,12 @@ class Vocabulary:
             for name in naming.names if naming.role == "dataset" else ():
                 self._add(name, HAS_DATASET)
             for text in naming.names if naming.role == "names_card" else ():
-                self.spellings[re.compile(re.escape(text) + _NOT_CARD_ZERO)] = NAMES_CARD
+                self.spellings[re.compile(re.escape(text) + _OTHER_CARD)] = NAMES_CARD
         facts: tuple[ImportFact | CallFact, ...] = (*library.imports, *library.calls)
         for condition in (each for fact in facts for each in (fact.when, *fact.unless) if each):
             if condition.milestone and condition.milestone.startswith("set:"):
                 self._add(condition.milestone[4:].partition("=")[0], self._bit(condition.milestone))
-            self._conditions |= self._reaching(filter(None, [condition.milestone]))
+            self._reaching(filter(None, [condition.milestone]))
         # A walk can come to these before the index has met them.
         self._reaching(name for fact in library.imports for name in fact.reaches)
         self._reaching(name for fact in library.variables for name in fact.read_at)

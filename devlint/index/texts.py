@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from devlint.index.effects import REFLECTS, Effects, Vocabulary
+from devlint.index.effects import CHOOSES_START_METHOD, REFLECTS, Effects, Vocabulary
 from devlint.ir.layout import (
     Block,
     Layout,
@@ -21,6 +21,7 @@ from devlint.ir.layout import (
     listed_exports,
     members_of,
     mentioned,
+    parameter_names,
 )
 from devlint.ir.outline import Chunk, Outline
 from devlint.ir.outline_imports import ImportLine, scan_imports
@@ -134,9 +135,10 @@ class FileText:
         """The offset of each site, and of each string that names an accelerator or a card."""
         with self._texts.recording(self.seen):
             found = [(at, self._vocabulary.site(number)) for number, at in self._texts.sites(self.path)]
-        code = self._outline().code
+        outline = self._outline()
         for pattern, effects in self._vocabulary.spellings.items():
-            found += [(each.start(), effects) for each in pattern.finditer(code)]
+            starts = (each.start() for each in pattern.finditer(outline.code))
+            found += [(at, effects) for at in starts if outline.masked[at] != " "]  # Not in a comment.
         return sorted(found)
 
     def read(self, part: Part) -> Text:
@@ -174,7 +176,27 @@ class FileText:
                     Part("definition", (chunk.name, each.name)) for each in members if each.name in _BUILDING
                 ]
                 parts.append(Part("object", part.name))
-        return self._scan(stretches)._replace(parts=parts)
+        text = self._scan(stretches)
+        if len(chunks) == 1 and chunks[0].keyword == "def":
+            return text._replace(names=self._without_parameters(text.names, chunks[0], stretches))
+        return text._replace(parts=parts)
+
+    def _without_parameters(
+        self, names: Collection[str], function: Chunk, stretches: list[Stretch]
+    ) -> Collection[str]:
+        """A parameter is not the global of that name. The attributes that are taken from it still count."""
+        outline, layout = self._outline(), self.layout
+        hidden = {
+            name
+            for name in parameter_names(outline, function)
+            if name in layout.definitions or name in layout.variables or name in layout.bindings
+        }
+        if not hidden or "global " in outline.masked[function.head : function.end]:
+            return names
+        body = outline.body_start(function) or function.end
+        return mentioned(outline, (each for each in stretches if each[0] < body)).union(
+            name.removeprefix(head) if (head := name.partition(".")[0]) in hidden else name for name in names
+        )
 
     def bound_among(self, names: Collection[str], local: Collection[str]) -> Collection[str]:
         """Without most of a function's own variables, which lead nowhere."""
@@ -281,12 +303,14 @@ class FileText:
         quoted = (_WORD_IN_QUOTES.findall(outline.code, *each) for each in stretches if "getattr" in names)
         return Text(effects, names, imports, attributes=[word for words in quoted for word in words])
 
-    def _of_words(self, names: Iterable[str]) -> Effects:
-        effects, words = 0, set(" ".join(names).replace(".", " ").split())
+    def _of_words(self, names: Collection[str]) -> Effects:
+        effects, text = 0, f" {' '.join(names)} "
+        words = set(text.replace(".", " ").split())
         for alias in self.layout.renamed.keys() & words if self._marks else ():
             effects |= self.marks_in(self.layout.renamed[alias])
         for word in words.intersection(self._vocabulary.by_word):
-            effects |= self._vocabulary.by_word[word]
+            is_attribute = f".{word} " in text or f".{word}." in text  # `type(x)` is not `x.type()`.
+            effects |= self._vocabulary.by_word[word] & (-1 if is_attribute else CHOOSES_START_METHOD)
         return effects if words.isdisjoint(_ANY_IMPORT) else effects | REFLECTS
 
     def marks_in(self, stretches: Iterable[Stretch]) -> Effects:

@@ -29,6 +29,7 @@ _IMPORT = re.compile(r"^ *(?:from [\w.]+ )?import (?:\([^()]*\)|[\w., ]+$)", re.
 _TYPE_TEST = re.compile(r"isinstance\(\s*([^,()]*),\s*(?:[\w.]+|\([\w.,\s]*\))\s*\)")
 _LAMBDA = re.compile(r"lambda\b")
 _LINE_END = re.compile(r"\n")
+_PARAMETER = re.compile(r"[(,]\s*\**(\w+)|[()]")
 _WRAPPER = re.compile(r"\n( +)(?:async )?def (\w+)\([^()]*\*\w")
 _EXPORTS = re.compile(r"__all__ = [\[(]([\s\w\"',]*)[\])]\n")
 _ITERATES = re.compile(r"\s*(?:async +)?(?:for|with)\b")
@@ -64,7 +65,10 @@ class Layout:
         self.under_main_guard = Block()
         self.definitions: dict[str, list[Chunk]] = {}
         self.variables: defaultdict[str, list[Stretch]] = defaultdict(list)
-        """For a name, the top-level statements that bind or change it."""
+        """For a name, the top-level statements that bind or change it on import.
+
+        What a main guard binds exists only in a walk of that script, which has the value itself.
+        """
         self.renamed: defaultdict[str, list[Stretch]] = defaultdict(list)
         self.bindings: dict[str, list[ImportedName]] = {}
         self.stars: list[ImportedName] = []
@@ -127,7 +131,7 @@ class Layout:
             head, dot, _ = name.partition(".")
             # Changing what was imported, as `os.environ[...] = ...` does, does not put code behind its name.
             if not iskeyword(head) and (head not in self.bindings or (is_bound and not dot)):
-                self.variables[head].append(stretch)
+                self.variables[head] += [] if block is self.under_main_guard else [stretch]
 
     def _add_imports(self, lines: Iterable[ImportLine], block: Block) -> None:
         for line in lines:
@@ -188,6 +192,17 @@ def function_text(outline: Outline, chunk: Chunk) -> list[Stretch]:
     if body is None:
         return [(chunk.start, chunk.end)]
     return [(chunk.start, chunk.head), *_defaults(outline, chunk.head, body), (body, chunk.end)]
+
+
+def parameter_names(outline: Outline, chunk: Chunk) -> Iterator[str]:
+    """Within a function's body, these hide the globals of the same names."""
+    depth, header = 0, outline.masked[chunk.head : outline.body_start(chunk) or chunk.head]
+    for found in _PARAMETER.finditer(header.partition("lambda ")[0]):
+        depth += (found[0][0] == "(") - (found[0] == ")")
+        if not depth:
+            return
+        if depth == 1 and found[1]:
+            yield found[1]
 
 
 def decorator_text(outline: Outline, chunk: Chunk) -> list[Stretch]:

@@ -59,7 +59,7 @@ def prospect(entry: Entry, host: Host) -> Prospect:
     found = Prospect(
         vocabulary.triggers_in((reached.called if entry.kind == "functions" else effects) & active),
         vocabulary.libraries_in(effects),
-        vocabulary.starts_device(effects),
+        bool(effects & vocabulary.device_starts),
         bool(effects & CHOOSES_START_METHOD),
         bool(effects & (EDITS_IMPORTS | MAY_EDIT_IMPORTS * (not is_library))),
         bool(effects & REFLECTS),
@@ -90,7 +90,7 @@ def foreseen(entry: Entry, host: Host) -> Demand:
     if effects & vocabulary.milestones(*host.catalog.names("preallocates")):
         likely |= vocabulary.milestones(*host.catalog.names("allocates_on_demand"))
     # Starting a process asks which devices are held.
-    wanted = vocabulary.device_state if triggers & host.process_triggers else 0
+    wanted = vocabulary.device_starts if triggers & host.process_triggers else 0
     return Demand(wanted | likely & TAKES_CARD, likely=likely | effects & MODELLED)
 
 
