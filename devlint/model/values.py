@@ -1,5 +1,6 @@
 """What the walk knows about a value."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple, Protocol
@@ -173,6 +174,8 @@ class Unknown(Cell):
     table: Table | None = None
     class_name: str | None = None
     """The library's class that it really has, although it acts as its built-in `type`."""
+    effects_of_method: Callable[[str], int] | None = None
+    """For the result of a skipped call: what a method may do, in the classes that the call could get at."""
 
 
 class Sequence(Cell):
@@ -209,7 +212,8 @@ class Arguments(Struct, eq=False):
     family: str = "multiprocessing"
     """Which copy of `multiprocessing` the callee belongs to."""
     hidden_calls: int = 0
-    """Those of its result, if it was skipped."""
+    effects_of_method: Callable[[str], int] | None = None
+    """Both are its result's, if it was skipped."""
     hidden: tuple[object, ...] = ()
     """The keys of what `more_positional` and `more_keywords` stand for, where it is known what was spread."""
 

@@ -11,7 +11,7 @@ from devlint.summaries.core.scopes import Class, Module
 from devlint.summaries.core.steps import ON_HOST, Call, Collective, Meeting, Step, Summary
 from devlint.summaries.core.values import Entries, Instance, Items, Loader, Place, Symbol, Tensor, Value
 from devlint.summaries.python import classes, names
-from devlint.summaries.tensors import places, types
+from devlint.summaries.tensors import conversions, places, types
 
 
 class Concern(NamedTuple):
@@ -24,7 +24,7 @@ class Concern(NamedTuple):
 
 def of(f: Frame, name: str, member: str, summary: Summary) -> Concern:
     """`name` is a top-level definition's, and `member` is empty unless that is a class."""
-    is_latent = any(map(_depends_on_caller, summary.steps))
+    is_latent = any(_depends_on_caller(f, each) for each in summary.steps)
     has_collective = any(type(each) is Collective and each.is_counted for each in summary.steps)
     is_shown = has_collective or _is_fixed(summary.result) or any(each.fault for each in summary.steps)
     objects = (each for each in places.holders_in(summary.result) if type(each) is Instance)
@@ -76,14 +76,14 @@ def _is_optional(place: Place) -> bool:
     return place.kind == "named" and getattr(place.sources[-1], "is_optional", False)
 
 
-def _depends_on_caller(step: Step) -> bool:
+def _depends_on_caller(f: Frame, step: Step) -> bool:
     if type(step) is Call:  # It may run a model that the caller never moved on a tensor that is on a card.
         given = filter(None, map(_place, step.pending.arguments.values))
         return type(step.pending.callee) is Symbol and any(each.kind == "card" for each in given)
     if type(step) is not Meeting:
         return False
     if step.how in ON_HOST:
-        return True
+        return not conversions.is_for_other_values(f, step)
     has_scalars = step.how == "in place" or not step.scalars_cross
     operands = step.operands[:1] if step.how == "index" else step.operands
     return any(_is_fixed(each.value, scalars=has_scalars) for each in operands)

@@ -1,10 +1,10 @@
 """A walk that gives up is told of, and nothing is concluded from its silence."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import devlint as library
 from devlint.model.cuts import Cut

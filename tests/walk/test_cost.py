@@ -1,7 +1,10 @@
 """The walk costs distinct code. Each shape is generated at two sizes, and its statements are counted."""
 
+from unittest import mock
+
 import pytest
 
+from devlint.summaries.roots import Checker
 from tests.benchmark.steps import count_steps
 from tests.scratch import WRITE, write
 
@@ -90,6 +93,22 @@ def entries_that_only_look_like_sites(size):
     return {"table.py": table, "main.py": f"import os, table, vllm\n{WRITE}\n"}
 
 
+def names_that_only_look_like_effects(size):
+    """A parameter, a main guard's variable, a builtin, the colon of an `if` and a comment lead nowhere."""
+    lines = "    profile(); device.x; type(1)\n    if cuda: pass  # .cuda(1)\n    if cuda:\n        pass\n"
+    functions = "".join(f"def f{n}(profile, cuda):\n{BODY}{lines}" for n in range(size))
+    calls = "".join(f"    f{n}(1, 2)\n" for n in range(size))
+    guard = f"if __name__ == '__main__':\n    device = profile()\n{calls}{POOL}"
+    return {"main.py": f"{HEAD}def profile():\n    {WRITE}\n{functions}{guard}"}
+
+
+def imports_for_another_machine(size):
+    parts = {f"part{n}.py": "x = 1\n" * 50 for n in range(size)}
+    imports = "".join(f"        import {name[:-3]}\n" for name in parts)
+    code = f"def set_up():\n    {WRITE}\n    if torch.backends.mps.is_available():\n{imports}set_up()\n"
+    return {**parts, "main.py": HEAD + code}
+
+
 @pytest.mark.parametrize(
     ("shape", "statements_for_each"),
     [
@@ -104,6 +123,8 @@ def entries_that_only_look_like_sites(size):
         (modules_that_might_be_asked_about, 1),
         (registered_entries, 0),
         (entries_that_only_look_like_sites, 0),
+        (names_that_only_look_like_effects, 2),
+        (imports_for_another_machine, 1),
     ],
 )
 def test_steps_grow_only_with_the_text_that_matters(tmp_path, shape, statements_for_each):
@@ -129,3 +150,44 @@ def test_a_script_whose_question_can_be_foreseen_is_walked_once(tmp_path, skippe
     data = "class Data(torch.utils.data.Dataset):\n    def __init__(self, x): self.x = x\n"
     code = f"{HEAD}{data}def first():\n    {skipped}\nmade = first()\n{asking}\n"
     assert 1_400 < count_steps(write(tmp_path, {"main.py": code})).walked < 2 * 1_400
+
+
+def test_a_write_that_is_late_for_sure_needs_no_second_walk(tmp_path):
+    """Its last run might be meant for the child, which only the skipped call could refute."""
+    code = (
+        "import subprocess\ndef use(): torch.ones(1).cuda()\n"
+        "def choose(card): os.environ['CUDA_VISIBLE_DEVICES'] = card\n"
+        "torch.ones(1).cuda()\nchoose('1'); torch.ones(1).cuda()\n"
+        "choose('2'); subprocess.run(input()); use()\n"
+    )
+    assert 1_400 < count_steps(write(tmp_path, {"main.py": HEAD + code})).walked < 2 * 1_400
+
+
+def test_no_summary_is_asked_about_a_model_on_the_card_of_its_rank(tmp_path):
+    def summarised(folder, card):
+        main = (
+            "import os, torch, parts\nrank = int(os.environ['LOCAL_RANK'])\ntorch.device('cuda:0')\n"
+            f"torch.distributed.init_process_group('nccl')\nparts.train(torch.device('cuda', {card}))\n"
+        )
+        parts = (
+            "import torch\ndef wrap(model): return torch.nn.parallel.DistributedDataParallel(model)\n"
+            "def train(device): wrap(torch.nn.Linear(1, 1).to(device))\n"
+        )
+        with mock.patch.object(Checker, "sent", return_value=None) as sent:
+            count_steps(write(tmp_path / folder, {"main.py": main, "parts.py": parts}))
+        return sent.called
+
+    assert summarised("fixed", "0")
+    assert not summarised("own", "rank")
+
+
+def test_a_conversion_of_what_is_no_tensor_concerns_no_caller(tmp_path):
+    def summarised(size):
+        users = "".join(f"def f{n}(x):\n    return convert(x)\n" for n in range(size))
+        code = (
+            "import numpy as np, torch\ndef convert(x):\n"
+            f"    if isinstance(x, torch.Tensor):\n        return x\n    return np.array(x)\n{users}{START}"
+        )
+        return count_steps(write(tmp_path / str(size), {"main.py": code})).summarised
+
+    assert 0 < summarised(1) == summarised(9)

@@ -25,6 +25,11 @@ ROUTES = {
     "inherited method": ("class A:\n    def go(self):\n        {}\nclass B(A):\n    pass", "helper.B().go()"),
     "constructor": ("class A:\n    def __init__(self):\n        {}", "helper.A()"),
     "callback": ("def go():\n    {}\ndef call(f):\n    f()", "helper.call(helper.go)"),
+    "default of a parameter": ("def go():\n    {}\ndef call(go=go):\n    go()", "helper.call()"),
+    "global beside a lambda": (
+        "def go():\n    {}\ndef call(key=lambda a, go: 0):\n    go()",
+        "helper.call()",
+    ),
     "table": ("def go():\n    {}\nJOBS = dict(a=go)\ndef run(name):\n    JOBS[name]()", "helper.run('a')"),
     "closure": ("def make():\n    def go():\n        {}\n    return go", "helper.make()()"),
     "context manager": (
@@ -57,6 +62,20 @@ def test_a_start_after_a_long_walk(tmp_path, helper, use, statement, found):
 def test_a_module_that_only_a_function_imports(tmp_path):
     files = {"helper.py": "def go():\n    import card\n", "card.py": f"{START}\n"}
     assert codes(tmp_path, {**files, **after_a_long_walk("helper.go()")}) == ["DEV102"]
+
+
+def test_an_object_that_the_main_guard_has_made(tmp_path):
+    helper = f"class A:\n    def go(self):\n        {START}\n"
+    code = "def call(): made.go()\nif __name__ == '__main__':\n    made = helper.A()\n    call()"
+    assert codes(tmp_path, {"helper.py": helper, **after_a_long_walk(code)}) == ["DEV102"]
+
+
+def test_a_test_script_that_is_a_whole_program_is_followed_to_its_end(tmp_path, caplog):
+    main = "def main():\n" + "    x\n" * 9_100 + f"    start()\n    {WRITE}\n"
+    script = f"import os\ndef start(): {START}\n{main}if __name__ == '__main__':\n    main()\n"
+    files = {".git/": "", "pyproject.toml": "", "tests/__init__.py": "", "tests/test_all.py": script}
+    assert [each.code for each in devlint.lint(write(tmp_path, files), fixes=False)] == ["DEV102"]
+    assert not caplog.messages
 
 
 def test_a_method_that_is_never_called_starts_nothing(tmp_path):

@@ -218,3 +218,19 @@ def test_each_pool_whose_job_reads_a_late_global_gets_no_fix(tmp_path):
     )
     findings = devlint.lint(write(tmp_path, {"long.py": LONG, "main.py": main}), fixes=False)
     assert [(each.code, each.untried_fix) for each in findings] == [("DEV202", None)] * 3
+
+
+MAKERS = {
+    "skipped call": "def build(): return Model()\nmodel = build()",
+    "registry": "class A: 0\nclass B: 0\nclass C: 0\nmodel = dict(a=A, b=B, c=C, m=Model)[input()]()",
+}
+
+
+@pytest.mark.parametrize("making", MAKERS.values(), ids=MAKERS)
+def test_a_method_of_an_object_that_a_long_walk_would_lose(tmp_path, making):
+    code = (
+        "class Model(torch.nn.Module):\n    def resume(self): self.load_state_dict(torch.load('a.pt'))\n"
+        "torch.cuda.set_device(int(os.environ['LOCAL_RANK']))\n"
+        f"torch.distributed.init_process_group('nccl')\n{making}\nmodel.resume()"
+    )
+    assert found(tmp_path, code) == ["DEV805"]

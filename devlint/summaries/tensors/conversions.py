@@ -45,7 +45,7 @@ def _is_read(f: Frame, step: Meeting, side: Side, found: list[tuple[Side, Given]
     may_be_no_tensor = side.is_item or form == "tensors" or not place or place.sources or place.is_believed
     if is_by_function and form not in (*ONE_TENSOR, "batch") and may_be_no_tensor:
         return False
-    if any(_denies_tensor(f, each) for each in step.guard):
+    if is_for_other_values(f, step):
         return False
     on_host = [each for each, _ in found if places.is_host(each.tensor.place)]
     if step.how != "pinning" and side.is_sample and any(each.is_sample for each in on_host):
@@ -55,8 +55,12 @@ def _is_read(f: Frame, step: Meeting, side: Side, found: list[tuple[Side, Given]
     return paths.can_happen(f, step, side)
 
 
+def is_for_other_values(f: Frame, step: Meeting) -> bool:
+    """Its branch is for callers that pass no tensors."""
+    return any(_denies_tensor(f, each) for each in step.guard)
+
+
 def _denies_tensor(f: Frame, condition: Condition) -> bool:
-    """The branch is for callers that pass no tensors."""
     test = condition.subject
     if condition.outcome or type(test) is not Derived or test.operator != "isinstance":
         return False

@@ -23,8 +23,10 @@ class Allowance(NamedTuple):
 
 
 PROGRAM = Allowance(900, 400, 60, 450_000)
-TEST_SCRIPT = Allowance(600, 0, 16, 9_000)
-"""For a test file among others."""
+TEST_SCRIPT = Allowance(600, 0, 16, PROGRAM.steps)
+"""For a test file among others. One that is a whole program is still followed to its end."""
+LIBRARY_TEST = TEST_SCRIPT._replace(steps=9_000)
+"""For one that a library ships. Each of those reaches most of the library."""
 MODULE = Allowance(600, 0, 6)
 FUNCTION = Allowance(150, 250, 6)
 """For a function that nothing is seen to call."""

@@ -30,6 +30,7 @@ class Demand:
         insists: Effects = 0,
         makers: frozenset[Hashable] = frozenset(),
         likely: Effects = 0,
+        methods: int = 0,
     ) -> None:
         self.wanted = wanted
         self.insists = insists
@@ -38,6 +39,8 @@ class Demand:
         """The functions that are followed, with all that they call, for what they put on a device."""
         self.likely = likely
         """Those that are followed before any question, except on import: most of a library may have them."""
+        self.methods = methods
+        """The names' bits of the methods that were called on lost objects. Their classes are now kept."""
         self.consulted: Effects = 0
         """What has been asked about, or gone by, within the innermost `consulting`."""
         self.conditions: Effects = 0
@@ -56,7 +59,12 @@ class Demand:
         if effects & skipped.effects or on_other_paths:
             wanted = self.wanted | effects | self.conditions
             insists = self.insists | skipped.again * bool(on_other_paths)
-            raise StartOver(Demand(wanted, insists, self._next_makers(), self.likely))
+            raise self._again(wanted, insists, self.methods)
+
+    def ask_about_method(self, bit: int) -> None:
+        """Raises StartOver unless this pass keeps the objects that may have that method."""
+        if bit & ~self.methods:
+            raise self._again(self.wanted, self.insists, self.methods | bit)
 
     @contextmanager
     def consulting(self) -> Iterator[None]:
@@ -84,7 +92,10 @@ class Demand:
     def finish(self) -> None:
         """Raises StartOver if a worker was given something from a skipped call."""
         if self._next_makers() != self.makers:
-            raise StartOver(Demand(self.wanted, self.insists, self._next_makers(), self.likely))
+            raise self._again(self.wanted, self.insists, self.methods)
+
+    def _again(self, wanted: Effects, insists: Effects, methods: int) -> StartOver:
+        return StartOver(Demand(wanted, insists, self._next_makers(), self.likely, methods))
 
     def _next_makers(self) -> frozenset[Hashable]:
         return self.makers.union(function for function, bit in self._bits.items() if bit & self._missed)

@@ -80,6 +80,8 @@ class Store:
         self.epoch = 0
         self.is_coarse = False
         """Values that take many forms become unknown sooner. The state of the process is never coarse."""
+        self.forgotten: list[Value] = []
+        """The alternatives that only a coarse merge has lost, until the walk has looked at them."""
         self.unrepeatable = 0
         """Counts what was made or noted outside the trail. A call that adds to it cannot be reused."""
         self.trail: list[tuple[Cell, object, Value]] = []
@@ -177,6 +179,8 @@ class Store:
             return self._one_of(grouped[0])
         is_sticky = any(group[0][2].sticky for group in grouped)
         if len(grouped) > (_MAX_COARSE_CHOICES if self.is_coarse else _MAX_CHOICES) and not is_sticky:
+            if len(grouped) <= _MAX_CHOICES:
+                self.forgotten += [first for (_, _, first), *_ in grouped]
             lists = [first for (_, _, first), *_ in grouped if type(first) is Items]
             return Items(lists[0].values[:_MAX_CHOICES], complete=False) if lists else Unknown(self.epoch)
         # A condition is known by its guards, which must be the same each time that it is worked out.

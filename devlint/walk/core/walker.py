@@ -141,6 +141,11 @@ class Walker:
         if not self.mode.names_only and not self.mode.reimports_script:
             self.demand.ask_about_calls(hidden_calls)
 
+    def ask_about_method(self, bit: int) -> None:
+        """The same, for a method that matters and is called on an object that the walk may have lost."""
+        if self._heeds_questions and self.mode.is_reported and not self.mode.reimports_script:
+            self.demand.ask_about_method(bit)
+
     def give_up(self, site: Site, reason: str, *, is_budget: bool = False) -> None:
         """Code that could matter is left out here. `is_budget` says that `--thorough` would follow it."""
         if not self.mode.names_only and reason not in self.cuts:
@@ -234,7 +239,7 @@ class Walker:
         store, frame = self.store, self.frame
         junction = Junction(store)
         self.budget.steps += len(arms) if frame.function else 0
-        store.is_coarse = self.budget.is_past_values
+        store.is_coarse = self.budget.is_past_values and not self.demand.methods
         frame.open += 1
         self.branch_depth += 1
         try:

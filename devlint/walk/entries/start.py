@@ -10,7 +10,15 @@ from devlint.model.cuts import Cut
 from devlint.model.entries import Entry, Followed, QualifiedName, is_among_tests, is_test_file
 from devlint.model.events import Event, FailsInSpawnedChild
 from devlint.model.values import Const
-from devlint.walk.core.budget import FUNCTION, MODULE, ONE_OF_MANY, PROGRAM, TEST_SCRIPT
+from devlint.walk.core.budget import (
+    FUNCTION,
+    LIBRARY_TEST,
+    MODULE,
+    ONE_OF_MANY,
+    PROGRAM,
+    TEST_SCRIPT,
+    Allowance,
+)
 from devlint.walk.core.demand import Demand, StartOver
 from devlint.walk.core.host import Host
 from devlint.walk.core.mode import Mode
@@ -89,10 +97,8 @@ def prepare(w: Walker, entry: Entry) -> None:
 
 def _walk_program(w: Walker, entry: Entry) -> None:
     path = Path(entry.path)
-    is_test = is_test_file(path.name) and is_among_tests(path, w.host.project.root)
-    allowance = TEST_SCRIPT if is_test else PROGRAM
     module = None
-    with w.on_budget(MODULE if entry.kind == "module" else allowance):
+    with w.on_budget(MODULE if entry.kind == "module" else _allowance_of(path, w.host)):
         if entry.kind == "module":
             module = scripts.import_file(w, path)
         elif entry.kind == "served":
@@ -110,6 +116,14 @@ def _walk_program(w: Walker, entry: Entry) -> None:
     is_reimported = entry.kind in ("script", "package script") and path.suffix == ".py"
     if method and is_reimported and path.name != "__main__.py":
         _reimport_in_spawned_child(entry, w.host, method)
+
+
+def _allowance_of(script: Path, host: Host) -> Allowance:
+    root = host.project.root
+    if not (is_test_file(script.name) and is_among_tests(script, root)):
+        return PROGRAM
+    is_in_library = not all(is_among_tests(each, root) for each in scripts.packages_around(host, script))
+    return LIBRARY_TEST if is_in_library else TEST_SCRIPT
 
 
 def _reimport_in_spawned_child(entry: Entry, host: Host, method: str) -> None:

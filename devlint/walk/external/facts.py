@@ -30,6 +30,7 @@ from devlint.walk.external import conditions, device_arguments, results
 from devlint.walk.process import allocators, milestones, placement, unseen_starts
 from devlint.walk.process.placement import Device
 from devlint.walk.python import calls, names
+from devlint.walk.ranks import cards
 
 if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
@@ -109,7 +110,10 @@ def _act(w: "Walker", fact: CallFact, call: Arguments, made: Cell, device: Devic
         )
     if fact.returns is not None:
         return Const(fact.returns, assumed=True)
-    return results.result_of(w, fact, call, made, kind)
+    result = results.result_of(w, fact, call, made, kind)
+    if device and fact.result in ("placed", "moved"):
+        cards.note_placed(w, result, device)
+    return result
 
 
 def _card_count(w: "Walker", mask: Value, call: Arguments) -> Value:

@@ -315,10 +315,14 @@ def settle(w: "Walker", events: list[Event]) -> None:
     sites = defaultdict(set)
     for event in writes:
         sites[event.name].add(event.site)
+    # One finding stands for all the runs of a write, so the others need no closer look.
+    unexcused = {
+        each.alike() for each in writes if not (each.restores or each.read_later or each.is_for_child)
+    }
     for event in writes:
         event.is_only_write &= len(sites[event.name]) == 1
         if (event.deadline or event.framework) and not event.restores:  # What came later may excuse it.
-            later = USES_DEVICE if event.inherited and (not event.used_here or event.is_for_child) else 0
+            later = USES_DEVICE * (event.is_for_child and event.alike() not in unexcused)
             readers = [
                 fact
                 for fact in event.facts

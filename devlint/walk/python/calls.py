@@ -36,6 +36,8 @@ class Returned(Exception):
 def call(w: "Walker", callee: Value, arguments: Arguments) -> Value:
     w.budget.steps += w.frame.function is not None
     if isinstance(callee, Unknown):
+        if callee.attribute and not callee.name and type(callee.receiver) is Unknown:
+            skipping.ask_about_method(w, callee.receiver, callee.attribute)
         return w.hooks.call(w, callee, arguments)
     if isinstance(callee, Function):
         return _call_function(w, callee, arguments)
@@ -109,7 +111,7 @@ def _call_function(w: "Walker", function: Function, arguments: Arguments) -> Val
     if result is None:
         w.hooks.not_followed(w, function, arguments)
         result = w.unknown(key=_identity(function, arguments))
-        result.hidden_calls = arguments.hidden_calls
+        result.hidden_calls, result.effects_of_method = arguments.hidden_calls, arguments.effects_of_method
         if not arguments.hidden_calls:
             result.computed_from = next(
                 (each for each in arguments.positional if type(each) is Unknown), None

@@ -32,6 +32,7 @@ _REPLACED = Slot("replaced")
 def _import(w: "Walker", node: nodes.Import) -> None:
     names_only = w.mode.names_only
     may_wait = w.frame.is_import and (names_only or w.budget.defers_imports(w.frame.depth))
+    may_wait |= w.mode.on_other_machine and not w.budget.is_short
     if may_wait and _is_own(w, node) and (names_only or skipping.skips_import(w, node)):
         lazy_imports.bind_lazily(w, node)
     else:

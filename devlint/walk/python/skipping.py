@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from devlint.index.closure import Reach, attribute_bit
 from devlint.index.effects import (
     ASKS_RANK,
     HAS_DATASET,
@@ -22,8 +23,8 @@ from devlint.index.texts import Part
 from devlint.ir import nodes
 from devlint.ir.outline_imports import ImportLine
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, Arguments, Choice, Value
-from devlint.walk.core.objects import Function, Instance, Lazy
+from devlint.model.values import MISSING, Arguments, Choice, Unknown, Value
+from devlint.walk.core.objects import Class, Function, Instance, Lazy
 from devlint.walk.python.finder import search_path
 from devlint.walk.python.value_effects import EffectSearch
 
@@ -41,6 +42,8 @@ def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
         return True
     search = EffectSearch(w)
     search.add_call(function, arguments)
+    if w.demand.methods and not arguments.discarded:
+        search.add(Reach(attributes=w.demand.methods))
     for_values = (USES_DEVICE | REFLECTS) * (has_values and not budget.is_past_devices)
     if not arguments.discarded and w.process.is_rank:
         for_values |= ASKS_RANK
@@ -50,6 +53,7 @@ def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
         effects &= ~PLACES_DATA
     if effects & for_values or not skips(w, effects, arguments.site):
         return False
+    arguments.effects_of_method = search.effects_of_method
     if effects & (USES_DEVICE | HAS_DATASET):  # A dataset keeps what other skipped calls have made.
         own = w.demand.bit_of(function.definition) if effects & USES_DEVICE else 0
         arguments.hidden_calls = search.hidden | own
@@ -57,6 +61,34 @@ def skips_call(w: "Walker", function: Function, arguments: Arguments) -> bool:
             if not w.process.is_worker or given.birth >= w.process.notes.birth:  # Not a parent's.
                 given.hidden_calls |= arguments.hidden_calls
     return True
+
+
+class _ForgottenMethods:
+    """Those of the alternatives that coarse merges have lost."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[object, set[Function]] = {}
+
+    def of(self, w: "Walker", name: str) -> set[Function] | None:
+        while w.store.forgotten:
+            lost = w.store.forgotten.pop()
+            lost = lost.cls if isinstance(lost, Instance) else lost
+            for cls in lost.ancestors if isinstance(lost, Class) else ():
+                for key, member in cls.slots.items():
+                    if isinstance(member, Function):
+                        self._by_name.setdefault(key, set()).add(member)
+        return self._by_name.get(name)
+
+
+def ask_about_method(w: "Walker", owner: Unknown, name: str) -> None:
+    """The owner may be an object that the walk has lost, such as a model that a registry builds by name."""
+    effects = owner.effects_of_method(name) if owner.effects_of_method else 0
+    if methods := w.part(_ForgottenMethods).of(w, name):
+        search = EffectSearch(w)
+        search.add_values(methods)
+        effects |= search.finish(0)
+    if effects and effects & (w.always_wanted & w.vocabulary.sites() | _wanted(w) & (JOINS | TAKES_CARD)):
+        w.ask_about_method(attribute_bit(name))
 
 
 def makes_for_worker(w: "Walker", function: Function, arguments: Arguments) -> bool:

@@ -167,6 +167,11 @@ class EffectSearch:
             self.effects |= self._index.on_import(modules & ~w.part(_Imported).bits(w, self._index))
         return self.effects | PLACES_DATA * bool(self.effects & HAS_DATASET and self.effects & USES_DEVICE)
 
+    def effects_of_method(self, name: str) -> Effects:
+        """In any class that the search has met."""
+        asked = Reach(classes=self._classes, attributes=attribute_bit(name))
+        return self._index.with_methods(asked).effects if self._classes else 0
+
     def _widen(self, to_all: bool) -> bool:
         """Add the methods, attributes and globals that the code names. False if that gives no value."""
         if self._classes:

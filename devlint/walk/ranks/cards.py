@@ -10,12 +10,13 @@ from devlint.model.placements import CUDA, HOST, Placement
 from devlint.model.ranks import CardShared, RankNamesCard
 from devlint.model.shell import CardsAsked, site_of
 from devlint.model.sites import Site
-from devlint.model.values import MISSING, AnyOf, Assumption, Const, Guard, Test, Value
+from devlint.model.values import MISSING, AnyOf, Assumption, Cell, Const, Guard, Test, Value
 from devlint.walk.core.assumptions import subjects_of
 from devlint.walk.core.computing import constant
 from devlint.walk.core.keys import inherited_key
 from devlint.walk.core.process import WRITE
 from devlint.walk.core.shapes import shapes
+from devlint.walk.core.slots import Slot
 from devlint.walk.process import milestones, placement
 from devlint.walk.process.placement import Device
 from devlint.walk.ranks import job, scenarios
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from devlint.walk.core.walker import Walker
 
 _MAX_PATHS = 16
+_ON_OWN_CARD = Slot("on a card that follows from the rank")
 
 
 def select(w: "Walker", device: Value | None, site: Site) -> None:
@@ -61,6 +63,14 @@ def lose_track(w: "Walker") -> None:
 def note_placing(w: "Walker", site: Site) -> None:
     rank = job.record_of(w)
     rank.placed_before[site] = not rank.may_have_selected
+
+
+def note_placed(w: "Walker", value: Value, device: Device) -> None:
+    formula = w.formulas.get(device.index.root.key) if device.index and not device.index.known else None
+    is_by_rank = bool(formula and formula.varies)
+    for _, each in w.store.options(value):
+        if isinstance(each, Cell) and (is_by_rank or _ON_OWN_CARD in each.slots):
+            w.store.set(each, _ON_OWN_CARD, Const(is_by_rank))
 
 
 def may_share(w: "Walker", fact: RankFact) -> bool:
@@ -119,7 +129,7 @@ def note_named(w: "Walker", device: Device, site: Site, written: Site | None) ->
     if device.kind == CUDA or index:
         is_bare = not index and device.named_by is not None and device.named_by.known
         calls = job.record_of(w).names_no_number
-        calls[site.span] = calls.get(site.span, True) and is_bare
+        calls[site] = calls.get(site, True) and is_bare
     if (
         device.kind != HOST
         and device.named_by
@@ -165,15 +175,17 @@ def place_by_option(w: "Walker", group: Group, place: Placement | None) -> Place
     """An option that says `cuda` means the current card, unless each rank has a command line of its own."""
     numbers = w.store.options(group.rank) if group.rank else ()
     has_one_command = all(getattr(each, "key", None) in w.formulas for _, each in numbers)
-    is_current = place and has_one_command and job.rank_of(w).names_no_number.get(place.site.span)
+    is_current = place and has_one_command and _noted_for(job.rank_of(w).names_no_number, place.site)
     return place._replace(is_current=True) if place and is_current else place
 
 
 def is_on_own_card(w: "Walker", tensor: Value) -> bool:
-    """Whether a tensor was put on a card, and each card so far may differ between ranks."""
+    """Whether a tensor can be on a card whose number follows from the rank, or every card so far may."""
+    cells = (each for _, each in w.store.options(tensor) if isinstance(each, Cell))
+    notes = (note for each in cells for _, note in w.store.options(each.slots.get(_ON_OWN_CARD, MISSING)))
     rank = job.rank_of(w)
-    has_chosen = rank.may_have_selected and not rank.may_name_fixed_card
-    return has_chosen and not any(rank.placed_before.values()) and placement.device_of(w, tensor) == CUDA
+    has_chosen = rank.may_have_selected and not (rank.may_name_fixed_card or any(rank.placed_before.values()))
+    return (has_chosen or any(constant(w, each) for each in notes)) and placement.device_of(w, tensor) == CUDA
 
 
 def note_sent(w: "Walker", group: Group, place: Placement | None, site: Site) -> None:
@@ -191,12 +203,14 @@ def _is_fixed(rank: Rank, group: Group, place: Placement) -> bool:
         return False
     if not place.is_current:
         return not group.is_rank_fixed and place.card is not None
-    if rank.may_have_selected and not any(
-        is_before and each.path == place.site.path and each.span == place.site.span
-        for each, is_before in rank.placed_before.items()
-    ):
+    if rank.may_have_selected and not _noted_for(rank.placed_before, place.site):
         return False
     return not rank.fixed_cards or (not group.is_rank_fixed and len(rank.fixed_cards) == 1)
+
+
+def _noted_for(notes: dict[Site, bool], site: Site) -> bool:
+    """A summary's site may be of another parse. Positions are slow to work out, so they come last."""
+    return any(note and each.path == site.path and each.span == site.span for each, note in notes.items())
 
 
 def shared(w: "Walker", rank: Rank) -> Iterator[Event]:

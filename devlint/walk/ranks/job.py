@@ -11,7 +11,6 @@ from devlint.model.facts import LOCAL_RANK
 from devlint.model.placements import Placement
 from devlint.model.ranks import CardShared
 from devlint.model.sites import Site, Step, Trace
-from devlint.model.spans import Span
 from devlint.model.values import Guard, Held, Value
 from devlint.walk.core.process import Process
 from devlint.walk.core.slots import Note
@@ -94,7 +93,7 @@ class Rank(Struct, eq=False):
     """The process may have made a card current that is not among `fixed_cards`."""
     placed_before: dict[Site, bool] = field(default_factory=dict)
     """The calls that may put something on the current card, and whether each always ran before that."""
-    names_no_number: dict[Span, bool] = field(default_factory=dict)
+    names_no_number: dict[Site, bool] = field(default_factory=dict)
     """The calls that are given a card, and whether that was always a bare `"cuda"`."""
     host_tensors: list[Event] = field(default_factory=list)
 
