@@ -13,7 +13,8 @@ def unguarded_spawn(failure: FailsInSpawnedChild) -> Iterator[Problem]:
     `if __name__ == "__main__":`. If that starts processes, or calls `set_start_method` without `force`, the
     child dies with a `RuntimeError`. A pool then replaces it for ever.
 
-    Not reported in a snippet, whose top level reads a name that nothing binds.
+    Not reported in a module that pytest collects, or in a snippet whose top level reads a name that nothing
+    binds.
 
     ## Bad
 

@@ -10,7 +10,8 @@ from devlint.summaries.flows.graph_sites import BUFFER
 from devlint.summaries.python import classes
 
 _ASSIGNMENT = re.compile(
-    r"(?m)^[ \t]*((?=[\w(])[\w., ()]*self\.[\w., ]*?)(?::[^=\n]+)?(?: ?[-+*/]?= ?)(?!=)(None\s*$)?"
+    r"(?m)^[ \t]*(?:(?:el)?if [^:\n]*: *)?(?!(?:el)?if )"
+    r"((?=[\w(])[\w., ()]*self\.[\w., ]*?)(?::[^=\n]+)?(?: ?[-+*/]?= ?)(?!=)(None\s*$)?"
 )
 _BOUND = re.compile(r"\b(?:for|as) ([\w., ]*self\.[\w., ]*?)(?: in |:)")
 _ATTRIBUTE = re.compile(r"(?<![\w.])self\.(\w+)(?![\w.(])")

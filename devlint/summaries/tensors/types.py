@@ -73,6 +73,8 @@ def is_instance(f: Frame, value: Value, tested: Value) -> Value:
     is_container = all(name_of(each) in ("dict", "list", "tuple") for each in wanted)
     if type(value) is Instance and is_container and not classes.lineage(f.program, value.cls).libraries:
         return FALSE
+    if type(value) is Layer and value.fact.does == "wrap" and value.fact in map(f.catalog.operation, names):
+        return TRUE
     if type(value) is Layer and value.fact.does in ("layer", "chain") and not names and wanted:
         return FALSE if all(type(each) is Defined for each in wanted) else Unknown()
     # A branch for arrays or numbers is for callers who work on the host.

@@ -63,6 +63,9 @@ def _given_at(w: "Walker", value: Unknown) -> Trace:
 def default_shape(w: "Walker", value: Value) -> Shape | None:
     if not isinstance(value, Unknown) or not value.example or not w.store.path.possible(value.example.when):
         return None
+    formulas = (w.formulas.get(each.subject) for each in value.example.when)
+    if any(each and each.quantity == "local rank" for each in formulas):  # A launcher gives another.
+        return None
     source = default_shape(w, value.source) if value.source else None
     found = _constant(value.example.value, None, source, is_default=True)
     return replace(found, given_at=_given_at(w, value)) if w.given_at else found

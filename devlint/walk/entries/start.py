@@ -114,7 +114,8 @@ def _walk_program(w: Walker, entry: Entry) -> None:
         callbacks.finish(w, module)
         _judge_deferred(w)
     is_reimported = entry.kind in ("script", "package script") and path.suffix == ".py"
-    if method and is_reimported and path.name != "__main__.py":
+    is_collected = not entry.launch and _allowance_of(path, w.host) is not PROGRAM  # pytest is the script.
+    if method and is_reimported and not is_collected and path.name != "__main__.py":
         _reimport_in_spawned_child(entry, w.host, method)
 
 
