@@ -152,13 +152,7 @@ class Definitions:
 
     def _run_with(self, paths: Iterable[str]) -> set[str]:
         """The files that can be in one program with one of these."""
-        found = self._graph.reaching(paths)
-        pending = list(found)
-        while pending:
-            more = self._graph.imported.get(pending.pop(), set()) - found
-            found |= more
-            pending += more
-        return found
+        return self._graph.reached_from(*self._graph.reaching(paths))
 
     def job(self, path: str) -> Job:
         return self._job(path, (), (), None)

@@ -110,22 +110,10 @@ class ImportGraph:
 
     def reaching(self, paths: Iterable[str]) -> set[str]:
         """The files whose import can lead to one of these, and these themselves."""
-        found = set(paths)
-        pending = list(found)
-        while pending:
-            for importer in self.importers.get(pending.pop(), ()):
-                if importer not in found:
-                    found.add(importer)
-                    pending.append(importer)
-        return found
+        return _closed(paths, self.importers)
 
-    def reached_from(self, path: str) -> set[str]:
-        found, pending = set(), [path]
-        while pending:
-            if (each := pending.pop()) not in found:
-                found.add(each)
-                pending += self.imported.get(each, ())
-        return found
+    def reached_from(self, *paths: str) -> set[str]:
+        return _closed(paths, self.imported)
 
     def _find_users(self, path: str, name: str) -> list[tuple[str, str]]:
         """The files that can see a name that a file defines, and what each calls it."""
@@ -154,3 +142,11 @@ class ImportGraph:
             for each in line.names or (None,):
                 takers[each].append(unaliased)
         return takers
+
+
+def _closed(starts: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str]:
+    found = set(starts)
+    level = found
+    while level := set[str]().union(*filter(None, map(edges.get, level))) - found:
+        found |= level
+    return found

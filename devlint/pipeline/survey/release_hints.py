@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import cache
 
 from devlint.pipeline.records import Survey
 from devlint.pipeline.survey.import_graph import ImportGraph
@@ -18,13 +19,16 @@ class ReleaseHints:
         for path, survey in surveys.items():
             for library, text in survey.hints:
                 showing[library][path] = text
+        self._in_folder = cache(self._find_in)
         self._folders: dict[str, set[str] | None] = {}
         """One hint for each library, with the folders that it holds in. None for all of them."""
         for library, texts in sorted(showing.items()):
             is_common = len(texts) * _COMMON >= users[library]
-            folders = None if is_common else set(map(os.path.dirname, graph.reaching(texts)))
+            folders = None if is_common else {each.rpartition(os.sep)[0] for each in graph.reaching(texts)}
             self._folders[min(texts.values())] = folders
 
     def of(self, path: str) -> tuple[str, ...]:
-        folder = os.path.dirname(path)
+        return self._in_folder(path.rpartition(os.sep)[0])
+
+    def _find_in(self, folder: str) -> tuple[str, ...]:
         return tuple(text for text, folders in self._folders.items() if folders is None or folder in folders)

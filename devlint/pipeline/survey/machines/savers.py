@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from os.path import dirname
 from pathlib import PurePath
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ class Savers:
         self._surveys = surveys
         self._graph = graph
         self._savers = cache(self._find_savers)
+        self._home = cache(self._find_home)
         self._saved: dict[str, tuple[str, ...]] = {}
 
     def settle(
@@ -46,21 +48,21 @@ class Savers:
 
     def _find_savers(self, path: str) -> list[str]:
         """A repository may hold many projects. Files of one share a package, a folder or an import."""
-        related, folder = self._graph.reaching(self._graph.reached_from(path)), self._home(path)
+        related, folder = self._graph.reaching(self._graph.reached_from(path)), self._home(dirname(path))
         saving = (
             other
             for other, each in self._surveys.items()
             if each.machines.saves and self._may_have_card(other)
         )
-        return [each for each in saving if each in related or self._home(each) == folder]
+        return [each for each in saving if each in related or self._home(dirname(each)) == folder]
 
     def _may_have_card(self, path: str) -> bool:
         """A script that names no device, such as a converter, works on the host."""
         return traits.NAMES_DEVICE in self._surveys[path].traits or self._graph.is_imported(path)
 
-    def _home(self, path: str) -> PurePath:
-        """Its outermost package, or else its folder."""
-        folder = PurePath(path).parent
+    def _find_home(self, start: str) -> PurePath:
+        """The outermost package around a folder, or else that folder."""
+        folder = PurePath(start)
         while folder.name and all(
             str(each / "__init__.py") in self._surveys for each in (folder, folder.parent)
         ):
