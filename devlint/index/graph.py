@@ -115,8 +115,8 @@ class EffectIndex:
     def __init__(self, shared: Shared, path: SearchPath) -> None:
         self.search_path = path
         self.looked_up: set[str] = set()
-        self.tops: set[Found] = set()
-        """The top-level modules and packages in which its imports have found something."""
+        self.homes: set[Path] = set()
+        """The folders in which its imports have found a top-level module or package."""
         self.used = 0
         """A bit for each file that an answer has rested on since this was last reset."""
         self._shared = shared
@@ -143,7 +143,7 @@ class EffectIndex:
             memo.clear()
 
     def covers(self, module: Found) -> bool:
-        return module in self.tops or module.path in self._numbers
+        return module.path in self._numbers
 
     def part(self, path: Path, part: Part) -> Reach:
         return self._answer(_Code(self._shared.file(path).number, *part))
@@ -438,7 +438,8 @@ class EffectIndex:
             if (inner := find_in(texts.module_in, chain[-1].folders, part)) is None:
                 return []
             chain.append(inner)
-        self.tops.update(() if level else chain[:1])
+        if not level:
+            self.homes.add(folder_of(chain[0].folders[0] if chain[0].folders else chain[0].path or file.path))
         return chain
 
     def _find(self, file: FileText, folders: tuple[Path, ...], name: str) -> Found | None:

@@ -57,6 +57,7 @@ class Indexes:
             and all(old.get(name) == new.get(name) for name in index.looked_up & {*old, *new})
             and (
                 index.size < _LARGE
+                or not index.homes.isdisjoint((*path.front, *path.back, *path.front[0].parents))
                 or any(index.covers(module) for modules in new.values() for module, _ in modules)
             )
         )

@@ -2,6 +2,8 @@
 
 import gc
 
+import pytest
+
 import devlint
 from devlint.index import indexes
 from devlint.index.texts import FileText
@@ -9,18 +11,30 @@ from devlint.pipeline.pool import garbage
 from tests.scratch import WRITE, write
 
 SCRIPT = f"import os, torch\n{{}}\n{WRITE}\n"
+LIBRARY = f"import os\ndef select():\n    {WRITE}\n"
 
 
-def test_another_program_does_not_spoil_the_index_of_a_library(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "one/kit/__init__.py": SCRIPT.format("from . import library"),
+            "one/kit/library.py": LIBRARY,
+            "two/run.py": SCRIPT.format("import helper"),
+            "two/helper.py": "",
+        },
+        {
+            "lab/library.py": LIBRARY,
+            "lab/one/run.py": SCRIPT.format("import library\nlibrary.select()"),
+            "lab/two/run.py": SCRIPT.format("import library\nlibrary.select()"),
+        },
+    ],
+    ids=["beside a program that could spoil it", "for scripts in two folders"],
+)
+def test_a_library_is_indexed_once(tmp_path, monkeypatch, files):
     reads, read = [], FileText.read
     monkeypatch.setattr(indexes, "_LARGE", 2)
     monkeypatch.setattr(FileText, "read", lambda file, part: reads.append((file, part)) or read(file, part))
-    files = {
-        "one/kit/__init__.py": SCRIPT.format("from . import library"),
-        "one/kit/library.py": f"import os\ndef select():\n    {WRITE}\n",
-        "two/run.py": SCRIPT.format("import helper"),
-        "two/helper.py": "",
-    }
     write(tmp_path, {"devlint.toml": "", **files})
     devlint.lint(tmp_path, devlint.Settings(jobs=1, no_cache=True), fixes=False)
     assert [part.kind for file, part in reads if file.path.stem == "library"].count("on import") == 1

@@ -40,13 +40,8 @@ class Starters:
             found |= added
             wanted = set()
             for folder, name in map(_place_of, added):
-                for starter in self._by_mark.get(mark(name), ()):
-                    if (
-                        starter not in found
-                        and starter not in wanted
-                        and self._may_mean(starter, folder, name)
-                    ):
-                        wanted.add(starter)
+                starters = (each for each in self._by_mark.get(mark(name), ()) if each not in found)
+                wanted.update(each for each in starters if self._may_mean(each, folder, name))
         return found
 
     def _may_mean(self, starter: str, folder: str, name: str) -> bool:
