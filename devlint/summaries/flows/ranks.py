@@ -6,7 +6,7 @@ from functools import cached_property
 from devlint.summaries.collectives import scenarios
 from devlint.summaries.core import guards
 from devlint.summaries.core.scopes import Function
-from devlint.summaries.core.values import NONE, Defined, Derived, Either, Guard, Pending, Value
+from devlint.summaries.core.values import NONE, Defined, Derived, Either, Guard, Pending, Value, constant
 from devlint.summaries.flows import rank_sites, terms
 from devlint.summaries.flows.terms import Action, Context, Flow
 
@@ -88,10 +88,11 @@ class Ranks:
             fact = catalog.rank(terms.library_name(callee))
             fact = fact or (catalog.rank_method(callee.name) if type(callee) is Derived else None)
             is_also_for_one = fact and fact.nccl_unless is not None  # As an `Accelerator` is.
+            is_for_one = fact and fact.size and constant(action.term.arguments.unless_none(fact.size)) == 1
             if (
                 fact
                 and fact.does in ("join", "wrap", "collective", "object collective")
-                and not is_also_for_one
+                and not (is_also_for_one or is_for_one)
             ):
                 found.append(action)
         return found

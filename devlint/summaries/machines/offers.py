@@ -163,15 +163,14 @@ class Offers:
 
     def _is_replaced(self, choice: Site) -> bool:
         """The next assignment gives its variable a fixed device."""
-        for first, second in pairwise(
-            each for each in self._f.scope.body if type(each) is not nodes.Evaluate
-        ):
+        body = (each for each in self._f.scope.body if type(each) is not nodes.Evaluate)
+        for first, second in pairwise(body):
             is_there = first.piece is choice.piece and first.statement == choice.statement
             if is_there and type(first) is nodes.Assign and type(second) is nodes.Assign:
-                parts = list(nodes.walk(second.value))
-                kinds = {choices.kind_of(getattr(each, "value", None)) for each in parts} - {""}
+                value = second.value
+                given = value.arguments[0].value if type(value) is nodes.Call and value.arguments else value
                 is_same = path_of(first.targets[0]) == path_of(second.targets[0])
-                return is_same and len(kinds) == 1 and nodes.Conditional not in map(type, parts)
+                return is_same and bool(choices.kind_of(getattr(given, "value", None)))
         return False
 
     def _is_own(self, offer: Noted) -> bool:
@@ -198,9 +197,8 @@ class Offers:
             placed = [each.values[1] for each in uses if name_of(each.values[0]) == name]
             is_own = summary is self._summary
             if TRUE in placed and choices.kind_of(getattr(default, "value", None)):
-                yield Offer(
-                    sites.Step(site, _TAKES), source=Source.FUNCTION if is_own else Source.CONSTRUCTOR
-                )
+                source = Source.FUNCTION if is_own else Source.CONSTRUCTOR
+                yield Offer(sites.Step(site, _TAKES), source=source)
             elif placed and is_own and not self._is_taken_for_a_card(name):
                 yield Offer(sites.Step(site, _TAKES), source=Source.PARAMETER)
 

@@ -21,19 +21,8 @@ _FALLBACKS = (
 """Each with a word that it needs, which is far quicker to look for."""
 _CHOICE = re.compile(r"""["']cuda.*is_available\(|is_available\(.*\n?.*["']cuda""")
 _MACHINE_WORDS = {
-    "cuda",
-    "device",
-    "devices",
-    "distributed",
-    "gpu",
-    "gpus",
-    "hpu",
-    "mlu",
-    "musa",
-    "ngpu",
-    "npu",
-    "xpu",
-}
+    "cuda", "device", "devices", "distributed", "gpu", "gpus", "hpu", "mlu", "musa", "ngpu", "npu", "xpu",
+}  # fmt: skip
 _IS_TESTED = re.compile(
     r"is_available|add_argument|default=|choices=|autocast|startswith|\.type\b[^(]|[!=]= | else "
 )
