@@ -116,11 +116,7 @@ def _of_object(f: Frame, owner: Value, cls: Class, name: str, site: Site | None)
             and f.function
             and (f.stage is not Stage.WHOLE or name in f.catalog.names("training_flag"))
         )
-        return (
-            Derived("attribute", (owner,), name)
-            if is_early
-            else derived("attribute", (Unknown("self" * (owner is f.own)),), name)
-        )
+        return Derived("attribute", (owner,), name) if is_early else derived("attribute", (Unknown(),), name)
     if owner is not own:
         value = _for_object(f, value, own, owner)
     return modules.read(f, value)

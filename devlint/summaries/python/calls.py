@@ -280,8 +280,8 @@ def _application(
 ) -> "applying.Application | None":
     if f.is_alone or f.nesting > _DEEPEST_NESTING:
         return None
-    if "singledispatch" in function.decorators:  # Its body is only the fallback.
-        return None
+    if "singledispatch" in function.decorators or _lacks_argument(function, given):
+        return None  # The body is only the fallback, or never runs.
     first = given.positional[0] if given.positional and function.takes_self else None
     cls = access.class_of(first) if first else None
     if function.owner and not (cls and function.owner in classes.lineage(f.program, cls).classes):
@@ -305,6 +305,16 @@ def _application(
         values = {name: each if each is first else places.off_the_host(each) for name, each in values.items()}
     bindings: dict[Value, Value] = {symbol: values[name] for name, symbol in summary.symbols.items()}
     return applying.Application(f, function, summary, bindings, given.site)
+
+
+def _lacks_argument(function: Function, given: Arguments) -> bool:
+    if given.star or given.double_star or function.decorators or function.owner:
+        return False
+    rest = function.parameters[len(given.positional) :]
+    return any(
+        default is None and kind not in ("*", "**") and name not in given.keywords
+        for name, kind, default in rest
+    )
 
 
 def bind(f: Frame, function: Function, given: Arguments) -> dict[str, Value]:

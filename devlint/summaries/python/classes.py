@@ -187,7 +187,8 @@ def class_attribute(program: Program, cls: Class, name: str) -> Value | None:
             return Defined(each.outer.defined(statement))
         if type(statement) is nodes.Assign and statement.value and type(statement.targets[0]) is nodes.Name:
             value = expressions.evaluate(Frame(program, each.outer), statement.value)
-            return Unknown(name) if type(value) is Const else value
+            is_member = any(base.startswith("enum.") for base in lineage(program, cls).libraries)
+            return Unknown(name) if type(value) is Const and not is_member else value
     return None
 
 

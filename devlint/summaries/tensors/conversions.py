@@ -8,7 +8,7 @@ from devlint.model.events import Event
 from devlint.model.placements import ConvertedOnDevice, Operand, PinnedOnDevice, PlacesMet
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.steps import Fault, Given, Meeting
-from devlint.summaries.core.values import ONE_TENSOR, Condition, Derived, Tensor
+from devlint.summaries.core.values import ONE_TENSOR, Condition, Derived, Items, Tensor
 from devlint.summaries.tensors import faults, paths, places
 from devlint.summaries.tensors.evidence import Evidence, Witness
 from devlint.summaries.tensors.meetings import Side
@@ -64,7 +64,8 @@ def _denies_tensor(f: Frame, condition: Condition) -> bool:
     test = condition.subject
     if condition.outcome or type(test) is not Derived or test.operator != "isinstance":
         return False
-    return f.catalog.looks_like("tensor_type", getattr(test.parts[1], "name", ""))
+    tested = test.parts[1].values if type(test.parts[1]) is Items else test.parts[1:]
+    return any(f.catalog.looks_like("tensor_type", getattr(each, "name", "")) for each in tested)
 
 
 def _event(step: Meeting, tensor: Operand) -> Event:

@@ -27,6 +27,7 @@ from devlint.summaries.core.values import (
     Library,
     Moved,
     Place,
+    Symbol,
     Tensor,
     Unknown,
     Value,
@@ -278,6 +279,9 @@ def _apply(f: Frame, step: Move, value: Value, place: Place | None) -> None:
             _apply(f, Move(site=step.site, target=each, place=place), each, place)
     elif types.is_module(f, value):
         _move_module(f, step, value, place)
+        children = places.holders_in(value.content) if type(value) is Layer and value.content else ()
+        for each in (each for each in children if type(each) is Symbol):  # They are the caller's.
+            _apply(f, Move(site=step.site, target=each, place=place), each, place)
     elif type(value) is Instance:
         modules.hand_over(f, [value], step.site)
         _move_behind_proxy(f, value)

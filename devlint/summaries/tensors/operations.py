@@ -214,8 +214,11 @@ def _compute(
         for each in operands[:1]:
             for inner in each.value.values if type(each.value) is Items else (each.value,):
                 places.note_tensor(f, inner)
-    if fact.tensor_at:
-        operands = [replace(each, value=types.not_scalar(each.value)) for each in operands]
+    if fact.tensor_at:  # The weights that follow the batches may be scalars.
+        last = max(fact.tensor_at)
+        operands[: last + 1] = [
+            replace(each, value=types.not_scalar(each.value)) for each in operands[: last + 1]
+        ]
     for at in fact.tensor_at:
         places.note_tensor(f, given.get(at) or NONE)
     if fact.does == "combine":
