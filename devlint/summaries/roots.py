@@ -257,12 +257,14 @@ def _verdict(root: _Root, step: Step, fault: Fault) -> Verdict:
 def _is_open_to_any_caller(function: Function | None, step: Step, fault: Fault) -> bool:
     """The fault rests on the function's own arguments, and nothing in its file uses it or its class.
 
-    A base class may call any method, and a file that names NumPy may be for the host. The pipeline looks at
-    the other files.
+    A base class may call any method, and a file that names NumPy or matplotlib may be for the host. The
+    pipeline looks at the other files.
     """
     is_inherited = len(fault.event.trace) < len(step.trace)
     if function is None or function.outer is not function.outer.module or is_inherited:
         return False
     name, *method = function.qualified_name
-    uses = map(function.outer.module.outline.uses, (name, "numpy", *(f".{each}" for each in method)))
+    uses = map(
+        function.outer.module.outline.uses, (name, "numpy", "matplotlib", *(f".{each}" for each in method))
+    )
     return not (function.owner and function.owner.definition.bases) and not any(map(list, uses))

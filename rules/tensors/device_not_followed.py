@@ -14,7 +14,7 @@ def device_not_followed(met: DeviceNotFollowed) -> Iterator[Problem]:
     all tensors to be on the same device". Where a GPU is known to come, the finding is DEV701.
 
     It judges the methods of a module. In a project that names a device, it also judges a function that takes
-    a device, asks its argument for one, is called from a `forward`, or is not called at all. Not reported:
+    a device, is called from a `forward`, or is not called at all. Not reported:
     host scalars and indexes; datasets, transforms and collators; an argument that may not be a tensor; a
     function whose callers all pass host tensors; and a fixed card in a project that needs CUDA anyway.
 

@@ -158,12 +158,11 @@ def main():
 
 def test_a_subclass_that_only_passes_its_arguments_on_clears_no_warning(check):
     code = """
-class Base:
+class Base(nn.Module):
     def __call__(self, x):
         return x.to(self.device)
     def run(self, steps):
-        print(steps.device)
-        return torch.cat((steps.times[1:], torch.tensor([0])))
+        return torch.cat((steps[1:], torch.tensor([0])))
 class Latent(Base):
     def __call__(self, x):
         return x

@@ -152,7 +152,7 @@ def of_definition(f: Frame, owner: Defined, name: str) -> Value:
 def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value:
     if type(owner) is Either:
         return f.each(guards.present(owner), lambda each: item(f, each, key, site))
-    if type(key) is Const and (stored := f.state.get((owner, key))) is not None:
+    if type(key) in (Const, Unknown) and (stored := f.state.get((owner, key))) is not None:
         return stored
     if type(owner) is Items:
         return _of_items(owner, key)

@@ -11,6 +11,7 @@ from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
     NONE,
+    ONE_TENSOR,
     Const,
     Entries,
     Items,
@@ -126,6 +127,8 @@ def _set_item(f: Frame, target: nodes.Subscript, value: Value, statement: Site) 
             if type(key) is Const and made.is_open:
                 f.state[made, key] = value
             return made
+        if type(key) is Unknown and is_plain(value) and getattr(holder, "form", "") not in ONE_TENSOR:
+            f.state[holder, key] = value  # As in `results[at] = results[at].cpu().numpy()`.
         is_stored = f.hooks.store(f, holder, key, value, statement)
         if not (is_stored or operations.set_item(f, holder, key, value, statement)):
             if type(key) is Const or f.is_alone:

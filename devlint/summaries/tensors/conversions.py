@@ -47,6 +47,8 @@ def _is_read(f: Frame, step: Meeting, side: Side, found: list[tuple[Side, Given]
         return False
     if is_for_other_values(f, step):
         return False
+    if form == "unsure" and not is_by_function and not step.fault and _may_be_of_another_framework(f, step):
+        return False
     on_host = [each for each, _ in found if places.is_host(each.tensor.place)]
     if step.how != "pinning" and side.is_sample and any(each.is_sample for each in on_host):
         return False
@@ -58,6 +60,12 @@ def _is_read(f: Frame, step: Meeting, side: Side, found: list[tuple[Side, Given]
 def is_for_other_values(f: Frame, step: Meeting) -> bool:
     """Its branch is for callers that pass no tensors."""
     return any(_denies_tensor(f, each) for each in step.guard)
+
+
+def _may_be_of_another_framework(f: Frame, step: Meeting) -> bool:
+    """Paddle's tensors have `.cuda()` and `.numpy()` too, and the latter makes a copy."""
+    fact = f.catalog.operation_method(step.detail.strip(".()")) if step.how == "conversion" else None
+    return fact is not None and not f.scope.module.has_match(fact.library, fact.library)
 
 
 def _denies_tensor(f: Frame, condition: Condition) -> bool:

@@ -1,7 +1,7 @@
 """What shows that a tensor whose place is not fixed may really be on a GPU. Without it there is no finding.
 
 Most code that mixes an argument with a host tensor works, because it is only ever given the host. So it is
-not enough that a caller could pass a GPU: a module, a device or the function's own text has to say so.
+not enough that a caller could pass a GPU: a module or a device has to say so.
 """
 
 import re
@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from devlint.ir import nodes
 from devlint.ir.outline import header_start
+from devlint.model.placements import CUDA
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
     Derived,
@@ -47,10 +47,8 @@ class Witness:
         self.is_in_module = f.own is not None and types.is_module(f, f.own)
 
     def of(self, tensor: Tensor) -> Evidence | None:
-        f, place = self._f, tensor.place
-        if place is None or not place.sources or self.prepares_data:
-            return None
-        if not (self.is_in_module or f.program.setting.is_meant_for_gpu):
+        place = tensor.place
+        if place is None or not place.sources or self.prepares_data or not self._may_have_gpu:
             return None
         if place.kind == "named":
             devices = (place.sources[0], *(each for _, each in options_of(place.sources[-1])))
@@ -100,12 +98,9 @@ class Witness:
             is_method = type(root.callee) is Derived and root.callee.operator == "method"
             return self._of_result(root) if is_tensor or not is_method else None
         is_size = any(f.catalog.has_word("host_argument", name_of(each)) for each in (source, root))
-        if type(root) is not Symbol or root is f.own or is_size or not is_tensor:
+        if type(root) is not Symbol or root is f.own or root in f.on_host or is_size or not is_tensor:
             return None
-        is_asked = (root.name, "device") in self._attributes or (root.name, "is_cuda") in self._attributes
-        if root in f.on_host and not is_asked:
-            return None
-        if self.runs_module or is_asked or self._is_model(root) or (self.is_in_module and not is_field):
+        if self.runs_module or self._is_model(root) or (self.is_in_module and not is_field):
             return Evidence("argument", f"`{root.name}`")
         return None if is_field else Evidence("argument", f"`{root.name}`", is_shown=False)
 
@@ -138,10 +133,12 @@ class Witness:
         return [name for each in headers for name in _DECLARED_TENSOR.findall(each)]
 
     @cached_property
-    def _attributes(self) -> set[tuple[str, str]]:
-        """Those that its text names, each after the name of its owner."""
-        found = (each for each in nodes.walk(self._f.scope.body) if type(each) is nodes.Attribute)
-        return {(getattr(each.owner, "name", ""), each.name) for each in found}
+    def _may_have_gpu(self) -> bool:
+        """Anyone may move a module. But nothing imports a notebook, so that has to name a GPU itself."""
+        module = self._f.scope.module
+        if (module.found.path or Path()).suffix == ".ipynb":
+            return module.has_match(CUDA, CUDA)
+        return self.is_in_module or self._f.program.setting.is_meant_for_gpu
 
     @cached_property
     def runs_module(self) -> bool:

@@ -171,6 +171,8 @@ def _registered(f: Frame, module: Value, name: object, value: Value, statement: 
 
     def one(each: Value) -> Value:
         tensor = places.as_tensor(f, each) if module is f.own and f.stage is not Stage.BUILDING else None
+        if tensor and _leaves_module(f, tensor, name):
+            hand_over(f, [module], statement)
         if tensor and not places.is_host(tensor.place) and tensor.form != "buffer":
             return each  # A method has placed it, and the rest of the module may be anywhere.
         if type(each) is Tensor and (each.form in ("parameter", "buffer") or is_buffer_already):
@@ -187,6 +189,17 @@ def _registered(f: Frame, module: Value, name: object, value: Value, statement: 
         return each
 
     return guards.mapped(value, one)
+
+
+def _leaves_module(f: Frame, tensor: Tensor, name: object) -> bool:
+    """Whether a method makes a buffer of a tensor that need not be with the module's other weights."""
+    if (
+        not (f.own and f.own.cls and tensor.place)
+        or places.is_host(tensor.place)
+        or f.own in tensor.place.sources
+    ):
+        return False
+    return tensor.form == "buffer" or is_buffer(classes.built(f.program, f.own.cls), str(name))
 
 
 def adopt(f: Frame, parent: Value, values: Iterable[Value]) -> bool:
