@@ -202,7 +202,7 @@ class Gradients:
 
     def graphs(self, sources: Iterable[Value]) -> dict[Value, Graph]:
         """All that holds on to the graph of one of these."""
-        found = {each: Graph(each) for each in sources}
+        found = {each: Graph(each) for each in sources if each not in self._detached}
         users = self._users
         pending = list(found)
         for value in pending:  # The list grows.
@@ -212,6 +212,13 @@ class Gradients:
                     found[user] = graph
                     pending.append(user)
         return found
+
+    @cached_property
+    def _detached(self) -> set[Value]:
+        """The tensors that drop their graph in place."""
+        calls = (each for each in self.flow.actions if name_of(each).endswith("_") and self._cuts(each))
+        owners = filter(None, (terms.receiver(each) for each in calls if type(each) is Pending))
+        return {each for owner in owners for _, each in options_of(owner)}
 
     @cached_property
     def _users(self) -> dict[Value, list[Value]]:
@@ -225,6 +232,9 @@ class Gradients:
         return found
 
     def _through(self, user: Value, value: Value, graph: Graph) -> Graph | None:
+        # As after `if torch.is_tensor(loss): loss = loss.item()`, where the other branch has a number.
+        if user in self._detached or (type(user) is Either and any(map(self._cuts, terms.parts(user)))):
+            return None
         if type(user) is Derived:
             return self._part(user, graph) if user.parts[0] == value and not self._cuts(user) else None
         if value in self.operands(user):

@@ -99,9 +99,10 @@ class Ranks:
 
     @cached_property
     def common_collectives(self) -> list[Action]:
-        return [
-            each for each in self.collectives if all(rank.rest(each.guard) is not None for rank in self.job)
-        ]
+        return [each for each in self.collectives if self.may_all_pass(each.guard)]
+
+    def may_all_pass(self, guard: Guard) -> bool:
+        return all(rank.rest(guard) is not None for rank in self.job)
 
     def joins(self, collective: Action) -> bool:
         fact = self._program.catalog.rank(terms.library_name(collective.term.callee))

@@ -43,8 +43,6 @@ def kept(gradients: Gradients, runs: Mapping[Value, models.Run]) -> Iterator[tup
         holder, run = store.owner if store.name in (ITEMS, IN_PLACE) else store.new, runs.get(source)
         if holder in gradients.differentiated:
             continue
-        if type(addition.written) is nodes.Conditional:  # As in `loss.item() if has_loss else loss`.
-            continue
         if run and not models.reads_data(run) and (holder in gradients.returned or _is_in_self(flow, store)):
             continue
         if run and not run.evaluated_at and holder in _handed_on(gradients):

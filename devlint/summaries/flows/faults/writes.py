@@ -25,6 +25,8 @@ def faults(ranks: Ranks) -> Iterator[Fault]:
             continue
         if ranks.may_part(action.guard, action.context) or _may_be_switched_off(flow, action):
             continue
+        if not ranks.may_all_pass(action.guard):  # As under `if not args.distributed`.
+            continue
         if _is_shared(ranks, name) and (sign := _sign_of_job(ranks, action)):
             trace = (Step(sign.site, "shows that every rank runs this code"), *action.context.trace)
             yield Fault(FileShared(site=action.site, trace=trace, removes=removes), action.site, is_open=True)
