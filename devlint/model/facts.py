@@ -495,6 +495,7 @@ NamingRole = Literal[
     "model",
     "moves_nothing",
     "gives_card",
+    "logs",
     "names_card",
     "needs_cuda",
     "own_device_names",

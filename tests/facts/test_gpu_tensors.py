@@ -58,6 +58,7 @@ def test_every_name_of_an_operation_has_a_call():
         ".module.modules",
         ".module.named_children",
         ".module.named_modules",
+        ".module.named_parameters",
         "torch.utils.data.random_split()[][]",
         # Only their subclasses do anything.
         "torch.jit.ScriptModule",

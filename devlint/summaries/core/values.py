@@ -407,7 +407,7 @@ HIDDEN_OPTIONS = "**"
 """Among a `Library`'s options: those that could not be spread out."""
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 _PLAIN_TYPES = frozenset((Const, Device, Defined))
-_PLAIN_RESULTS = frozenset(("int", "str", "float", "len", "rank", "is", "in", "not", "isinstance"))
+_PLAIN_RESULTS = frozenset(("int", "str", "float", "len", "rank", "is", "in", "not", "isinstance", "hasattr"))
 
 
 def options_of(value: Value) -> tuple[tuple[Guard, Value], ...]:

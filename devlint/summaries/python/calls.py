@@ -240,7 +240,7 @@ def unseen(f: Frame, given: Arguments, name: str = "") -> Value:
 
 def _received(f: Frame, name: str, given: Arguments) -> list[Value]:
     """What a callee may move. It gets only a copy of what follows `**`."""
-    if f.catalog.looks_like("moves_nothing", f".{name}"):
+    if f.catalog.looks_like("logs", name):
         return []
     return [each for each in given.values if each is not given.double_star or type(each) is not Tensor]
 

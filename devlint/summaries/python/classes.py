@@ -160,7 +160,10 @@ def _attribute(program: Program, cls: Class, name: str) -> Value | None:
         value = places.rewritten(
             value, lambda each: None if each.place and each.place.is_default else each.place
         )
-    is_in_doubt = lineage(program, cls).is_opaque or ANY in constructed or _changers(program, cls, ANY)
+    by_any_name = _changers(program, cls, ANY)
+    if value.is_symbolic and any(moves.is_move(program, each.name) for each in by_any_name):
+        return Unknown(name)  # As in a batch whose `to` moves all that it was given.
+    is_in_doubt = lineage(program, cls).is_opaque or ANY in constructed or by_any_name
     return places.off_the_host(value) if is_in_doubt else value
 
 

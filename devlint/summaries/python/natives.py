@@ -97,7 +97,7 @@ def _may_move(f: Frame, name: str) -> bool:
     if name.startswith(_ONLY_READ):
         return False
     last = name.rpartition(".")[2]
-    is_harmless = any(f.catalog.looks_like("moves_nothing", each) for each in (name, f".{last}"))
+    is_harmless = f.catalog.looks_like("moves_nothing", name) or f.catalog.looks_like("logs", last)
     return not is_harmless or moves.is_move(f.program, last)  # As `Module.to(model, card)` is.
 
 
@@ -142,6 +142,8 @@ def again(f: Frame, value: Derived, parts: list[Value]) -> Value | None:
     """Work out a builtin's result once more, for other operands."""
     if value.operator == "isinstance":
         return guards.mapped(parts[0], lambda each: types.is_instance(f, each, parts[1]))
+    if value.operator == "hasattr":
+        return types.has_attribute(f, parts[0], value.name)
     if value.name == "joined" or value.operator == "len":
         return Derived(value.operator, tuple(parts), value.name)
     return _converted(value.operator, parts[0]) if value.operator in ("int", "str", "float") else None
@@ -265,7 +267,9 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
     "builtins.isinstance": lambda f, given: guards.mapped(
         given.positional[0], lambda each: types.is_instance(f, each, given.get(1) or Unknown())
     ),
-    "builtins.hasattr": lambda f, given: Unknown(str(constant(given.get(1)) or "")),
+    "builtins.hasattr": lambda f, given: types.has_attribute(
+        f, given.positional[0], str(constant(given.get(1)) or "")
+    ),
     "builtins.vars": _vars,
     "builtins.print": lambda f, given: NONE,
     **dict.fromkeys(("builtins.list", "builtins.tuple", "collections.deque"), _list),

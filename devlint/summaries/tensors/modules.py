@@ -428,12 +428,10 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
     match fact.does:
         case "register":
             _register(f, receiver, fact.registers, given, written)
-        case "parameters":
-            return Items((_some_weight(f, receiver),), False)
-        case "children":
-            child = _some_child(f, receiver)
-            named = Items((Unknown(kind="text"), child), True, "tuple")
-            return Items((named if fact.in_tuple == "always" else child,), False)
+        case "parameters" | "children":
+            part = _some_weight(f, receiver) if fact.does == "parameters" else _some_child(f, receiver)
+            named = Items((Unknown(kind="text"), part), True, "tuple")
+            return Items((named if fact.in_tuple == "always" else part,), False)
         case "hook" if hooks.may_move(f, given.get(0, "hook")):
             hooks.add(f, receiver, given.site)
         case "relocate":

@@ -207,7 +207,7 @@ def _compute(
     if fact.on_host and (value := given.get(fact.on_host.position, fact.on_host.keyword)):
         written = given.site_of(fact.on_host.position, fact.on_host.keyword)
         meetings.need_on_host(f, Given(value, written), given.site, "argument", reads="tensor")
-    counted = _written(given)[: 1 if fact.does == "follow" else fact.operands]
+    counted = _written(given, fact.only)[: 1 if fact.does == "follow" else fact.operands]
     operands = [each for each in counted if not is_plain(each.value) and type(each.value) is not Library]
     takes_number = fact.does == "combine" and fact.scalars_cross and fact.dims in ("same", "any")
     if not is_method and fact.gives != "same kind" and (fact.tensor_at or not takes_number):

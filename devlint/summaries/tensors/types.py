@@ -81,6 +81,15 @@ def is_instance(f: Frame, value: Value, tested: Value) -> Value:
     return Derived("isinstance", (value, tested), "cpu" if is_host_type else "")
 
 
+def has_attribute(f: Frame, value: Value, name: str) -> Value:
+    """Only a tensor is known to have one, as in `x.cpu() if hasattr(x, "cpu") else x`."""
+    if not f.catalog.operation_method(name):
+        return Unknown(name)
+    if type(value) is Tensor and value.form in ONE_TENSOR and value.in_tuple == "never":
+        return TRUE
+    return Derived("hasattr", (value,), name) if value.is_symbolic else Unknown(name)
+
+
 def host_data(f: Frame, name: str, given: Arguments) -> Value:
     """The result of a library that knows only the host's memory."""
     is_wrapped = f.catalog.looks_like("wraps_number", f"{name}()") and given.positional
