@@ -263,8 +263,8 @@ def _is_open_to_any_caller(function: Function | None, step: Step, fault: Fault) 
     is_inherited = len(fault.event.trace) < len(step.trace)
     if function is None or function.outer is not function.outer.module or is_inherited:
         return False
-    name, *method = function.qualified_name
-    uses = map(
-        function.outer.module.outline.uses, (name, "numpy", "matplotlib", *(f".{each}" for each in method))
-    )
-    return not (function.owner and function.owner.definition.bases) and not any(map(list, uses))
+    (name, *method), outline = function.qualified_name, function.outer.module.outline
+    words = (name, "numpy", "matplotlib", *(f".{each}" for each in method))
+    aliases = re.findall(rf"(?m)^(\w+) = {name}$", outline.masked)  # Only the use of one is a use.
+    uses = sum(1 for word in (*words, *aliases) for _ in outline.uses(word))
+    return uses <= 2 * len(aliases) and not (function.owner and function.owner.definition.bases)
