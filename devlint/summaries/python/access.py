@@ -30,7 +30,7 @@ from devlint.summaries.core.values import (
     options_of,
 )
 from devlint.summaries.python import applying, calls, classes, names
-from devlint.summaries.tensors import loaders, modules, moves, operations, places
+from devlint.summaries.tensors import loaders, modules, moves, operations, places, types
 
 SLICE: Value = Unknown(kind="slice")
 _KIND_OF_ITEM: dict[Kind, Kind] = {"shape": "number", "array": "data", "data": "data", "text": "text"}
@@ -119,6 +119,8 @@ def _of_object(f: Frame, owner: Value, cls: Class, name: str, site: Site | None)
         return Derived("attribute", (owner,), name) if is_early else derived("attribute", (Unknown(),), name)
     if owner is not own:
         value = _for_object(f, value, own, owner)
+        if (owner, classes.ANY) in f.state and not types.is_module(f, owner):
+            return modules.in_doubt(f, value)
     return modules.read(f, value)
 
 

@@ -23,7 +23,7 @@ from devlint.summaries.core.values import (
     options_of,
 )
 from devlint.summaries.python import applying, expressions, functions
-from devlint.summaries.tensors import modules, moves, places
+from devlint.summaries.tensors import loaders, modules, moves, places
 
 CONSTRUCTOR = "__init__"
 ANY = "*"
@@ -161,7 +161,7 @@ def _attribute(program: Program, cls: Class, name: str) -> Value | None:
             value, lambda each: None if each.place and each.place.is_default else each.place
         )
     by_any_name = _changers(program, cls, ANY)
-    if value.is_symbolic and any(moves.is_move(program, each.name) for each in by_any_name):
+    if value.is_symbolic and loaders.any_names_device(by_any_name):
         return Unknown(name)  # As in a batch whose `to` moves all that it was given.
     is_in_doubt = lineage(program, cls).is_opaque or ANY in constructed or by_any_name
     return places.off_the_host(value) if is_in_doubt else value

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
+from devlint.facts.names import top_level
 from devlint.model.sites import Site
 from devlint.summaries.collectives import entering
 from devlint.summaries.core import guards
@@ -24,6 +25,7 @@ from devlint.summaries.core.values import (
     Unknown,
     Value,
     constant,
+    name_of,
     usual,
 )
 from devlint.summaries.python import access, assignment, calls, expressions, names, options
@@ -49,6 +51,8 @@ _VIEWS = ("items", "values")
 
 
 def call(f: Frame, callee: Library, given: Arguments) -> Value | None:
+    if given.positional and f.catalog.looks_like("tensor_test", name_of(callee)):
+        return _isinstance(f, given.positional[0], Library(f"{top_level(callee.name)}.Tensor"))
     native = _NATIVES.get(callee.name)
     return native(f, given) if native and (given.positional or callee.name in _NEED_NO_ARGUMENT) else None
 
@@ -133,6 +137,7 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
         return value if len(given.positional) == 1 else guards.one_of([value, given.positional[1]])
     if name in ("update", "setdefault") and not access.class_of(receiver) and is_mapping:
         places.lose(f, receiver)
+        modules.forget_members(f, receiver)
         assignment.rebind(f, written, Unknown(), given.site)
         return Unknown()
     return receiver if name == "copy" else None
@@ -141,12 +146,16 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
 def again(f: Frame, value: Derived, parts: list[Value]) -> Value | None:
     """Work out a builtin's result once more, for other operands."""
     if value.operator == "isinstance":
-        return guards.mapped(parts[0], lambda each: types.is_instance(f, each, parts[1]))
+        return _isinstance(f, parts[0], parts[1])
     if value.operator == "hasattr":
         return types.has_attribute(f, parts[0], value.name)
     if value.name == "joined" or value.operator == "len":
         return Derived(value.operator, tuple(parts), value.name)
     return _converted(value.operator, parts[0]) if value.operator in ("int", "str", "float") else None
+
+
+def _isinstance(f: Frame, value: Value, tested: Value) -> Value:
+    return guards.mapped(value, lambda each: types.is_instance(f, each, tested))
 
 
 def _converted(name: str, value: Value) -> Value:
@@ -214,7 +223,7 @@ def _setattr(f: Frame, given: Arguments) -> Value:
     name, value = constant(given.get(1)), given.get(2) or Unknown()
     if isinstance(name, str):
         assignment.store(f, given.positional[0], name, value, given.site)
-    elif not modules.adopt(f, given.positional[0], [value]):
+    elif not (modules.adopt(f, given.positional[0], [value]) and types.is_module(f, given.positional[0])):
         assignment.expose(f, given.positional[0])
     return NONE
 
@@ -264,9 +273,7 @@ _NATIVES: dict[str, Callable[[Frame, Arguments], Value]] = {
     "builtins.int": lambda f, given: _converted("int", given.positional[0]),
     "builtins.str": lambda f, given: _converted("str", given.positional[0]),
     "builtins.float": lambda f, given: _converted("float", given.positional[0]),
-    "builtins.isinstance": lambda f, given: guards.mapped(
-        given.positional[0], lambda each: types.is_instance(f, each, given.get(1) or Unknown())
-    ),
+    "builtins.isinstance": lambda f, given: _isinstance(f, given.positional[0], given.get(1) or Unknown()),
     "builtins.hasattr": lambda f, given: types.has_attribute(
         f, given.positional[0], str(constant(given.get(1)) or "")
     ),

@@ -165,7 +165,7 @@ def moves_rows(f: Frame, source: Value) -> bool:
         if any(moves_rows(f, part) for part in parts):
             return True
         code = each.callee if type(each) is Bound else each
-        if type(code) is Defined and isinstance(code.what, Function) and _names_device([code.what]):
+        if type(code) is Defined and isinstance(code.what, Function) and any_names_device([code.what]):
             return True
         for cls in classes.lineage(f.program, each.cls).classes if type(each) is Instance else ():
             if names_device(f, cls):
@@ -174,10 +174,10 @@ def moves_rows(f: Frame, source: Value) -> bool:
 
 
 def names_device(f: Frame, cls: Class) -> bool:
-    return bool(f.program.once(("names a device", cls), partial(_names_device, cls.methods.values())))
+    return bool(f.program.once(("names a device", cls), partial(any_names_device, cls.methods.values())))
 
 
-def _names_device(functions: Iterable[Function]) -> bool:
+def any_names_device(functions: Iterable[Function]) -> bool:
     found = (node for each in functions for node in nodes.walk(each.scope.body))
     names = {node.name for node in found if isinstance(node, (nodes.Name, nodes.Attribute))}
     return not names.isdisjoint(("to", CUDA, "device"))

@@ -120,7 +120,7 @@ def assigned(f: Frame, owner: Value, name: object, value: Value, statement: Site
         f.state[owner, SET_FROM_OUTSIDE] = NONE
         return value
     elif owner is f.own and _is_shared(f, owner):
-        return _in_doubt(f, value)
+        return in_doubt(f, value)
     if not isinstance(name, str) or access.class_of(owner) is None:
         return value
     holding = Holding(_first_assignment(f, name, statement), name, None, is_module, f.stage is Stage.BUILDING)
@@ -138,14 +138,14 @@ def doubt_attributes(f: Frame, owner: Value) -> None:
     """Code that is given an object may move what this function has put in it."""
     if access.class_of(owner) and not types.is_module(f, owner) and f.stage is not Stage.BUILDING:
         for key in [key for key in f.state if type(key) is tuple and key[0] == owner]:
-            f.state[key] = _in_doubt(f, f.state[key])
+            f.state[key] = in_doubt(f, f.state[key])
 
 
 def _is_shared(f: Frame, own: Symbol) -> bool:
     return bool(own.cls and f.stage is not Stage.BUILDING and _IS_SHARED in classes.built(f.program, own.cls))
 
 
-def _in_doubt(f: Frame, value: Value) -> Value:
+def in_doubt(f: Frame, value: Value) -> Value:
     """An attribute that other code may have assigned since."""
     return Unknown() if value.is_symbolic else places.off_the_host(places.settled(f, value))
 
@@ -248,6 +248,8 @@ def _note_placed(f: Frame, module: Value) -> None:
 def hand_over(f: Frame, values: Iterable[Value], site: Site, *, replaces: Value | None = None) -> None:
     """Code that is not seen may move a module off the host, and replace the tensors in a container."""
     for value in values:
+        if value is not replaces:
+            forget_members(f, value)
         for each in map(_unwrapped, places.holders_in(value)) if value.is_open else ():
             doubt_attributes(f, each)
             if type(each) is Tensor:
@@ -263,6 +265,16 @@ def hand_over(f: Frame, values: Iterable[Value], site: Site, *, replaces: Value 
                     hand_over_weights(f, place, site)
                 if type(each) is Instance and not types.is_module(f, each):
                     hand_over(f, each.built_with.values(), site)
+
+
+def forget_members(f: Frame, container: Value) -> None:
+    """A variable's list or dict may no longer hold the arguments that were put in it."""
+    is_list = type(container) is Items and container.kind != "tuple"
+    is_dict = type(container) is Entries and not container.is_object
+    if (is_list or is_dict) and any(type(each) is Symbol for each in places.holders_in(container)):
+        f.state.update(
+            {key: Unknown() for key, each in f.state.items() if each is container and type(key) is str}
+        )
 
 
 def hand_over_weights(f: Frame, place: Place, site: Site) -> None:

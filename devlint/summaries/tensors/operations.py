@@ -175,7 +175,8 @@ def _convert(f: Frame, fact: OperationFact, given: Arguments, consumer: str) -> 
     if fact.unless_reached and fact.unless_reached in f.program.setting.may_reach:
         return
     for operand in _written(given, fact.only)[: fact.operands]:
-        meetings.need_on_host(f, operand, given.site, "conversion", consumer, fact.converts)
+        if not (f.path and operand.value.is_symbolic and types.is_sorted_out(f, operand.expression)):
+            meetings.need_on_host(f, operand, given.site, "conversion", consumer, fact.converts)
 
 
 def _bundle(f: Frame, fact: OperationFact, given: Arguments) -> Value:

@@ -2,7 +2,9 @@
 
 from msgspec.structs import replace
 
+from devlint.ir import nodes
 from devlint.model.facts import OperationFact
+from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
     FALSE,
@@ -56,7 +58,8 @@ def is_instance(f: Frame, value: Value, tested: Value) -> Value:
         is_tuple = any(name_of(each) in ("tuple", "Sequence", "Iterable") for each in wanted)
         return Const(is_tuple) if is_sure else Unknown()
     if type(value) is Tensor and value.form in ONE_TENSOR and len(names) == len(wanted):
-        return Const(wants_tensor)
+        is_of_one_type = any(each.endswith("Tensor") for each in names)  # As `torch.cuda.FloatTensor` is.
+        return Unknown() if is_of_one_type and not wants_tensor else Const(wants_tensor)
     is_host_type = any(f.catalog.looks_like("host_type", each) for each in names)
     if isinstance(value, (Items, Entries)) and not getattr(value, "is_object", False):
         if any(name_of(each) in _CONTAINERS[type(value)] for each in wanted):
@@ -88,6 +91,27 @@ def has_attribute(f: Frame, value: Value, name: str) -> Value:
     if type(value) is Tensor and value.form in ONE_TENSOR and value.in_tuple == "never":
         return TRUE
     return Derived("hasattr", (value,), name) if value.is_symbolic else Unknown(name)
+
+
+def is_sorted_out(f: Frame, written: Site | None) -> bool:
+    """A test that is not understood, as `type(x) is list`, may send tensors down another branch."""
+    names = set(nodes.names_in(written))
+    tests = (
+        each.test for each in nodes.walk(f.scope.body) if isinstance(each, (nodes.If, nodes.Conditional))
+    )
+    asking = (each for test in tests for each in nodes.walk(test) if type(each) is nodes.Call)
+    return any(
+        not names.isdisjoint(nodes.names_in(each.children[1:])) and not _is_understood(f, each)
+        for each in asking
+    )
+
+
+def _is_understood(f: Frame, test: nodes.Call) -> bool:
+    owner, _, name = nodes.dotted_name(test.callee).rpartition(".")
+    if name == "isinstance":
+        return nodes.Binary not in map(type, test.children)
+    is_operation = bool(owner) and f.catalog.operation_method(name) is not None
+    return is_operation or name in ("len", "hasattr") or f.catalog.looks_like("tensor_test", name)
 
 
 def host_data(f: Frame, name: str, given: Arguments) -> Value:
