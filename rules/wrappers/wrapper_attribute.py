@@ -26,8 +26,8 @@ def wrapper_attribute(read: ReadOnWrapper | ReadWithoutWrapper) -> Iterator[Prob
     and file, with the other reads in its trace.
 
     Not reported for a wrapper that forwards reads (`torch.compile`, a subclass with `__getattr__`, or an
-    `Accelerator` with a DeepSpeed or FSDP plugin), for a frozen model that was prepared, or under a test that
-    may ask whether the model is wrapped.
+    `Accelerator` with a DeepSpeed or FSDP plugin or in a file that imports `deepspeed`), for a frozen model
+    that was prepared, or under a test that may ask whether the model is wrapped.
 
     ## Bad
 

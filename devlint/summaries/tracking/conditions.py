@@ -174,6 +174,8 @@ def is_possible(t: "Tracker", path: Guard, model: Value, at: objects.Moment) -> 
             return subject.kind == "option" or subject in known
         if subject in known:
             return True
+        if at.trace and condition.outcome and _is_computed_none(subject):
+            return False
         if t.program.catalog.looks_like("job_test", name_of(subject)):
             return condition.outcome == is_wrapped
         terms = list(_terms(subject))
@@ -193,6 +195,14 @@ def is_possible(t: "Tracker", path: Guard, model: Value, at: objects.Moment) -> 
     taken = _extended((), path, is_free)
     refused = (each.at.path for each in t.acts["refuse"] if each.at.order < at.order)
     return taken is not None and not any({*taken, *path}.issuperset(each) for each in refused)
+
+
+def _is_computed_none(subject: Value) -> bool:
+    """A callee's test for an argument that was left out, where the caller has worked one out."""
+    if type(subject) is not Derived or subject.operator != "is" or subject.parts[1] != NONE:
+        return False
+    tested = subject.parts[0]
+    return type(tested) is Derived and tested.operator != "attribute"
 
 
 def is_contradictory(path: Guard) -> bool:

@@ -121,8 +121,14 @@ def prepare(t: "Tracker", f: Frame, fact: TrainingFact, owner: Value, given: Arg
     is_other = any(
         {NONE, FALSE}.isdisjoint(objects.alternatives(options.get(each, NONE))) for each in fact.unless_given
     )
+    imports = (
+        each
+        for each in f.catalog.names("sharded")
+        if f.scope.module.has_match(each, rf"(?m)^ *(?:from|import) {each}\b")
+    )
     said = [
         given.site.path.stem,
+        *imports,
         *(name_of(each) for each in guards.subjects(tuple([each for each in f.path if each.outcome]))),
     ]
     is_sharded = t.is_sharded or any(f.catalog.has_word("sharded", each) for each in said)

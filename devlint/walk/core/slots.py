@@ -68,3 +68,7 @@ SUPPLIED = Slot("supplied")
 """By a parameter's name: what a library's decorator passes to a function."""
 ITEM = Slot("item")
 """By the key of an index: what the program stored there in a library's object."""
+
+
+FIRST_PART_ONLY = Note[bool]("first part only")
+"""If an unknown value with this note is unpacked, what is known of it holds only for the first part."""

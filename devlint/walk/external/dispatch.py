@@ -88,8 +88,12 @@ def call(w: "Walker", callee: Unknown, arguments: Arguments) -> Value:
         and (device := placement.device_of(w, receiver))
         and not w.catalog.has_word("host_part", method)
     ):
-        what = f"calling {method or 'a model'} on a value that lives there"
-        placed = placement.operate(w, device, arguments.site, what)
+        what = f"calling {method} on a value that lives there"
+        placed = (
+            placement.operate(w, device, arguments.site, what)
+            if method
+            else placement.run_model(w, device, arguments.site)
+        )
         result = made if _may_be_getter(w, arguments) else placed
     if told.launcher:
         launchers.call(w, told.launcher, arguments, made)

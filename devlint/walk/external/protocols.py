@@ -23,7 +23,7 @@ def call_instance(
     w: "Walker", instance: Instance, arguments: Arguments, run: Callable[[str], Value | None]
 ) -> Value:
     device = placement.device_of(w, instance)
-    placed = device and placement.operate(w, device, arguments.site, "calling a model that lives there")
+    placed = device and placement.run_model(w, device, arguments.site)
     conventional = w.catalog.names("run_by_call") if instance.cls.library_base else ()
     for name in ("__call__", *conventional):
         if result := run(name):

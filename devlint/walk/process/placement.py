@@ -18,7 +18,7 @@ from devlint.walk.core.keys import inherited_key, key_of
 from devlint.walk.core.objects import Partial
 from devlint.walk.core.process import WRITE, History
 from devlint.walk.core.shapes import default_shape, shape, shapes
-from devlint.walk.core.slots import Note, Slot
+from devlint.walk.core.slots import FIRST_PART_ONLY, Note, Slot
 from devlint.walk.process import milestones
 
 if TYPE_CHECKING:
@@ -112,6 +112,13 @@ def operate(w: "Walker", kind: str, site: Site, what: str) -> Unknown:
     # If this process placed it, the call that did so has already shown whether a GPU is always needed.
     milestones.use_device(w, site, what, DRIVER if kind == CUDA else kind, needs_gpu=not w.process.uses)
     return placed(w, kind)
+
+
+def run_model(w: "Walker", kind: str, site: Site) -> Unknown:
+    """Its output may be a tuple, with arrays for plots after its tensors."""
+    output = operate(w, kind, site, "calling a model that lives there")
+    output.slots[FIRST_PART_ONLY] = Held(True)
+    return output
 
 
 def holds_device_value(w: "Walker", value: Value, depth: int = 0) -> str | None:

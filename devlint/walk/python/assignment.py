@@ -10,7 +10,7 @@ from devlint.walk.core import containers
 from devlint.walk.core.computing import bounded, sequence
 from devlint.walk.core.keys import key_of
 from devlint.walk.core.objects import Class, Generator
-from devlint.walk.core.slots import ITEMS
+from devlint.walk.core.slots import FIRST_PART_ONLY, ITEMS
 from devlint.walk.core.tables import Table
 from devlint.walk.python import attributes, loops, names, operators
 from devlint.walk.python.value_effects import Globals
@@ -53,7 +53,7 @@ def _unpack(w: "Walker", targets: tuple[nodes.Expression, ...], value: Value, st
             if at == star:
                 return sequence(w, "list", items.values[at : count - (len(targets) - at - 1)])
             return items.values[at if at < star else at - len(targets)]
-        if isinstance(whole, Unknown) and whole.slots:
+        if isinstance(whole, Unknown) and whole.slots and not (at and FIRST_PART_ONLY in whole.slots):
             return whole
         made = w.unknown(key=hash(("part", key_of(whole), at, star, len(targets))))
         made.computed_from = whole
