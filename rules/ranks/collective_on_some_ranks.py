@@ -13,7 +13,8 @@ def collective_on_some_ranks(missed: CollectiveMissed) -> Iterator[Problem]:
 
     It is a fault in any function, whether or not a script is seen to call that. Whole sequences are
     compared, so a partner in the other branch or under a later test counts. Not reported
-    for a sub-group, or where code that devlint cannot see may hold the partner. If a rank misses
+    for a sub-group, where code that devlint cannot see may hold the partner, or in a callee that may skip it:
+    by a cache, a test of a class, or a flag that is neither an option nor about the job. If a rank misses
     collectives because it surely raises an exception, there is one finding, at the `raise`. A `break`
     that only some ranks can take is reported likewise, if its loop holds a collective.
 

@@ -5,7 +5,9 @@ from msgspec.structs import replace
 from devlint.model.facts import LauncherFact, RankFact
 from devlint.model.sites import Site
 from devlint.summaries.collectives import scenarios
+from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame, Stage
+from devlint.summaries.core.scopes import Function
 from devlint.summaries.core.steps import BACKWARD, FORWARD, Collective, Given, Join, Raise
 from devlint.summaries.core.values import (
     Arguments,
@@ -14,6 +16,7 @@ from devlint.summaries.core.values import (
     Const,
     Defined,
     Derived,
+    Entries,
     Guard,
     Items,
     Library,
@@ -21,6 +24,7 @@ from devlint.summaries.core.values import (
     Unknown,
     Value,
     constant,
+    is_plain,
     name_of,
     options_of,
     usual,
@@ -30,6 +34,7 @@ from devlint.summaries.tensors import places
 
 ENVIRONMENT = "os.environ"
 _PENDING = "pending"
+_RUN_ONCE = ("cache", "cached_property", "lru_cache")
 _MOST_COLLECTIVES = 1_500
 
 
@@ -107,6 +112,9 @@ def _enter(f: Frame, fact: RankFact, name: str, given: Arguments) -> None:
         tensor=Given(tensor, written) if tensor else None,
     )
     add(f, step)
+    refilled = given.get(0, "object_list") if step.kind in ("broadcast", "scatter") else None
+    if refilled and any(type(each) is Items for _, each in options_of(refilled)):
+        assignment.rebind(f, given.site_of(0, "object_list"), Unknown(kind="result"), given.site)
 
 
 def _may_be(given: Arguments, keyword: str, value: object) -> bool:
@@ -140,6 +148,27 @@ def add(f: Frame, step: Collective) -> None:
         f.emit(step)
     else:
         f.cut = f.cut or (step.site, "it enters more collectives than can be compared")
+
+
+def may_be_spared(f: Frame, callee: Function, called_on: Guard) -> bool:
+    """Whether a callee that only some ranks run may have been set up to skip its collective."""
+    if not on_rank(f, called_on):
+        return False
+    own = guards.subjects(guards.without(f.path, called_on))
+    return not callee.decorators.isdisjoint(_RUN_ONCE) or any(_is_lost(f, each) for each in own)
+
+
+def _is_lost(f: Frame, tested: Value) -> bool:
+    """The program has settled it, in a way that is not followed. Options, counters and results are open."""
+    if type(tested) is Unknown:
+        is_of_job = f.catalog.has_word("parallel_test", tested.name) or scenarios.meaning(f.program, tested)
+        return tested.kind in ("", "text") and not is_of_job
+    if type(tested) is Derived and tested.operator == "isinstance":
+        wanted = getattr(tested.parts[1], "name", "")
+        return is_plain(tested.parts[0]) or not f.catalog.looks_like("tensor_type", wanted)
+    if type(tested) is Derived and tested.operator not in ("attribute", "item", "built with"):
+        return any(_is_lost(f, each) for each in tested.parts)
+    return type(tested) is Entries or (type(tested) is Library and tested.name.startswith("enum."))
 
 
 def shadows(f: Frame, manager: Value) -> bool:

@@ -215,10 +215,13 @@ class Gradients:
 
     @cached_property
     def _detached(self) -> set[Value]:
-        """The tensors that drop their graph in place."""
+        """The tensors that drop their graph in place, and the containers whose entries all drop theirs."""
         calls = (each for each in self.flow.actions if name_of(each).endswith("_") and self._cuts(each))
-        owners = filter(None, (terms.receiver(each) for each in calls if type(each) is Pending))
-        return {each for owner in owners for _, each in options_of(owner)}
+        owners = [terms.receiver(each) for each in calls if type(each) is Pending]
+        for store in self.flow.stores:
+            is_any_entry = type(store.name) is Derived and store.owner in terms.ancestors([store.name])
+            owners += [store.owner] * (is_any_entry and self._cuts(store.new))
+        return {each for owner in filter(None, owners) for _, each in options_of(owner)}
 
     @cached_property
     def _users(self) -> dict[Value, list[Value]]:

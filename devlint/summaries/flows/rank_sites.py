@@ -53,6 +53,7 @@ _FLAG = rf"(\w+) = [^\n(]*(?:{_RANK}\w*(?:\(\))? (?:==|in|<=?) )|(?<=\brank=)(\w
 _BLOCK = r"\n([ \t]*)(?:el)?if [^\n]*{}.*(?:\n(?:\1[ \t)].*|\1el(?:se:|if ).*|[ \t]*(?=\n)))*"
 _CHOICE = r"\sif .*{0}.*\s+else None|None if .*{0}"
 _TARGETS = r"\n[ \t]*([\w.]+(?:, [\w.]+)*)(?:: [^=\n]+)? = "
+_SETS_BY_RANK = rf"(?<!self)\.(\w+) \+?= .*{_RANK}"
 _ONLY_NAMED = r"\w| = | is |=|:(?!\s*\n)"
 _OPENS_TO_WRITE = re.compile(r"""["']w[bt+]?["']""")
 _DEEPEST_WRITE = 3
@@ -68,11 +69,12 @@ def may_join(text: str) -> bool:
 
 
 def matters(program: Program, function: Function) -> bool:
-    """It may write a file on every rank, or return None on some."""
+    """It may write a file on every rank, return None on some, or give each an option of its own."""
     sites = _around(program, function)
-    return function.name in sites.returning_on_some or sites.may_write(
-        function.qualified_name, _DEEPEST_WRITE
-    )
+    if function.name in sites.returning_on_some or sites.may_write(function.qualified_name, _DEEPEST_WRITE):
+        return True
+    options = re.findall(_SETS_BY_RANK, function.code) if "rank" in function.code else ()
+    return not all(program.catalog.has_word("per_rank_option", each) for each in options)
 
 
 def result_may_differ(program: Program, function: Function) -> bool:

@@ -43,6 +43,8 @@ def _sheltered_blocks(f: Frame, node: nodes.Statement) -> tuple[nodes.Block, ...
     if type(node) is nodes.Try:
         is_caught = any(not each.catches or _CATCH_IT.intersection(each.catches) for each in node.handlers)
         return (node.body, node.otherwise) if is_caught else ()
+    if type(node) is nodes.With and not _CATCH_IT.isdisjoint(nodes.names_in(node.items)):
+        return (node.body,)  # As under `suppress(RuntimeError)`.
     if type(node) is nodes.If and _names_machine(f, node.test):
         is_plain = type(node.test) is nodes.Call and not node.test.arguments  # Its guard says enough.
         return (node.then,) if is_plain else (node.then, node.otherwise)

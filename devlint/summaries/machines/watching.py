@@ -119,6 +119,8 @@ class MachineHooks(Hooks):
     ) -> Value | None:
         if name == "add_argument" and type(receiver) is Entries:
             _declare_device(f, given)
+        if name in ("error", "exit") and type(receiver) is Entries:
+            _stop(f, given.site)  # Of a parser.
         cls = access.class_of(receiver)
         if cls and classes.method(f.program, cls, name):
             return None
@@ -143,6 +145,14 @@ class MachineHooks(Hooks):
         if self._setting.names_mps and not found and not is_module:
             return precision.method(f, receiver, name, given, written, device)
         return found
+
+    def store(self, f: Frame, owner: Value, name: object, value: Value, statement: Site) -> bool:
+        """A program that replaces such a call with its own has seen to the machines that lack CUDA."""
+        if type(owner) is Library and (
+            name == CUDA or f.catalog.looks_like("needs_cuda", f"{owner.name}.{name}")
+        ):
+            _stop(f, statement)
+        return False
 
     def replay(self, f: Frame, step: Noted, values: Sequence[Value]) -> None:
         notes.add(f, Note(step.kind), step.site, *values)

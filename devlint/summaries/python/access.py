@@ -161,7 +161,7 @@ def item(f: Frame, owner: Value, key: Value, site: Site | None) -> Value:
     if type(owner) is Loader:
         return owner.batch
     if type(owner) is Entries:
-        return _of_entries(owner, key)
+        return _of_entries(f, owner, key)
     if type(owner) is Layer:
         return modules.child(f, owner, key)
     if type(owner) is Library:
@@ -194,12 +194,13 @@ def _of_items(owner: Items, key: Value) -> Value:
     return guards.one_of(owner.values) if owner.values else Unknown()
 
 
-def _of_entries(owner: Entries, key: Value) -> Value:
+def _of_entries(f: Frame, owner: Entries, key: Value) -> Value:
     if type(key) is Const:
         return owner.known.get(key.value) or owner.rest or Unknown(str(key.value))
     if not owner.values:
         return Unknown()
-    if owner.rest or is_plain(key) or not key.is_symbolic:
+    is_by_machine = any(f.catalog.has_word("machine_test", str(each)) for each in owner.known)
+    if owner.rest or not (is_by_machine or (key.is_symbolic and not is_plain(key))):
         is_registry = all(type(each) is Defined for each in owner.values)  # Its user picks any of them.
         return guards.one_of(owner.values, kind="option" if is_registry else "")
     return guards.either(

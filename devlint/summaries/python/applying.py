@@ -315,7 +315,8 @@ class Application(Substitution):
                 inner = None if step.loop is None else self.guard(step.loop)
                 loop = f.loop if inner is None else guards.both(path, inner)
                 tensor = step.tensor and self._given(step.tensor)
-                entering.add(f, replace(step, loop=loop, tensor=tensor, fault=None))
+                is_counted = step.is_counted and not entering.may_be_spared(f, self._function, path)
+                entering.add(f, replace(step, loop=loop, tensor=tensor, fault=None, is_counted=is_counted))
             case Observed():
                 value = places.settled(f, self(step.value))
                 f.emit(replace(step, value=value), (step.site, step.is_assigned, guards.likeness(value)))

@@ -24,7 +24,7 @@ from devlint.summaries.core.values import (
     options_of,
 )
 from devlint.summaries.python import classes, expressions, pruning, statements
-from devlint.summaries.tensors import places, verdicts
+from devlint.summaries.tensors import machine, places, verdicts
 
 _HALVES_OF_A_BLOCK = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 """A collective in one may have its partner in the other, so they are judged where the block is."""
@@ -32,7 +32,7 @@ _HALVES_OF_A_BLOCK = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 
 class Decoration(NamedTuple):
     guard: Guard = ()
-    """The conditions on the rank under which the decorators run the function."""
+    """The conditions on the rank or the machine under which the decorators run the function."""
     changes_arguments: bool = False
 
 
@@ -156,7 +156,7 @@ def decoration(program: Program, function: Function) -> Decoration:
                 guard += entering.gate(frame, callee.name)
             elif type(callee) is Defined and isinstance(callee.what, Function):
                 for call in _calls_of_wrapped(program, callee.what)[:1]:
-                    guard += entering.on_rank(frame, call.guard)
+                    guard += entering.on_rank(frame, call.guard) or machine.conditions(frame, call.guard)
                     changes |= not all(map(_is_passed_on, call.pending.arguments.values))
         return Decoration(guard, changes)
 

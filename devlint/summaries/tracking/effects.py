@@ -10,6 +10,7 @@ from devlint.model.sites import Site
 from devlint.summaries.core import guards
 from devlint.summaries.core.frame import Frame
 from devlint.summaries.core.values import (
+    FALSE,
     NONE,
     TRUE,
     Arguments,
@@ -72,14 +73,20 @@ def attribute(t: "Tracker", f: Frame, owner: Value, name: str, site: Site | None
         return owner if wrapping.is_surely_bare(t, owner) else None
     if type(owner) is Batches and name in f.catalog.training_attributes("loader"):
         return owner
-    if type(owner) is Optimizer and name in f.catalog.training_attributes("optimizer") and site:
-        t.note(f, "look inside", owner, site)
+    if site:
+        _note_look(t, f, owner, name, site)
     if f.catalog.looks_like("drops_graph", f".{name}") and Output in map(type, objects.ingredients([owner])):
         return Unknown(name)
     return None
 
 
+def _note_look(t: "Tracker", f: Frame, owner: Value, name: str, site: Site) -> None:
+    if type(owner) is Optimizer and name in ("__dict__", *f.catalog.training_attributes("optimizer")):
+        t.note(f, "look inside", owner, site)
+
+
 def assigned(t: "Tracker", f: Frame, owner: Value, name: str, value: Value, site: Site) -> None:
+    _note_look(t, f, owner, name, site)
     if type(owner) is Wrapped or wrapping.holds_model(f, name):
         t.note(f, "assign", owner, site, name)
     if name in f.catalog.training_attributes("freeze"):
@@ -270,13 +277,12 @@ def _apply(t: "Tracker", f: Frame, fact: TrainingFact, receiver: Value, given: A
         case "freeze":
             _freeze(t, f, receiver, taken or TRUE, site)
             return receiver
+        case "state dict" if type(receiver) is Optimizer:
+            t.note(f, "look inside", receiver, site)  # It holds the optimizer's own dicts.
+            return Unknown()
         case "state dict":
             is_usual = given.keywords.keys().isdisjoint(("prefix", "destination")) and not given.positional
-            return (
-                StateDict(receiver, t.now(f, site))
-                if is_usual and type(receiver) is not Optimizer
-                else Unknown()
-            )
+            return StateDict(receiver, t.now(f, site)) if is_usual else Unknown()
         case "reduce":
             for each in objects.ingredients(given.values):
                 t.note(f, "reduce", each, site)
@@ -330,6 +336,8 @@ def _transfer(t: "Tracker", f: Frame, fact: RankFact, receiver: Value, given: Ar
     elif fact.does == "restore" and value and fact.tensor:
         is_strict = given.get(1, "strict") in (None, TRUE)
         written = given.site_of(fact.tensor.position, fact.tensor.keyword)
+        if given.get(2, "assign") not in (None, FALSE):
+            t.note(f, "escape", receiver, given.site, objects.MAY_BE_PLACED)
         t.note(f, "restore", receiver, given.site, "" if is_strict else LENIENT, value, written)
     else:
         return None

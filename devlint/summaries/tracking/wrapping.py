@@ -97,6 +97,8 @@ def wrap(t: "Tracker", f: Frame, fact: TrainingFact, given: Arguments, cls: Clas
     is_function = model and any(is_plain(each) and each != NONE for each in objects.alternatives(model))
     if model is None or model == NONE or is_function:
         return model or Unknown()
+    if any(given.keywords.get(each, FALSE) != FALSE for each in fact.unless_given):
+        return t.unseen(f, given, name_of(model))
     if type(model) is Instance and not classes.lineage(f.program, model.cls).libraries:
         return t.unseen(f, given, "")  # It is no module, so the program gets no further.
     if (

@@ -88,10 +88,19 @@ def any_of(w: "Walker", values: tuple[Value, ...], selector: int | None = None) 
     )
 
 
+def some_item(w: "Walker", holder: Unknown) -> Unknown:
+    """Of a library's object, whose facts may know its items by name."""
+    item = w.unknown()
+    item.name, item.receiver = f"{holder.name}[]", holder
+    return item
+
+
 def _another(w: "Walker", value: Value) -> Value:
-    if isinstance(value, Unknown) and not (value.slots or value.carries or value.parts or value.name):
-        return w.unknown(value.type)
-    return value
+    if not isinstance(value, Unknown) or value.slots or value.carries or value.parts:
+        return value
+    if isinstance(holder := value.receiver, Unknown) and value.name == f"{holder.name}[]":
+        return some_item(w, holder)
+    return value if value.name else w.unknown(value.type)
 
 
 def new_mapping(w: "Walker", origin: Site | None) -> Mapping:

@@ -78,12 +78,24 @@ def note_use(w: "Walker") -> None:
     if not any(map(_awaits_use, w.process.writes.slots.values())):  # Much quicker than asking which can hold.
         return
     for write in standing_writes(w):
+        if write.inherited and _prepares_next_child(w, write):
+            continue
         write.used_here = True
         if write.deadline and not write.used_before_child:
             placed = w.store.get(w.process.notes, _HAS_PLACED_CHILD.at(write))
             for _, held in w.cases(w.store.get(w.process.writes, WRITE.at(write.name))):
                 if getattr(held, "content", None) is write:
                     write.used_before_child |= any(each is MISSING for _, each in w.store.options(placed))
+
+
+def _prepares_next_child(w: "Walker", write: EnvWrite) -> bool:
+    """A launcher's loop looks at the cards again, above the write that it made for the last child."""
+    frame = w.frame
+    while not (frame.loop_depth and frame.statement and frame.statement.piece is write.site.piece):
+        if frame.parent is None:
+            return False
+        frame = frame.parent
+    return frame.statement.span < write.site.statement
 
 
 def _awaits_use(standing: Value) -> bool:

@@ -1,6 +1,7 @@
 """Walk one entry point."""
 
 from contextlib import closing
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,15 +109,15 @@ def _walk_program(w: Walker, entry: Entry) -> None:
         else:
             scripts.run_script(w, path, entry.kind == "package script")
             module = w.program.script
-        method = w.part(Spawns).method  # What follows has a server's main module, and not this script.
+        spawns = copy(w.part(Spawns))  # What follows has a server's main module, and not this script.
         if module is not None:
             settings_files.read(w, module)
         callbacks.finish(w, module)
         _judge_deferred(w)
     is_reimported = entry.kind in ("script", "package script") and path.suffix == ".py"
     is_collected = not entry.launch and _allowance_of(path, w.host) is not PROGRAM  # pytest is the script.
-    if method and is_reimported and not is_collected and path.name != "__main__.py":
-        _reimport_in_spawned_child(entry, w.host, method)
+    if spawns.method and is_reimported and not is_collected and path.name != "__main__.py":
+        _reimport_in_spawned_child(entry, w.host, spawns)
 
 
 def _allowance_of(script: Path, host: Host) -> Allowance:
@@ -127,7 +128,7 @@ def _allowance_of(script: Path, host: Host) -> Allowance:
     return LIBRARY_TEST if is_in_library else TEST_SCRIPT
 
 
-def _reimport_in_spawned_child(entry: Entry, host: Host, method: str) -> None:
+def _reimport_in_spawned_child(entry: Entry, host: Host, spawns: Spawns) -> None:
     """Only what fails there is news: the rest was judged in the parent."""
 
     def judge(event: Event) -> None:
@@ -138,7 +139,8 @@ def _reimport_in_spawned_child(entry: Entry, host: Host, method: str) -> None:
         closing(_begin(entry, replace(host, judge=judge), Demand())) as w,
         w.in_mode(Mode(reimports_script=True)),
     ):
-        fixed = FixedMethod(Const(method), ())
+        fixed = FixedMethod(Const(spawns.method), ())
+        w.process.environment.slots.update(spawns.variables)
         start_methods.DEFAULT.put(w.store, w.process.notes, fixed, start_methods.STANDARD)
         scripts.run_script(w, Path(entry.path), entry.kind == "package script")
 

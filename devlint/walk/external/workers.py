@@ -14,7 +14,7 @@ from devlint.model.facts import DRIVER, HPU, TPU
 from devlint.model.masks import MASK
 from devlint.model.sites import Site
 from devlint.model.values import MISSING, Const, Value
-from devlint.walk.core import inheritance
+from devlint.walk.core import containers, inheritance
 from devlint.walk.core.objects import Frame, Function, Partial
 from devlint.walk.core.process import DEVICES, Process, Program
 from devlint.walk.core.slots import Slot
@@ -106,7 +106,10 @@ def _note_spawn(w: "Walker", origin: Origin, method: str, site: Site) -> None:
         return
     if w.mode.reimports_script:
         start_methods.fail_bootstrap(w, site, f"starts the {origin.label} again", sets_start_method=False)
-    w.part(Spawns).method = w.part(Spawns).method or start_methods.name_of(w, default) or method
+    if not (spawns := w.part(Spawns)).method:
+        spawns.method = start_methods.name_of(w, default) or method
+        held = containers.entries(w, w.process.environment)
+        spawns.variables = {name: value for name, value in held if type(value) is Const}
 
 
 @contextmanager

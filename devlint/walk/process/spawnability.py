@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 SHARED = Note[Shared]("shared")
 _MAX_DEPTH = 4
+_CHOOSE_STATE = ("__getstate__", "__reduce__", "__reduce_ex__")
 
 
 def note_assignment(w: "Walker", module: Module, name: str) -> None:
@@ -57,7 +58,10 @@ def _check(w: "Walker", event: WorkersStarted, value: Value) -> tuple[Value, ...
         _check_definition(
             event, cls.name, cls.importable, cls.parent if isinstance(cls.parent, Module) else None
         )
-        return tuple(each for _, each in containers.entries(w, value)) if isinstance(value, Instance) else ()
+        is_whole = isinstance(value, Instance) and not any(
+            name in each.slots for each in cls.ancestors for name in _CHOOSE_STATE
+        )
+        return tuple(each for _, each in containers.entries(w, value)) if is_whole else ()
     elif isinstance(value, Partial):
         return value.function, *value.positional, *value.keywords.values()
     elif isinstance(value, Sequence):

@@ -26,6 +26,8 @@ class Spawns:
     def __init__(self) -> None:
         self.method: str | None = None
         """The default start method that the script's spawned children get, once it has spawned any."""
+        self.variables: dict[object, Value] = {}
+        """The constants that the script had put in their environment."""
 
 
 def current(w: "Walker", family: str, unset: Value | None = None) -> Value:

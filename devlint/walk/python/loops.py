@@ -89,9 +89,7 @@ def _iterate(w: "Walker", value: Value, site: Site) -> Value:
     if isinstance(value, Unknown):
         _run_wrapped_generators(w, value, site, _MAX_WRAPPERS)
     if isinstance(value, Unknown) and value.name and not value.element:
-        element = w.unknown()
-        element.name, element.receiver = f"{value.name}[]", value
-        return Items((element,), False)
+        return Items((containers.some_item(w, value),), False)
     return containers.known_items(w, value)
 
 

@@ -114,7 +114,10 @@ def _shared(w: "Walker", call: Arguments) -> Value:
     constructor = call.name.rpartition(".")[2]
     made = w.unknown("object")
     made.name = "multiprocessing.Queue()" if constructor.endswith("Queue") else None
-    if constant(w, call.keywords.get("lock")) is not False:
+    lock = call.keywords.get("lock")
+    if isinstance(lock, Cell) and SHARED in lock.slots:
+        made.slots[SHARED] = lock.slots[SHARED]
+    elif constant(w, lock) is not False:
         method = start_methods.of_context(w, context_of(call), call.family, call.site, f"{constructor}()")
         made.slots[SHARED] = w.map(
             method, lambda each: Held(Shared(call.site, constructor, start_methods.name_of(w, each)))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from devlint.ir import nodes
 from devlint.model.sites import Site, Step
 from devlint.model.training import GraphKept
+from devlint.summaries.core import guards
 from devlint.summaries.core.values import Const, Pending, Value, name_of, options_of, wholes
 from devlint.summaries.flows import models, terms
 from devlint.summaries.flows.gradients import Gradients, Graph
@@ -119,7 +120,10 @@ def _outlives_turn(gradients: Gradients, addition: Addition, *, is_step: bool) -
     made = flow.actions.get(terms.whole(addition.graph.source))
     born = flow.runs.get(owner) or (flow.actions[owner].context if owner in flow.actions else None)
     afresh = [*_resets(gradients, store), *([born] if born else [])]
-    shared = [each for each in store.context.loops if made and each in made.context.loops]
+    left = [each.context.loops[-1:] for each in flow.breaks if not guards.without(each.guard, store.guard)]
+    shared = [
+        each for each in store.context.loops if made and each in made.context.loops and (each,) not in left
+    ]
     growing = (each for each in shared if not each.is_short and all(each not in one.loops for one in afresh))
     if any(not is_step or _takes_steps(flow, each) for each in growing):
         return True

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from devlint.model.ranks import FileShared
 from devlint.model.sites import Step
 from devlint.summaries.core import guards
+from devlint.summaries.core.scopes import Function
 from devlint.summaries.core.values import Defined, Derived, Pending, Symbol, Unknown, Value, constant
 from devlint.summaries.flows import attributes, rank_sites, recording, terms
 from devlint.summaries.flows.gradients import Gradients
@@ -14,6 +15,9 @@ from devlint.summaries.python import classes
 
 _TRUNCATES = ("w", "wb", "wt", "w+")
 _STREAMS = ("/dev/null", "/dev/stdout", "/dev/stderr")
+_UNIQUE = ("tempfile.", "uuid.")
+_ASK_FOR_FILE = ("exists", "is_file", "isfile")
+_LOCKS = ("flock", "lockf")
 _FORGIVES = ("ignore_errors", "missing_ok", "onerror", "onexc")
 
 
@@ -26,6 +30,12 @@ def faults(ranks: Ranks) -> Iterator[Fault]:
         if ranks.may_part(action.guard, action.context) or _may_be_switched_off(flow, action):
             continue
         if not ranks.may_all_pass(action.guard):  # As under `if not args.distributed`.
+            continue
+        if (
+            _is_only_held(flow, action.term)
+            or _has_own_folder(ranks, action)
+            or _is_made_first(ranks, action)
+        ):
             continue
         if _is_shared(ranks, name) and (sign := _sign_of_job(ranks, action)):
             trace = (Step(sign.site, "shows that every rank runs this code"), *action.context.trace)
@@ -77,12 +87,40 @@ def _is_no_file(name: Value) -> bool:
     return terms.library_name(name) == "os.devnull" or constant(name) in _STREAMS
 
 
+def _is_only_held(flow: Flow, file: Pending) -> bool:
+    """A marker or a lock has no content to lose."""
+    calls = [each.term for each in flow.actions.values()]
+    uses = {terms.called(each) for each in calls if file in (terms.receiver(each), *each.arguments.values)}
+    return bool(uses) and (uses == {"close"} or not uses.isdisjoint(_LOCKS))
+
+
+def _has_own_folder(ranks: Ranks, write: Action) -> bool:
+    moves = (each.term for each in ranks.flow.actions.values() if each.term.key < write.term.key)
+    return ranks.may_differ(terms.ancestors(each for each in moves if terms.called(each) == "chdir"))
+
+
+def _is_made_first(ranks: Ranks, write: Action) -> bool:
+    """The file is written only if it is missing, and one rank has gone ahead of the others."""
+    if not any(terms.called(each) in _ASK_FOR_FILE for each in guards.subjects(write.guard)):
+        return False
+    actions = ranks.flow.actions.values()
+    callers = [each.site for each in write.context.trace]
+    writers = [each.term.callee for each in actions if each.site in callers]
+    for action in (each for each in actions if each.term.key < write.term.key and ranks.tests(each.guard)):
+        callee = action.term.callee
+        function = callee.what if type(callee) is Defined else None
+        waits = isinstance(function, Function) and rank_sites.may_join(function.masked)
+        if waits or callee in writers or action in ranks.collectives:
+            return True
+    return False
+
+
 def _is_shared(ranks: Ranks, name: Value) -> bool:
     """It is made of text, options and counters. A bare parameter is judged with the caller that passes it."""
     flow, catalog = ranks.flow, ranks.flow.program.catalog
     looks_like, has_word = catalog.looks_like, catalog.has_word
     joins = any(map(ranks.joins, ranks.common_collectives))  # Its caller knows no rank yet.
-    sources = terms.ancestors([name], lambda each: _made_of(flow, each))
+    sources = terms.ancestors([name], lambda each: _made_of(ranks, each))
 
     def is_known(value: Value) -> bool:
         if type(value) is Pending:
@@ -96,10 +134,14 @@ def _is_shared(ranks: Ranks, name: Value) -> bool:
     return all(map(is_known, sources)) and not ranks.may_differ(sources)
 
 
-def _made_of(flow: Flow, value: Value) -> Iterable[Value]:
+def _made_of(ranks: Ranks, value: Value) -> Iterable[Value]:
     """An attribute or an entry counts as an option, unless it is the object's own or a loop's."""
-    if terms.library_name(value) == "builtins.range()":
-        return ()
+    flow, name = ranks.flow, terms.library_name(value)
+    if type(value) is Pending and name == "builtins.range()":
+        starts = terms.ancestors(value.arguments.positional[:-1][:1])
+        return [each for each in starts if ranks.may_differ([each])]
+    if name.startswith(_UNIQUE):
+        return [Unknown(kind="result")]
     if type(value) is Pending:
         return [*filter(None, [terms.receiver(value)]), *value.arguments.values]
     if type(value) is not Derived or value.operator not in ("attribute", "item"):
@@ -116,9 +158,12 @@ def _made_of(flow: Flow, value: Value) -> Iterable[Value]:
 
 
 def _may_be_switched_off(flow: Flow, write: Action) -> bool:
-    """The other ranks are often given None or False, by code that is not part of this flow."""
+    """The other ranks are often given None, False or an empty list, by code that is not part of this flow."""
     for subject in guards.subjects(write.guard):
         tested = subject.parts[0] if type(subject) is Derived and subject.operator == "is" else subject
+        for each in guards.leaves(subject):
+            if type(each) is Pending and terms.library_name(each) == "builtins.len()":
+                tested = each.arguments.get(0) or tested
         is_own = type(tested) is Derived and tested.operator == "attribute" and tested.parts[0] is flow.own
         if is_own or type(tested) is Symbol or (type(tested) is Pending and type(tested.callee) is Defined):
             return True

@@ -124,6 +124,8 @@ def _prefixes(
         if joined is None or conditions.is_contradictory(joined):
             continue
         around = [one for bare in objects.bare(each) for one in t.wrappers.get(bare, ())]
+        if any(_is_asked_of_file(one.at.path) for one in around):
+            return [None]
         missed = (
             []
             if is_inside
@@ -144,6 +146,11 @@ def _prefixes(
         ):
             found.append("")
     return list(dict.fromkeys(found))
+
+
+def _is_asked_of_file(path: Guard) -> bool:
+    """A checkpoint that says whether to wrap the model has the keys that fit."""
+    return any(type(each) is Loaded for subject in guards.subjects(path) for each in guards.leaves(subject))
 
 
 def _transfer(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from devlint.ir import nodes
 from devlint.model.training import StateLeftOnHost
 from devlint.summaries.core.scopes import bound_by, statements_in
-from devlint.summaries.core.values import Value, wholes
+from devlint.summaries.core.values import Entries, Value, wholes
 from devlint.summaries.reports import position
 from devlint.summaries.tracking import effects
-from devlint.summaries.tracking.objects import Act, Finding, Optimizer, Verb
+from devlint.summaries.tracking.objects import Act, Finding, Loaded, Optimizer, Verb
 from devlint.summaries.tracking.tracker import Tracker
 
 
@@ -43,6 +43,8 @@ def _on(t: Tracker, verb: Verb, models: set[Value]) -> list[Act]:
 def _left_behind(t: Tracker, optimizer: Optimizer, filled: Act) -> tuple[Act, Act] | None:
     """The move, and the step that then fails."""
     models = set(optimizer.models)
+    if type(filled.other) is Entries or any(type(wholes(each)[-1]) is Loaded for each in models):
+        return None  # The program has chosen what to restore, or a file has chosen the model's place.
     moves = [each for each in _on(t, "move", models) if each.at.goes_with(filled.at)]
     if not moves or moves[0].at.order < filled.at.order:
         return None
