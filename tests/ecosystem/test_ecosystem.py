@@ -55,6 +55,7 @@ def test_each_repository_is_pinned_once() -> None:
         "fresh2",
         "fresh3",
         "fresh4",
+        "fresh5",
     }
 
 
@@ -64,7 +65,7 @@ def test_the_figures_of_precision_add_up_the_verdicts() -> None:
         verdicts = list(csv.DictReader(file, delimiter="\t"))
     page = (command.PROJECT / "docs/reference/figures.md").read_text(encoding="utf-8")
     severities = {rule.code: rule.severity for rule in all_rules()}
-    for name in ("fresh1", "fresh2", "fresh3", "fresh4"):
+    for name in ("fresh1", "fresh2", "fresh3", "fresh4", "fresh5"):
         row = next(line for line in page.splitlines() if line.startswith(f"| `{name}` |") and "%" in line)
         own = [each for each in verdicts if sets[each["repository"]] == name]
         for severity in (Severity.ERROR, Severity.WARNING):
