@@ -15,6 +15,7 @@ from devlint.summaries.core.values import (
     Derived,
     Either,
     Items,
+    Library,
     Pending,
     Unknown,
     Value,
@@ -121,10 +122,22 @@ class Gradients:
             return value.operator not in PARTS or self.is_named("drops_graph", value)
         if type(value) is not Pending:
             return False
+        if self._gives_no_float(value):
+            return True
         action = self.flow.actions.get(value)
         is_computed = value.callee not in (terms.CONTAINER, terms.MERGE)
         return self.is_named("drops_graph", value.callee) or bool(
             action and is_computed and self.is_off(action.context)
+        )
+
+    def _gives_no_float(self, term: Pending) -> bool:
+        """As `"%f" % loss` and `scores.to(torch.int64)`."""
+        if term.callee is terms.ARITHMETIC:
+            return getattr(term.arguments.site, "operator", "") == "%"
+        types = (each.name for each in term.arguments.values if type(each) is Library)
+        return any(
+            not each.startswith("builtins.") and self._catalog.looks_like("drops_graph", each)
+            for each in types
         )
 
     def operands(self, value: Value) -> list[Value]:
@@ -215,12 +228,13 @@ class Gradients:
 
     @cached_property
     def _detached(self) -> set[Value]:
-        """The tensors that drop their graph in place, and the containers whose entries all drop theirs."""
+        """The tensors that drop their graph in place, and the containers whose entries drop theirs."""
         calls = (each for each in self.flow.actions if name_of(each).endswith("_") and self._cuts(each))
         owners = [terms.receiver(each) for each in calls if type(each) is Pending]
         for store in self.flow.stores:
-            is_any_entry = type(store.name) is Derived and store.owner in terms.ancestors([store.name])
-            owners += [store.owner] * (is_any_entry and self._cuts(store.new))
+            if isinstance(store.name, Value) and self._cuts(store.new):
+                sources = terms.ancestors([store.new])
+                owners += [store.owner] * (store.old in sources or store.owner in sources)
         return {each for owner in filter(None, owners) for _, each in options_of(owner)}
 
     @cached_property

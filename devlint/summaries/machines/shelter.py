@@ -5,14 +5,18 @@ to a caller's arguments.
 """
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 from devlint.ir import nodes
 from devlint.model.sites import Site
 from devlint.summaries.core.frame import Frame
+from devlint.summaries.core.scopes import statements_in, targets_of
 from devlint.summaries.core.steps import Step
 from devlint.summaries.core.values import Condition, Probe, Unknown
 from devlint.summaries.machines import choices
+from devlint.summaries.python import classes
 
+_Side = TypeVar("_Side")
 SHELTERED = Condition(Unknown("device"), True)
 """In a step's guard. Its name makes it a test of the machine."""
 _CATCH_IT = {"AssertionError", "AttributeError", "BaseException", "Exception", "RuntimeError", "TypeError"}
@@ -33,10 +37,13 @@ def _sheltered(f: Frame, block: nodes.Block) -> Iterator[object]:
         yield from whole
         for each in nodes.nested_blocks(node):
             yield from () if each in whole else _sheltered(f, each)
-        value = getattr(node, "value", None)
-        for part in (value, *value.children) if isinstance(value, Site) else ():
+        for part in nodes.walk(getattr(node, "value", None)):
             if type(part) is nodes.Comprehension and _names_machine(f, part.clauses):
                 yield part.element
+            elif type(part) is nodes.Conditional and _names_machine(f, part.test):
+                yield _sides(part.test, part.then, part.otherwise)
+            elif type(part) is nodes.Logical and _names_machine(f, part.left):
+                yield part.right
 
 
 def _sheltered_blocks(f: Frame, node: nodes.Statement) -> tuple[nodes.Block, ...]:
@@ -46,16 +53,65 @@ def _sheltered_blocks(f: Frame, node: nodes.Statement) -> tuple[nodes.Block, ...
     if type(node) is nodes.With and not _CATCH_IT.isdisjoint(nodes.names_in(node.items)):
         return (node.body,)  # As under `suppress(RuntimeError)`.
     if type(node) is nodes.If and _names_machine(f, node.test):
-        is_plain = type(node.test) is nodes.Call and not node.test.arguments  # Its guard says enough.
-        return (node.then,) if is_plain else (node.then, node.otherwise)
+        return _sides(node.test, node.then, node.otherwise)
+    if type(node) is nodes.While and _names_machine(f, node.test):
+        return (node.body,)
     if type(node) is not nodes.For:
         return ()
     counts_cards = any(type(f.state.get(each)) is Probe for each in nodes.names_in(node.iterable))
     return (node.body,) if counts_cards or _names_machine(f, node.iterable) else ()
 
 
+def _sides(test: Site, then: _Side, otherwise: _Side) -> tuple[_Side, ...]:
+    is_plain = type(test) is nodes.Call and not test.arguments  # Its guard says enough.
+    return (then,) if is_plain else (then, otherwise)
+
+
 def _names_machine(f: Frame, part: object) -> bool:
+    return _has_word(f, part) or not _decided_by_machine(f).isdisjoint(_members(part))
+
+
+def _has_word(f: Frame, part: object) -> bool:
     return any(f.catalog.has_word("machine_test", _name(each)) for each in nodes.walk(part))
+
+
+def _members(part: object) -> set[str]:
+    """The attributes and keys in some code, without those that only lead to another."""
+    found = list(nodes.walk(part))
+    owners = {each.owner for each in found if type(each) is nodes.Attribute}
+    return {_name(each) for each in found if type(each) is not nodes.Name and each not in owners} - {""}
+
+
+def _decided_by_machine(f: Frame) -> set[str]:
+    """The members that the constructor sets, or refuses, by asking about the machine."""
+    cls = f.own.cls if f.own else None
+    constructor = cls and classes.method(f.program, cls, classes.CONSTRUCTOR)
+
+    def find() -> set[str]:
+        decided: list[object] = []
+        for node in statements_in(constructor.scope.body) if constructor else ():
+            if type(node) is nodes.If and _asks(f, node.test):
+                inside = list(statements_in((node,)))
+                targets = [target for each in inside for target in targets_of(each)]
+                decided += [node.test] if nodes.Raise in map(type, inside) else targets
+            elif type(node) is nodes.Assert and _asks(f, node.test):
+                decided.append(node.test)
+            elif type(node) is nodes.Assign and _asks(f, node.value):
+                is_setting = any(each.keyword for each in getattr(node.value, "arguments", ()))
+                decided += () if is_setting else node.targets  # A loader is there, whether or not it pins.
+        return _members(tuple(decided)) - {"type"}
+
+    return f.program.memo(("decided by the machine", constructor), find)
+
+
+def _asks(f: Frame, part: object) -> bool:
+    """It has a probe, or compares something of the machine. A move does neither."""
+    return any(
+        _has_word(f, each)
+        for each in nodes.walk(part)
+        if (type(each) is nodes.Binary and each.operator in ("==", "!=", "in"))
+        or (type(each) is nodes.Call and _name(each.callee) in ("is_available", "device_count"))
+    )
 
 
 def _name(node: Site) -> str:

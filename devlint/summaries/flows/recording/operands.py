@@ -135,8 +135,7 @@ def _binary(f: Recorder, node: nodes.Binary) -> Value:
         if node.operator[0] in "<>":
             left, right = present(f, left, node.left), present(f, right, node.right)
         return expressions.operate(f, node.operator, left, right, None)
-    is_format = isinstance(getattr(node.left, "value", None), str) and node.operator == "%"
-    term = term_of(f, terms.TEXT if is_format else terms.ARITHMETIC, node, node.left, node.right)
+    term = term_of(f, terms.ARITHMETIC, node, node.left, node.right)
     left, right = term.arguments.positional
     is_worked_out = type(left) is type(right) is Const or (
         node.operator == "%" and scenarios.meaning(f.program, left)
