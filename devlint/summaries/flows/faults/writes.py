@@ -158,12 +158,9 @@ def _made_of(ranks: Ranks, value: Value) -> Iterable[Value]:
 
 
 def _may_be_switched_off(flow: Flow, write: Action) -> bool:
-    """The other ranks are often given None, False or an empty list, by code that is not part of this flow."""
+    """The other ranks are often given None or False, by code that is not part of this flow."""
     for subject in guards.subjects(write.guard):
         tested = subject.parts[0] if type(subject) is Derived and subject.operator == "is" else subject
-        for each in guards.leaves(subject):
-            if type(each) is Pending and terms.library_name(each) == "builtins.len()":
-                tested = each.arguments.get(0) or tested
         is_own = type(tested) is Derived and tested.operator == "attribute" and tested.parts[0] is flow.own
         if is_own or type(tested) is Symbol or (type(tested) is Pending and type(tested.callee) is Defined):
             return True
