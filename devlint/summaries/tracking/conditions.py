@@ -156,7 +156,9 @@ def _is_choice(t: "Tracker", subject: Value) -> bool:
 def is_possible(t: "Tracker", path: Guard, model: Value, at: objects.Moment) -> bool:
     """`model` is the wrapper, or the bare model, that is used on the path."""
     is_wrapped = type(model) is objects.Wrapped
-    wrappers = (each for inner in objects.bare(model) for each in t.wrappers.get(inner, ()))
+    wrappers = [each for inner in objects.bare(model) for each in t.wrappers.get(inner, ())]
+    if type(model) is objects.Wrapped and _is_wrapped_again_in_vain(model, wrappers, path):
+        return False
     known = {subject for each in wrappers for subject in guards.subjects(each.at.path)}
     tests = (each for each in guards.subjects(path) if type(each) is Derived and each.operator == TEST)
     if not is_wrapped and any(each.parts[0] == model for each in tests):
@@ -195,6 +197,14 @@ def is_possible(t: "Tracker", path: Guard, model: Value, at: objects.Moment) -> 
     taken = _extended((), path, is_free)
     refused = (each.at.path for each in t.acts["refuse"] if each.at.order < at.order)
     return taken is not None and not any({*taken, *path}.issuperset(each) for each in refused)
+
+
+def _is_wrapped_again_in_vain(again: objects.Wrapped, wrappers: list[objects.Wrapped], path: Guard) -> bool:
+    """A wrapper for ranks is rebuilt with no test, on a path that had no ranks to build the first one."""
+    first = next((each for each in wrappers if each.fact == again.fact), again)
+    needs = guards.without(first.at.path, again.at.path)
+    is_rebuilt = again.fact.averages and first.at.goes_with(again.at)
+    return is_rebuilt and any(guards.both(path, (each,)) is None for each in needs)
 
 
 def _is_computed_none(subject: Value) -> bool:

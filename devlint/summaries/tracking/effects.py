@@ -65,7 +65,8 @@ def attribute(t: "Tracker", f: Frame, owner: Value, name: str, site: Site | None
             return guards.narrowed(owner.inner, f.path)
         if wrapping.is_own(f, owner, name) and not wrapping.holds_model(f, name):
             return None
-        if not wrapping.forwards(f, owner):
+        # What prepares a model may also compile it, which puts another wrapper around this one.
+        if not (wrapping.forwards(f, owner) or (owner.prepared_by and wrapping.holds_model(f, name))):
             _note_read(t, f, "miss", owner, name, site)
         return access.attribute(f, owner.inner, name, site)
     if wrapping.holds_model(f, name):

@@ -48,7 +48,8 @@ def _is_bypassed(t: Tracker, wrapper: Wrapped, output: Output, backward: Act) ->
         return False
     around = [each for each in t.wrappers[model] if each.fact.averages]
     uses = [each for each in t.about("run", around) if each.at.keeps_gradients] + t.about("escape", around)
-    return not any(each.at.is_in(steps[0].at.loops) and each.at.goes_with(*moments) for each in uses)
+    loops = steps[0].at.loops[: len(output.at.loops)]  # An inner loop may step each optimizer in turn.
+    return not any(each.at.is_in(loops) and each.at.goes_with(*moments) for each in uses)
 
 
 def _trains(t: Tracker, step: Act, output: Output) -> bool:
