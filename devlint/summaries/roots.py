@@ -21,12 +21,14 @@ from devlint.summaries.core.frame import Frame, Stage
 from devlint.summaries.core.program import Program
 from devlint.summaries.core.scopes import Class, Function, Module, Scope, statements_in
 from devlint.summaries.core.steps import Collective, Fault, Step, Summary
+from devlint.summaries.core.values import Instance, is_plain
 from devlint.summaries.flows import sites as flow_sites
 from devlint.summaries.python import classes, functions
 from devlint.summaries.reports import Report, Verdict, position, step_name, unchanged
 from devlint.summaries.sites import SiteSearch
 from devlint.summaries.tensors import machine, meetings, places
 from devlint.summaries.tensors.faults import placement
+from devlint.summaries.tracking import reach
 from devlint.summaries.units import TOP_LEVEL, Unit
 
 
@@ -221,6 +223,13 @@ def _sent(f: Frame, step: Collective) -> Operand | None:
         return None
     if places.is_host(place) and machine.conditions(f, step.guard):
         return None
+    sent = step.tensor.value
+    if (
+        type(sent) is Instance
+        and not all(map(is_plain, sent.built_with.values()))
+        and not reach.has_weights(f.program, sent.cls)
+    ):
+        return None  # Its weights are those that it was given, wherever they are.
     return Operand(placement(place), step.tensor.expression, found[0].is_module)
 
 

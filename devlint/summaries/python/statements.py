@@ -106,7 +106,26 @@ def _loop(f: Frame, node: nodes.For | nodes.While) -> None:
         access.element(f, expressions.evaluate(f, node.iterable), node) if type(node) is nodes.For else None
     )
     repeat(f, node, item)
+    if type(node) is nodes.For:
+        _forget_replaced_entries(f, node)
     run(f, node.otherwise)
+
+
+def _forget_replaced_entries(f: Frame, loop: nodes.For) -> None:
+    """After `for key in d: d[key] = ...`, no entry is known to hold what was put there before."""
+    for name in set(nodes.names_in(loop.iterable)).intersection(f.state):
+        holder = f.state[name]
+        if any(
+            type(each) is nodes.Subscript
+            and nodes.dotted_name(each.owner) == name
+            and type(each.key) is nodes.Name
+            for statement in statements_in(loop.body)
+            for each in targets_of(statement)
+        ):
+            stale = [
+                key for key in f.state if type(key) is tuple and key[0] == holder and type(key[1]) is Const
+            ]
+            f.state.update({key: Unknown() for key in stale})
 
 
 def repeat(f: Frame, node: nodes.For | nodes.While, item: Value | None) -> None:
