@@ -28,7 +28,6 @@ from devlint.summaries.reports import Report, Verdict, position, step_name, unch
 from devlint.summaries.sites import SiteSearch
 from devlint.summaries.tensors import machine, meetings, places
 from devlint.summaries.tensors.faults import placement
-from devlint.summaries.tracking import reach
 from devlint.summaries.units import TOP_LEVEL, Unit
 
 
@@ -224,12 +223,11 @@ def _sent(f: Frame, step: Collective) -> Operand | None:
     if places.is_host(place) and machine.conditions(f, step.guard):
         return None
     sent = step.tensor.value
-    if (
-        type(sent) is Instance
-        and not all(map(is_plain, sent.built_with.values()))
-        and not reach.has_weights(f.program, sent.cls)
-    ):
-        return None  # Its weights are those that it was given, wherever they are.
+    if type(sent) is Instance and not all(map(is_plain, sent.built_with.values())):
+        from devlint.summaries.tracking import reach  # Most runs never need it.
+
+        if not reach.has_weights(f.program, sent.cls):
+            return None  # Its weights are those that it was given, wherever they are.
     return Operand(placement(place), step.tensor.expression, found[0].is_module)
 
 
