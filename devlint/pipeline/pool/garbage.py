@@ -4,8 +4,8 @@ import gc
 import sys
 from contextlib import suppress
 
-_FIRST_GROWTH = 1_000_000
-"""Blocks of memory, or about 70 MB. Most projects need less, and so pay for no collection."""
+_FIRST_GROWTH = 2_000_000
+"""Blocks of memory, or about 140 MB. Most projects need less, and so pay for no collection."""
 _YOUNG_GROWTH = 100_000
 _OLD_GROWTH = 250_000
 _OBJECTS_BETWEEN_LOOKS = 30_000

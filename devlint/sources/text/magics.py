@@ -68,7 +68,8 @@ def rewrite_cell(lines: list[str]) -> Rewritten:
             return Rewritten([*lines[:index], call, *[""] * (len(lines) - index - 1)], extents)
         if line.strip() and not line.lstrip().startswith("#"):
             break
-    _rewrite_line_magics(lines, extents)
+    if any(_is_magic(line.lstrip()) for line in lines):  # Most cells have none.
+        _rewrite_line_magics(lines, extents)
     return Rewritten(lines, extents)
 
 
