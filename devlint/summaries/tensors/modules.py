@@ -476,6 +476,8 @@ def _register(f: Frame, module: Value, what: str, given: Arguments, written: Sit
         assignment.rebind(f, written, extended(f, module, [value]), given.site)
     elif not isinstance(name, str):
         adopt(f, module, [value])
+        if module is not f.own and not places.is_host(getattr(value, "place", None)):
+            hand_over(f, [module], given.site)  # As code that shards a model replaces each of its weights.
         if what == "buffer":
             f.state[module, _buffer_mark(None)] = NONE
     elif what == "buffer":
