@@ -42,6 +42,8 @@ def _keep(w: "Walker", place: nodes.Expression, outcome: bool, answer: Callable[
         return
     if not isinstance(holder, Cell) or not isinstance(value := w.store.get(holder, place.name), Choice):
         return
+    # What only this path rules out would come back after the join, once its guard is truncated.
+    value = whole if isinstance(whole := holder.slots.get(place.name), Choice) else value
 
     def is_ruled_out(option: Value) -> bool:
         result = answer(option) if isinstance(option, Const) else None
