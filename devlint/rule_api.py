@@ -50,6 +50,7 @@ from devlint.model.ranks import (
     ValueMissing,
 )
 from devlint.model.shell import (
+    APPLICATION,
     CardsAsked,
     CommandLine,
     LauncherInJob,
@@ -75,6 +76,7 @@ if TYPE_CHECKING:
     from devlint.walk.external.library_call import LibraryCall, Signature
 
 __all__ = [
+    "APPLICATION",
     "CONTEXT",
     "DRIVER",
     "HPU",

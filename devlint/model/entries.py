@@ -29,6 +29,7 @@ Followed = tuple[SpelledEffects, ...]
 LAUNCH_SUFFIXES = (".sh", ".bash", ".sbatch", ".slurm")
 BATCH_SUFFIXES = (".job", ".sub", ".slrm", ".sl", ".sb", ".sbat", ".batch", ".srun", ".SLURM", ".SBATCH")
 """These are also used for other things, so such a file is taken only if it has an `#SBATCH` line."""
+SCRIPT_SUFFIXES = (*LAUNCH_SUFFIXES, *BATCH_SUFFIXES)
 
 
 def may_start_anywhere(launch_file: bytes) -> bool:

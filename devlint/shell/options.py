@@ -6,12 +6,11 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from devlint.model.configs import Config, Setting
-from devlint.model.entries import BATCH_SUFFIXES, LAUNCH_SUFFIXES
+from devlint.model.entries import SCRIPT_SUFFIXES
 from devlint.model.facts import ProgramFact
 from devlint.model.shell import is_known
 
 SHELLS = ("bash", "sh", "dash", "zsh")
-SCRIPT_SUFFIXES = (*LAUNCH_SUFFIXES, *BATCH_SUFFIXES)
 
 
 class Options(NamedTuple):

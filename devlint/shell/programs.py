@@ -7,12 +7,12 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from devlint.model.entries import EntryKind, QualifiedName
+from devlint.model.entries import SCRIPT_SUFFIXES, EntryKind, QualifiedName
 from devlint.model.facts import LOCAL_RANK, ProgramFact
 from devlint.model.masks import MASK, mask_within, visible_cards
 from devlint.model.shell import APPLICATION, is_known
 from devlint.shell import jobs, paths, resources
-from devlint.shell.options import SCRIPT_SUFFIXES, SHELLS, Options, command_name, read_options, with_settings
+from devlint.shell.options import SHELLS, Options, command_name, read_options, with_settings
 from devlint.shell.records import Demand, Lost, Ranks, Start
 from devlint.shell.script import BatchJob, Extent, Script
 from devlint.shell.state import State, Table, Variable

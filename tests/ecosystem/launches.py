@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from devlint.model.entries import BATCH_SUFFIXES, LAUNCH_SUFFIXES
+from devlint.model.entries import SCRIPT_SUFFIXES
 from devlint.shell.records import Reading
 from devlint.shell.script import Extent
 from devlint.sources.project.config_text import read_config_or_nothing
@@ -28,7 +28,7 @@ _RUNS_THE_PROJECT = ("torch", "accelerate", "uvicorn", "gunicorn", "celery", "st
 
 def _kind(path: Path, text: str) -> str | None:
     match launch_format(path.name):
-        case "shell" if path.name.endswith((*LAUNCH_SUFFIXES, *BATCH_SUFFIXES)):
+        case "shell" if path.name.endswith(SCRIPT_SUFFIXES):
             return "Slurm" if re.search("(?m)^#SBATCH", text) else None
         case "yaml" if is_other_launch_file(path):
             return "manifest" if "apiVersion" in text else "compose"

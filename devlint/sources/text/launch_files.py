@@ -2,7 +2,7 @@
 
 import re
 
-from devlint.model.entries import BATCH_SUFFIXES, LAUNCH_SUFFIXES, LaunchFormat
+from devlint.model.entries import SCRIPT_SUFFIXES, LaunchFormat
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 _ONLY_WHEN_GIVEN = (".zsh", ".ksh", ".pbs", ".env", ".envrc", ".bashrc", ".zshrc", ".profile")
@@ -19,7 +19,7 @@ def launch_format(name: str, start: bytes = b"") -> LaunchFormat | None:
     """By its name or, if that is not Python's either, by its first line."""
     if name.lower().endswith((".py", ".ipynb")):
         return None
-    if name.lower().endswith((*LAUNCH_SUFFIXES, *BATCH_SUFFIXES, *_ONLY_WHEN_GIVEN)):
+    if name.lower().endswith((*SCRIPT_SUFFIXES, *_ONLY_WHEN_GIVEN)):
         return "shell"
     return named_format(name) or ("shell" if _SHEBANG.match(start) else None)
 

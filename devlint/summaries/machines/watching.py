@@ -135,7 +135,7 @@ class MachineHooks(Hooks):
             and not is_module
             and not _is_empty(f, receiver, written)
         ):
-            device = Const(CUDA) if fact.to == CUDA else moves.device_argument(fact, given)
+            device = Const(CUDA) if fact.to == CUDA else given.unless_none(fact.device)
             if device:
                 is_model = types.is_module(f, receiver) or _is_called(f, "model", receiver, written)
                 notes.add(f, Note.USE, given.site, device, Const(is_model))

@@ -49,7 +49,7 @@ def build(f: Frame, fact: OperationFact, name: str, given: Arguments) -> Value:
     if fact.does == "layer" and not fact.has_weights:  # A loss keeps the weights that it is given.
         content = next((each for each in tensors if each.dims), None)
         place = content.place if content else None
-    elif device := moves.device_argument(fact, given) or given.keywords.get("device"):
+    elif device := given.unless_none(fact.device) or given.keywords.get("device"):
         if device != NONE:
             place = moves.place_named(f, device, given.site, "makes a layer")
             is_one_device = place is not None and (place.kind == "card" or "device" in given.keywords)
@@ -122,7 +122,7 @@ def _wrapper(f: Frame, fact: OperationFact, name: str, given: Arguments) -> Valu
             if is_sure
             else places.moved(model, place)
         )
-    is_given = bool(fact.device) and bool(given.double_star or moves.device_argument(fact, given))
+    is_given = bool(fact.device) and bool(given.double_star or given.unless_none(fact.device))
     made = Layer(fact, None, new_key(), model, moves_inputs=fact.to == CUDA or is_given)
     made.sends_buffers = entering.may_send_buffers(f, name, given)
     return made

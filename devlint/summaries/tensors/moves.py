@@ -5,7 +5,6 @@ import re
 from msgspec.structs import replace
 
 from devlint.ir import nodes
-from devlint.model.facts import OperationFact
 from devlint.model.placements import CUDA, HOST, MoveDiscarded
 from devlint.model.sites import Site
 from devlint.summaries.core import guards
@@ -49,11 +48,6 @@ def new_place(f: Frame, kind: str, site: Site, verb: str, **more: object) -> Pla
 
 def default_place(f: Frame, site: Site, verb: str) -> Place | None:
     return None if f.has_default_device else new_place(f, "host", site, verb, is_made=True, is_default=True)
-
-
-def device_argument(fact: OperationFact, given: Arguments) -> Value | None:
-    value = given.get(fact.device.position, fact.device.keyword) if fact.device else None
-    return None if value == NONE else value
 
 
 def is_move(program: Program, method: str) -> bool:
@@ -170,7 +164,7 @@ def method(f: Frame, receiver: Value, name: str, given: Arguments, written: Site
     fact = f.catalog.operation_method(name)
     if fact is None or fact.does != "move" or is_plain(receiver):
         return None
-    device = device_argument(fact, given)
+    device = given.unless_none(fact.device)
     is_hidden = given.star or given.double_star
     if device is None and not fact.to and not is_hidden:
         asks = not given.keywords and (tensor := places.as_tensor(f, receiver))  # As in `x.type()`.

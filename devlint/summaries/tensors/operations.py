@@ -226,7 +226,7 @@ def _compute(
         meetings.meet(f, operands, given.site, "in place" if in_place else "operation", fact.scalars_cross)
     if fact.gives == "nothing":
         return _number(f, given, name)
-    device = moves.device_argument(fact, given)
+    device = given.unless_none(fact.device)
     named = moves.place_named(f, device, given.site, "makes a tensor") if device else None
 
     def result(tensors: list[Tensor]) -> Value:
@@ -268,7 +268,7 @@ def _number(f: Frame, given: Arguments, name: str) -> Value:
 
 
 def _make(f: Frame, fact: OperationFact, given: Arguments) -> Value:
-    site, device, data = given.site, moves.device_argument(fact, given), given.get(0, "data")
+    site, device, data = given.site, given.unless_none(fact.device), given.get(0, "data")
     dims = types.of_result(fact, given, given.positional, [])
     if device:
         place = moves.place_named(f, device, site, "makes a tensor", fact.to)

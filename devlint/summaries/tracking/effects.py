@@ -177,7 +177,7 @@ def _run_wrapper(t: "Tracker", f: Frame, wrapper: Wrapped, given: Arguments) -> 
 
 def _move(t: "Tracker", f: Frame, receiver: Value, name: str, given: Arguments) -> Value:
     fact = f.catalog.operation_method(name)
-    device = moves.device_argument(fact, given) if fact else None
+    device = given.unless_none(fact.device) if fact else None
     if fact and (fact.to or (device and not moves.is_data_type(f, device))):
         blank = Frame(f.program, f.scope)  # The conditions of the path do not matter, and are slow to read.
         is_host = all(

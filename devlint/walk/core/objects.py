@@ -52,6 +52,10 @@ class Class(Scope):
     path: Path | None = None
     qualified_name: tuple[str, ...] = ()
 
+    def defines_any(self, names: tuple[str, ...]) -> bool:
+        """Itself, or by one of the project's classes that it inherits from."""
+        return any(name in each.slots for each in self.ancestors for name in names)
+
 
 class Instance(Cell):
     def __init__(self, birth: int, cls: Class, site: Site) -> None:

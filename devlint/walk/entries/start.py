@@ -99,7 +99,8 @@ def prepare(w: Walker, entry: Entry) -> None:
 def _walk_program(w: Walker, entry: Entry) -> None:
     path = Path(entry.path)
     module = None
-    with w.on_budget(MODULE if entry.kind == "module" else _allowance_of(path, w.host)):
+    allowance = MODULE if entry.kind == "module" else _allowance_of(path, w.host)
+    with w.on_budget(allowance):
         if entry.kind == "module":
             module = scripts.import_file(w, path)
         elif entry.kind == "served":
@@ -115,7 +116,7 @@ def _walk_program(w: Walker, entry: Entry) -> None:
         callbacks.finish(w, module)
         _judge_deferred(w)
     is_reimported = entry.kind in ("script", "package script") and path.suffix == ".py"
-    is_collected = not entry.launch and _allowance_of(path, w.host) is not PROGRAM  # pytest is the script.
+    is_collected = not entry.launch and allowance is not PROGRAM  # pytest is the script.
     if spawns.method and is_reimported and not is_collected and path.name != "__main__.py":
         _reimport_in_spawned_child(entry, w.host, spawns)
 

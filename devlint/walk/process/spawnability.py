@@ -58,9 +58,7 @@ def _check(w: "Walker", event: WorkersStarted, value: Value) -> tuple[Value, ...
         _check_definition(
             event, cls.name, cls.importable, cls.parent if isinstance(cls.parent, Module) else None
         )
-        is_whole = isinstance(value, Instance) and not any(
-            name in each.slots for each in cls.ancestors for name in _CHOOSE_STATE
-        )
+        is_whole = isinstance(value, Instance) and not cls.defines_any(_CHOOSE_STATE)
         return tuple(each for _, each in containers.entries(w, value)) if is_whole else ()
     elif isinstance(value, Partial):
         return value.function, *value.positional, *value.keywords.values()

@@ -232,8 +232,7 @@ def _copy(w: "Walker", call: Arguments) -> Value | None:
 
 def _is_record(cls: Class) -> bool:
     """A class of fields, such as a dataclass of settings, that leaves copying to Python."""
-    has_own_way = any(name in each.slots for each in cls.ancestors for name in _COPY_HOOKS)
-    return bool(cls.fields) and cls.library_base is None and not has_own_way
+    return bool(cls.fields) and cls.library_base is None and not cls.defines_any(_COPY_HOOKS)
 
 
 def _copy_record(w: "Walker", original: Instance, call: Arguments) -> Instance:

@@ -6,17 +6,15 @@ From the source of Flask 3.1.3 (`Flask.run`), Werkzeug 3.1.9 (`make_server`), Fl
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from devlint.rule_api import Trigger, Value, model
+from devlint.rule_api import APPLICATION, Trigger, Value, model
 
 if TYPE_CHECKING:
     from devlint.rule_api import LibraryCall
 
-APPLICATION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_].*")
 _APPS = ("flask.Flask", "fastapi.FastAPI")
 _OWNERS = (*_APPS, "flask.Blueprint", "fastapi.APIRouter")
 _VERBS = ("get", "post", "put", "patch", "delete")

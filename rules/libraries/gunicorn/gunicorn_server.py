@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from devlint.rule_api import DRIVER, Trigger, Value, model
+from devlint.rule_api import APPLICATION, DRIVER, Trigger, Value, model
 
 from ..common import web_apps
 
@@ -79,7 +79,7 @@ def launch_line(call: LibraryCall) -> None:
     in_file = "preload_app" in settings
     if "--preload" in line.flags:
         settings["preload_app"] = call.new.constant(True)
-    named = [word for word in line.words if web_apps.APPLICATION.fullmatch(word) and word != file]
+    named = [word for word in line.words if APPLICATION.fullmatch(word) and word != file]
     app = call.new.constant(named[-1]) if named else settings.get("wsgi_app")
     if app is not None and not (in_file and "wsgi_app" in settings):  # Such a file is judged by itself.
         _run(call, settings, lambda: web_apps.load(call, app), is_file=False)
